@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace tpuvp {
+
+// One setting of a chip file, bound to the field that holds it.
+struct Key {
+  struct Integer {
+    int64_t* field;
+    int64_t min;
+    int64_t max;
+  };
+  struct Real {
+    double* field;
+    double min;
+    double max;
+  };
+  struct Flag {
+    bool* field;
+  };
+  struct Text {
+    std::string* field;
+    std::vector<std::string_view> choices;  // Empty for any text.
+  };
+
+  std::string_view name;
+  std::variant<Integer, Real, Flag, Text> value;
+  std::string_view description;
+};
+
+}  // namespace tpuvp

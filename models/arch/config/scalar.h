@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tpuvp {
+
+struct Key;
+
+// The [scalar] table of a chip file. KeysOf describes each field.
+struct ScalarConfig {
+  int64_t memory_kib = 0;
+};
+
+std::vector<Key> KeysOf(ScalarConfig& config);
+
+}  // namespace tpuvp

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tpuvp {
+
+struct Key;
+
+// The [vector] table of a chip file. KeysOf describes each field.
+struct VectorConfig {
+  int64_t lanes = 0;
+  int64_t sublanes = 0;
+  int64_t alu_slots = 0;
+  int64_t load_slots = 0;
+  int64_t store_slots = 0;
+};
+
+std::vector<Key> KeysOf(VectorConfig& config);
+
+}  // namespace tpuvp

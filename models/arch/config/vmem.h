@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace tpuvp {
+
+struct Key;
+
+// The [vmem] table of a chip file. KeysOf describes each field.
+struct VmemConfig {
+  int64_t size_kib = 0;
+};
+
+std::vector<Key> KeysOf(VmemConfig& config);
+
+}  // namespace tpuvp

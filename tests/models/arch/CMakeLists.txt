@@ -1,0 +1,1 @@
+tpuvp_add_tests(arch_test tpuvp_arch)
