@@ -1,8 +1,7 @@
 #include <gmock/gmock.h>
-#include <sysc/kernel/sc_externs.h>
-#include <sysc/utils/sc_report_handler.h>
 
 #include <cstdlib>
+#include <systemc>
 
 int sc_main(int argc, char** argv) {
   // A kernel warning means that a model misuses SystemC.
