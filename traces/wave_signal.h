@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tpuvp {
+
+class Waveform;
+
+enum class SignalKind : uint8_t { kNumber, kState, kText };
+
+struct WaveSignal {
+  Waveform* waveform = nullptr;
+  std::string path;  // "chip0.core0.mxu1.state"
+  SignalKind kind = SignalKind::kNumber;
+  int bits = 0;  // Of the number, or of the numeric twin.
+  std::vector<std::string> states;
+  // Orders the changes of one cycle, whatever order signals were declared in.
+  uint64_t path_hash = 0;
+
+  // The value as last written.
+  uint64_t number = 0;
+  std::string text;
+  uint64_t texts_so_far = 0;
+  // The writer's name for it; 0 until it has one.
+  uint64_t code = 0;
+};
+
+}  // namespace tpuvp

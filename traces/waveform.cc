@@ -1,0 +1,90 @@
+#include "traces/waveform.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace tpuvp {
+namespace {
+
+constexpr size_t kMinBatchSize = 1 << 15;
+
+uint64_t LowBits(uint64_t value, int bits) {
+  return bits < 64 ? value & ((uint64_t{1} << bits) - 1) : value;
+}
+
+}  // namespace
+
+Waveform::Waveform(std::unique_ptr<WaveWriter> writer, std::function<uint64_t()> kernel_cycle,
+                   Selection selection)
+    : writer_(std::move(writer)),
+      kernel_cycle_(std::move(kernel_cycle)),
+      selection_(std::move(selection)),
+      batch_size_(kMinBatchSize) {}
+
+void Waveform::Finish(uint64_t end_cycle) {
+  WriteChangesBefore(end_cycle + 1);
+  std::vector<WaveSignal*> signals;
+  for (auto& [path, signal] : signals_) signals.push_back(&signal);
+  writer_->Finish(end_cycle, std::move(signals));
+}
+
+TraceScope Waveform::ScopeAt(std::string path) {
+  return {this, &*scopes_.insert(std::move(path)).first};
+}
+
+WaveSignal* Waveform::Declare(WaveSignal signal) {
+  if (selection_ && !selection_(signal.path)) return nullptr;
+  const std::string path = signal.path;
+  signal.path_hash = std::hash<std::string>()(path);
+  return &signals_.try_emplace(path, std::move(signal)).first->second;
+}
+
+void Waveform::Push(Change change) {
+  if (change.cycle < written_before_cycle_) {
+    change.cycle = written_before_cycle_;
+    ++late_changes_;
+  }
+  pending_.push_back(std::move(change));
+  if (pending_.size() < batch_size_) return;
+  WriteChangesBefore(kernel_cycle_());
+  // Doubling keeps the cost linear when most changes are still ahead of the kernel.
+  batch_size_ = std::max(kMinBatchSize, 2 * pending_.size());
+}
+
+void Waveform::WriteChangesBefore(uint64_t cycle) {
+  const auto place = [](const Change& change) {
+    return std::tuple(change.cycle, change.signal->path_hash);
+  };
+  std::stable_sort(pending_.begin(), pending_.end(),
+                   [&](const Change& a, const Change& b) { return place(a) < place(b); });
+  auto first = pending_.begin();
+  while (first != pending_.end() && first->cycle < cycle) {
+    const auto last = std::find_if(first, pending_.end(), [&](const Change& change) {
+      return change.cycle != first->cycle || change.signal != first->signal;
+    });
+    WriteNetChange(first, last);
+    first = last;
+  }
+  pending_.erase(pending_.begin(), first);
+  written_before_cycle_ = cycle;
+}
+
+void Waveform::WriteNetChange(ChangeIterator first, ChangeIterator last) {
+  WaveSignal& signal = *first->signal;
+  uint64_t number = signal.number;
+  if (signal.kind == SignalKind::kText) {
+    // The same text again is a new command, which the twin shows.
+    signal.text = std::move(last[-1].text);
+    number = signal.text.empty() ? 0 : ++signal.texts_so_far;
+  } else {
+    for (auto change = first; change != last; ++change) {
+      number = change->is_delta ? number + change->value : change->value;
+    }
+  }
+  number = LowBits(number, signal.bits);
+  if (number == signal.number) return;
+  signal.number = number;
+  writer_->WriteChange(first->cycle, signal);
+}
+
+}  // namespace tpuvp
