@@ -8,7 +8,7 @@ std::vector<Key> KeysOf(ChipConfig& chip) {
   std::vector<Key> keys;
   for (const std::vector<Key>& table :
        {KeysOf(chip.core), KeysOf(chip.scalar), KeysOf(chip.mxu), KeysOf(chip.vector),
-        KeysOf(chip.vmem), KeysOf(chip.hbm), KeysOf(chip.dma), KeysOf(chip.ici),
+        KeysOf(chip.vmem), KeysOf(chip.cmem), KeysOf(chip.hbm), KeysOf(chip.dma), KeysOf(chip.ici),
         KeysOf(chip.compiler)}) {
     keys.insert(keys.end(), table.begin(), table.end());
   }

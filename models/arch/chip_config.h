@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "models/arch/config/cmem.h"
 #include "models/arch/config/compiler.h"
 #include "models/arch/config/core.h"
 #include "models/arch/config/dma.h"
@@ -23,6 +24,7 @@ struct ChipConfig {
   MxuConfig mxu;
   VectorConfig vector;
   VmemConfig vmem;
+  CmemConfig cmem;
   HbmConfig hbm;
   DmaConfig dma;
   IciConfig ici;
