@@ -18,6 +18,10 @@ std::vector<Key> KeysOf(MxuConfig& config) {
        "Rows of int8 that stream through in a cycle"},
       {"mxu.weight_rows_per_cycle", Key::Real{&config.weight_rows_per_cycle, 0.01, 4096},
        "Rows of weights that load in a cycle"},
+      {"mxu.granule_rows", Key::Integer{&config.granule_rows, 1, 4096},
+       "Streamed rows are padded to a multiple of this"},
+      {"mxu.wavefront_cells_per_cycle", Key::Real{&config.wavefront_cells_per_cycle, 0.01, 8192},
+       "Cells that a value crosses in a cycle, which sets the time to fill and drain"},
   };
 }
 

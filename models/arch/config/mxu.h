@@ -18,6 +18,8 @@ struct MxuConfig {
   double bf16_rows_per_cycle = 0;
   double int8_rows_per_cycle = 0;
   double weight_rows_per_cycle = 0;
+  int64_t granule_rows = 0;
+  double wavefront_cells_per_cycle = 0;
 };
 
 std::vector<Key> KeysOf(MxuConfig& config);

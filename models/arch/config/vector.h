@@ -14,6 +14,13 @@ struct VectorConfig {
   int64_t alu_slots = 0;
   int64_t load_slots = 0;
   int64_t store_slots = 0;
+  int64_t latency_cycles = 0;
+  double transcendental_cycles = 0;
+  int64_t transcendental_latency_cycles = 0;
+  double cross_lane_cycles = 0;
+  int64_t cross_lane_latency_cycles = 0;
+  int64_t strided_elements_per_cycle = 0;
+  double f16_conversion_cycles = 0;
 };
 
 std::vector<Key> KeysOf(VectorConfig& config);

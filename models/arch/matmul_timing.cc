@@ -1,0 +1,40 @@
+#include "models/arch/matmul_timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/arch/arithmetic.h"
+
+namespace tpuvp {
+namespace {
+
+int64_t CyclesFor(int64_t amount, double amount_per_cycle) {
+  return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / amount_per_cycle));
+}
+
+// The array multiplies bf16 or bytes, so wider operands go through it once for each pair of pieces.
+int PassesOf(const MatmulDescriptor& matmul) {
+  if (!IsFloat(matmul.lhs_type)) return BytesOf(matmul.lhs_type) * BytesOf(matmul.rhs_type);
+  const int lhs_terms = Bf16Terms(matmul.lhs_type, matmul.f32_passes);
+  const int rhs_terms = Bf16Terms(matmul.rhs_type, matmul.f32_passes);
+  if (lhs_terms == 1 || rhs_terms == 1) return lhs_terms * rhs_terms;
+  return matmul.f32_passes;
+}
+
+}  // namespace
+
+MatmulLimits LimitsOf(const MxuConfig& mxu) { return {kMaxStreamedRows, mxu.rows, mxu.cols}; }
+
+MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul) {
+  if (matmul.m == 0 || matmul.k == 0 || matmul.n == 0) return {0, 1, 0};
+  const double rows_per_cycle =
+      IsFloat(matmul.lhs_type) ? mxu.bf16_rows_per_cycle : mxu.int8_rows_per_cycle;
+  const int64_t load = CyclesFor(mxu.rows, mxu.weight_rows_per_cycle);
+  const int64_t stream = CyclesFor(RoundUp(matmul.m, mxu.granule_rows), rows_per_cycle);
+  const int64_t drain = CyclesFor(mxu.rows + mxu.cols - 2, mxu.wavefront_cells_per_cycle);
+  const int passes = PassesOf(matmul);
+  if (!mxu.weight_double_buffering) return {0, passes * (load + stream + drain), 0};
+  return {load, (passes - 1) * std::max(load, stream) + stream, drain};
+}
+
+}  // namespace tpuvp

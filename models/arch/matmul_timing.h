@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/arch/config/mxu.h"
+#include "models/arch/descriptors.h"
+
+// What a matmul command costs. The MXU model and the compiler's cost model both ask here.
+
+namespace tpuvp {
+
+// The longest that the streamed dimension of one command can be.
+inline constexpr int64_t kMaxStreamedRows = 1 << 24;
+
+// The largest m, k and n of one command.
+struct MatmulLimits {
+  int64_t m;
+  int64_t k;
+  int64_t n;
+};
+
+MatmulLimits LimitsOf(const MxuConfig& mxu);
+
+// A command passes through three stages, each of which works on a different command.
+struct MatmulTiming {
+  int64_t preload_cycles = 0;  // Overlaps the previous command's time in the array.
+  int64_t array_cycles = 0;    // The command has the array to itself.
+  int64_t drain_cycles = 0;    // Overlaps the next command's time in the array.
+
+  // What each of a long run of such commands adds.
+  int64_t IntervalCycles() const {
+    return preload_cycles > array_cycles ? preload_cycles : array_cycles;
+  }
+  // From start to end on an idle unit.
+  int64_t LatencyCycles() const { return preload_cycles + array_cycles + drain_cycles; }
+};
+
+// Reads only the extents, the types and f32_passes, which must be valid.
+MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul);
+
+// How many bf16 terms (1 to 3) a float operand is split into.
+constexpr int Bf16Terms(ElementType type, int f32_passes) {
+  if (type != ElementType::kF32 || f32_passes <= 1) return 1;
+  return f32_passes == 3 ? 2 : 3;
+}
+
+}  // namespace tpuvp
