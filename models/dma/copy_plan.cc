@@ -1,0 +1,109 @@
+#include "models/dma/copy_plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace tpuvp {
+namespace {
+
+// Holds any sum of a descriptor's products.
+__extension__ using Wide = __int128;
+
+// One end of a copy, before any check.
+struct Rows {
+  std::string_view role;
+  uint64_t address;
+  uint64_t row_bytes;
+  StridedBytes shape;
+};
+
+void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes) {
+  Wide count = 1;
+  for (int axis = 0; axis < rows.shape.rank; ++axis) {
+    count *= rows.shape.count[axis];
+    if (count > kMaxCopyRows) throw BadCopy(fmt::format("it has over {} rows", kMaxCopyRows));
+  }
+  if (count * rows.row_bytes > size_bytes) {
+    throw BadCopy(fmt::format("its {} bytes are out of range of {}, which holds {}",
+                              count * rows.row_bytes, window.name, size_bytes));
+  }
+}
+
+MemorySpace SpaceHolding(const Rows& rows, const MemorySizes& sizes) {
+  const std::optional<MemorySpace> space = SpaceOf(rows.address);
+  if (!space) {
+    throw BadCopy(
+        fmt::format("its {} {:#x} is out of range of every memory", rows.role, rows.address));
+  }
+  if (sizes[static_cast<size_t>(*space)] == 0) {
+    throw BadCopy(fmt::format("its {} {:#x} is in {}, which this chip does not have", rows.role,
+                              rows.address, WindowOf(*space).name));
+  }
+  return *space;
+}
+
+CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
+  const MemoryWindow& window = WindowOf(space);
+  Wide first = rows.address;
+  Wide last = first + rows.row_bytes - 1;
+  for (int axis = 0; axis < rows.shape.rank; ++axis) {
+    const Wide reach = Wide{rows.shape.count[axis] - 1} * rows.shape.stride[axis];
+    (reach < 0 ? first : last) += reach;
+  }
+  const uint64_t window_last = window.base + sizes[static_cast<size_t>(space)] - 1;
+  if (first < window.base || last > window_last) {
+    throw BadCopy(fmt::format("its {}, {:#x} to {:#x}, is out of range of {} ({:#x} to {:#x})",
+                              rows.role, first, last, window.name, window.base, window_last));
+  }
+  StridedBytes bytes = rows.shape;
+  bytes.offset = static_cast<int64_t>(rows.address - window.base);
+  bytes.row_bytes = static_cast<int64_t>(rows.row_bytes);
+  return {space, bytes.Joined()};
+}
+
+bool IsEmpty(const Rows& rows) {
+  const auto counts = rows.shape.count.begin();
+  return rows.row_bytes == 0 || std::count(counts, counts + rows.shape.rank, 0) != 0;
+}
+
+}  // namespace
+
+bool CopyPlan::EndsInterleave() const {
+  if (source.empty() || source.space != destination.space) return false;
+  const auto [source_first, source_end] = source.bytes.Hull();
+  const auto [destination_first, destination_end] = destination.bytes.Hull();
+  return source_first < destination_end && destination_first < source_end;
+}
+
+CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes) {
+  if (descriptor.rank > kDmaAxes) {
+    throw BadCopy(fmt::format("its rank is {}, and the most is {}", descriptor.rank, kDmaAxes));
+  }
+  Rows read{"source", descriptor.source, descriptor.row_bytes};
+  Rows written{"destination", descriptor.destination, descriptor.row_bytes};
+  read.shape.rank = written.shape.rank = static_cast<int>(descriptor.rank);
+  for (int axis = 0; axis < read.shape.rank; ++axis) {
+    read.shape.count[axis] = UnpaddedCount(descriptor, axis);
+    read.shape.stride[axis] = descriptor.source_stride[axis];
+    read.address +=
+        descriptor.pad_before[axis] * static_cast<uint64_t>(descriptor.source_stride[axis]);
+    written.shape.count[axis] = descriptor.count[axis];
+    written.shape.stride[axis] = descriptor.destination_stride[axis];
+  }
+
+  CopyPlan plan;
+  if (IsEmpty(written)) return plan;
+  const MemorySpace space = SpaceHolding(written, sizes);
+  CheckSize(written, WindowOf(space), sizes[static_cast<size_t>(space)]);
+  plan.destination = Locate(written, space, sizes);
+  if (!IsEmpty(read)) plan.source = Locate(read, SpaceHolding(read, sizes), sizes);
+  if (plan.bytes() > kMaxInterleavedCopyBytes && plan.EndsInterleave()) {
+    throw BadCopy(fmt::format("its source and destination interleave, and it moves over {} bytes",
+                              kMaxInterleavedCopyBytes));
+  }
+  return plan;
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+
+#include "models/arch/descriptors.h"
+#include "models/arch/memory_map.h"
+#include "models/memory/strided_bytes.h"
+
+namespace tpuvp {
+
+// Indexed by MemorySpace.
+using MemorySizes = std::array<uint64_t, std::size(kMemoryWindows)>;
+
+inline constexpr uint64_t kMaxCopyRows = uint64_t{1} << 32;
+// A copy whose two ends interleave is staged in host memory.
+inline constexpr int64_t kMaxInterleavedCopyBytes = int64_t{1} << 30;
+
+// What is wrong with a descriptor, in words for the firmware's author.
+class BadCopy : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct CopyEnd {
+  MemorySpace space = MemorySpace::kVmem;
+  StridedBytes bytes;  // Joined. Empty if this end touches nothing.
+
+  bool empty() const { return bytes.row_bytes == 0; }
+};
+
+// Where a descriptor reads and writes. Every byte of it lies inside its memory.
+struct CopyPlan {
+  CopyEnd source;  // Without the padding.
+  CopyEnd destination;
+
+  int64_t bytes() const { return destination.bytes.bytes(); }
+  // Whether the ends could share bytes, if they are in the memories of one core.
+  bool EndsInterleave() const;
+};
+
+// Takes any bytes as a descriptor; throws BadCopy. It does not look at the peer or the semaphores.
+CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes);
+
+// The positions of an axis that are read. Padding that is longer than the axis covers all of it.
+inline int64_t UnpaddedCount(const DmaDescriptor& descriptor, int axis) {
+  const int64_t count =
+      int64_t{descriptor.count[axis]} - descriptor.pad_before[axis] - descriptor.pad_after[axis];
+  return count > 0 ? count : 0;
+}
+
+}  // namespace tpuvp

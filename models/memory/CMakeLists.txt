@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_memory PUBLIC tpuvp_arch)

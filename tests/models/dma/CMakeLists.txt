@@ -1,0 +1,1 @@
+tpuvp_add_tests(dma_test tpuvp_dma)

@@ -1,0 +1,1 @@
+tpuvp_add_tests(memory_test tpuvp_memory)
