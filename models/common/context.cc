@@ -1,0 +1,48 @@
+#include "models/common/context.h"
+
+#include <tuple>
+#include <utility>
+
+namespace tpuvp {
+namespace {
+
+// The SplitMix64 finaliser.
+uint64_t Mix(uint64_t bits) {
+  bits += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+auto OrderOf(const Failure& failure) {
+  return std::tie(failure.cycle, failure.chip, failure.core, failure.unit, failure.pc,
+                  failure.cause);
+}
+
+}  // namespace
+
+Cycle Jitter::Draw(uint64_t who, uint64_t what) const {
+  // Mostly short and now and then long, so that both near and far races change places.
+  const uint64_t bits = Mix(Mix(Mix(seed) ^ who) ^ what);
+  return (bits >> 8) % ((max_cycles >> (bits % 4 * 2)) + 1);
+}
+
+void FailureLog::Report(Failure failure) {
+  if (!first_ || OrderOf(failure) < OrderOf(*first_)) first_ = std::move(failure);
+  if (on_report) on_report();
+}
+
+Work& Work::operator+=(const Work& other) {
+  macs += other.macs;
+  padded_macs += other.padded_macs;
+  array_cycles += other.array_cycles;
+  vector_ops += other.vector_ops;
+  remote_bytes += other.remote_bytes;
+  for (size_t space = 0; space < bytes_read.size(); ++space) {
+    bytes_read[space] += other.bytes_read[space];
+    bytes_written[space] += other.bytes_written[space];
+  }
+  return *this;
+}
+
+}  // namespace tpuvp
