@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/common/counters.h"
+#include "models/common/failure.h"
+
+namespace tpuvp {
+
+struct CoreOutcome {
+  // When the core had made its exit call and its queues had emptied.
+  std::optional<Cycle> exit_cycle;
+  int64_t exit_status = 0;
+  uint64_t instructions = 0;
+  // The scalar core, the vector unit, the MXUs and the DMA queues, in that order.
+  std::vector<QueueCounters> queues;
+};
+
+struct ChipOutcome {
+  std::vector<CoreOutcome> cores;
+};
+
+struct Outcome {
+  // From the launch to the last exit, or to the failure.
+  Cycle cycles = 0;
+  std::optional<Failure> failure;
+  // "kernel.s:12: chip 0 core 1 mxu0, cycle 1520: cause", and perhaps more lines.
+  std::string failure_message;
+  std::vector<ChipOutcome> chips;
+  RegionTable regions;
+  // A timing-only run copied tensor data into scalar memory, where it read as zero.
+  bool scalar_read_zeros = false;
+};
+
+}  // namespace tpuvp

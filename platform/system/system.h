@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/arch/chip_config.h"
+#include "models/arch/program_image.h"
+#include "models/common/context.h"
+#include "models/common/entry.h"
+#include "models/scalar/debug_control.h"
+#include "platform/checks/check_options.h"
+#include "platform/system/outcome.h"
+#include "traces/probe.h"
+
+namespace tpuvp {
+
+class Topology;
+
+// What a core wrote to file descriptor 1 or 2. Writes come in the order of cycle, chip and core.
+struct ConsoleWrite {
+  Cycle cycle = 0;
+  int chip = 0;
+  int core = 0;
+  int descriptor = 1;
+  std::string text;
+};
+
+// A signal that a core sent to kHostPeer.
+struct HostSignal {
+  Cycle cycle = 0;
+  int chip = 0;
+  int core = 0;
+  SemaphoreId semaphore = kNoSemaphore;
+  uint32_t count = 0;
+};
+
+struct SystemOptions {
+  bool timing_only = false;
+  Cycle max_cycles = kNever;
+  CheckOptions checks;
+  Jitter jitter;
+
+  // None of the rest can change a cycle count or a value.
+  Cycle quantum_cycles = 100000;  // How far a scalar core may run ahead of the kernel.
+  bool reverse_build_order = false;
+  TraceScope trace;
+  std::function<void(const ConsoleWrite&)> console;
+  std::vector<Observer*> observers;
+  DebugControl* debug = nullptr;
+};
+
+// Why Run returned.
+enum class RunState : uint8_t {
+  kFinished,   // Every core has exited, or the program has failed.
+  kPaused,     // `poll` asked for it, or the cycle `until` has come.
+  kDebugStop,  // See DebugControl::stops.
+  kHostSignal,
+};
+
+struct RunLimits {
+  Cycle until = kNever;
+  bool pause_on_host_signal = false;
+  // Called about every 50 ms of host time. Returning false pauses the run.
+  std::function<bool(Cycle now)> poll;
+};
+
+// A torus of chips with one program launched on every core. SystemC elaborates only once, so a
+// process can have only one System.
+class System {
+ public:
+  // Loads the program, which must outlive this. Throws InputError if it does not fit the chip.
+  System(const ChipConfig& chip, const Topology& topology, const ProgramImage& program,
+         SystemOptions options);
+  System(const System&) = delete;
+  System& operator=(const System&) = delete;
+  ~System();
+
+  // Addresses are as the core sees them. They take no simulated time, and return false if the range
+  // is not within one memory. In a timing-only run tensor memories drop writes and read as zero.
+  [[nodiscard]] bool Write(int chip, int core, uint64_t address, const void* data, uint64_t bytes);
+  [[nodiscard]] bool Read(int chip, int core, uint64_t address, void* data, uint64_t bytes);
+
+  // May be called again after a pause. Pauses change no cycle count.
+  RunState Run(const RunLimits& limits = {});
+  Cycle now() const;
+  // Of the run so far.
+  Outcome outcome() const;
+
+  // The host adds to a core's semaphore, in a cycle after now().
+  void RingDoorbell(Cycle cycle, int chip, int core, SemaphoreId semaphore, uint32_t count = 1);
+  // Those since the last call, in the order of cycle, chip and core.
+  std::vector<HostSignal> TakeHostSignals();
+
+  // For a debugger, while the run is paused.
+  ScalarRegisters& RegistersOf(int chip, int core);
+  bool HasExited(int chip, int core) const;
+  // Oldest first. Queue 0 has the wait that blocks the scalar core.
+  std::vector<const Entry*> EntriesOf(int chip, int core, QueueId queue) const;
+  // The semaphores that are not zero.
+  std::map<SemaphoreId, uint64_t> SemaphoresOf(int chip, int core) const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace tpuvp
