@@ -5,6 +5,7 @@ project(tpuvp VERSION 0.1.0 LANGUAGES CXX
 option(TPUVP_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 
 tpuvp_add_folders(models traces firmware platform)

@@ -1,1 +1,2 @@
 tpuvp_add_library(tpuvp_arch FOLDERS config PRIVATE tomlplusplus::tomlplusplus)
+tpuvp_embed_files(tpuvp_arch ShippedChipFiles "${PROJECT_SOURCE_DIR}/scenarios/chips/*.toml")

@@ -1,0 +1,107 @@
+#include "models/arch/chip_loader.h"
+
+#include <gmock/gmock.h>
+
+#include "models/arch/chip_values.h"
+#include "models/arch/input_error.h"
+#include "tests/support/files.h"
+
+namespace tpuvp {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+std::string Complaint(const std::string& chip, const std::vector<std::string>& settings = {}) {
+  try {
+    LoadChip(chip, settings);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+std::string ComplaintAboutFile(const std::string& text) {
+  return Complaint(ScratchFolder().Write("chip.toml", text));
+}
+
+TEST(ChipLoader, ShippedChipsReachTheirPublishedPeaks) {
+  for (const auto& [name, tflops] :
+       {std::pair("v4", 275), {"v5e", 197}, {"v5p", 459}, {"v6e", 918}}) {
+    const ChipConfig chip = LoadChip(name);
+    const double cells = chip.core.count * chip.mxu.count * chip.mxu.rows * chip.mxu.cols;
+    EXPECT_NEAR(2e-6 * cells * chip.mxu.bf16_rows_per_cycle * chip.core.clock_mhz, tflops, 1);
+  }
+}
+
+TEST(ChipLoader, EveryShippedValueSaysWhereItComesFrom) {
+  for (const std::string& name : ShippedChips()) {
+    for (const auto& [key, comment] : ResolveChip(name, {}).provenance) {
+      EXPECT_THAT(comment, ContainsRegex("^(published|derived|fitted|assumed)")) << name << key;
+    }
+  }
+}
+
+TEST(ChipLoader, SettingsOverrideInOrderHoweverTheyAreTyped) {
+  const ChipConfig chip =
+      LoadChip("V5E", {"mxu.rows=8", "MXU.Rows = 32", "hbm.bandwidth_gb_s=1e3", "ici.twisted=True",
+                       "ici.wrap=Never", "mxu.dataflow=\"ws\"", "vmem.size_kib=512"});
+  EXPECT_EQ(chip.name, "v5e");
+  EXPECT_EQ(chip.mxu.rows, 32);
+  EXPECT_EQ(chip.hbm.bandwidth_gb_s, 1000);
+  EXPECT_TRUE(chip.ici.twisted);
+  EXPECT_EQ(chip.ici.wrap, "never");
+  EXPECT_EQ(chip.vmem.size_kib, 512);
+}
+
+TEST(ChipLoader, AFileExtendsItsNeighbourAndAShippedChip) {
+  const ScratchFolder folder;
+  folder.Write("wide.toml", "extends = 'v4'\nmxu.cols = 256\nmxu.rows = 256\n");
+  const ChipConfig chip = LoadChip(folder.Write("mine.toml",
+                                                "\xEF\xBB\xBF"
+                                                "extends = 'wide.toml'\r\n[mxu]\r\nrows = 64\r\n"));
+  EXPECT_EQ(chip.name, "mine");
+  EXPECT_EQ(chip.mxu.rows, 64);
+  EXPECT_EQ(chip.mxu.cols, 256);
+  EXPECT_EQ(chip.core.count, 2);
+}
+
+TEST(ChipLoader, APrintedChipLoadsAsItself) {
+  const ResolvedChip chip = ResolveChip("v6e", {ParseSetting("core.clock_mhz=1234.5678901234567")});
+  const ScratchFolder folder;
+  const ResolvedChip again = ResolveChip(folder.Write("copy.toml", ChipFileText(chip)), {});
+  EXPECT_EQ(again.config.core.clock_mhz, 1234.5678901234567);
+  EXPECT_EQ(ChipFileText(again), ChipFileText(chip));
+}
+
+TEST(ChipLoader, RefusesBadSettings) {
+  EXPECT_THAT(Complaint("v5e", {"mxu.rowz=8"}), HasSubstr("'mxu.rowz'; did you mean 'mxu.rows'?"));
+  EXPECT_THAT(Complaint("v5e", {"hbm.bandwidth=8"}), HasSubstr("'hbm.bandwidth_gb_s'?"));
+  EXPECT_THAT(Complaint("v5e", {"mxu.rows=0"}),
+              HasSubstr("mxu.rows must be a whole number from 1"));
+  EXPECT_THAT(Complaint("v5e", {"mxu.rows=1.5"}), HasSubstr("not 1.5"));
+  EXPECT_THAT(Complaint("v5e", {"mxu.rows=true"}), HasSubstr("not true"));
+  EXPECT_THAT(Complaint("v5e", {"hbm.bandwidth_gb_s=nan"}), HasSubstr("must be a number"));
+  EXPECT_THAT(Complaint("v5e", {"ici.wrap=yes"}), HasSubstr("auto, always or never"));
+  EXPECT_THAT(Complaint("v5e", {"ici.twisted=2"}), HasSubstr("true or false"));
+  EXPECT_THAT(Complaint("v5e", {"mxu.rows"}), HasSubstr("KEY=VALUE"));
+  EXPECT_THAT(Complaint("v99"), HasSubstr("v5e"));
+}
+
+TEST(ChipLoader, NamesTheLineOfAMistakeInAFile) {
+  EXPECT_THAT(ComplaintAboutFile("[mxu]\nrows = = 3\n"), HasSubstr("chip.toml:2: "));
+  EXPECT_THAT(ComplaintAboutFile("extends = 'v4'\n[mxu]\nrow = 3\n"),
+              HasSubstr("chip.toml:3: unknown key 'mxu.row'; did you mean 'mxu.rows'?"));
+  EXPECT_THAT(ComplaintAboutFile("extend = 'v4'\n"), HasSubstr("did you mean 'extends'?"));
+  EXPECT_THAT(ComplaintAboutFile("extends = 'v4'\nmxu.rows = '3'\n"),
+              HasSubstr("chip.toml:2: mxu.rows must be"));
+  EXPECT_THAT(ComplaintAboutFile("\nformat = 2\n"), HasSubstr("chip.toml:2: has format 2"));
+  EXPECT_THAT(ComplaintAboutFile("extends = 'chip.toml'\n"), HasSubstr("circle"));
+  EXPECT_THAT(ComplaintAboutFile("mxu.rows = 3\n"), HasSubstr("core.count is missing"));
+  std::string deep_key;
+  for (int i = 0; i < 100'000; ++i) deep_key += "a.";
+  EXPECT_THAT(ComplaintAboutFile(deep_key + "a = 1\n"), HasSubstr("chip.toml:1: a key has more"));
+}
+
+}  // namespace
+}  // namespace tpuvp
