@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "models/arch/descriptors.h"
+#include "models/arch/queues.h"
+
+// What the blocks of a chip exchange with its router. All of it is plain data.
+//
+// A remote copy is a stream of bytes: its rows in order. The router paces it:
+//   1. The DMA engine sends a CopyOffer.
+//   2. The router sends a ReadRequest for each granule, when it has room for it.
+//   3. The engine reads those bytes and answers with a Granule.
+//   4. The router sends CopySent when the last byte has left.
+// The peer's router hands each Granule to the peer's engine, in any order, and cannot be refused.
+
+namespace tpuvp {
+
+// The two ends of a copy or a signal, which are on different chips.
+struct Endpoints {
+  uint16_t source_chip = 0;
+  uint16_t destination_chip = 0;
+  uint8_t source_core = 0;
+  uint8_t destination_core = 0;
+};
+
+struct CopyOffer {
+  Endpoints ends;
+  uint64_t copy_id = 0;  // Never repeats on a core.
+  uint64_t bytes = 0;    // An empty copy travels as one empty granule.
+};
+
+struct ReadRequest {
+  uint64_t copy_id = 0;
+  uint64_t offset = 0;
+  uint32_t bytes = 0;
+  uint32_t ticket = 0;  // The router's own note.
+};
+
+struct CopySent {
+  uint64_t copy_id = 0;
+};
+
+// The router reads `ends` and `part`, and only carries the rest.
+struct Granule {
+  Endpoints ends;
+  ReadRequest part;  // The request that this answers, unchanged.
+  uint64_t copy_bytes = 0;
+  DmaDescriptor descriptor = {};
+  uint32_t pc = 0;            // Of the instruction that issued the copy.
+  std::vector<uint8_t> data;  // Empty in a timing-only run.
+};
+
+struct RemoteSignal {
+  Endpoints ends;
+  SemaphoreId semaphore = kNoSemaphore;
+  uint32_t pc = 0;  // Of the instruction that issued it.
+  uint64_t count = 0;
+};
+
+using ToRouter = std::variant<CopyOffer, Granule, RemoteSignal>;
+using ToDmaEngine = std::variant<ReadRequest, CopySent, Granule>;
+
+}  // namespace tpuvp
