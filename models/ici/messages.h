@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "models/arch/descriptors.h"
-#include "models/arch/queues.h"
+#include "models/common/messages.h"
 
-// What the blocks of a chip exchange with its router. All of it is plain data.
+// What a DMA engine exchanges with its chip's router. All of it is plain data.
 //
 // A remote copy is a stream of bytes: its rows in order. The router paces it:
 //   1. The DMA engine sends a CopyOffer.
@@ -18,7 +18,7 @@
 
 namespace tpuvp {
 
-// The two ends of a copy or a signal, which are on different chips.
+// The two ends of a copy, which are on different chips.
 struct Endpoints {
   uint16_t source_chip = 0;
   uint16_t destination_chip = 0;
@@ -49,18 +49,21 @@ struct Granule {
   ReadRequest part;  // The request that this answers, unchanged.
   uint64_t copy_bytes = 0;
   DmaDescriptor descriptor = {};
-  uint32_t pc = 0;            // Of the instruction that issued the copy.
+  SyncRequest arrival;        // Also names the entry and the instruction behind the copy.
   std::vector<uint8_t> data;  // Empty in a timing-only run.
 };
 
-struct RemoteSignal {
-  Endpoints ends;
-  SemaphoreId semaphore = kNoSemaphore;
-  uint32_t pc = 0;  // Of the instruction that issued it.
-  uint64_t count = 0;
+struct ToRouter : std::variant<CopyOffer, Granule> {
+  using variant::variant;
+  uint64_t sender() const {
+    const auto* offer = std::get_if<CopyOffer>(this);
+    return (offer ? offer->ends : std::get<Granule>(*this).ends).source_core;
+  }
 };
 
-using ToRouter = std::variant<CopyOffer, Granule, RemoteSignal>;
-using ToDmaEngine = std::variant<ReadRequest, CopySent, Granule>;
+struct ToDmaEngine : std::variant<ReadRequest, CopySent, Granule> {
+  using variant::variant;
+  uint64_t sender() const { return 0; }
+};
 
 }  // namespace tpuvp
