@@ -1,17 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <stdexcept>
 
 #include "models/arch/descriptors.h"
 #include "models/arch/memory_map.h"
+#include "models/memory/memory_ports.h"
 #include "models/memory/strided_bytes.h"
 
 namespace tpuvp {
-
-// Indexed by MemorySpace.
-using MemorySizes = std::array<uint64_t, std::size(kMemoryWindows)>;
 
 inline constexpr uint64_t kMaxCopyRows = uint64_t{1} << 32;
 // A copy whose two ends interleave is staged in host memory.

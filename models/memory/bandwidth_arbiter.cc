@@ -1,0 +1,60 @@
+#include "models/memory/bandwidth_arbiter.h"
+
+#include <cmath>
+
+#include "models/memory/memory_ports.h"
+
+namespace tpuvp {
+
+BandwidthArbiter::BandwidthArbiter(const sc_core::sc_module_name& name, const Place& place,
+                                   TraceScope chip_scope)
+    : Block(name, place) {
+  if (!chip_scope) return;
+  constexpr int kPercentBits = 7;
+  probes_.push_back(
+      {MemoryPorts::kHbm, chip_scope.Child("hbm").Number("busy_percent", kPercentBits)});
+  for (int core = 0; core < run().cores_per_chip; ++core) {
+    const TraceScope vmem = chip_scope.Child("core", core).Child("vmem");
+    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, Direction::kRead),
+                       vmem.Number("dma_read_percent", kPercentBits)});
+    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, Direction::kWrite),
+                       vmem.Number("dma_write_percent", kPercentBits)});
+  }
+}
+
+uint8_t BandwidthArbiter::Attach(Client& client) {
+  client.bind(transfers_);
+  return client_count_++;
+}
+
+Cycle BandwidthArbiter::Step(Cycle now) {
+  ended_.clear();
+  shares_.RemoveEnded(now, ended_);
+  for (const uint64_t stream : ended_) Finish(*streams_[stream], now);
+  while (transfers_.inbox().HasDue(now)) Accept(transfers_.inbox().Pop(), now);
+  for (const PortProbe& probe : probes_) {
+    probe.busy_percent.Set(now, std::lround(100 * shares_.Load(probe.port)));
+  }
+  return shares_.empty() ? kNever : shares_.NextEndCycle();
+}
+
+void BandwidthArbiter::Accept(const Transfer& transfer, Cycle now) {
+  if (streams_.size() <= transfer.stream) streams_.resize(transfer.stream + 1);
+  std::unique_ptr<Stream>& stream = streams_[transfer.stream];
+  if (!stream) stream = std::make_unique<Stream>();
+  if (stream->empty()) shares_.Add(now, transfer.stream, transfer.demands);
+  stream->push_back(transfer);
+}
+
+void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
+  const Transfer& transfer = stream.front();
+  for (const auto& demand : transfer.demands) {
+    if (demand.port == MemoryPorts::kHbm) hbm_busy_cycles_ += demand.cycles;
+  }
+  transfers_.Send({transfer.token, transfer.stream}, now + transfer.latency_cycles,
+                  transfer.client);
+  stream.pop_front();
+  if (!stream.empty()) shares_.Add(now, stream.front().stream, stream.front().demands);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,100 @@
+#include "models/memory/memory_link.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/common/failure.h"
+
+namespace tpuvp {
+namespace {
+
+// A payload's length has 32 bits.
+constexpr uint64_t kMaxPayloadBytes = uint64_t{1} << 30;
+
+// A fresh payload on the caller's stack, for as much of the bytes as one can carry.
+class Access final : private tlm::tlm_mm_interface, public tlm::tlm_generic_payload {
+ public:
+  Access(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes)
+      : tlm_generic_payload(static_cast<tlm_mm_interface*>(this)) {
+    acquire();
+    set_command(direction == Direction::kRead ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
+    set_address(offset);
+    set_data_ptr(data);
+    set_data_length(std::min(bytes, kMaxPayloadBytes));
+    set_streaming_width(get_data_length());
+  }
+
+  void CheckAnswer(uint64_t offset, const char* socket) const {
+    if (is_response_ok()) return;
+    throw Fault(fmt::format("the memory behind {} answered {} at offset {:#x}", socket,
+                            get_response_string(), offset));
+  }
+
+ private:
+  void free(tlm_generic_payload* /*payload*/) override {}
+};
+
+}  // namespace
+
+MemoryLink::MemoryLink(const char* name) : tlm_initiator_socket(name) { bind(grant_); }
+
+uint8_t* MemoryLink::Direct(uint64_t offset, uint64_t bytes, Direction direction) {
+  if (!grant_.Covers(offset, bytes, direction)) {
+    Access request(direction, offset, nullptr, 0);
+    grant_.dmi.init();
+    if (!(*this)->get_direct_mem_ptr(request, grant_.dmi)) grant_.dmi.init();
+    if (!grant_.Covers(offset, bytes, direction)) return nullptr;
+  }
+  return grant_.dmi.get_dmi_ptr() + (offset - grant_.dmi.get_start_address());
+}
+
+uint64_t MemoryLink::Debug(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes) {
+  uint64_t done = 0;
+  while (done < bytes) {
+    Access access(direction, offset + done, data + done, bytes - done);
+    const unsigned moved = (*this)->transport_dbg(access);
+    if (moved == 0) break;
+    done += moved;
+  }
+  return done;
+}
+
+void MemoryLink::Blocking(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes,
+                          sc_core::sc_time& delay) {
+  for (uint64_t done = 0; done < bytes; done += kMaxPayloadBytes) {
+    Access access(direction, offset + done, data + done, bytes - done);
+    (*this)->b_transport(access, delay);
+    access.CheckAnswer(offset + done, basename());
+  }
+}
+
+void MemoryLink::Immediate(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += kMaxPayloadBytes) {
+    Access access(direction, offset + done, data + done, bytes - done);
+    tlm::tlm_phase phase = tlm::BEGIN_REQ;
+    sc_core::sc_time delay;
+    (*this)->nb_transport_fw(access, phase, delay);
+    access.CheckAnswer(offset + done, basename());
+  }
+}
+
+tlm::tlm_sync_enum MemoryLink::Grant::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/,
+                                                      tlm::tlm_phase& /*phase*/,
+                                                      sc_core::sc_time& /*delay*/) {
+  SC_REPORT_ERROR("tpuvp/memory_link", "a target did not complete nb_transport at once");
+  return tlm::TLM_COMPLETED;
+}
+
+void MemoryLink::Grant::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) {
+  if (first <= dmi.get_end_address() && last >= dmi.get_start_address()) dmi.init();
+}
+
+bool MemoryLink::Grant::Covers(uint64_t offset, uint64_t bytes, Direction direction) const {
+  const bool allowed =
+      direction == Direction::kRead ? dmi.is_read_allowed() : dmi.is_write_allowed();
+  return allowed && offset >= dmi.get_start_address() && offset <= dmi.get_end_address() &&
+         (bytes == 0 || bytes - 1 <= dmi.get_end_address() - offset);
+}
+
+}  // namespace tpuvp

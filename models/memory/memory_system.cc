@@ -1,0 +1,37 @@
+#include "models/memory/memory_system.h"
+
+#include <cassert>
+#include <utility>
+
+#include "models/memory/external_memory.h"
+#include "models/memory/memory.h"
+
+namespace tpuvp {
+
+MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& place,
+                           const ChipConfig& config, TraceScope chip_scope, HbmModel hbm_model)
+    : sc_module(name), ports_(config), arbiter_("arbiter", place, chip_scope) {
+  const auto make = [&](const char* memory_name, MemorySpace space, int core) {
+    return std::make_unique<Memory>(memory_name, Place{place.run, place.chip, core}, space, ports_,
+                                    arbiter_);
+  };
+  for (int core = 0; core < place.run->cores_per_chip; ++core) {
+    vmem_.at(core) = make(core == 0 ? "vmem0" : "vmem1", MemorySpace::kVmem, core);
+  }
+  if (ports_.SizeOf(MemorySpace::kCmem) != 0) cmem_ = make("cmem", MemorySpace::kCmem, 0);
+  if (hbm_model == HbmModel::kBuiltIn) {
+    hbm_ = make("hbm", MemorySpace::kHbm, 0);
+  } else {
+    auto external = std::make_unique<ExternalMemory>("hbm");
+    external_hbm_ = &external->socket;
+    hbm_ = std::move(external);
+  }
+}
+
+tlm::tlm_target_socket<>& MemorySystem::AddSocket(MemorySpace space, int core) {
+  assert(space != MemorySpace::kScalar && ports_.SizeOf(space) != 0);
+  if (space == MemorySpace::kVmem) return vmem_.at(core)->AddSocket();
+  return (space == MemorySpace::kCmem ? cmem_ : hbm_)->AddSocket();
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <systemc>
+#include <tlm>
+
+#include "models/memory/bandwidth_arbiter.h"
+#include "models/memory/memory_ports.h"
+#include "models/memory/memory_target.h"
+
+namespace tpuvp {
+
+enum class HbmModel : uint8_t { kBuiltIn, kExternal };
+
+// A chip's VMEMs, CMEM and HBM, and the arbiter of their ports.
+class MemorySystem : public sc_core::sc_module {
+ public:
+  MemorySystem(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& config,
+               TraceScope chip_scope, HbmModel hbm_model = HbmModel::kBuiltIn);
+
+  // As MemoryTarget::AddSocket, for a memory that the chip has. `core` matters only for VMEM.
+  tlm::tlm_target_socket<>& AddSocket(MemorySpace space, int core = 0);
+  // Null unless the HBM is external, and then to be bound to it.
+  tlm::tlm_initiator_socket<>* external_hbm() const { return external_hbm_; }
+
+  const MemoryPorts& ports() const { return ports_; }
+  BandwidthArbiter& arbiter() { return arbiter_; }
+  const BandwidthArbiter& arbiter() const { return arbiter_; }
+
+ private:
+  MemoryPorts ports_;
+  BandwidthArbiter arbiter_;
+  std::array<std::unique_ptr<MemoryTarget>, 2> vmem_;
+  std::unique_ptr<MemoryTarget> cmem_;
+  std::unique_ptr<MemoryTarget> hbm_;
+  tlm::tlm_initiator_socket<>* external_hbm_ = nullptr;
+};
+
+}  // namespace tpuvp
