@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_ici PUBLIC tpuvp_common)

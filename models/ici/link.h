@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "models/arch/config/ici.h"
+#include "models/common/activity.h"
+#include "models/ici/packet.h"
+#include "models/ici/pool.h"
+#include "traces/probe.h"
+
+namespace tpuvp {
+
+// Of one direction of a link.
+struct LinkCounters {
+  uint64_t bytes = 0;    // Of data, without headers.
+  uint64_t packets = 0;  // One for each header, those of signals too.
+  uint64_t signals = 0;
+  Cycle busy_cycles = 0;
+  Cycle stalled_cycles = 0;  // Data was waiting, but had no credit.
+};
+
+// A router's inputs are its links, numbered by the direction that packets travel in, then its
+// cores.
+inline constexpr int kMaxCoresPerChip = 2;
+inline constexpr int kRouterInputs = kDirections + kMaxCoresPerChip;
+
+// A bit for each virtual channel.
+using ChannelSet = uint8_t;
+inline constexpr ChannelSet kLowChannel = 1;
+inline constexpr ChannelSet kHighChannel = 2;
+// For a packet on its last hop, which goes straight to memory and so needs no buffer.
+inline constexpr ChannelSet kNoChannel = 0;
+
+// The sending end of a link: its queues, credits, arbiter and wire. It needs no kernel.
+class Link {
+ public:
+  // A granule in one of the router's buffers.
+  struct Waiting {
+    Packet packet;
+    Cycle since = 0;
+    uint8_t input = 0;
+    ChannelSet channels = kNoChannel;  // That it may take.
+
+    uint32_t bytes() const { return std::get<Granule>(packet.cargo).part.bytes; }
+  };
+  // A granule whose head leaves now.
+  struct Departure {
+    Waiting granule;
+    uint8_t channel = 0;
+    Cycle tail_cycle = 0;
+  };
+  struct Span {
+    Cycle head_cycle;
+    Cycle tail_cycle;
+  };
+
+  Link(const IciConfig& config, double bytes_per_cycle, TraceScope scope);
+
+  void set_bytes_per_cycle(double bytes_per_cycle) { bytes_per_cycle_ = bytes_per_cycle; }
+
+  void Enqueue(Waiting granule);
+  void AddCredit(const LinkCredit& credit) { credit_bytes_[credit.channel] += credit.bytes; }
+  // Starts the granule whose turn it is, if the wire is free and the granule has credit.
+  std::optional<Departure> Arbitrate(Cycle now);
+  // Signals slip in between the packets of a granule, and wait only for each other.
+  Span SendSignal(Cycle now);
+
+  // Whether only a credit can get the link going.
+  bool stalled() const { return stalled_since_ != kNever; }
+  // When Arbitrate is next worth calling, unless a granule or a credit comes first.
+  Cycle next_cycle() const { return occupied_lanes_ == 0 || stalled() ? kNever : free_cycle_; }
+
+  // For a run that ended at `end`.
+  LinkCounters CountersAt(Cycle end) const;
+
+ private:
+  // A first-in, first-out queue for each channel of each input.
+  static constexpr int kLanes = kRouterInputs * kChannels;
+
+  const Waiting& HeadOf(int lane) const { return waiting_[lanes_[lane].front]; }
+  int LeastServedOf(uint32_t lanes) const;
+  std::optional<int> ChannelWithRoom(ChannelSet channels, uint32_t bytes) const;
+  Departure Start(int lane, int channel, Cycle now);
+  // Gives the wire this much more to do, and returns when it will be free.
+  Cycle Occupy(uint64_t wire_bytes, Cycle now);
+
+  uint32_t payload_bytes_;
+  uint32_t header_bytes_;
+  double bytes_per_cycle_;
+
+  Pool<Waiting> waiting_;
+  std::array<Pool<Waiting>::List, kLanes> lanes_;
+  uint32_t occupied_lanes_ = 0;
+  std::array<uint32_t, kChannels> credit_bytes_;
+
+  // Start-time fair queueing, in bytes on the wire: an input earns nothing by being idle.
+  std::array<uint64_t, kRouterInputs> served_bytes_ = {};
+  uint64_t round_bytes_ = 0;
+
+  Cycle free_cycle_ = 0;
+  // What the last packet left unused of its last cycle.
+  double spare_cycles_ = 0;
+  Cycle signal_free_cycle_ = 0;
+  Cycle stalled_since_ = kNever;
+
+  LinkCounters counters_;
+  StateProbe state_probe_;
+  NumberProbe sent_probe_;
+  NumberProbe waiting_probe_;
+};
+
+}  // namespace tpuvp

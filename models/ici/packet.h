@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "models/arch/topology.h"
+#include "models/common/cycle.h"
+#include "models/ici/messages.h"
+
+// All that crosses a link. It is plain data, and always takes at least the link's latency.
+
+namespace tpuvp {
+
+// Virtual channels that carry granules. Signals have one of their own.
+inline constexpr int kChannels = 2;
+
+// A signal, or the train of packets that carries a granule. It is due when its head arrives.
+struct Packet {
+  std::variant<SyncRequest, Granule> cargo;
+  Route route = {};       // What is left of it.
+  uint8_t direction = 0;  // Of the link that it came by.
+  uint8_t channel = 0;
+  Cycle tail_cycles = 0;  // From the head's arrival to the tail's.
+
+  uint64_t sender() const { return direction; }
+};
+
+// Frees part of a channel's buffer.
+struct LinkCredit {
+  uint32_t bytes = 0;
+  uint8_t direction = 0;  // In which the packet had travelled.
+  uint8_t channel = 0;
+
+  uint64_t sender() const { return direction; }
+};
+
+// Packets go along x, then y, then z. None once the route has ended.
+inline std::optional<Direction> NextHop(const Route& route) {
+  for (int axis = 0; axis < kTorusAxes; ++axis) {
+    if (route[axis] != 0) return DirectionOf(axis, route[axis] > 0);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,177 @@
+#include "models/ici/router.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace tpuvp {
+namespace {
+
+std::vector<int> NeighboursOf(const Topology& topology, int chip) {
+  std::vector<int> chips;
+  for (Direction direction = 0; direction < kDirections; ++direction) {
+    if (const auto neighbour = topology.Neighbour(chip, direction)) chips.push_back(*neighbour);
+  }
+  std::sort(chips.begin(), chips.end());
+  chips.erase(std::unique(chips.begin(), chips.end()), chips.end());
+  return chips;
+}
+
+Route AfterHop(Route route, Direction direction) {
+  route[AxisOf(direction)] -= IsForward(direction) ? 1 : -1;
+  return route;
+}
+
+}  // namespace
+
+Router::Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
+               const Topology& topology, TraceScope chip_scope)
+    : Block(name, place),
+      topology_(topology),
+      coordinates_(topology.CoordinatesOf(place.chip)),
+      hop_cycles_(std::max<Cycle>(clock().CyclesInNs(config.hop_ns), 1)),
+      interface_cycles_(std::max<Cycle>(clock().CyclesInNs(config.interface_ns), 1)),
+      copy_setup_cycles_(clock().CyclesInNs(config.copy_setup_ns)),
+      neighbours_(NeighboursOf(topology, place.chip)),
+      injectors_(run().cores_per_chip, Injector(config)) {
+  for (Direction direction = 0; direction < kDirections; ++direction) {
+    const std::optional<int> neighbour = topology.Neighbour(place.chip, direction);
+    if (!neighbour) continue;
+    binding_[direction] =
+        std::find(neighbours_.begin(), neighbours_.end(), *neighbour) - neighbours_.begin();
+    links_[direction].emplace(config, clock().BytesPerCycle(config.link_gb_s),
+                              chip_scope.Child("ici").Child(DirectionName(direction)));
+  }
+}
+
+void Router::SetLinkRate(Direction direction, double gb_s) {
+  links_[direction].value().set_bytes_per_cycle(clock().BytesPerCycle(gb_s));
+}
+
+LinkCounters Router::CountersOf(Direction direction, Cycle end) const {
+  return HasLink(direction) ? links_[direction]->CountersAt(end) : LinkCounters{};
+}
+
+Cycle Router::Step(Cycle now) {
+  while (to_links.inbox().HasDue(now)) {
+    const LinkCredit credit = to_links.inbox().Pop();
+    links_[credit.direction]->AddCredit(credit);
+  }
+  while (from_links.inbox().HasDue(now)) {
+    Packet packet = from_links.inbox().Pop();
+    const int input = packet.direction;
+    Forward(std::move(packet), input, now);
+  }
+  while (from_sync.inbox().HasDue(now)) Inject(from_sync.inbox().Pop(), now);
+  while (from_dma.inbox().HasDue(now)) Inject(from_dma.inbox().Pop(), now);
+
+  Cycle next = kNever;
+  bool wants_credit = false;
+  for (Direction output = 0; output < kDirections; ++output) {
+    if (!HasLink(output)) continue;
+    Link& link = *links_[output];
+    while (auto departure = link.Arbitrate(now)) Depart(std::move(*departure), output, now);
+    next = std::min(next, link.next_cycle());
+    wants_credit |= link.stalled();
+  }
+  to_links.inbox().set_wakes(wants_credit);
+  RequestReads(now);
+  return next;
+}
+
+void Router::Inject(ToRouter message, Cycle now) {
+  if (const auto* offer = std::get_if<CopyOffer>(&message)) {
+    topology_.ShortestRoutes(place().chip, offer->ends.destination_chip, routes_);
+    injectors_[offer->ends.source_core].Accept(*offer, routes_, now + copy_setup_cycles_);
+    return;
+  }
+  auto& granule = std::get<Granule>(message);
+  const int core = granule.ends.source_core;
+  const Route route = injectors_[core].RouteOf(granule.part);
+  Forward({std::move(granule), route}, kDirections + core, now);
+}
+
+void Router::Inject(const SyncRequest& signal, Cycle now) {
+  topology_.ShortestRoutes(place().chip, run().ChipOf(signal.peer), routes_);
+  Forward({signal, routes_.front()}, kDirections, now);
+}
+
+void Router::Forward(Packet packet, int input, Cycle now) {
+  const std::optional<Direction> output = NextHop(packet.route);
+  if (!output) return Deliver(std::move(packet), now);
+  Link& link = *links_[*output];
+  if (std::holds_alternative<SyncRequest>(packet.cargo)) {
+    return Transmit(std::move(packet), *output, link.SendSignal(now));
+  }
+  const ChannelSet channels = ChannelsFor(packet, input, *output);
+  link.Enqueue({std::move(packet), now, static_cast<uint8_t>(input), channels});
+}
+
+void Router::Deliver(Packet packet, Cycle now) {
+  const Cycle cycle = now + packet.tail_cycles + interface_cycles_ +
+                      run().jitter.CyclesFor(~uint64_t{place().peer()}, deliveries_++);
+  if (const auto* signal = std::get_if<SyncRequest>(&packet.cargo)) {
+    return to_sync.Send(*signal, cycle, run().CoreOf(signal->peer));
+  }
+  auto& granule = std::get<Granule>(packet.cargo);
+  const int core = granule.ends.destination_core;
+  to_dma.Send(std::move(granule), cycle, core);
+}
+
+// Along a ring, a packet moves from the low channels by way of the wrap link to the high ones, and
+// never back. With the fixed order of axes, no buffer can then come to wait for itself.
+ChannelSet Router::ChannelsFor(const Packet& packet, int input, Direction output) const {
+  if (!NextHop(AfterHop(packet.route, output))) return kNoChannel;
+  const int axis = AxisOf(output);
+  if (!topology_.wraps(axis)) return kLowChannel;
+  const int last = topology_.length(axis) - 1;
+  const int hops_to_edge = IsForward(output) ? last - coordinates_[axis] : coordinates_[axis];
+  const bool has_wrapped = hops_to_edge == last;
+  if (input == output && (has_wrapped || packet.channel != 0)) return kHighChannel;
+  const bool wraps_later = hops_to_edge > 0 && std::abs(packet.route[axis]) > hops_to_edge;
+  return wraps_later ? kLowChannel : kLowChannel | kHighChannel;
+}
+
+void Router::Depart(Link::Departure departure, Direction output, Cycle now) {
+  ReleaseBuffer(departure, now);
+  departure.granule.packet.channel = departure.channel;
+  Transmit(std::move(departure.granule.packet), output, {now, departure.tail_cycle});
+}
+
+void Router::ReleaseBuffer(const Link::Departure& departure, Cycle now) {
+  const Packet& packet = departure.granule.packet;
+  const ReadRequest& part = std::get<Granule>(packet.cargo).part;
+  if (const int core = departure.granule.input - kDirections; core >= 0) {
+    const std::optional<Cycle> sent = injectors_[core].OnDeparture(part, departure.tail_cycle);
+    if (sent) to_dma.Send(CopySent{part.copy_id}, std::max(*sent, now + 1), core);
+    return;
+  }
+  // One credit stands for those of all the granule's packets. It leaves as soon as a sender that
+  // went on at the rate the granule came in could not overtake them.
+  const Cycle cycle = std::max(now + packet.tail_cycles, departure.tail_cycle) - packet.tail_cycles;
+  from_links.Send({part.bytes, packet.direction, packet.channel}, cycle + hop_cycles_,
+                  binding_[Opposite(packet.direction)]);
+}
+
+void Router::Transmit(Packet packet, Direction output, Link::Span span) {
+  packet.route = AfterHop(packet.route, output);
+  packet.direction = output;
+  packet.tail_cycles = span.tail_cycle - span.head_cycle;
+  to_links.Send(std::move(packet), span.head_cycle + hop_cycles_, binding_[output]);
+}
+
+void Router::RequestReads(Cycle now) {
+  for (int core = 0; core < run().cores_per_chip; ++core) {
+    while (const auto read = injectors_[core].NextRead()) {
+      to_dma.Send(read->request, std::max(read->earliest_cycle, now + 1), core);
+    }
+  }
+}
+
+void ConnectRouters(const std::vector<Router*>& routers) {
+  for (Router* router : routers) {
+    for (const int chip : router->neighbours()) router->to_links.bind(routers[chip]->from_links);
+  }
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "models/arch/config/ici.h"
+#include "models/arch/topology.h"
+#include "models/common/block.h"
+#include "models/common/socket.h"
+#include "models/ici/injector.h"
+#include "models/ici/link.h"
+#include "models/ici/messages.h"
+#include "models/ici/packet.h"
+#include "traces/probe.h"
+
+namespace tpuvp {
+
+// A chip's router and the sending ends of its links. docs/network.md describes the network.
+class Router : public Block {
+ public:
+  // Bind each of these to every core, in order.
+  Target<ToRouter> from_dma{"from_dma", *this};
+  Initiator<ToDmaEngine> to_dma{"to_dma", *this};
+  Target<SyncRequest> from_sync{"from_sync", *this};
+  Initiator<SyncRequest> to_sync{"to_sync", *this};
+  // Bind each of these to every chip of neighbours(), in order.
+  Initiator<Packet, LinkCredit> to_links{"to_links", *this};
+  Target<Packet, LinkCredit> from_links{"from_links", *this};
+
+  Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
+         const Topology& topology, TraceScope chip_scope = {});
+
+  // Ascending, and each once.
+  const std::vector<int>& neighbours() const { return neighbours_; }
+  // Nothing reaches a neighbour sooner.
+  Cycle hop_cycles() const { return hop_cycles_; }
+
+  bool HasLink(Direction direction) const { return links_[direction].has_value(); }
+  // The raw rate of what starts on a link from now on.
+  void SetLinkRate(Direction direction, double gb_s);
+  // For a run that ended at `end`.
+  LinkCounters CountersOf(Direction direction, Cycle end) const;
+
+ private:
+  Cycle Step(Cycle now) override;
+  void Inject(ToRouter message, Cycle now);
+  void Inject(const SyncRequest& signal, Cycle now);
+  void Forward(Packet packet, int input, Cycle now);
+  void Deliver(Packet packet, Cycle now);
+  ChannelSet ChannelsFor(const Packet& packet, int input, Direction output) const;
+  void Depart(Link::Departure departure, Direction output, Cycle now);
+  void ReleaseBuffer(const Link::Departure& departure, Cycle now);
+  void Transmit(Packet packet, Direction output, Link::Span span);
+  void RequestReads(Cycle now);
+
+  Topology topology_;
+  Coordinates coordinates_;
+  Cycle hop_cycles_;
+  Cycle interface_cycles_;
+  Cycle copy_setup_cycles_;
+
+  std::vector<int> neighbours_;
+  // For each link, the place of its far end in neighbours_.
+  std::array<uint8_t, kDirections> binding_ = {};
+  std::array<std::optional<Link>, kDirections> links_;
+  std::vector<Injector> injectors_;  // By core.
+  std::vector<Route> routes_;        // Scratch.
+  uint64_t deliveries_ = 0;
+};
+
+// Binds the links between the routers of all chips, which are given in order.
+void ConnectRouters(const std::vector<Router*>& routers);
+
+}  // namespace tpuvp
