@@ -15,9 +15,9 @@ BandwidthArbiter::BandwidthArbiter(const sc_core::sc_module_name& name, const Pl
       {MemoryPorts::kHbm, chip_scope.Child("hbm").Number("busy_percent", kPercentBits)});
   for (int core = 0; core < run().cores_per_chip; ++core) {
     const TraceScope vmem = chip_scope.Child("core", core).Child("vmem");
-    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, Direction::kRead),
+    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, MemoryAccess::kRead),
                        vmem.Number("dma_read_percent", kPercentBits)});
-    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, Direction::kWrite),
+    probes_.push_back({MemoryPorts::PortOf(MemorySpace::kVmem, core, MemoryAccess::kWrite),
                        vmem.Number("dma_write_percent", kPercentBits)});
   }
 }

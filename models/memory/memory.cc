@@ -12,8 +12,8 @@ namespace {
 using Payload = tlm::tlm_generic_payload;
 using sc_core::sc_time;
 
-Direction DirectionOf(const Payload& payload) {
-  return payload.is_write() ? Direction::kWrite : Direction::kRead;
+MemoryAccess AccessOf(const Payload& payload) {
+  return payload.is_write() ? MemoryAccess::kWrite : MemoryAccess::kRead;
 }
 
 tlm::tlm_response_status StatusOf(const Payload& payload, uint64_t size_bytes) {
@@ -136,11 +136,11 @@ Cycle Memory::Step(Cycle now) {
 }
 
 void Memory::Serve(Request& request, const sc_time& delay) {
-  const Direction direction = DirectionOf(*request.payload);
+  const MemoryAccess access = AccessOf(*request.payload);
   Transfer transfer;
-  transfer.demands.Add(MemoryPorts::PortOf(space_, place().core, direction),
-                       timing_.BusyCycles(direction, Execute(*request.payload)));
-  transfer.latency_cycles = std::max<int64_t>(timing_.latency_cycles(direction), 1);
+  transfer.demands.Add(MemoryPorts::PortOf(space_, place().core, access),
+                       timing_.BusyCycles(access, Execute(*request.payload)));
+  transfer.latency_cycles = std::max<int64_t>(timing_.latency_cycles(access), 1);
   transfer.token = &request;
   transfer.stream = kFirstMemoryStream + 2 * static_cast<int>(space_) + place().core;
   transfer.client = client_;
@@ -159,7 +159,7 @@ StridedBytes Memory::Execute(Payload& payload) {
   const uint64_t step = enables != nullptr ? 1 : width;
   for (uint64_t done = 0; done < length; done += step) {
     if (enables != nullptr && enables[done % payload.get_byte_enable_length()] == 0) continue;
-    Move(DirectionOf(payload), payload.get_address() + done % width, payload.get_data_ptr() + done,
+    Move(AccessOf(payload), payload.get_address() + done % width, payload.get_data_ptr() + done,
          std::min(step, length - done));
   }
   StridedBytes beats{static_cast<int64_t>(payload.get_address()), static_cast<int64_t>(width), 1};
@@ -167,8 +167,8 @@ StridedBytes Memory::Execute(Payload& payload) {
   return beats.Joined();
 }
 
-void Memory::Move(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes) {
-  if (direction == Direction::kWrite) {
+void Memory::Move(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes) {
+  if (access == MemoryAccess::kWrite) {
     if (!run().timing_only) std::memcpy(storage_.data() + offset, data, bytes);
   } else if (storage_.mapped()) {
     std::memcpy(data, storage_.data() + offset, bytes);
@@ -185,9 +185,9 @@ bool Memory::GrantDmi(uint64_t address, tlm::tlm_dmi& dmi) {
   if (!inside || run().timing_only) return false;
   dmi.set_dmi_ptr(storage_.data());
   dmi.set_read_latency(
-      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(Direction::kRead))));
+      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(MemoryAccess::kRead))));
   dmi.set_write_latency(
-      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(Direction::kWrite))));
+      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(MemoryAccess::kWrite))));
   return true;
 }
 
@@ -197,7 +197,7 @@ unsigned Memory::Debug(Payload& payload) {
     return 0;
   const auto bytes = static_cast<unsigned>(
       std::min<uint64_t>(payload.get_data_length(), storage_.size_bytes() - address));
-  if (bytes != 0) Move(DirectionOf(payload), address, payload.get_data_ptr(), bytes);
+  if (bytes != 0) Move(AccessOf(payload), address, payload.get_data_ptr(), bytes);
   return bytes;
 }
 

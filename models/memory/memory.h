@@ -37,7 +37,7 @@ class Memory final : public Block, public MemoryTarget {
   void Serve(Request& request, const sc_core::sc_time& delay);
   // Moves the bytes and sets the status. Returns those that took time.
   StridedBytes Execute(tlm::tlm_generic_payload& payload);
-  void Move(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes);
+  void Move(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes);
   bool GrantDmi(uint64_t address, tlm::tlm_dmi& dmi);
   unsigned Debug(tlm::tlm_generic_payload& payload);
 

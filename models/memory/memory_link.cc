@@ -13,12 +13,12 @@ namespace {
 constexpr uint64_t kMaxPayloadBytes = uint64_t{1} << 30;
 
 // A fresh payload on the caller's stack, for as much of the bytes as one can carry.
-class Access final : private tlm::tlm_mm_interface, public tlm::tlm_generic_payload {
+class StackPayload final : private tlm::tlm_mm_interface, public tlm::tlm_generic_payload {
  public:
-  Access(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes)
+  StackPayload(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes)
       : tlm_generic_payload(static_cast<tlm_mm_interface*>(this)) {
     acquire();
-    set_command(direction == Direction::kRead ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
+    set_command(access == MemoryAccess::kRead ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
     set_address(offset);
     set_data_ptr(data);
     set_data_length(std::min(bytes, kMaxPayloadBytes));
@@ -39,43 +39,43 @@ class Access final : private tlm::tlm_mm_interface, public tlm::tlm_generic_payl
 
 MemoryLink::MemoryLink(const char* name) : tlm_initiator_socket(name) { bind(grant_); }
 
-uint8_t* MemoryLink::Direct(uint64_t offset, uint64_t bytes, Direction direction) {
-  if (!grant_.Covers(offset, bytes, direction)) {
-    Access request(direction, offset, nullptr, 0);
+uint8_t* MemoryLink::Direct(uint64_t offset, uint64_t bytes, MemoryAccess access) {
+  if (!grant_.Covers(offset, bytes, access)) {
+    StackPayload request(access, offset, nullptr, 0);
     grant_.dmi.init();
     if (!(*this)->get_direct_mem_ptr(request, grant_.dmi)) grant_.dmi.init();
-    if (!grant_.Covers(offset, bytes, direction)) return nullptr;
+    if (!grant_.Covers(offset, bytes, access)) return nullptr;
   }
   return grant_.dmi.get_dmi_ptr() + (offset - grant_.dmi.get_start_address());
 }
 
-uint64_t MemoryLink::Debug(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes) {
+uint64_t MemoryLink::Debug(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes) {
   uint64_t done = 0;
   while (done < bytes) {
-    Access access(direction, offset + done, data + done, bytes - done);
-    const unsigned moved = (*this)->transport_dbg(access);
+    StackPayload payload(access, offset + done, data + done, bytes - done);
+    const unsigned moved = (*this)->transport_dbg(payload);
     if (moved == 0) break;
     done += moved;
   }
   return done;
 }
 
-void MemoryLink::Blocking(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes,
+void MemoryLink::Blocking(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes,
                           sc_core::sc_time& delay) {
   for (uint64_t done = 0; done < bytes; done += kMaxPayloadBytes) {
-    Access access(direction, offset + done, data + done, bytes - done);
-    (*this)->b_transport(access, delay);
-    access.CheckAnswer(offset + done, basename());
+    StackPayload payload(access, offset + done, data + done, bytes - done);
+    (*this)->b_transport(payload, delay);
+    payload.CheckAnswer(offset + done, basename());
   }
 }
 
-void MemoryLink::Immediate(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes) {
+void MemoryLink::Immediate(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes) {
   for (uint64_t done = 0; done < bytes; done += kMaxPayloadBytes) {
-    Access access(direction, offset + done, data + done, bytes - done);
+    StackPayload payload(access, offset + done, data + done, bytes - done);
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay;
-    (*this)->nb_transport_fw(access, phase, delay);
-    access.CheckAnswer(offset + done, basename());
+    (*this)->nb_transport_fw(payload, phase, delay);
+    payload.CheckAnswer(offset + done, basename());
   }
 }
 
@@ -90,9 +90,9 @@ void MemoryLink::Grant::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::ui
   if (first <= dmi.get_end_address() && last >= dmi.get_start_address()) dmi.init();
 }
 
-bool MemoryLink::Grant::Covers(uint64_t offset, uint64_t bytes, Direction direction) const {
+bool MemoryLink::Grant::Covers(uint64_t offset, uint64_t bytes, MemoryAccess access) const {
   const bool allowed =
-      direction == Direction::kRead ? dmi.is_read_allowed() : dmi.is_write_allowed();
+      access == MemoryAccess::kRead ? dmi.is_read_allowed() : dmi.is_write_allowed();
   return allowed && offset >= dmi.get_start_address() && offset <= dmi.get_end_address() &&
          (bytes == 0 || bytes - 1 <= dmi.get_end_address() - offset);
 }

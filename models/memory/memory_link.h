@@ -14,24 +14,24 @@ class MemoryLink final : public tlm::tlm_initiator_socket<> {
 
   // The host address of the byte at `offset`, if one grant covers all the bytes; otherwise null. It
   // is good until the caller returns to the kernel.
-  uint8_t* Direct(uint64_t offset, uint64_t bytes, Direction direction);
+  uint8_t* Direct(uint64_t offset, uint64_t bytes, MemoryAccess access);
 
   // Takes no time. Returns the number of bytes moved.
-  uint64_t Debug(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes);
+  uint64_t Debug(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes);
 
   // These two throw Fault unless the target answers OK.
   // From a thread. Adds to `delay`, as b_transport does.
-  void Blocking(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes,
+  void Blocking(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes,
                 sc_core::sc_time& delay);
   // For a target that completes nb_transport at once.
-  void Immediate(Direction direction, uint64_t offset, uint8_t* data, uint64_t bytes);
+  void Immediate(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes);
 
  private:
   struct Grant final : tlm::tlm_bw_transport_if<> {
     tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                        sc_core::sc_time& delay) override;
     void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override;
-    bool Covers(uint64_t offset, uint64_t bytes, Direction direction) const;
+    bool Covers(uint64_t offset, uint64_t bytes, MemoryAccess access) const;
 
     tlm::tlm_dmi dmi;
   };

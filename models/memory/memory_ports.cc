@@ -29,8 +29,8 @@ MemoryPorts::MemoryPorts(const ChipConfig& config)
                              config.cmem.latency_cycles),
           MemoryTiming::Dram(config.hbm, config.core.clock_mhz)} {}
 
-PortId MemoryPorts::PortOf(MemorySpace space, int core, Direction direction) {
-  const auto side = static_cast<PortId>(direction);
+PortId MemoryPorts::PortOf(MemorySpace space, int core, MemoryAccess access) {
+  const auto side = static_cast<PortId>(access);
   switch (space) {
     case MemorySpace::kScalar:
       return OfCore(core, kScalar);

@@ -23,7 +23,7 @@ class MemoryPorts {
   explicit MemoryPorts(const ChipConfig& config);
 
   // `core` matters for scalar memory and VMEM.
-  static PortId PortOf(MemorySpace space, int core, Direction direction);
+  static PortId PortOf(MemorySpace space, int core, MemoryAccess access);
   static PortId AddressGeneratorOf(int core);
 
   const MemorySizes& sizes() const { return sizes_; }

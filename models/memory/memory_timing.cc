@@ -47,12 +47,12 @@ MemoryTiming MemoryTiming::Dram(const HbmConfig& config, double clock_mhz) {
   return timing;
 }
 
-double MemoryTiming::BusyCycles(Direction direction, const StridedBytes& bytes) const {
-  if (!is_dram() || bytes.bytes() == 0) return bytes.bytes() * cycles_per_byte_[direction];
+double MemoryTiming::BusyCycles(MemoryAccess access, const StridedBytes& bytes) const {
+  if (!is_dram() || bytes.bytes() == 0) return bytes.bytes() * cycles_per_byte_[access];
   const double bursts =
       bytes.rows() * MeanBlocksTouched(bytes, 0, bytes.offset, bytes.row_bytes, burst_bytes_);
   // One bank opens its row while others move data, so only the slower of the two shows.
-  return std::max(bursts * burst_bytes_ * cycles_per_byte_[direction],
+  return std::max(bursts * burst_bytes_ * cycles_per_byte_[access],
                   RowsOpened(bytes) * cycles_per_row_miss_);
 }
 

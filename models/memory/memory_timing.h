@@ -7,16 +7,16 @@
 
 namespace tpuvp {
 
-enum class Direction : uint8_t { kRead, kWrite };
+enum class MemoryAccess : uint8_t { kRead, kWrite };
 
 template <typename Value>
-struct ByDirection {
+struct ByAccess {
   Value read{};
   Value write{};
 
-  Value& operator[](Direction direction) { return direction == Direction::kRead ? read : write; }
-  const Value& operator[](Direction direction) const {
-    return direction == Direction::kRead ? read : write;
+  Value& operator[](MemoryAccess access) { return access == MemoryAccess::kRead ? read : write; }
+  const Value& operator[](MemoryAccess access) const {
+    return access == MemoryAccess::kRead ? read : write;
   }
 };
 
@@ -30,15 +30,15 @@ class MemoryTiming {
   static MemoryTiming Dram(const HbmConfig& config, double clock_mhz);
 
   // How long the access holds its port. `bytes` is joined.
-  double BusyCycles(Direction direction, const StridedBytes& bytes) const;
-  int64_t latency_cycles(Direction direction) const { return latency_cycles_[direction]; }
+  double BusyCycles(MemoryAccess access, const StridedBytes& bytes) const;
+  int64_t latency_cycles(MemoryAccess access) const { return latency_cycles_[access]; }
   bool is_dram() const { return channels_ != 0; }
 
  private:
   double RowsOpened(const StridedBytes& bytes) const;
 
-  ByDirection<double> cycles_per_byte_;
-  ByDirection<int64_t> latency_cycles_;
+  ByAccess<double> cycles_per_byte_;
+  ByAccess<int64_t> latency_cycles_;
   int64_t channels_ = 0;
   int64_t burst_bytes_ = 0;
   int64_t dram_row_bytes_ = 0;

@@ -22,7 +22,7 @@ HbmConfig IdealHbm() {
 }
 
 double ReadCycles(const StridedBytes& bytes, const HbmConfig& hbm = IdealHbm()) {
-  return MemoryTiming::Dram(hbm, 1000).BusyCycles(Direction::kRead, bytes.Joined());
+  return MemoryTiming::Dram(hbm, 1000).BusyCycles(MemoryAccess::kRead, bytes.Joined());
 }
 
 TEST(HbmTiming, RefreshAndEfficiencyComeOffThePinRate) {

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "models/common/block.h"
+#include "models/common/inbox.h"
+#include "models/dma/copy_plan.h"
+#include "models/dma/copy_rows.h"
+#include "models/memory/memory_link.h"
+#include "models/memory/memory_system.h"
+
+namespace tpuvp {
+
+// Moves the values of one engine's copies through its sockets: by DMI wherever that is granted.
+class CopyMover {
+ public:
+  using FaultHandler = std::function<void(const EntryId& origin, uint64_t pc, const Fault& fault)>;
+
+  CopyMover(Block& engine, MemorySystem& memories, MemoryLink& scalar_memory,
+            FaultHandler on_fault);
+
+  void Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int destination_core);
+  // Part of the stream of a remote copy. It is empty in a timing-only run.
+  std::vector<uint8_t> Gather(const DmaDescriptor& descriptor, const CopyPlan& plan,
+                              StreamRange range);
+  void Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
+               std::vector<uint8_t>& stream);
+
+  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
+  bool read_missing_values() const { return read_missing_values_; }
+
+  // An external HBM may refuse DMI. It then keeps its own time, in b_transport.
+  bool has_external_hbm() const { return hbm_is_external_; }
+  // Without the ends that keep their own time.
+  CopyPlan TimedPart(CopyPlan plan);
+  // Calls `move`, in a thread if the plan would block, and then has the engine's
+  // method call `then`. A Fault goes to the handler instead.
+  void MoveExternally(const CopyPlan& plan, const EntryId& origin, uint64_t pc,
+                      std::function<void()> move, std::function<void(Cycle)> then);
+  // The engine calls this in every Step.
+  void Advance(Cycle now);
+
+ private:
+  struct Moved {
+    std::function<void(Cycle)> then;
+    uint64_t order;
+    uint64_t sender() const { return order; }
+  };
+
+  MemoryLink& LinkTo(MemorySpace space, int core);
+  RowMemory Open(const CopyEnd& end, int core, MemoryAccess access);
+  bool Blocks(const CopyEnd& end, MemoryAccess access);
+
+  Block& engine_;
+  MemoryLink& scalar_memory_;
+  FaultHandler on_fault_;
+  std::array<std::optional<MemoryLink>, 2> vmem_;
+  std::optional<MemoryLink> cmem_;
+  MemoryLink hbm_{"hbm"};
+  bool hbm_is_external_;
+  bool read_missing_values_ = false;
+  uint64_t external_moves_ = 0;
+  Inbox<Moved> moved_;
+};
+
+}  // namespace tpuvp

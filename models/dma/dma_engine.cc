@@ -1,0 +1,123 @@
+#include "models/dma/dma_engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <variant>
+
+namespace tpuvp {
+
+DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Place& place,
+                     const DmaConfig& config, MemorySystem& memories, TraceScope core_scope)
+    : QueueUnit(name, place, kFirstDmaQueue, static_cast<int>(config.queues), core_scope),
+      sizes_(memories.ports().sizes()),
+      timing_(config, memories.ports(), place.core),
+      mover_(*this, memories, scalar_memory,
+             [this](const EntryId& origin, uint64_t pc, const Fault& fault) {
+               Fail(origin, pc, fault.what());
+             }),
+      client_(memories.arbiter().Attach(bandwidth_)),
+      max_in_flight_(config.copies_in_flight) {}
+
+bool DmaEngine::HasRoom(QueueId queue) const {
+  return in_flight_[queue - kFirstDmaQueue] < max_in_flight_;
+}
+
+Cycle DmaEngine::Start(Command& command, Cycle now) {
+  const auto descriptor = command.Read<DmaDescriptor>();
+  const CopyPlan plan = CheckedPlan(descriptor);
+  const int queue = command.id.queue - kFirstDmaQueue;
+  ++in_flight_[queue];
+  command.work.AddRead(plan.source.space, plan.source.bytes.bytes());
+  command.work.AddWrite(plan.destination.space, plan.bytes());
+
+  if (IsRemote(descriptor.peer)) {
+    Offer(command, plan, now);
+  } else {
+    const CopyPlan timed = mover_.TimedPart(plan);
+    const int core = CoreOf(descriptor.peer);
+    // The way to the arbiter is the first cycle of the latency.
+    Request(queue, timing_.DemandsOf(timed, core), timing_.LatencyOf(timed, core) - 1, &command,
+            now);
+  }
+  return now + 1;
+}
+
+Cycle DmaEngine::Advance(Cycle now) {
+  mover_.Advance(now);
+  while (bandwidth_.inbox().HasDue(now)) {
+    const TransferDone done = bandwidth_.inbox().Pop();
+    if (done.token != nullptr) {
+      FinishLocal(*static_cast<Command*>(done.token), now);
+    } else {
+      FinishPassing(static_cast<Stream>(done.stream % kStreamsOfACore), now);
+    }
+  }
+  while (from_router.inbox().HasDue(now)) {
+    ToDmaEngine message = from_router.inbox().Pop();
+    std::visit([&](auto& body) { Handle(body, now); }, static_cast<ToDmaEngine::variant&>(message));
+  }
+  return kNever;
+}
+
+void DmaEngine::FinishLocal(Command& command, Cycle now) {
+  if (!mover_.has_external_hbm()) return EndAt(command, now);
+  const auto descriptor = command.Read<DmaDescriptor>();
+  const CopyPlan plan = PlanCopy(descriptor, sizes_);
+  mover_.MoveExternally(
+      plan, command.id, command.pc,
+      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); },
+      [this, &command](Cycle moved) { EndAt(command, moved); });
+}
+
+void DmaEngine::End(Command& command, Cycle now) {
+  const auto descriptor = command.Read<DmaDescriptor>();
+  --in_flight_[command.id.queue - kFirstDmaQueue];
+  if (!IsRemote(descriptor.peer)) {
+    const bool has_values =
+        !run().timing_only || SpaceOf(descriptor.destination) == MemorySpace::kScalar;
+    if (has_values && !mover_.has_external_hbm()) {
+      mover_.Copy(descriptor, PlanCopy(descriptor, sizes_), CoreOf(descriptor.peer));
+    }
+    if (descriptor.arrival_semaphore != kNoSemaphore) {
+      Signal(ArrivalSignal(command, descriptor.peer, descriptor.arrival_semaphore), now);
+    }
+  }
+  if (descriptor.done_semaphore != kNoSemaphore) {
+    Signal(DoneSignal(command, descriptor.done_semaphore), now);
+  }
+}
+
+CopyPlan DmaEngine::CheckedPlan(const DmaDescriptor& descriptor) const {
+  try {
+    const Peer peer = descriptor.peer;
+    if (peer != kThisCore && !run().NamesACore(peer)) {
+      throw BadCopy(fmt::format("its peer is {}, and the cores are 1 to {}", peer,
+                                run().chip_count * run().cores_per_chip));
+    }
+    const CopyPlan plan = PlanCopy(descriptor, sizes_);
+    if (peer != kThisCore && peer != place().peer() &&
+        plan.destination.space == MemorySpace::kScalar) {
+      throw BadCopy("its destination is in the scalar memory of another core");
+    }
+    return plan;
+  } catch (const BadCopy& bad) {
+    throw Fault(fmt::format("bad copy: {}", bad.what()));
+  }
+}
+
+bool DmaEngine::IsRemote(Peer peer) const {
+  return peer != kThisCore && run().ChipOf(peer) != place().chip;
+}
+
+int DmaEngine::CoreOf(Peer peer) const {
+  return peer == kThisCore ? place().core : run().CoreOf(peer);
+}
+
+void DmaEngine::Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
+                        Cycle now) {
+  const auto id = static_cast<StreamId>(place().core * kStreamsOfACore + stream);
+  bandwidth_.Send({demands, std::max<Cycle>(latency_cycles, 1), token, id, client_}, now + 1);
+}
+
+}  // namespace tpuvp

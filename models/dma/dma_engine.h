@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <utility>
+
+#include "models/arch/config/dma.h"
+#include "models/common/queue_unit.h"
+#include "models/dma/copy_mover.h"
+#include "models/dma/copy_timing.h"
+#include "models/ici/messages.h"
+#include "models/memory/bandwidth_arbiter.h"
+#include "models/memory/memory_link.h"
+#include "models/memory/memory_system.h"
+
+namespace tpuvp {
+
+// The DMA queues of one core. docs/memory.md gives their timing.
+class DmaEngine final : public QueueUnit {
+ public:
+  MemoryLink scalar_memory{"scalar_memory"};
+  // A chip without neighbours can leave these unbound.
+  Initiator<ToRouter> to_router{"to_router", *this};
+  Target<ToDmaEngine> from_router{"from_router", *this};
+
+  // Binds itself to the memories.
+  DmaEngine(const sc_core::sc_module_name& name, const Place& place, const DmaConfig& config,
+            MemorySystem& memories, TraceScope core_scope);
+
+  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
+  bool read_missing_values() const { return mover_.read_missing_values(); }
+
+ private:
+  // The granules of remote copies have two streams, after those of the queues.
+  enum Stream : StreamId { kOutgoing = kMaxDmaQueues, kIncoming };
+
+  // A copy to another chip, until its last byte has left.
+  struct Sending {
+    Command* command;
+    Endpoints ends;
+    CopyPlan plan;  // Only the source.
+    int64_t bytes;
+    PortDemands demands;
+  };
+  // A granule that is being read or written.
+  struct Passing {
+    Granule granule;
+    CopyPlan plan;  // Only the end on this chip.
+  };
+  using PassingList = std::list<Passing>;
+
+  Cycle Start(Command& command, Cycle now) override;
+  void End(Command& command, Cycle now) override;
+  Cycle Advance(Cycle now) override;
+  bool HasRoom(QueueId queue) const override;
+
+  CopyPlan CheckedPlan(const DmaDescriptor& descriptor) const;
+  bool IsRemote(Peer peer) const;
+  int CoreOf(Peer peer) const;
+  void Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
+               Cycle now);
+  void FinishLocal(Command& command, Cycle now);
+
+  // In remote_copies.cc.
+  void Offer(Command& command, const CopyPlan& plan, Cycle now);
+  void Handle(const ReadRequest& request, Cycle now);
+  void Handle(const CopySent& sent, Cycle now);
+  void Handle(Granule& granule, Cycle now);
+  void Pass(Stream stream, Passing passing, const PortDemands& copy_demands, Cycle now);
+  void FinishPassing(Stream stream, Cycle now);
+  void MoveBytes(Stream stream, Passing& passing);
+  void Deliver(Stream stream, Granule& granule, Cycle now);
+  PassingList& PassingOn(Stream stream) { return passing_[stream - kOutgoing]; }
+
+  const MemorySizes& sizes_;
+  CopyTiming timing_;
+  CopyMover mover_;
+  BandwidthArbiter::Client bandwidth_{"bandwidth", *this};
+  uint8_t client_;
+  int64_t max_in_flight_;
+  std::array<int64_t, kMaxDmaQueues> in_flight_{};
+
+  std::map<uint64_t, Sending> sending_;  // By copy id.
+  std::array<PassingList, 2> passing_;
+  // The bytes so far of copies that have partly arrived, by sender and copy id.
+  std::map<std::pair<Peer, uint64_t>, uint64_t> arrived_bytes_;
+};
+
+}  // namespace tpuvp
