@@ -1,1 +1,1 @@
-tpuvp_add_tests(dma_test tpuvp_dma)
+tpuvp_add_tests(dma_test tpuvp_dma tpuvp_unit_bench)
