@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "firmware/compiler/fusion/fusion.h"
+#include "firmware/compiler/fusion/scalar_values.h"
+#include "firmware/compiler/graph/graph.h"
+
+namespace tpuvp::compiler {
+
+struct Step;
+
+// A region as the steps that run it.
+struct Schedule {
+  const Region* region = nullptr;
+  std::vector<Step> steps;
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    kNode,           // The node as it stands: a parameter, constant, gather, loop, ...
+    kFusion,         // A kernel that stores `value`, and the other results of a reduction.
+    kComputeScalar,  // `value`, into a register.
+    kLoadScalar,     // `value`, from the fusion's one input.
+  };
+  Kind kind = Kind::kNode;
+  Value value;
+  Fusion fusion;
+  std::vector<Schedule> regions;
+
+  const Node& node() const { return *value.node; }
+};
+
+// Groups a graph's nodes into fusions. `kernel_instructions` is as in FusionContext.
+Schedule Fuse(const Graph& graph, const ScalarValues& scalars, int64_t kernel_instructions);
+
+std::string ToString(const Schedule& schedule, const Graph& graph);
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "firmware/compiler/fusion/schedule.h"
+#include "models/arch/memory_map.h"
+
+namespace tpuvp::compiler {
+
+// Memory that holds a tensor, or several in turn as they are updated in place.
+struct Storage {
+  Value first;
+  MemorySpace space = MemorySpace::kHbm;
+  bool is_argument = false;
+  bool is_result = false;
+};
+
+struct StorageCopy {
+  int from;
+  int to;
+};
+
+struct StoragePlan {
+  std::vector<Storage> storages;
+  std::map<Value, int> storage_of;
+  // Where working in place would overwrite what is still needed.
+  std::map<const Step*, std::vector<StorageCopy>> copies_before;
+  std::map<const Schedule*, std::vector<StorageCopy>> copies_after;
+};
+
+// The memory that tensors may keep for themselves on chip.
+struct OnChipRoom {
+  int64_t vmem_bytes = 0;
+  int64_t cmem_bytes = 0;
+  // Each core has its own VMEM, so with several, each must compute all of a tensor kept there.
+  // That pays only for kernels without a product and of at most this many positions. 0 for one
+  // core.
+  int64_t repeatable_positions = 0;
+};
+
+StoragePlan PlanStorage(const Graph& graph, const Schedule& schedule, const ScalarValues& scalars,
+                        const OnChipRoom& room);
+
+}  // namespace tpuvp::compiler

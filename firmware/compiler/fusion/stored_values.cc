@@ -1,0 +1,172 @@
+#include "firmware/compiler/fusion/stored_values.h"
+
+#include <algorithm>
+
+namespace tpuvp::compiler {
+namespace {
+
+// Up to this many instructions that read no memory are cheaper to repeat than to load.
+constexpr int kCheapInstructions = 8;
+constexpr int kTranscendentalWeight = 8;
+constexpr int kHeaviest = 1000;
+
+bool IsAlias(const Node& node) { return node.As<op::Reshape>() || node.As<op::Barrier>(); }
+bool HasBlocks(const Node& node) { return node.As<op::While>() || node.As<op::Case>(); }
+
+bool IsMove(const Node& node) {
+  const auto* lane = node.As<op::Lane>();
+  return lane && lane->instruction->code == VectorCode("v.move");
+}
+
+// It gives each element of its one operand a new place or type.
+bool Rearranges(const Node& node) {
+  return node.operands.size() == 1 &&
+         (node.As<op::View>() || node.As<op::Reshape>() || node.As<op::Lane>()) &&
+         ElementCount(node.types[0].shape) == ElementCount(node.operands[0].shape()) &&
+         BytesOf(node.types[0].element) <= BytesOf(node.operands[0].element());
+}
+
+bool CanFuseIntoUsers(const Node& node) {
+  return IsAlias(node) || node.As<op::View>() || node.As<op::Lane>() || node.As<op::Splat>() ||
+         node.As<op::Iota>() || node.As<op::Reduce>() || node.As<op::Dot>();
+}
+
+}  // namespace
+
+Value Underlying(Value value) {
+  while (IsAlias(*value.node)) value = value.node->operands[0];
+  return value;
+}
+
+StoredValues::StoredValues(const Region& body, const ScalarValues& scalars) : scalars_(scalars) {
+  List(body);
+  for (const Value result : body.results) required_.insert(Underlying(result));
+  for (const Node* node : nodes_) Require(*node);
+  for (const Node* node : nodes_) {
+    if (node->As<op::Dot>()) {
+      for (const Value operand : node->operands) RequireBehindViews(operand);
+    }
+  }
+}
+
+void StoredValues::List(const Region& region) {
+  for (const auto& node : region.nodes) {
+    nodes_.push_back(node.get());
+    region_of_[node.get()] = &region;
+    for (const Value operand : node->operands) users_[operand.node].insert(node.get());
+    if (HasBlocks(*node)) {
+      for (const Region& inner : node->regions) List(inner);
+    }
+  }
+}
+
+void StoredValues::Require(const Node& node) {
+  const auto whole = [this](Value value) { required_.insert(Underlying(value)); };
+  for (size_t i = 0; i < node.types.size(); ++i) {
+    const Value result = node.result(i);
+    if (scalars_.IsLoaded(result)) RequireBehindViews(result);
+    if (scalars_.IsComputed(result)) continue;
+    if (!CanFuseIntoUsers(node)) whole(result);
+    if (node.As<op::While>()) {
+      whole(node.operands[i]);
+      whole(node.regions[1].results[i]);
+    } else if (node.As<op::Case>()) {
+      for (const Region& branch : node.regions) whole(branch.results[i]);
+    } else if (node.As<op::Update>() || node.As<op::Barrier>()) {
+      whole(node.operands[0]);
+    } else if (node.As<op::Gather>() || node.As<op::Collective>()) {
+      for (const Value operand : node.operands) whole(operand);
+    }
+  }
+}
+
+void StoredValues::RequireBehindViews(Value value) {
+  while (!IsStored(value) && (IsAlias(*value.node) || value.node->As<op::View>())) {
+    value = value.node->operands[0];
+  }
+  if (!IsStored(value)) Store(value);
+}
+
+void StoredValues::Store(Value value) {
+  value = BestToStore(Underlying(value));
+  for (size_t i = 0; i < value.node->types.size(); ++i) {
+    // One kernel gives all results of a reduction.
+    if (value.node->As<op::Reduce>()) required_.insert(value.node->result(i));
+  }
+  required_.insert(value);
+}
+
+Value StoredValues::BestToStore(Value value) {
+  if (value.node->As<op::Dot>()) {
+    for (const Node* node = value.node; users_[node].size() == 1;) {
+      node = *users_[node].begin();
+      if (!Rearranges(*node) || IsStored(node->result()) ||
+          region_of_[node] != region_of_[value.node]) {
+        break;
+      }
+      if (!IsAlias(*node)) value = node->result();
+    }
+  }
+  return value;
+}
+
+StoredValues::Weight StoredValues::WeightOf(Value value) const {
+  if (scalars_.InRegister(value)) return {1, false, false};
+  return IsStored(value) ? Weight{0, true, false} : weights_.at(value.node);
+}
+
+void StoredValues::Weigh() {
+  for (const Node* node : nodes_) {
+    Weight weight{node->As<op::Iota>() ? 1 : 0, false, node->As<op::Reduce>() != nullptr};
+    if (const auto* lane = node->As<op::Lane>(); lane && !IsMove(*node)) {
+      const bool transcendental = lane->instruction->slot == VectorSlot::kTranscendental;
+      weight.instructions =
+          lane->instruction->slot_uses * (transcendental ? kTranscendentalWeight : 1);
+    }
+    for (const Value operand : node->operands) {
+      const Weight inner = WeightOf(operand);
+      weight.instructions = std::min(kHeaviest, weight.instructions + inner.instructions);
+      weight.reads_memory |= inner.reads_memory;
+      weight.reduces |= inner.reduces;
+    }
+    weights_[node] = weight;
+  }
+}
+
+bool StoredValues::IsCheapToRepeat(const Node& node) const {
+  if (node.As<op::Reduce>() || node.As<op::Dot>()) return false;
+  if (!node.As<op::Lane>() || IsMove(node)) return true;
+  const Weight weight = weights_.at(&node);
+  return !weight.reads_memory && !weight.reduces && weight.instructions <= kCheapInstructions;
+}
+
+void StoredValues::FindShared() {
+  shared_.clear();
+  Weigh();
+  // The one fusion that computes a node, named by its root; null if there are several.
+  std::unordered_map<const Node*, const Node*> fusion_of;
+  for (auto place = nodes_.rbegin(); place != nodes_.rend(); ++place) {
+    const Node& node = **place;
+    if (node.types.empty() || scalars_.IsComputed(node.result())) continue;
+    const auto found = fusion_of.find(&node);
+    const Node* fusion = found == fusion_of.end() ? &node : found->second;
+    bool stored = fusion == nullptr && !IsCheapToRepeat(node);
+    if (stored && node.As<op::Dot>() && !IsStored(node.result())) {
+      shared_.insert(BestToStore(node.result()));
+      stored = false;
+    }
+    for (size_t i = 0; i < node.types.size(); ++i) stored |= IsStored(node.result(i));
+    if (stored && CanFuseIntoUsers(node)) {
+      for (size_t i = 0; i < node.types.size(); ++i) shared_.insert(node.result(i));
+    }
+    if (stored) fusion = &node;
+    for (const Value operand : node.operands) {
+      const Node* user = region_of_[operand.node] == region_of_[&node] ? fusion : nullptr;
+      const auto [entry, first] = fusion_of.emplace(operand.node, user);
+      if (!first && entry->second != user) entry->second = nullptr;
+    }
+  }
+  Weigh();
+}
+
+}  // namespace tpuvp::compiler

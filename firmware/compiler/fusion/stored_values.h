@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "firmware/compiler/fusion/scalar_values.h"
+#include "firmware/compiler/graph/graph.h"
+
+namespace tpuvp::compiler {
+
+// The value whose memory a reshape or a barrier shares.
+Value Underlying(Value value);
+
+// Which values are tensors in memory. Every other one is computed inside the fusions that use it.
+class StoredValues {
+ public:
+  // What computing a value inside a fusion would bring with it.
+  struct Weight {
+    int instructions = 0;
+    bool reads_memory = false;
+    bool reduces = false;
+  };
+
+  StoredValues(const Region& body, const ScalarValues& scalars);
+
+  bool IsStored(Value value) const { return required_.count(value) || shared_.count(value); }
+  Weight WeightOf(Value value) const;
+
+  // Stores a value from now on.
+  void Store(Value value);
+  // Stores what several fusions would otherwise each compute. Call it again after Store.
+  void FindShared();
+
+ private:
+  void List(const Region& region);
+  void Require(const Node& node);
+  void RequireBehindViews(Value value);
+  // For a product, the furthest rearrangement that its kernel can do as it stores.
+  Value BestToStore(Value value);
+  void Weigh();
+  bool IsCheapToRepeat(const Node& node) const;
+
+  const ScalarValues& scalars_;
+  std::vector<const Node*> nodes_;  // In order, with those of loops and branches.
+  std::unordered_map<const Node*, const Region*> region_of_;
+  std::unordered_map<const Node*, std::set<const Node*>> users_;
+  std::unordered_map<const Node*, Weight> weights_;
+  std::set<Value> required_;
+  std::set<Value> shared_;
+};
+
+}  // namespace tpuvp::compiler

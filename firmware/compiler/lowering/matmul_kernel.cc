@@ -1,0 +1,259 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "firmware/compiler/lowering/kernels.h"
+#include "firmware/compiler/lowering/matmul_tiling.h"
+#include "firmware/compiler/lowering/vector_commands.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+constexpr int kMxuStage = 1;
+constexpr int kEpilogueStage = 2;
+constexpr int kStoreStage = 3;
+
+// The MXU writes rows, so the output's minor axis should be one of rhs.
+void PutMinorAxisInColumns(Fusion& fusion) {
+  const std::map<int, int64_t>& steps = fusion.outputs[0].access.element.steps;
+  const auto minor = std::min_element(steps.begin(), steps.end(), [](const auto& a, const auto& b) {
+    return std::abs(a.second) < std::abs(b.second);
+  });
+  if (fusion.AxesOf(Axis::Role::kColumn).empty() ||
+      fusion.axes[minor->first].role != Axis::Role::kRow)
+    return;
+  std::swap(fusion.product->lhs, fusion.product->rhs);
+  for (Axis& axis : fusion.axes) {
+    if (axis.role == Axis::Role::kRow) {
+      axis.role = Axis::Role::kColumn;
+    } else if (axis.role == Axis::Role::kColumn) {
+      axis.role = Axis::Role::kRow;
+    }
+  }
+}
+
+// For sorting axes minor first. A broadcast axis is major.
+int64_t Remoteness(const Strided& tensor, int axis) {
+  const int64_t stride = std::abs(tensor.view.strides[axis]);
+  return stride == 0 ? std::numeric_limits<int64_t>::max() : stride;
+}
+
+class MatmulLowering {
+ public:
+  MatmulLowering(const Fusion& fusion, Emitter& emitter) : fusion_(fusion), emitter_(emitter) {
+    const size_t rank = fusion.axes.size();
+    const Strided lhs = emitter.Bind(fusion.product->lhs, rank);
+    const Strided rhs = emitter.Bind(fusion.product->rhs, rank);
+    const Strided output = emitter.Bind(fusion.outputs[0].access, rank);
+    problem_.extents = fusion.Extents();
+    GroupAxes(kM, Axis::Role::kRow, lhs);
+    GroupAxes(kN, Axis::Role::kColumn, rhs);
+    const Strided& larger =
+        SizeOf(kM, problem_.extents) >= SizeOf(kN, problem_.extents) ? lhs : rhs;
+    GroupAxes(kK, Axis::Role::kContracted, larger);
+    GroupAxes(kBatch, Axis::Role::kBatch, larger);
+    problem_.lhs = Operand(lhs, kM, kK);
+    problem_.rhs = Operand(rhs, kK, kN);
+    problem_.f32_passes = fusion.product->f32_passes;
+    problem_.accumulator = Join({kN, kM, kBatch});
+    problem_.cores = CoresFor(output.space, emitter.machine());
+    accumulator_type_ = IsFloat(lhs.type) ? ElementType::kF32 : ElementType::kI32;
+    for (const Access& input : fusion.inputs) {
+      problem_.epilogue_inputs.push_back(ForVectorUnit(emitter.Bind(input, rank)));
+    }
+    problem_.output = ForVectorUnit(output);
+    if (NeedsEpilogue(output)) problem_.epilogue_cycles_per_element = EpilogueCyclesPerElement();
+  }
+
+  std::optional<Kernel> Lower() {
+    const std::optional<MatmulTiling> tiling = ChooseMatmulTiling(problem_, emitter_.machine());
+    if (!tiling) return std::nullopt;
+    const TileGrid& grid = tiling->grid;
+    for (const int axis : problem_.axes[kK]) chain_ *= grid.TilesAlong(axis);
+    Pipeline pipeline(emitter_, grid, problem_.cores, chain_);
+    const Pipeline::Ring accumulator =
+        pipeline.NewRing("sums", problem_.accumulator, accumulator_type_);
+    AddMatmul(pipeline, accumulator, *tiling);
+    if (problem_.epilogue_cycles_per_element > 0) {
+      AddEpilogue(pipeline, accumulator, grid);
+    } else {
+      pipeline.Store(accumulator, problem_.output.tensor, kEpilogueStage,
+                     EndsChain(pipeline, kEpilogueStage));
+    }
+    return Kernel{
+        0, problem_.cores > 1, false,
+        fmt::format("matmul {} in tiles of {}", SizesText(grid.extents), SizesText(grid.tile)),
+        pipeline.Finish()};
+  }
+
+ private:
+  void GroupAxes(MatmulDimension dimension, Axis::Role role, const Strided& leader) {
+    std::vector<int>& axes = problem_.axes[dimension] = fusion_.AxesOf(role);
+    std::reverse(axes.begin(), axes.end());
+    std::stable_sort(axes.begin(), axes.end(),
+                     [&](int a, int b) { return Remoteness(leader, a) < Remoteness(leader, b); });
+  }
+
+  template <typename Size>
+  Size SizeOf(MatmulDimension dimension, const std::vector<Size>& by_axis) const {
+    Size size = 1;
+    for (const int axis : problem_.axes[dimension]) size = size * by_axis[axis];
+    return size;
+  }
+
+  std::string SizesText(const std::vector<int64_t>& by_axis) const {
+    const std::string batch =
+        problem_.axes[kBatch].empty() ? "" : fmt::format("b={} ", SizeOf(kBatch, by_axis));
+    return fmt::format("{}m={} n={} k={}", batch, SizeOf(kM, by_axis), SizeOf(kN, by_axis),
+                       SizeOf(kK, by_axis));
+  }
+
+  Layout Join(const std::vector<MatmulDimension>& dimensions) const {
+    Layout layout;
+    for (const MatmulDimension dimension : dimensions) {
+      layout.insert(layout.end(), problem_.axes[dimension].begin(), problem_.axes[dimension].end());
+    }
+    return layout;
+  }
+
+  // A dimension of size 1 counts as contiguous.
+  int64_t StrideOf(MatmulDimension dimension, const View& view, ElementType type) const {
+    const std::vector<int>& axes = problem_.axes[dimension];
+    return axes.empty() ? BytesOf(type) : view.strides[axes[0]];
+  }
+
+  bool HasOneStride(MatmulDimension dimension, const Strided& tensor) const {
+    int64_t stride = StrideOf(dimension, tensor.view, tensor.type);
+    for (const int axis : problem_.axes[dimension]) {
+      if (tensor.view.strides[axis] != stride) return false;
+      stride *= problem_.extents[axis];
+    }
+    return true;
+  }
+
+  MatmulTensor Operand(const Strided& tensor, MatmulDimension rows, MatmulDimension columns) const {
+    const auto is_contiguous = [&](MatmulDimension dimension) {
+      return StrideOf(dimension, tensor.view, tensor.type) == BytesOf(tensor.type);
+    };
+    if (tensor.space == MemorySpace::kVmem && HasOneStride(kBatch, tensor) &&
+        HasOneStride(rows, tensor) && HasOneStride(columns, tensor) &&
+        (is_contiguous(rows) || is_contiguous(columns))) {
+      return {tensor, std::nullopt};
+    }
+    // The tile keeps the tensor's own order where it can, so that its copy has long rows.
+    const auto remoteness = [&](MatmulDimension dimension) {
+      const std::vector<int>& axes = problem_.axes[dimension];
+      return axes.empty() ? 0 : Remoteness(tensor, axes[0]);
+    };
+    std::vector<MatmulDimension> order = {columns, rows, kBatch};
+    const auto nearer = [&](MatmulDimension a, MatmulDimension b) {
+      return remoteness(a) < remoteness(b);
+    };
+    std::stable_sort(order.begin(), order.end() - 1, nearer);
+    std::stable_sort(order.begin() + 1, order.end(), nearer);
+    return {tensor, Join(order)};
+  }
+
+  static MatmulTensor ForVectorUnit(const Strided& tensor) {
+    if (tensor.space == MemorySpace::kVmem) return {tensor, std::nullopt};
+    return {tensor, tensor.MinorFirst()};
+  }
+
+  bool NeedsEpilogue(const Strided& output) const {
+    return fusion_.terms[fusion_.outputs[0].term].kind != Term::Kind::kProduct ||
+           BytesOf(output.type) != BytesOf(accumulator_type_) ||
+           output.space == MemorySpace::kVmem ||
+           StrideOf(kN, output.view, output.type) != BytesOf(output.type);
+  }
+
+  // Timed on a large tile whose rows lie across the lanes.
+  double EpilogueCyclesPerElement() const {
+    const VectorConfig& unit = emitter_.machine().vector;
+    Fusion flat = fusion_;
+    constexpr int64_t kVectors = 1024;
+    const int64_t elements = kVectors * unit.lanes * unit.sublanes;
+    flat.axes.push_back({elements, Axis::Role::kColumn});
+    std::vector<Vector::Operand> operands;
+    const auto add = [&](ElementType type) {
+      operands.push_back({View{0, 0, std::vector<int64_t>(flat.axes.size(), BytesOf(type))}, type});
+    };
+    for (const MatmulTensor& input : problem_.epilogue_inputs) add(input.tensor.type);
+    add(accumulator_type_);
+    add(problem_.output.tensor.type);
+    const VectorCommands commands(flat, unit, {static_cast<int>(fusion_.axes.size())});
+    return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
+  }
+
+  Expr EndsChain(Pipeline& pipeline, int stage) const {
+    return Equal(pipeline.TileAt(stage).number % chain_, chain_ - 1);
+  }
+
+  View AsMatrices(View view, ElementType type, MatmulDimension rows,
+                  MatmulDimension columns) const {
+    view.strides = {StrideOf(kBatch, view, type), StrideOf(rows, view, type),
+                    StrideOf(columns, view, type)};
+    return view;
+  }
+
+  void AddMatmul(Pipeline& pipeline, const Pipeline::Ring& accumulator,
+                 const MatmulTiling& tiling) const {
+    const Pipeline::Tile& tile = pipeline.TileAt(kMxuStage);
+    const auto fetch = [&](const MatmulTensor& operand, MatmulDimension rows,
+                           MatmulDimension columns) {
+      return AsMatrices(operand.staged ? pipeline.Load(operand.tensor, *operand.staged, kMxuStage)
+                                       : operand.tensor.From(tile.start),
+                        operand.tensor.type, rows, columns);
+    };
+    Matmul matmul;
+    matmul.acc = AsMatrices(pipeline.SlotAt(accumulator, kMxuStage), accumulator_type_, kM, kN);
+    matmul.lhs = fetch(problem_.lhs, kM, kK);
+    matmul.rhs = fetch(problem_.rhs, kK, kN);
+    matmul.lhs_type = problem_.lhs.tensor.type;
+    matmul.rhs_type = problem_.rhs.tensor.type;
+    matmul.f32_passes = problem_.f32_passes;
+    matmul.batch = SizeOf(kBatch, tile.extent);
+    matmul.m = SizeOf(kM, tile.extent);
+    matmul.n = SizeOf(kN, tile.extent);
+    matmul.k = SizeOf(kK, tile.extent);
+    matmul.accumulate = Less(0, tile.number % chain_);
+    matmul.block_m = tiling.block[kM];
+    matmul.block_n = tiling.block[kN];
+    matmul.block_k = tiling.block[kK];
+    pipeline.Add(kMxuStage, Pipeline::Unit::kMxu, 1, {{std::move(matmul)}});
+  }
+
+  void AddEpilogue(Pipeline& pipeline, const Pipeline::Ring& accumulator,
+                   const TileGrid& grid) const {
+    std::vector<Vector::Operand> operands;
+    for (const MatmulTensor& input : problem_.epilogue_inputs) {
+      operands.push_back(pipeline.Read(input.tensor, kEpilogueStage));
+    }
+    operands.push_back({pipeline.SlotAt(accumulator, kEpilogueStage), accumulator_type_, false});
+    operands.push_back(
+        pipeline.Write(problem_.output.tensor, kEpilogueStage, EndsChain(pipeline, kStoreStage)));
+    std::vector<int> axes;
+    for (const int axis : problem_.accumulator) {
+      if (grid.tile[axis] > 1) axes.push_back(axis);
+    }
+    const VectorCommands commands(fusion_, emitter_.machine().vector, axes);
+    pipeline.Add(kEpilogueStage, Pipeline::Unit::kVector, EndsChain(pipeline, kEpilogueStage),
+                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(kEpilogueStage), operands));
+  }
+
+  const Fusion& fusion_;
+  Emitter& emitter_;
+  MatmulProblem problem_;
+  ElementType accumulator_type_;
+  // Tiles along k: they add into one accumulator.
+  int64_t chain_ = 1;
+};
+
+}  // namespace
+
+std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter) {
+  PutMinorAxisInColumns(fusion);
+  return MatmulLowering(fusion, emitter).Lower();
+}
+
+}  // namespace tpuvp::compiler

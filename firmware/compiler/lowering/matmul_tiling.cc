@@ -1,0 +1,239 @@
+#include "firmware/compiler/lowering/matmul_tiling.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "models/arch/arithmetic.h"
+#include "models/arch/matmul_timing.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+// What the scalar core needs to issue one command, and the rest of an iteration.
+constexpr double kCommandIssueCycles = 18;
+constexpr double kIterationIssueCycles = 400;
+// Breaks near ties toward fewer, longer commands.
+constexpr double kCommandPenaltyCycles = 1;
+
+// One way to cut a dimension.
+struct Cut {
+  std::vector<int64_t> tile;  // By the dimension's axes.
+  int64_t size = 1;
+  int64_t tiles = 1;
+  int64_t blocks = 1;  // Over all tiles.
+  int tiled_axes = 0;
+};
+
+std::vector<Cut> CutsOf(const std::vector<int64_t>& extents, int64_t unit, int64_t block,
+                        int64_t least) {
+  const int64_t total = ElementCount(extents);
+  std::vector<Cut> cuts;
+  if (extents.empty()) cuts.emplace_back();
+  int64_t inner = 1;
+  for (size_t axis = 0; axis < extents.size(); inner *= extents[axis++]) {
+    const int64_t extent = extents[axis];
+    const int64_t multiple = unit / std::gcd(unit, inner);
+    int64_t previous = 0;
+    for (int64_t parts = 1; previous != (axis == 0 ? 1 : 2);
+         parts += std::max<int64_t>(1, parts / 3)) {
+      const int64_t tile =
+          std::max<int64_t>(BalancedTile(extent, parts, multiple), axis == 0 ? 1 : 2);
+      if (inner * tile < std::min(least, total)) break;
+      if (std::exchange(previous, tile) == tile) continue;
+      Cut cut{std::vector<int64_t>(extents.size(), 1), inner * tile};
+      std::copy_n(extents.begin(), axis, cut.tile.begin());
+      cut.tile[axis] = tile;
+      const int64_t outer = total / inner / extent;
+      cut.tiles = outer * CeilDiv(extent, tile);
+      cut.blocks = outer * (extent / tile * CeilDiv(cut.size, block) +
+                            CeilDiv(extent % tile * inner, block));
+      cut.tiled_axes = axis + (tile > 1 ? 1 : 0);
+      cuts.push_back(std::move(cut));
+    }
+  }
+  return cuts;
+}
+
+class TilingSearch {
+ public:
+  TilingSearch(const MatmulProblem& problem, const Machine& machine)
+      : problem_(problem), machine_(machine) {
+    const MatmulLimits limits = LimitsOf(machine.mxu);
+    limits_ = {1, limits.m, limits.n, limits.k};
+    grid_.extents = grid_.tile = problem.extents;
+    for (int dimension = 0; dimension < kMatmulDimensions; ++dimension) {
+      for (const int axis : problem.axes[dimension])
+        extents_[dimension].push_back(problem.extents[axis]);
+    }
+  }
+
+  // Tiles smaller than the array are tried only if no others fit.
+  std::optional<MatmulTiling> Run() {
+    for (int64_t least = std::min(machine_.mxu.rows, machine_.mxu.cols); !best_ && least > 0;
+         least /= 2) {
+      for (int dimension = 0; dimension < kMatmulDimensions; ++dimension) {
+        const int64_t unit = Streams(dimension) ? machine_.mxu.granule_rows : limits_[dimension];
+        cuts_[dimension] =
+            CutsOf(extents_[dimension], unit, limits_[dimension], dimension == kBatch ? 1 : least);
+      }
+      for (const auto& [inner, outer] : {std::pair(kN, kM), std::pair(kM, kN)}) {
+        grid_.order.clear();
+        for (const MatmulDimension dimension : {kK, inner, outer, kBatch}) {
+          grid_.order.insert(grid_.order.end(), problem_.axes[dimension].begin(),
+                             problem_.axes[dimension].end());
+        }
+        TryCuts(0);
+      }
+    }
+    return best_;
+  }
+
+ private:
+  bool Streams(int dimension) const { return limits_[dimension] == kMaxStreamedRows; }
+
+  void TryCuts(int dimension) {
+    if (dimension == kMatmulDimensions) return Consider();
+    for (const Cut& cut : cuts_[dimension]) {
+      if (cut.size > machine_.tile_room_bytes) continue;
+      chosen_[dimension] = &cut;
+      for (size_t i = 0; i < cut.tile.size(); ++i)
+        grid_.tile[problem_.axes[dimension][i]] = cut.tile[i];
+      TryCuts(dimension + 1);
+    }
+  }
+
+  bool Fits() const {
+    const double output_elements =
+        1.0 * chosen_[kBatch]->size * chosen_[kM]->size * chosen_[kN]->size;
+    if (output_elements > machine_.tile_room_bytes ||
+        chosen_[kBatch]->tiled_axes + chosen_[kM]->tiled_axes + chosen_[kN]->tiled_axes >
+            kVectorAxes) {
+      return false;
+    }
+    const auto ring_bytes = [this](const MatmulTensor& operand) {
+      return operand.staged ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0;
+    };
+    int64_t bytes = ring_bytes(problem_.lhs) + ring_bytes(problem_.rhs) +
+                    grid_.RingBytes(problem_.accumulator, ElementType::kF32);
+    if (problem_.epilogue_cycles_per_element > 0) bytes += ring_bytes(problem_.output);
+    for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
+    return bytes <= machine_.tile_room_bytes;
+  }
+
+  // For a whole tile, with the streamed dimension of m or n in as many parts as suits the MXUs.
+  double MxuCycles(ByMatmulDimension<int64_t>& best_block) const {
+    const int64_t mxus = machine_.mxu.count;
+    double fewest = std::numeric_limits<double>::infinity();
+    for (int64_t parts = 1; parts <= mxus; parts *= 2) {
+      ByMatmulDimension<int64_t> block;
+      int64_t chains = 1;
+      for (int dimension = 0; dimension < kMatmulDimensions; ++dimension) {
+        const int64_t size = chosen_[dimension]->size;
+        const bool parted = Streams(dimension) && dimension != kK;
+        block[dimension] = std::min(
+            limits_[dimension], BalancedTile(size, parted ? parts : 1, machine_.mxu.granule_rows));
+        if (dimension != kK) chains *= CeilDiv(size, block[dimension]);
+      }
+      MatmulDescriptor command{};
+      command.m = block[kM];
+      command.n = block[kN];
+      command.k = block[kK];
+      command.lhs_type = problem_.lhs.tensor.type;
+      command.rhs_type = problem_.rhs.tensor.type;
+      command.f32_passes = problem_.f32_passes;
+      const double interval = std::max<double>(TimeMatmul(machine_.mxu, command).IntervalCycles(),
+                                               kCommandIssueCycles * std::min(mxus, chains));
+      const double cycles = CeilDiv(chains, mxus) * CeilDiv(chosen_[kK]->size, block[kK]) *
+                            (interval + kCommandPenaltyCycles);
+      if (cycles < fewest) {
+        fewest = cycles;
+        best_block = block;
+      }
+    }
+    return fewest;
+  }
+
+  // The mean tile is smaller than a whole one.
+  double MeanFraction(int dimension, bool in_blocks) const {
+    const Cut& cut = *chosen_[dimension];
+    if (in_blocks && !Streams(dimension)) {
+      return 1.0 * cut.blocks / (cut.tiles * CeilDiv(cut.size, limits_[dimension]));
+    }
+    return 1.0 * ElementCount(extents_[dimension]) / (cut.tiles * cut.size);
+  }
+
+  double EstimateCycles(ByMatmulDimension<int64_t>& block) const {
+    const int64_t chain = chosen_[kK]->tiles;
+    const int64_t outputs = chosen_[kBatch]->tiles * chosen_[kM]->tiles * chosen_[kN]->tiles;
+    const int busy_cores = std::min<int64_t>(problem_.cores, outputs);
+    const double steps = CeilDiv(outputs, problem_.cores) * chain;
+    const auto copy_cycles = [&](const MatmulTensor& operand, int first, int second) {
+      if (!operand.staged) return 0.0;
+      return grid_.CopyCycles(machine_, operand.tensor, *operand.staged, busy_cores) *
+             MeanFraction(kBatch, false) * MeanFraction(first, false) * MeanFraction(second, false);
+    };
+    const auto period = [&](const MatmulTensor& operand) {
+      return operand.staged ? std::min<double>(steps, grid_.Period(*operand.staged)) : steps;
+    };
+    double mxu = MxuCycles(block);
+    for (int dimension = 0; dimension < kMatmulDimensions; ++dimension)
+      mxu *= MeanFraction(dimension, true);
+    const double epilogue = problem_.epilogue_cycles_per_element * chosen_[kBatch]->size *
+                            chosen_[kM]->size * chosen_[kN]->size;
+    const double store = copy_cycles(problem_.output, kM, kN);
+    double epilogue_load = 0;
+    for (const MatmulTensor& input : problem_.epilogue_inputs)
+      epilogue_load += copy_cycles(input, kM, kN);
+
+    // {period, cycles} of the operand that changes more often, and of the other.
+    std::pair often(period(problem_.lhs), copy_cycles(problem_.lhs, kM, kK));
+    std::pair seldom(period(problem_.rhs), copy_cycles(problem_.rhs, kK, kN));
+    if (often > seldom) std::swap(often, seldom);
+    const auto step = [&](double load) {
+      return std::max({mxu, load + (store + epilogue_load) / chain, kIterationIssueCycles,
+                       load > 0 ? (machine_.copy_latency_cycles + load + mxu) / 2 : 0});
+    };
+    const double both_load = steps / seldom.first - 1;
+    const double one_loads = steps / often.first - 1 - both_load;
+    const double late_epilogue = std::max(0.0, epilogue - step(often.second));
+    return often.second + seldom.second + both_load * step(often.second + seldom.second) +
+           one_loads * step(often.second) + (steps - 1 - both_load - one_loads) * step(0) +
+           (steps / chain - 1) * late_epilogue + mxu + epilogue + store;
+  }
+
+  void Consider() {
+    if (!Fits()) return;
+    // An array that fills and drains for every command is kept to the fewest, whatever the copies
+    // cost.
+    double commands = 1;
+    for (const Cut* cut : chosen_)
+      commands *= machine_.mxu.weight_double_buffering ? 1 : cut->blocks;
+    if (best_ && commands > best_score_.first) return;
+    ByMatmulDimension<int64_t> block{};
+    const std::pair score(commands, EstimateCycles(block));
+    if (best_ && score >= best_score_) return;
+    best_ = {grid_, block};
+    best_score_ = score;
+  }
+
+  const MatmulProblem& problem_;
+  const Machine& machine_;
+  ByMatmulDimension<int64_t> limits_;
+  ByMatmulDimension<std::vector<int64_t>> extents_;
+  ByMatmulDimension<std::vector<Cut>> cuts_;
+  ByMatmulDimension<const Cut*> chosen_{};
+  TileGrid grid_;
+  std::optional<MatmulTiling> best_;
+  std::pair<double, double> best_score_;
+};
+
+}  // namespace
+
+std::optional<MatmulTiling> ChooseMatmulTiling(const MatmulProblem& problem,
+                                               const Machine& machine) {
+  return TilingSearch(problem, machine).Run();
+}
+
+}  // namespace tpuvp::compiler
