@@ -52,6 +52,7 @@ struct Command : Entry {
   // within kMaxVectorOperands and kMaxVectorParameters. Nothing else has been checked.
   std::vector<uint8_t> descriptor;
   std::shared_ptr<const VectorProgramWords> program;
+  bool touches_scalar_memory = false;
 
   // Zero at issue. The unit fills it in before the command ends.
   Work work;

@@ -36,6 +36,11 @@ class Observer {
   // The host has written a chip's memory. The address is as `core` sees it.
   virtual void OnHostWrite(Peer /*core*/, uint64_t /*address*/, uint64_t /*bytes*/) {}
 
+  // The first NaN or infinity that a command writes. Saying yes has units scan all their results.
+  virtual bool WantsNonFinite() const { return false; }
+  virtual void OnNonFinite(const Command& /*command*/, uint64_t /*address*/, uint32_t /*f32_bits*/,
+                           Cycle /*cycle*/) {}
+
   // Asked once, at launch. Saying yes slows the scalar cores several times over.
   virtual bool WantsInstructions() const { return false; }
   virtual void OnInstruction(Peer /*core*/, uint64_t /*pc*/, uint32_t /*word*/, Cycle /*cycle*/) {}

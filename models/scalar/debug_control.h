@@ -11,7 +11,8 @@
 namespace tpuvp {
 
 struct ScalarRegisters {
-  std::array<uint64_t, 32> x{};
+  // x0 to x31, and a last one that takes what is written to x0.
+  std::array<uint64_t, 33> x{};
   uint64_t pc = 0;
 };
 

@@ -10,6 +10,15 @@
 
 namespace tpuvp {
 
+// A signal that a core sent to kHostPeer.
+struct HostSignal {
+  Cycle cycle = 0;
+  int chip = 0;
+  int core = 0;
+  SemaphoreId semaphore = kNoSemaphore;
+  uint32_t count = 0;
+};
+
 struct CoreOutcome {
   // When the core had made its exit call and its queues had emptied.
   std::optional<Cycle> exit_cycle;
@@ -19,8 +28,20 @@ struct CoreOutcome {
   std::vector<QueueCounters> queues;
 };
 
+// The sending end of a link.
+struct LinkOutcome {
+  int direction = 0;   // A Direction of topology.h.
+  uint64_t bytes = 0;  // Of payload.
+  uint64_t packets = 0;
+  uint64_t signals = 0;
+  Cycle busy_cycles = 0;
+  Cycle stalled_cycles = 0;
+};
+
 struct ChipOutcome {
   std::vector<CoreOutcome> cores;
+  std::vector<LinkOutcome> links;
+  double hbm_busy_cycles = 0;
 };
 
 struct Outcome {

@@ -29,15 +29,6 @@ struct ConsoleWrite {
   std::string text;
 };
 
-// A signal that a core sent to kHostPeer.
-struct HostSignal {
-  Cycle cycle = 0;
-  int chip = 0;
-  int core = 0;
-  SemaphoreId semaphore = kNoSemaphore;
-  uint32_t count = 0;
-};
-
 struct SystemOptions {
   bool timing_only = false;
   Cycle max_cycles = kNever;

@@ -13,6 +13,8 @@ std::vector<Key> KeysOf(CoreConfig& config) {
       {"core.queue_depth", Key::Integer{&config.queue_depth, 1, 4096},
        "Entries that a queue holds"},
       {"core.semaphores", Key::Integer{&config.semaphores, 16, 65535}, "Semaphores of a core"},
+      {"core.peer_signal_cycles", Key::Integer{&config.peer_signal_cycles, 1, 100000},
+       "For a signal to reach the chip's other core"},
   };
 }
 

@@ -14,6 +14,7 @@ struct CoreConfig {
   double launch_ns = 0;
   int64_t queue_depth = 0;
   int64_t semaphores = 0;
+  int64_t peer_signal_cycles = 0;
 };
 
 std::vector<Key> KeysOf(CoreConfig& config);

@@ -1,0 +1,228 @@
+// The scalar core's TPU instructions.
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "models/arch/descriptors.h"
+#include "models/arch/vector_isa.h"
+#include "models/common/footprint.h"
+#include "models/common/observer.h"
+#include "models/scalar/scalar_core.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr uint64_t kDescriptorAlignment = 8;
+
+EntryKind KindOf(const Op& op) {
+  switch (op.code) {
+    case ScalarCode("tpu.matmul"):
+      return EntryKind::kMatmul;
+    case ScalarCode("tpu.vector"):
+      return EntryKind::kVector;
+    case ScalarCode("tpu.dma"):
+      return EntryKind::kDma;
+    case ScalarCode("tpu.wait"):
+      return EntryKind::kWait;
+    default:
+      return EntryKind::kSignal;
+  }
+}
+
+void RequireAligned(uint64_t address, const char* what) {
+  if (address % kDescriptorAlignment != 0) {
+    throw Fault(fmt::format("the {} at {:#x} is not 8-byte aligned", what, address));
+  }
+}
+
+uint64_t VectorDescriptorBytes(const VectorDescriptor& head) {
+  if (head.operand_count > kMaxVectorOperands || head.parameter_count > kMaxVectorParameters) {
+    throw Fault(fmt::format("{} operands and {} parameters; the limits are {} and {}",
+                            head.operand_count, head.parameter_count, kMaxVectorOperands,
+                            kMaxVectorParameters));
+  }
+  return sizeof head + head.operand_count * sizeof(VectorOperand) +
+         head.parameter_count * sizeof(uint32_t);
+}
+
+bool TouchesScalarMemory(const Entry& entry) {
+  return entry.kind == EntryKind::kDma && entry.command().touches_scalar_memory;
+}
+
+}  // namespace
+
+bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
+  const auto& x = hart_.registers.x;
+  const EntryKind kind = KindOf(op);
+  const QueueId queue = kind == EntryKind::kVector ? kVectorQueue : CheckedQueue(x[op.rs1], kind);
+  if (depths_[queue] == run().queue_depth) {
+    full_queue_ = queue;
+    Stall(State::kQueueFull);
+    return false;
+  }
+
+  Entry* entry = nullptr;
+  if (kind == EntryKind::kWait || kind == EntryKind::kSignal) {
+    const Entry operands = SyncEntry(op, kind);
+    entry = queue == kScalarQueue ? &own_entry_ : &sync_pool_.Take();
+    *entry = operands;
+  } else {
+    entry = ReadCommand(x[op.rs2], kind, now);
+    if (entry == nullptr) return false;
+  }
+  Stamp(*entry, kind, queue);
+  if (kind == EntryKind::kDma) GuardCopy(entry->command());
+  if (Observer* observer = run().observer) observer->OnIssue(*entry);
+
+  if (queue == kScalarQueue) {
+    SyncOnOwnQueue(*entry);
+    return state_ == State::kRunning;
+  }
+  ++depths_[queue];
+  ++entries_in_flight_;
+  commands.Send({entry}, hart_.cycle + 1, unit_of_queue_[queue]);
+  hart_.Complete(chip_.scalar.command_cycles);
+  return true;
+}
+
+QueueId ScalarCore::CheckedQueue(uint64_t operand, EntryKind kind) const {
+  if (operand >= kQueueIdLimit || (operand != kScalarQueue && unit_of_queue_[operand] == kNoUnit)) {
+    throw Fault(fmt::format("this core has no queue {}", operand));
+  }
+  const auto queue = static_cast<QueueId>(operand);
+  if (kind == EntryKind::kMatmul && !IsMxuQueue(queue)) {
+    throw Fault(fmt::format("tpu.matmul needs an MXU's queue, not {}", QueueName(queue)));
+  }
+  if (kind == EntryKind::kDma && !IsDmaQueue(queue)) {
+    throw Fault(fmt::format("tpu.dma needs a DMA queue, not {}", QueueName(queue)));
+  }
+  return queue;
+}
+
+Entry ScalarCore::SyncEntry(const Op& op, EntryKind kind) const {
+  const uint64_t operand = hart_.registers.x[op.rs2];
+  const uint64_t count = hart_.registers.x[op.immediate];
+  const uint64_t peer = operand >> kPeerShift;
+  if (count > std::numeric_limits<uint32_t>::max()) {
+    throw Fault(fmt::format("the count {} is not from 0 to 2^32 - 1", static_cast<int64_t>(count)));
+  }
+  if (peer > kHostPeer) throw Fault(fmt::format("there is no peer {}", peer));
+  if (kind == EntryKind::kWait && peer != kThisCore && peer != place().peer()) {
+    throw Fault(fmt::format("a wait cannot be on a semaphore of peer {}", peer));
+  }
+  Entry entry;
+  entry.semaphore = static_cast<SemaphoreId>(operand);
+  entry.peer = static_cast<Peer>(peer);
+  entry.count = static_cast<uint32_t>(count);
+  return entry;
+}
+
+// Null if the core has to sleep first.
+Command* ScalarCore::ReadCommand(uint64_t address, EntryKind kind, Cycle now) {
+  RequireAligned(address, "descriptor");
+  uint64_t bytes = kind == EntryKind::kDma ? sizeof(DmaDescriptor) : sizeof(MatmulDescriptor);
+  std::shared_ptr<const VectorProgramWords> program;
+  if (kind == EntryKind::kVector) {
+    VectorDescriptor head;
+    if (!MayAccess({address, sizeof head}, "descriptor", now)) return nullptr;
+    hart_.memory.Read(address, &head, sizeof head);
+    bytes = VectorDescriptorBytes(head);
+    program = ReadVectorProgram(head.program, now);
+    if (!program) return nullptr;
+  }
+  if (!MayAccess({address, bytes}, "descriptor", now)) return nullptr;
+
+  Command& command = command_pool_.Take();
+  command.descriptor.resize(bytes);
+  hart_.memory.Read(address, command.descriptor.data(), bytes);
+  command.program = std::move(program);
+  command.work = {};
+  command.end_cycle = kNever;
+  command.ended = false;
+  return &command;
+}
+
+// Null if the core has to sleep first.
+std::shared_ptr<const VectorProgramWords> ScalarCore::ReadVectorProgram(uint64_t address,
+                                                                        Cycle now) {
+  RequireAligned(address, "vector program");
+  const ScalarMemory& memory = hart_.memory;
+  uint64_t word = 0;
+  if (!MayAccess({address, sizeof word}, "vector program", now)) return nullptr;
+  std::shared_ptr<const VectorProgramWords>& known = memory.image().VectorProgramAt(address);
+  if (known) {
+    const uint64_t bytes = known->size() * sizeof word;
+    if (!memory.IsGuarded(address, bytes) && memory.Equals(address, known->data(), bytes)) {
+      return known;
+    }
+  }
+
+  VectorProgramWords words;
+  while (DecodeVectorInstruction(word).code != VectorCode("v.halt")) {
+    if (words.size() == kMaxVectorInstructions) {
+      throw Fault(fmt::format("the vector program at {:#x} has no v.halt in {} instructions",
+                              address, kMaxVectorInstructions));
+    }
+    const uint64_t next = address + words.size() * sizeof word;
+    if (!MayAccess({next, sizeof word}, "vector program", now)) return nullptr;
+    memory.Read(next, &word, sizeof word);
+    words.push_back(word);
+  }
+  if (!known || *known != words) known = std::make_shared<VectorProgramWords>(std::move(words));
+  return known;
+}
+
+void ScalarCore::GuardCopy(Command& copy) {
+  copy.touches_scalar_memory = false;
+  // Padding can put `source` outside the memory that is read, so only a plain copy is told apart
+  // by its addresses.
+  const auto d = copy.Read<DmaDescriptor>();
+  const bool padded = d.pad_before[0] | d.pad_before[1] | d.pad_before[2] | d.pad_before[3];
+  if (!padded && d.source >= kVmemBase && d.destination >= kVmemBase) return;
+
+  std::vector<Footprint> footprints;
+  AppendFootprints(copy, {}, footprints);
+  for (const Footprint& footprint : footprints) {
+    const uint64_t bytes = footprint.bytes.end() - footprint.bytes.address;
+    if (!hart_.memory.Holds(footprint.bytes.address, bytes)) continue;
+    hart_.memory.Guard(footprint.bytes.address, bytes);
+    copy.touches_scalar_memory = true;
+  }
+  copies_in_flight_ += copy.touches_scalar_memory;
+}
+
+void ScalarCore::Stamp(Entry& entry, EntryKind kind, QueueId queue) {
+  entry.id = {++sequence_, place().peer(), queue};
+  entry.kind = kind;
+  entry.issue_cycle = hart_.cycle;
+  entry.region = region_;
+  entry.pc = static_cast<uint32_t>(hart_.registers.pc);
+}
+
+void ScalarCore::SyncOnOwnQueue(const Entry& entry) {
+  Observer* observer = run().observer;
+  if (observer != nullptr) observer->OnStart(entry, hart_.cycle);
+  semaphores.Send(RequestOf(entry), hart_.cycle + 1);
+  if (entry.kind == EntryKind::kWait) {
+    ++counters_.waits;
+    hart_.cycle += chip_.scalar.command_cycles;
+    Stall(State::kWaiting);
+  } else {
+    ++counters_.signals;
+    if (observer != nullptr) observer->OnEnd(entry, hart_.cycle);
+    hart_.Complete(chip_.scalar.command_cycles);
+  }
+}
+
+void ScalarCore::TakeCredits(Cycle now) {
+  while (commands.inbox().HasDue(now)) {
+    Entry& entry = *commands.inbox().Pop().entry;
+    --depths_[entry.id.queue];
+    --entries_in_flight_;
+    copies_in_flight_ -= TouchesScalarMemory(entry);
+    entry.is_command() ? command_pool_.Give(entry.command()) : sync_pool_.Give(entry);
+  }
+}
+
+}  // namespace tpuvp

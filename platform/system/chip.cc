@@ -1,0 +1,67 @@
+#include "platform/system/chip.h"
+
+#include <algorithm>
+#include <string>
+
+#include "models/dma/dma_engine.h"
+#include "models/ici/router.h"
+#include "models/memory/memory_system.h"
+
+namespace tpuvp {
+
+Chip::Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setup, TraceScope scope)
+    : sc_module(name), cores_(setup.config.core.count) {
+  const ChipConfig& config = setup.config;
+  const Place place{&setup.run, index};
+  const int core_count = static_cast<int>(cores_.size());
+  memories_ = std::make_unique<MemorySystem>("memories", place, config, scope);
+  setup.BuildEach(core_count + 2, [&](int part) {
+    if (part < core_count) {
+      cores_[part] = std::make_unique<Core>(("core" + std::to_string(part)).c_str(),
+                                            Place{&setup.run, index, part}, setup, *memories_,
+                                            scope.Child("core", part));
+    } else if (part == core_count) {
+      router_ = std::make_unique<Router>("router", place, config.ici, setup.topology, scope);
+    } else {
+      host_ = std::make_unique<HostPort>("host", place, config, *memories_, cores_);
+    }
+  });
+  for (int core = 0; core < core_count; ++core) ConnectCore(core);
+}
+
+Chip::~Chip() = default;
+
+void Chip::ConnectCore(int index) {
+  SyncUnit& sync = cores_[index]->sync();
+  // In the order of SyncUnit::Route.
+  sync.outgoing.bind(host_->from_cores);
+  sync.outgoing.bind(router_->from_sync);
+  if (cores_.size() > 1) sync.outgoing.bind(cores_[1 - index]->sync().incoming);
+  host_->to_cores.bind(sync.incoming);
+  router_->to_sync.bind(sync.incoming);
+
+  DmaEngine& dma = cores_[index]->dma();
+  dma.to_router.bind(router_->from_dma);
+  router_->to_dma.bind(dma.from_router);
+}
+
+ChipOutcome Chip::OutcomeAt(Cycle end) const {
+  ChipOutcome outcome;
+  for (const std::unique_ptr<Core>& core : cores_) outcome.cores.push_back(core->OutcomeAt(end));
+  for (Direction direction = 0; direction < kDirections; ++direction) {
+    if (!router_->HasLink(direction)) continue;
+    const LinkCounters link = router_->CountersOf(direction, end);
+    outcome.links.push_back(
+        {direction, link.bytes, link.packets, link.signals, link.busy_cycles, link.stalled_cycles});
+  }
+  outcome.hbm_busy_cycles = memories_->arbiter().hbm_busy_cycles();
+  return outcome;
+}
+
+bool Chip::ScalarReadZeros() const {
+  return std::any_of(cores_.begin(), cores_.end(), [](const std::unique_ptr<Core>& core) {
+    return core->dma().read_missing_values();
+  });
+}
+
+}  // namespace tpuvp

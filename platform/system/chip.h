@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "platform/system/core.h"
+#include "platform/system/host_port.h"
+
+namespace tpuvp {
+
+class Router;
+
+// One or two cores, their memories, a router and a host port. It stays idle until the host starts
+// it, and can stand in any SystemC platform: bind host().port.socket and watch host().interrupt.
+class Chip : public sc_core::sc_module {
+ public:
+  Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setup,
+       TraceScope scope = {});
+  ~Chip() override;
+
+  HostPort& host() const { return *host_; }
+  Router& router() const { return *router_; }
+  const std::vector<std::unique_ptr<Core>>& cores() const { return cores_; }
+
+  ChipOutcome OutcomeAt(Cycle end) const;
+  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
+  bool ScalarReadZeros() const;
+
+ private:
+  void ConnectCore(int index);
+
+  std::unique_ptr<MemorySystem> memories_;
+  std::vector<std::unique_ptr<Core>> cores_;
+  std::unique_ptr<Router> router_;
+  std::unique_ptr<HostPort> host_;
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,69 @@
+#include "platform/system/core.h"
+
+#include "models/arch/topology.h"
+#include "models/dma/dma_engine.h"
+
+namespace tpuvp {
+namespace {
+
+TorusPosition PositionOf(int chip, const Topology& topology) {
+  return {{topology.length(0), topology.length(1), topology.length(2)},
+          topology.CoordinatesOf(chip)};
+}
+
+}  // namespace
+
+Core::Core(const sc_core::sc_module_name& name, const Place& place, const ChipSetup& setup,
+           MemorySystem& memories, TraceScope scope)
+    : sc_module(name) {
+  const ChipConfig& config = setup.config;
+  units_.resize(1);
+  std::vector<std::function<void()>> parts = {
+      [&] {
+        scalar_ = std::make_unique<ScalarCore>(
+            "scalar", place, config, PositionOf(place.chip, setup.topology), setup.scalar, scope);
+      },
+      [&] { sync_ = std::make_unique<SyncUnit>("sync", place, config.core, scope); },
+      [&] {
+        auto dma = std::make_unique<DmaEngine>("dma", place, config.dma, memories, scope);
+        dma_ = dma.get();
+        units_.back() = std::move(dma);
+      },
+  };
+  setup.BuildEach(parts.size(), [&](int part) { parts[part](); });
+
+  sync_->Connect(scalar_->semaphores, kScalarQueue, 1);
+  for (const std::unique_ptr<QueueUnit>& unit : units_) {
+    scalar_->Connect(unit->commands, unit->first_queue(), unit->queue_count());
+    sync_->Connect(unit->semaphores, unit->first_queue(), unit->queue_count());
+  }
+  dma_->scalar_memory.bind(scalar_->memory_port.socket);
+}
+
+std::vector<QueueId> Core::Queues() const {
+  std::vector<QueueId> queues;
+  for (const std::unique_ptr<QueueUnit>& unit : units_) {
+    for (int i = 0; i < unit->queue_count(); ++i) queues.push_back(unit->first_queue() + i);
+  }
+  return queues;
+}
+
+const QueueUnit* Core::UnitOf(QueueId queue) const {
+  for (const std::unique_ptr<QueueUnit>& unit : units_) {
+    const int index = queue - unit->first_queue();
+    if (index >= 0 && index < unit->queue_count()) return unit.get();
+  }
+  return nullptr;
+}
+
+CoreOutcome Core::OutcomeAt(Cycle end) const {
+  CoreOutcome outcome{scalar_->exit_cycle(), scalar_->exit_status(), scalar_->hart().instructions};
+  const std::vector<QueueId> queues = Queues();
+  outcome.queues.reserve(queues.size() + 1);
+  outcome.queues.push_back(scalar_->Counters(end));
+  for (const QueueId queue : queues)
+    outcome.queues.push_back(UnitOf(queue)->CountersOf(queue, end));
+  return outcome;
+}
+
+}  // namespace tpuvp

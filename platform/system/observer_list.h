@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "models/common/observer.h"
+
+namespace tpuvp {
+
+// Passes every call on to several observers.
+class ObserverList final : public Observer {
+ public:
+  void Add(Observer* observer) { observers_.push_back(observer); }
+  // The cheapest observer that stands for them all.
+  Observer* Combined() {
+    if (observers_.size() > 1) return this;
+    return observers_.empty() ? nullptr : observers_.front();
+  }
+
+  void OnIssue(const Entry& entry) override {
+    for (Observer* observer : observers_) observer->OnIssue(entry);
+  }
+  void OnStart(const Entry& entry, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnStart(entry, cycle);
+  }
+  void OnEnd(const Entry& entry, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnEnd(entry, cycle);
+  }
+  void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnSignalLanded(core, signal, cycle);
+  }
+  void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnWaitGranted(wait, cycle);
+  }
+  void OnExit(Peer core, uint64_t pc, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnExit(core, pc, cycle);
+  }
+  void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
+                      Cycle cycle) override {
+    for (Observer* observer : observers_) {
+      observer->OnScalarAccess(core, pc, address, bytes, is_write, cycle);
+    }
+  }
+  void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override {
+    for (Observer* observer : observers_) observer->OnHostWrite(core, address, bytes);
+  }
+  bool WantsNonFinite() const override {
+    return std::any_of(observers_.begin(), observers_.end(),
+                       [](const Observer* observer) { return observer->WantsNonFinite(); });
+  }
+  void OnNonFinite(const Command& command, uint64_t address, uint32_t f32_bits,
+                   Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnNonFinite(command, address, f32_bits, cycle);
+  }
+  bool WantsInstructions() const override {
+    return std::any_of(observers_.begin(), observers_.end(),
+                       [](const Observer* observer) { return observer->WantsInstructions(); });
+  }
+  void OnInstruction(Peer core, uint64_t pc, uint32_t word, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnInstruction(core, pc, word, cycle);
+  }
+
+ private:
+  std::vector<Observer*> observers_;
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,168 @@
+#include "platform/system/wait_graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "models/arch/descriptors.h"
+#include "platform/system/core.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr size_t kMaxLines = 24;
+
+using QueueKey = std::pair<Peer, QueueId>;
+
+// A queue that cannot go on, and the one that it waits for.
+struct Waiter {
+  uint64_t pc = 0;
+  std::string text;
+  std::optional<QueueKey> blocker;
+};
+
+class WaitGraph {
+ public:
+  WaitGraph(const std::vector<const Core*>& cores, const RunContext& run,
+            const ProgramImage& program)
+      : run_(run), program_(program) {
+    for (const Core* core : cores) FindSignallers(*core);
+    for (const Core* core : cores) FindWaiters(*core);
+  }
+
+  Failure Explain(Cycle now) const;
+
+ private:
+  void FindSignallers(const Core& core);
+  void FindWaiters(const Core& core);
+  Waiter WaiterOn(const Core& core, const Entry& wait) const;
+  std::vector<QueueKey> FindCycle() const;
+  std::string NameOf(QueueKey queue) const {
+    return fmt::format("chip {} core {} {}", run_.ChipOf(queue.first), run_.CoreOf(queue.first),
+                       QueueName(queue.second));
+  }
+  std::string LineOf(QueueKey queue) const {
+    const Waiter& waiter = waiters_.at(queue);
+    return fmt::format("\n  {}: {} {}", program_.SourceOf(waiter.pc), NameOf(queue), waiter.text);
+  }
+
+  const RunContext& run_;
+  const ProgramImage& program_;
+  // For each semaphore, a queued entry that would signal it.
+  std::map<std::pair<Peer, SemaphoreId>, const Entry*> signallers_;
+  std::map<QueueKey, Waiter> waiters_;
+};
+
+void WaitGraph::FindSignallers(const Core& core) {
+  const auto add = [this](const Entry* entry, Peer peer, SemaphoreId semaphore) {
+    signallers_.emplace(std::pair(peer == kThisCore ? entry->id.core : peer, semaphore), entry);
+  };
+  for (const QueueId queue : core.Queues()) {
+    for (const Entry* entry : core.UnitOf(queue)->EntriesOf(queue)) {
+      if (entry->kind == EntryKind::kSignal) add(entry, entry->peer, entry->semaphore);
+      if (entry->kind != EntryKind::kDma) continue;
+      const auto copy = entry->command().Read<DmaDescriptor>();
+      add(entry, kThisCore, copy.done_semaphore);
+      add(entry, copy.peer, copy.arrival_semaphore);
+    }
+  }
+}
+
+void WaitGraph::FindWaiters(const Core& core) {
+  const ScalarCore& scalar = core.scalar();
+  const Peer peer = scalar.place().peer();
+  std::optional<QueueId> first_blocked;
+  for (const QueueId queue : core.Queues()) {
+    const Entry* wait = core.UnitOf(queue)->BlockingWaitOf(queue);
+    if (wait == nullptr) continue;
+    waiters_[{peer, queue}] = WaiterOn(core, *wait);
+    if (!first_blocked) first_blocked = queue;
+  }
+
+  const uint64_t pc = scalar.hart().registers.pc;
+  if (const Entry* wait = scalar.blocking_wait()) {
+    waiters_[{peer, kScalarQueue}] = WaiterOn(core, *wait);
+  } else if (const std::optional<QueueId> full = scalar.full_queue()) {
+    waiters_[{peer, kScalarQueue}] = {pc, "waits for room in the full queue " + QueueName(*full),
+                                      QueueKey{peer, *full}};
+  } else if (scalar.draining() && first_blocked) {
+    waiters_[{peer, kScalarQueue}] = {pc, "exits once " + QueueName(*first_blocked) + " is empty",
+                                      QueueKey{peer, *first_blocked}};
+  }
+}
+
+Waiter WaitGraph::WaiterOn(const Core& core, const Entry& wait) const {
+  Waiter waiter{wait.pc, fmt::format("waits for {} on semaphore {}, which has {}", wait.count,
+                                     wait.semaphore, core.sync().ValueOf(wait.semaphore))};
+  const auto signaller = signallers_.find({wait.id.core, wait.semaphore});
+  if (signaller != signallers_.end()) {
+    const Entry& entry = *signaller->second;
+    waiter.blocker = {entry.id.core, entry.id.queue};
+    waiter.text += fmt::format("; {} would signal it at {}", NameOf(*waiter.blocker),
+                               program_.SourceOf(entry.pc));
+  } else if (wait.id.queue != kScalarQueue && !core.scalar().draining()) {
+    waiter.blocker = {wait.id.core, kScalarQueue};
+    waiter.text += "; no signal to it has been issued yet";
+  } else {
+    waiter.text += "; nothing in any queue signals it";
+  }
+  return waiter;
+}
+
+std::vector<QueueKey> WaitGraph::FindCycle() const {
+  // Each queue has at most one blocker, so a walk ends, joins an earlier one, or closes on itself.
+  std::map<QueueKey, QueueKey> walk_of;
+  for (const auto& [start, unused] : waiters_) {
+    std::vector<QueueKey> path;
+    std::optional<QueueKey> at = start;
+    while (at && waiters_.count(*at) != 0 && walk_of.emplace(*at, start).second) {
+      path.push_back(*at);
+      at = waiters_.at(*at).blocker;
+    }
+    const auto again = std::find(path.begin(), path.end(), at);
+    if (again != path.end()) return {again, path.end()};
+  }
+  return {};
+}
+
+Failure WaitGraph::Explain(Cycle now) const {
+  if (waiters_.empty()) {
+    return {FailureKind::kDeadlock, now, 0, 0, "scalar", 0, "deadlock: a copy cannot finish"};
+  }
+  std::vector<QueueKey> order = FindCycle();
+  const size_t cycle_length = order.size();
+  // Without a cycle, the queues that wait for nobody are the root cause.
+  for (const bool has_blocker : {false, true}) {
+    for (const auto& [queue, waiter] : waiters_) {
+      const auto cycle_end = order.begin() + cycle_length;
+      if (waiter.blocker.has_value() == has_blocker &&
+          std::find(order.begin(), cycle_end, queue) == cycle_end) {
+        order.push_back(queue);
+      }
+    }
+  }
+
+  std::string text = cycle_length > 0 ? "deadlock: each of these waits for the next, in a cycle"
+                                      : "deadlock: nothing is left to run, and these still wait";
+  for (size_t i = 0; i < std::min(order.size(), kMaxLines); ++i) {
+    if (i > 0 && i == cycle_length) text += "\nthese wait too";
+    text += LineOf(order[i]);
+  }
+  if (order.size() > kMaxLines) text += fmt::format("\n  and {} more", order.size() - kMaxLines);
+  const auto [peer, queue] = order.front();
+  return {
+      FailureKind::kDeadlock,        now, run_.ChipOf(peer), run_.CoreOf(peer), QueueName(queue),
+      waiters_.at(order.front()).pc, text};
+}
+
+}  // namespace
+
+Failure ExplainDeadlock(const std::vector<const Core*>& cores, const RunContext& run,
+                        const ProgramImage& program, Cycle now) {
+  return WaitGraph(cores, run, program).Explain(now);
+}
+
+}  // namespace tpuvp
