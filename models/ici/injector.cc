@@ -9,10 +9,7 @@
 namespace tpuvp {
 
 Injector::Injector(const IciConfig& config)
-    : payload_bytes_(config.packet_payload_bytes),
-      granule_bytes_(std::min(config.granule_bytes, config.buffer_bytes)) {
-  // Whole packets, so that the granule does not change how many headers a copy has.
-  if (granule_bytes_ > payload_bytes_) granule_bytes_ -= granule_bytes_ % payload_bytes_;
+    : payload_bytes_(config.packet_payload_bytes), granule_bytes_(GranuleBytes(config)) {
   room_bytes_.fill(config.buffer_bytes);
 }
 

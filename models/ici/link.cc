@@ -11,6 +11,7 @@ namespace tpuvp {
 Link::Link(const IciConfig& config, double bytes_per_cycle, TraceScope scope)
     : payload_bytes_(config.packet_payload_bytes),
       header_bytes_(config.packet_header_bytes),
+      granule_bytes_(GranuleBytes(config)),
       bytes_per_cycle_(bytes_per_cycle) {
   credit_bytes_.fill(config.buffer_bytes);
   if (!scope) return;
@@ -20,7 +21,7 @@ Link::Link(const IciConfig& config, double bytes_per_cycle, TraceScope scope)
 }
 
 void Link::Enqueue(Waiting granule) {
-  const int lane = granule.input * kChannels + granule.packet.channel;
+  const int lane = granule.input * 2 + (granule.packet.channel == kHighChannel ? 1 : 0);
   waiting_probe_.Add(granule.since, granule.bytes());
   waiting_.Push(lanes_[lane], waiting_.Add(std::move(granule)));
   occupied_lanes_ |= 1U << lane;
@@ -31,7 +32,7 @@ std::optional<Link::Departure> Link::Arbitrate(Cycle now) {
   // A granule that lacks credit keeps its claim, or smaller ones could starve it.
   ChannelSet claimed = kNoChannel;
   for (uint32_t lanes = occupied_lanes_; lanes != 0;) {
-    const int lane = LeastServedOf(lanes);
+    const int lane = FirstInTurnOf(lanes);
     const Waiting& head = HeadOf(lane);
     if (head.channels == kNoChannel) return Start(lane, 0, now);
     if (const auto channel = ChannelWithRoom(head.channels & ~claimed, head.bytes())) {
@@ -48,9 +49,15 @@ std::optional<Link::Departure> Link::Arbitrate(Cycle now) {
   return std::nullopt;
 }
 
-int Link::LeastServedOf(uint32_t lanes) const {
+// Oldest first, which is fair to cores however far away they are; taking inputs in turn would halve
+// a flow's share at every router. A turn lasts for a granule's worth of bytes, and no core has two
+// in a row while another waits.
+int Link::FirstInTurnOf(uint32_t lanes) const {
   const auto rank = [&](int lane) {
-    return std::pair(served_bytes_[lane / kChannels], HeadOf(lane).since);
+    const Waiting& head = HeadOf(lane);
+    const bool is_last = head.source() == last_source_;
+    const bool has_turn_left = run_bytes_ + head.bytes() <= granule_bytes_;
+    return std::pair(is_last ? (has_turn_left ? 0 : 2) : 1, head.packet.injection_cycle);
   };
   int best = __builtin_ctz(lanes);
   for (lanes &= lanes - 1; lanes != 0; lanes &= lanes - 1) {
@@ -63,7 +70,7 @@ int Link::LeastServedOf(uint32_t lanes) const {
 // The low one first, since a packet that has gone up cannot come down on the same axis.
 std::optional<int> Link::ChannelWithRoom(ChannelSet channels, uint32_t bytes) const {
   for (int channel = 0; channel < kChannels; ++channel) {
-    if ((channels >> channel & 1) != 0 && credit_bytes_[channel] >= bytes) return channel;
+    if ((channels & Only(channel)) != 0 && credit_bytes_[channel] >= bytes) return channel;
   }
   return std::nullopt;
 }
@@ -77,8 +84,9 @@ Link::Departure Link::Start(int lane, int channel, Cycle now) {
   const uint32_t bytes = granule.bytes();
   const uint64_t packets = std::max<int64_t>(CeilDiv(bytes, payload_bytes_), 1);
   const uint64_t wire_bytes = bytes + packets * header_bytes_;
-  round_bytes_ = std::max(round_bytes_, served_bytes_[granule.input]);
-  served_bytes_[granule.input] = round_bytes_ + wire_bytes;
+  if (granule.source() != last_source_) run_bytes_ = 0;
+  last_source_ = granule.source();
+  run_bytes_ += std::max(bytes, header_bytes_);
 
   counters_.bytes += bytes;
   counters_.packets += packets;

@@ -28,8 +28,7 @@ inline constexpr int kRouterInputs = kDirections + kMaxCoresPerChip;
 
 // A bit for each virtual channel.
 using ChannelSet = uint8_t;
-inline constexpr ChannelSet kLowChannel = 1;
-inline constexpr ChannelSet kHighChannel = 2;
+constexpr ChannelSet Only(int channel) { return 1 << channel; }
 // For a packet on its last hop, which goes straight to memory and so needs no buffer.
 inline constexpr ChannelSet kNoChannel = 0;
 
@@ -44,6 +43,10 @@ class Link {
     ChannelSet channels = kNoChannel;  // That it may take.
 
     uint32_t bytes() const { return std::get<Granule>(packet.cargo).part.bytes; }
+    uint32_t source() const {
+      const Endpoints& ends = std::get<Granule>(packet.cargo).ends;
+      return ends.source_chip * kMaxCoresPerChip + ends.source_core;
+    }
   };
   // A granule whose head leaves now.
   struct Departure {
@@ -76,11 +79,12 @@ class Link {
   LinkCounters CountersAt(Cycle end) const;
 
  private:
-  // A first-in, first-out queue for each channel of each input.
-  static constexpr int kLanes = kRouterInputs * kChannels;
+  // A first-in, first-out queue for each buffer that feeds the link, of which an input has up to
+  // two.
+  static constexpr int kLanes = kRouterInputs * 2;
 
   const Waiting& HeadOf(int lane) const { return waiting_[lanes_[lane].front]; }
-  int LeastServedOf(uint32_t lanes) const;
+  int FirstInTurnOf(uint32_t lanes) const;
   std::optional<int> ChannelWithRoom(ChannelSet channels, uint32_t bytes) const;
   Departure Start(int lane, int channel, Cycle now);
   // Gives the wire this much more to do, and returns when it will be free.
@@ -88,6 +92,7 @@ class Link {
 
   uint32_t payload_bytes_;
   uint32_t header_bytes_;
+  uint32_t granule_bytes_;
   double bytes_per_cycle_;
 
   Pool<Waiting> waiting_;
@@ -95,9 +100,9 @@ class Link {
   uint32_t occupied_lanes_ = 0;
   std::array<uint32_t, kChannels> credit_bytes_;
 
-  // Start-time fair queueing, in bytes on the wire: an input earns nothing by being idle.
-  std::array<uint64_t, kRouterInputs> served_bytes_ = {};
-  uint64_t round_bytes_ = 0;
+  // The core whose data went last, and how much of it has gone in a row.
+  uint32_t last_source_ = 0;
+  uint64_t run_bytes_ = 0;
 
   Cycle free_cycle_ = 0;
   // What the last packet left unused of its last cycle.

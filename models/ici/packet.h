@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <variant>
@@ -12,8 +13,12 @@
 
 namespace tpuvp {
 
-// Virtual channels that carry granules. Signals have one of their own.
-inline constexpr int kChannels = 2;
+// The virtual channels of a link, each with a buffer at the far end. Granules that will go straight
+// on from there use the low or the high one. Those that will turn use the one numbered as their
+// next direction, which is never along x.
+inline constexpr int kLowChannel = 0;
+inline constexpr int kHighChannel = 1;
+inline constexpr int kChannels = kDirections;
 
 // A signal, or the train of packets that carries a granule. It is due when its head arrives.
 struct Packet {
@@ -21,6 +26,7 @@ struct Packet {
   Route route = {};       // What is left of it.
   uint8_t direction = 0;  // Of the link that it came by.
   uint8_t channel = 0;
+  Cycle injection_cycle = 0;
   Cycle tail_cycles = 0;  // From the head's arrival to the tail's.
 
   uint64_t sender() const { return direction; }
@@ -34,6 +40,13 @@ struct LinkCredit {
 
   uint64_t sender() const { return direction; }
 };
+
+// The size of a full granule. It fits a buffer, and is made of whole packets if it can be, so that
+// it does not change how many headers a copy has.
+inline int64_t GranuleBytes(const IciConfig& config) {
+  const int64_t bytes = std::min(config.granule_bytes, config.buffer_bytes);
+  return bytes < config.packet_payload_bytes ? bytes : bytes - bytes % config.packet_payload_bytes;
+}
 
 // Packets go along x, then y, then z. None once the route has ended.
 inline std::optional<Direction> NextHop(const Route& route) {

@@ -88,7 +88,7 @@ void Router::Inject(ToRouter message, Cycle now) {
   auto& granule = std::get<Granule>(message);
   const int core = granule.ends.source_core;
   const Route route = injectors_[core].RouteOf(granule.part);
-  Forward({std::move(granule), route}, kDirections + core, now);
+  Forward({std::move(granule), route, 0, 0, now}, kDirections + core, now);
 }
 
 void Router::Inject(const SyncRequest& signal, Cycle now) {
@@ -118,18 +118,21 @@ void Router::Deliver(Packet packet, Cycle now) {
   to_dma.Send(std::move(granule), cycle, core);
 }
 
-// Along a ring, a packet moves from the low channels by way of the wrap link to the high ones, and
+// Along a ring, a granule moves from the low channels by way of the wrap link to the high ones, and
 // never back. With the fixed order of axes, no buffer can then come to wait for itself.
 ChannelSet Router::ChannelsFor(const Packet& packet, int input, Direction output) const {
-  if (!NextHop(AfterHop(packet.route, output))) return kNoChannel;
+  const std::optional<Direction> hop_after = NextHop(AfterHop(packet.route, output));
+  if (!hop_after) return kNoChannel;
+  if (*hop_after != output) return Only(*hop_after);
   const int axis = AxisOf(output);
-  if (!topology_.wraps(axis)) return kLowChannel;
+  if (!topology_.wraps(axis)) return Only(kLowChannel);
   const int last = topology_.length(axis) - 1;
   const int hops_to_edge = IsForward(output) ? last - coordinates_[axis] : coordinates_[axis];
   const bool has_wrapped = hops_to_edge == last;
-  if (input == output && (has_wrapped || packet.channel != 0)) return kHighChannel;
-  const bool wraps_later = hops_to_edge > 0 && std::abs(packet.route[axis]) > hops_to_edge;
-  return wraps_later ? kLowChannel : kLowChannel | kHighChannel;
+  if (input == output && (has_wrapped || packet.channel == kHighChannel)) return Only(kHighChannel);
+  const bool will_wrap_and_go_on =
+      hops_to_edge > 0 && std::abs(packet.route[axis]) > hops_to_edge + 1;
+  return will_wrap_and_go_on ? Only(kLowChannel) : Only(kLowChannel) | Only(kHighChannel);
 }
 
 void Router::Depart(Link::Departure departure, Direction output, Cycle now) {
