@@ -7,6 +7,7 @@ option(TPUVP_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/targets.cmake)
+include(cmake/simd.cmake)
 
 tpuvp_add_folders(models traces firmware platform)
 

@@ -13,7 +13,7 @@ int64_t CyclesFor(int64_t amount, double amount_per_cycle) {
 }
 
 // The array multiplies bf16 or bytes, so wider operands go through it once for each pair of pieces.
-int PassesOf(const MatmulDescriptor& matmul) {
+int PassCount(const MatmulDescriptor& matmul) {
   if (!IsFloat(matmul.lhs_type)) return BytesOf(matmul.lhs_type) * BytesOf(matmul.rhs_type);
   const int lhs_terms = Bf16Terms(matmul.lhs_type, matmul.f32_passes);
   const int rhs_terms = Bf16Terms(matmul.rhs_type, matmul.f32_passes);
@@ -30,11 +30,12 @@ MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul) {
   const double rows_per_cycle =
       IsFloat(matmul.lhs_type) ? mxu.bf16_rows_per_cycle : mxu.int8_rows_per_cycle;
   const int64_t load = CyclesFor(mxu.rows, mxu.weight_rows_per_cycle);
-  const int64_t stream = CyclesFor(RoundUp(matmul.m, mxu.granule_rows), rows_per_cycle);
+  const int64_t rows = RoundUp(matmul.m, mxu.granule_rows);
+  const int64_t stream = CyclesFor(rows, rows_per_cycle);
   const int64_t drain = CyclesFor(mxu.rows + mxu.cols - 2, mxu.wavefront_cells_per_cycle);
-  const int passes = PassesOf(matmul);
-  if (!mxu.weight_double_buffering) return {0, passes * (load + stream + drain), 0};
-  return {load, (passes - 1) * std::max(load, stream) + stream, drain};
+  const int passes = PassCount(matmul);
+  if (!mxu.weight_double_buffering) return {0, passes * (load + stream + drain), 0, passes * rows};
+  return {load, (passes - 1) * std::max(load, stream) + stream, drain, passes * rows};
 }
 
 }  // namespace tpuvp

@@ -26,6 +26,7 @@ struct MatmulTiming {
   int64_t preload_cycles = 0;  // Overlaps the previous command's time in the array.
   int64_t array_cycles = 0;    // The command has the array to itself.
   int64_t drain_cycles = 0;    // Overlaps the next command's time in the array.
+  int64_t streamed_rows = 0;   // With padding, over all passes.
 
   // What each of a long run of such commands adds.
   int64_t IntervalCycles() const {

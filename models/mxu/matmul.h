@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/arch/descriptors.h"
+
+namespace tpuvp {
+
+// Computes a valid matmul command in place, as docs/numerics.md defines it. `vmem` is the byte at
+// kVmemBase. The result has the same bits on every host.
+void Multiply(const MatmulDescriptor& matmul, uint8_t* vmem);
+
+}  // namespace tpuvp

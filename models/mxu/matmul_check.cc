@@ -1,0 +1,73 @@
+#include "models/mxu/matmul_check.h"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "models/common/failure.h"
+#include "models/memory/vmem_bounds.h"
+#include "models/mxu/matmul_layout.h"
+
+namespace tpuvp {
+namespace {
+
+void CheckType(std::string_view field, ElementType type) {
+  if (!IsKnown(type)) {
+    throw Fault(fmt::format("matmul {} is {}, which is no type", field, static_cast<int>(type)));
+  }
+  const bool is_short_integer = type >= ElementType::kI8 && type <= ElementType::kU16;
+  if (type != ElementType::kF32 && type != ElementType::kBf16 && !is_short_integer) {
+    throw Fault(fmt::format("matmul {} is {}; the MXU takes bf16, f32, i8, u8, i16 and u16", field,
+                            NameOf(type)));
+  }
+}
+
+void CheckFlag(std::string_view field, int value) {
+  if (value > 1) throw Fault(fmt::format("matmul {} is {}; it must be 0 or 1", field, value));
+}
+
+void CheckModes(const MatmulDescriptor& matmul) {
+  CheckType("lhs_type", matmul.lhs_type);
+  CheckType("rhs_type", matmul.rhs_type);
+  if (IsFloat(matmul.lhs_type) != IsFloat(matmul.rhs_type)) {
+    throw Fault(fmt::format("matmul of {} by {}; both must be floats, or both integers",
+                            NameOf(matmul.lhs_type), NameOf(matmul.rhs_type)));
+  }
+  CheckFlag("accumulate", matmul.accumulate);
+  CheckFlag("transpose_lhs", matmul.transpose_lhs);
+  CheckFlag("transpose_rhs", matmul.transpose_rhs);
+  const int passes = matmul.f32_passes;
+  if (passes > 1 && passes != 3 && passes != 6) {
+    throw Fault(fmt::format("matmul f32_passes is {}; it must be 1, 3 or 6", passes));
+  }
+  for (const uint8_t byte : matmul.reserved) {
+    if (byte != 0) throw Fault("the reserved bytes of a matmul descriptor must be 0");
+  }
+}
+
+void CheckExtent(std::string_view field, int64_t extent, int64_t limit) {
+  if (extent <= limit) return;
+  throw Fault(fmt::format("matmul {} is {}; this MXU takes at most {}", field, extent, limit));
+}
+
+void CheckBounds(std::string_view field, const StoredMatrix& matrix, int64_t vmem_bytes) {
+  const int64_t begin = matrix.Begin();
+  const int64_t end = matrix.End();
+  if (IsInVmem(begin, end, vmem_bytes)) return;
+  throw Fault(fmt::format("matmul {} {}", field, OutsideVmemText(begin, end, vmem_bytes)));
+}
+
+}  // namespace
+
+void CheckMatmul(const MatmulDescriptor& matmul, const MatmulLimits& limits, int64_t vmem_bytes) {
+  CheckModes(matmul);
+  CheckExtent("m", matmul.m, limits.m);
+  CheckExtent("k", matmul.k, limits.k);
+  CheckExtent("n", matmul.n, limits.n);
+  if (IsEmpty(matmul)) return;
+  CheckBounds("acc", AccOf(matmul), vmem_bytes);
+  CheckBounds("lhs", LhsOf(matmul), vmem_bytes);
+  CheckBounds("rhs", RhsOf(matmul), vmem_bytes);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "models/arch/matmul_timing.h"
+
+namespace tpuvp {
+
+// Throws Fault unless the unit can run the command.
+void CheckMatmul(const MatmulDescriptor& matmul, const MatmulLimits& limits, int64_t vmem_bytes);
+
+}  // namespace tpuvp

@@ -1,0 +1,73 @@
+#include "models/mxu/mxu.h"
+
+#include <algorithm>
+
+#include "models/arch/bits.h"
+#include "models/common/observer.h"
+#include "models/mxu/matmul_check.h"
+#include "models/mxu/matmul_layout.h"
+
+namespace tpuvp {
+namespace {
+
+Work WorkOf(const MxuConfig& config, const MatmulDescriptor& matmul, const MatmulTiming& timing) {
+  Work work;
+  if (IsEmpty(matmul)) return work;
+  const auto bytes_of = [](const StoredMatrix& matrix) { return matrix.rows * matrix.row_bytes; };
+  const int64_t acc_bytes = bytes_of(AccOf(matmul));
+  work.macs = uint64_t{matmul.m} * matmul.k * matmul.n;
+  work.padded_macs = timing.streamed_rows * config.rows * config.cols;
+  work.array_cycles = timing.array_cycles;
+  work.AddRead(MemorySpace::kVmem, bytes_of(LhsOf(matmul)) + bytes_of(RhsOf(matmul)) +
+                                       (matmul.accumulate ? acc_bytes : 0));
+  work.AddWrite(MemorySpace::kVmem, acc_bytes);
+  return work;
+}
+
+void ReportNonFinite(Observer& observer, const Command& command, const StoredMatrix& acc,
+                     const uint8_t* vmem, Cycle now) {
+  for (int64_t row = 0; row < acc.rows; ++row) {
+    const int64_t first = acc.AddressOfRow(row);
+    for (int64_t address = first; address < first + acc.row_bytes; address += sizeof(float)) {
+      const auto bits = ReadAs<uint32_t>(vmem + (address - kVmemBase));
+      if (!IsFiniteF32(bits)) return observer.OnNonFinite(command, address, bits, now);
+    }
+  }
+}
+
+}  // namespace
+
+Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip, int index,
+         TraceScope core_scope)
+    : QueueUnit(name, place, MxuQueue(index), 1, core_scope),
+      config_(chip.mxu),
+      design_(DesignOf(chip.mxu)),
+      vmem_bytes_(chip.vmem.size_kib * 1024) {}
+
+Cycle Mxu::Start(Command& command, Cycle now) {
+  const auto matmul = command.Read<MatmulDescriptor>();
+  CheckMatmul(matmul, design_.limits(config_), vmem_bytes_);
+  const MatmulTiming timing = design_.time(config_, matmul);
+  command.work = WorkOf(config_, matmul, timing);
+
+  const Cycle enters_array = std::max(now + timing.preload_cycles, array_free_at_);
+  array_free_at_ = enters_array + timing.array_cycles;
+  EndAt(command, array_free_at_ + timing.drain_cycles);
+  // Weights that enter the array leave their staging buffer to the next command.
+  return timing.preload_cycles > 0 ? enters_array : array_free_at_;
+}
+
+void Mxu::End(Command& command, Cycle now) {
+  const auto matmul = command.Read<MatmulDescriptor>();
+  if (run().timing_only || IsEmpty(matmul)) return;
+  uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);
+  if (memory == nullptr) throw Fault("VMEM refused the MXU direct access");
+  design_.multiply(matmul, memory);
+
+  Observer* observer = run().observer;
+  if (observer != nullptr && observer->WantsNonFinite() && IsFloat(matmul.lhs_type)) {
+    ReportNonFinite(*observer, command, AccOf(matmul), memory, now);
+  }
+}
+
+}  // namespace tpuvp

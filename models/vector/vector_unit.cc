@@ -1,0 +1,40 @@
+#include "models/vector/vector_unit.h"
+
+#include "models/common/observer.h"
+#include "models/vector/interpreter.h"
+
+namespace tpuvp {
+
+VectorUnit::VectorUnit(const sc_core::sc_module_name& name, const Place& place,
+                       const ChipConfig& chip, TraceScope core_scope)
+    : QueueUnit(name, place, kVectorQueue, 1, core_scope),
+      config_(chip.vector),
+      vmem_bytes_(chip.vmem.size_kib * 1024) {}
+
+Cycle VectorUnit::Start(Command& command, Cycle now) {
+  DecodeVectorCommand(command.descriptor.data(), *command.program, decoded_);
+  const VectorWork work = MeasureVectorCommand(config_, decoded_, vmem_bytes_);
+  command.work.vector_ops = work.lane_ops;
+  command.work.AddRead(MemorySpace::kVmem, work.bytes_read);
+  command.work.AddWrite(MemorySpace::kVmem, work.bytes_written);
+
+  const Cycle end =
+      now + TimeVector(config_, decoded_.tile, decoded_.operands.data(), decoded_.program).Cycles();
+  EndAt(command, end);
+  return end;
+}
+
+void VectorUnit::End(Command& command, Cycle now) {
+  if (run().timing_only) return;
+  uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);
+  if (memory == nullptr) throw Fault("VMEM refused the vector unit direct access");
+  // Under jitter, the next command may have started since this one was decoded.
+  DecodeVectorCommand(command.descriptor.data(), *command.program, decoded_);
+  Observer* observer = run().observer;
+  const bool watch = observer != nullptr && observer->WantsNonFinite();
+  if (const auto found = RunVectorCommand(config_, decoded_, memory, watch)) {
+    observer->OnNonFinite(command, found->address, found->f32_bits, now);
+  }
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "models/arch/chip_config.h"
+#include "models/common/queue_unit.h"
+#include "models/memory/memory_link.h"
+#include "models/vector/vector_command.h"
+
+namespace tpuvp {
+
+// The vector unit. It runs one command at a time.
+class VectorUnit final : public QueueUnit {
+ public:
+  MemoryLink vmem{"vmem"};
+
+  // `chip` must outlive the unit.
+  VectorUnit(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip,
+             TraceScope core_scope = {});
+
+ private:
+  Cycle Start(Command& command, Cycle now) override;
+  void End(Command& command, Cycle now) override;
+
+  const VectorConfig& config_;
+  const int64_t vmem_bytes_;
+  VectorCommand decoded_;  // Kept only for its storage.
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,14 @@
+# Built only on request: cmake --build --preset release --target tpuvp_bench
+find_package(benchmark QUIET)
+pkg_check_modules(openblas QUIET IMPORTED_TARGET openblas)
+if(NOT benchmark_FOUND OR NOT openblas_FOUND)
+  message(STATUS "No tpuvp_bench target: it needs Google Benchmark and OpenBLAS")
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(tpuvp_bench EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(tpuvp_bench PRIVATE
+  tpuvp_mxu
+  tpuvp_vector
+  benchmark::benchmark PkgConfig::openblas fmt::fmt)

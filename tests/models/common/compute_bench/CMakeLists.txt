@@ -1,0 +1,3 @@
+tpuvp_add_library(tpuvp_compute_bench PUBLIC tpuvp_unit_bench tpuvp_memory)
+target_compile_options(tpuvp_compute_bench PRIVATE -O0)
+tpuvp_use_simd(tpuvp_compute_bench)

@@ -1,0 +1,1 @@
+tpuvp_add_tests(mxu_test tpuvp_mxu tpuvp_compute_bench)

@@ -1,0 +1,1 @@
+tpuvp_add_tests(vector_test tpuvp_vector tpuvp_compute_bench)
