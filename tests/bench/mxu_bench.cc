@@ -46,9 +46,23 @@ void MxuKernel(benchmark::State& state, Mode mode) {
   std::fill_n(vmem.get(), 3 * kMatrixBytes, 0x3c);  // A small number in every type.
   const int bytes = BytesOf(mode.type);
   const int pitch = kSide * bytes;
-  MatmulDescriptor d{0, 0, 0, static_cast<uint32_t>(state.range(0)), kArraySide, kArraySide,
-                     4 * kSide, pitch, pitch, 0, 0, mode.type, mode.type, 0, mode.transpose_lhs,
-                     mode.transpose_rhs, mode.f32_passes};
+  MatmulDescriptor d{0,
+                     0,
+                     0,
+                     static_cast<uint32_t>(state.range(0)),
+                     kArraySide,
+                     kArraySide,
+                     4 * kSide,
+                     pitch,
+                     pitch,
+                     0,
+                     0,
+                     mode.type,
+                     mode.type,
+                     0,
+                     mode.transpose_lhs,
+                     mode.transpose_rhs,
+                     mode.f32_passes};
   for ([[maybe_unused]] auto step : state) {
     for (int col = 0; col < kSide; col += kArraySide) {
       for (int k = 0; k < kSide; k += kArraySide) {

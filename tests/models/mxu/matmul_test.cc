@@ -36,7 +36,8 @@ class Definition {
       for (int64_t j = 0; j < d_.n; ++j) {
         sums.push_back(IsFloat(d_.lhs_type) ? FloatSum(i, j) : IntegerSum(i, j));
       }
-      for (int64_t j = 0; j < d_.n; ++j) Land(sums[j], &vmem_[d_.acc - kBase + i * d_.acc_pitch + 4 * j]);
+      for (int64_t j = 0; j < d_.n; ++j)
+        Land(sums[j], &vmem_[d_.acc - kBase + i * d_.acc_pitch + 4 * j]);
     }
   }
 
@@ -125,7 +126,9 @@ class RandomMatmul : public testing::Test {
     return vmem;
   }
 
-  int32_t Pitch(int row_bytes) { return (row_bytes + 2 * Between(0, 5)) * (Between(0, 3) ? 1 : -1); }
+  int32_t Pitch(int row_bytes) {
+    return (row_bytes + 2 * Between(0, 5)) * (Between(0, 3) ? 1 : -1);
+  }
 
   MatmulDescriptor Descriptor(T lhs_type, T rhs_type, int max_k) {
     MatmulDescriptor d{kBase + kRegionBytes / 2, kBase + 3 * kRegionBytes / 2,

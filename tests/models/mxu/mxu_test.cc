@@ -22,8 +22,9 @@ constexpr uint32_t kRhs = kVmemBase + (8 << 20);
 
 MatmulDescriptor Matmul(uint32_t m, uint32_t k, uint32_t n, T type = T::kBf16) {
   const auto pitch = [](uint32_t count, int bytes) { return static_cast<int32_t>(count * bytes); };
-  return {kAcc, kLhs, kRhs, m,   k, n, pitch(n, 4), pitch(k, BytesOf(type)), pitch(n, BytesOf(type)),
-          0,    0,    type, type};
+  return {
+      kAcc, kLhs, kRhs, m,   k, n, pitch(n, 4), pitch(k, BytesOf(type)), pitch(n, BytesOf(type)),
+      0,    0,    type, type};
 }
 
 // 128 x 128, with 64 cycles to load weights and ceil(254 / 3) = 85 to fill and drain.
@@ -32,7 +33,9 @@ ChipConfig Pipelined() {
 }
 
 struct MxuBench {
-  explicit MxuBench(const ChipConfig& config) : around("around", config) { around.Connect(mxu.vmem); }
+  explicit MxuBench(const ChipConfig& config) : around("around", config) {
+    around.Connect(mxu.vmem);
+  }
 
   const Command& Issue(const MatmulDescriptor& matmul) { return core.Matmul(MxuQueue(0), matmul); }
   QueueCounters CountersAt(Cycle end) const { return mxu.CountersOf(MxuQueue(0), end); }

@@ -87,12 +87,12 @@ struct Function {
 
 // The bounds are those of docs/numerics.md.
 constexpr Function kFunctions[] = {
-    {"v.sqrt", std::sqrt, 0.5},   {"v.rsqrt", [](double x) { return 1 / std::sqrt(x); }, 1.5},
-    {"v.exp", std::exp, 1.5},     {"v.expm1", std::expm1, 2},
-    {"v.log", std::log, 1.5},     {"v.log1p", std::log1p, 2},
-    {"v.tanh", std::tanh, 3},     {"v.erf", std::erf, 2},
-    {"v.erfc", std::erfc, 2},     {"v.sin", std::sin, 0.6},
-    {"v.cos", std::cos, 0.6},     {"v.atan", std::atan, 0.6},
+    {"v.sqrt", std::sqrt, 0.5}, {"v.rsqrt", [](double x) { return 1 / std::sqrt(x); }, 1.5},
+    {"v.exp", std::exp, 1.5},   {"v.expm1", std::expm1, 2},
+    {"v.log", std::log, 1.5},   {"v.log1p", std::log1p, 2},
+    {"v.tanh", std::tanh, 3},   {"v.erf", std::erf, 2},
+    {"v.erfc", std::erfc, 2},   {"v.sin", std::sin, 0.6},
+    {"v.cos", std::cos, 0.6},   {"v.atan", std::atan, 0.6},
 };
 
 // Special values, then any bits at all, then the range where the functions bend.
@@ -163,12 +163,16 @@ TEST(VectorKernels, LoadsWidenAndStoresNarrow) {
     uint32_t lane, stored, loaded_back;
   };
   using T = ElementType;
-  const Conversion conversions[] = {
-      {T::kF32, kOtherNan, kOtherNan, kOtherNan}, {T::kBf16, 0x3f80c000, 0x3f81, 0x3f810000},
-      {T::kBf16, kOtherNan, 0x7fc0, kNan},        {T::kF16, F(-1.5), 0xbe00, F(-1.5)},
-      {T::kI1, 3, 1, 1},                          {T::kI8, 0x1f0, 0xf0, I(-16)},
-      {T::kU8, 0x1f0, 0xf0, 0xf0},                {T::kI16, 0x18000, 0x8000, I(-0x8000)},
-      {T::kU16, 0x18000, 0x8000, 0x8000},         {T::kI32, kMin, kMin, kMin}};
+  const Conversion conversions[] = {{T::kF32, kOtherNan, kOtherNan, kOtherNan},
+                                    {T::kBf16, 0x3f80c000, 0x3f81, 0x3f810000},
+                                    {T::kBf16, kOtherNan, 0x7fc0, kNan},
+                                    {T::kF16, F(-1.5), 0xbe00, F(-1.5)},
+                                    {T::kI1, 3, 1, 1},
+                                    {T::kI8, 0x1f0, 0xf0, I(-16)},
+                                    {T::kU8, 0x1f0, 0xf0, 0xf0},
+                                    {T::kI16, 0x18000, 0x8000, I(-0x8000)},
+                                    {T::kU16, 0x18000, 0x8000, 0x8000},
+                                    {T::kI32, kMin, kMin, kMin}};
   OnEverySimdTarget([&](const char* target) {
     for (const Conversion& conversion : conversions) {
       const int64_t n = 67;

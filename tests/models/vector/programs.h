@@ -45,7 +45,10 @@ constexpr VectorDescriptor Tile(uint32_t cols, uint32_t rows = 1, uint32_t plane
 
 constexpr VectorOperand View(uint32_t offset, ElementType type, int32_t lane_stride,
                              int32_t sublane_stride = 0, int32_t plane_stride = 0) {
-  return {static_cast<uint32_t>(kVmemBase + offset), type, {}, {lane_stride, sublane_stride, plane_stride}};
+  return {static_cast<uint32_t>(kVmemBase + offset),
+          type,
+          {},
+          {lane_stride, sublane_stride, plane_stride}};
 }
 
 }  // namespace tpuvp::programs

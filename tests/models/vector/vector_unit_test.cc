@@ -61,7 +61,8 @@ Memory Results(size_t count, const VectorDescriptor& tile, const Operands& opera
   return {memory.begin() + 100, memory.end()};
 }
 
-std::string FaultOf(const VectorDescriptor& tile, const Operands& operands, const Program& program) {
+std::string FaultOf(const VectorDescriptor& tile, const Operands& operands,
+                    const Program& program) {
   try {
     Results(0, tile, operands, program);
   } catch (const Fault& fault) {
@@ -72,9 +73,10 @@ std::string FaultOf(const VectorDescriptor& tile, const Operands& operands, cons
 
 TEST(VectorProgram, FollowsStridesAndStopsAtTheTilesEdge) {
   // Transposed, plus a reversed row that all rows share. The output's rows have a gap.
-  EXPECT_THAT(Results(18, Tile(5, 3), {Ints(0, 3, 1), Ints(50, -1), Ints(100, 1, 6)},
-                      {Load(1, 0), Load(2, 1), Op("v.add", 1, 1, 2), Store(1, 2)}),
-              ElementsAre(50, 52, 54, 56, 58, 105, 51, 53, 55, 57, 59, 111, 52, 54, 56, 58, 60, 117));
+  EXPECT_THAT(
+      Results(18, Tile(5, 3), {Ints(0, 3, 1), Ints(50, -1), Ints(100, 1, 6)},
+              {Load(1, 0), Load(2, 1), Op("v.add", 1, 1, 2), Store(1, 2)}),
+      ElementsAre(50, 52, 54, 56, 58, 105, 51, 53, 55, 57, 59, 111, 52, 54, 56, 58, 60, 117));
 }
 
 TEST(VectorProgram, ASweepReducesAndInactiveLanesKeepTheirValues) {
@@ -105,8 +107,9 @@ TEST(VectorProgram, ReducesOnlyActiveSublanes) {
 
 TEST(VectorProgram, IotaCountsAlongTheTileAndTheLastLaneWinsAStore) {
   for (const auto& [axis, last] : {std::pair{0, 5}, {1, 2}, {2, 1}, {5, 0}}) {
-    EXPECT_THAT(Results(1, Tile(6, 3, 2), {Ints(100, 0)}, {With(axis, Op("v.iota", 1)), Store(1, 0)}),
-                ElementsAre(last));
+    EXPECT_THAT(
+        Results(1, Tile(6, 3, 2), {Ints(100, 0)}, {With(axis, Op("v.iota", 1)), Store(1, 0)}),
+        ElementsAre(last));
   }
 }
 
@@ -133,7 +136,8 @@ TEST(VectorProgram, IndicesOutOfRangeGatherZeroAndScatterNothing) {
 
 TEST(VectorProgram, SumsFloatsByFoldingInHalf) {
   Memory memory;
-  for (const float value : {0x1p24F, 1.0F, -0x1p24F, 1.0F}) memory.push_back(BitCast<uint32_t>(value));
+  for (const float value : {0x1p24F, 1.0F, -0x1p24F, 1.0F})
+    memory.push_back(BitCast<uint32_t>(value));
   RunBytes(DescriptorBytes(Tile(4), {Ints(0, 1)}),
            Words({Load(1, 0), Op("v.reduce.fadd", 1, 1), Store(1, 0)}), memory);
   EXPECT_EQ(BitCast<float>(memory[3]), 2);
@@ -148,7 +152,8 @@ TEST(VectorProgram, FaultsNameTheirCause) {
   EXPECT_THAT(FaultOf(Tile(4), one, {Op("v.next")}), HasSubstr("no v.sweep"));
   EXPECT_THAT(FaultOf(Tile(4), one, {Sweep(1)}), HasSubstr("no v.next"));
   EXPECT_THAT(FaultOf(Tile(4), one, {Sweep(1), Op("v.next"), Sweep(2)}), HasSubstr("other axes"));
-  EXPECT_THAT(FaultOf(Tile(4), one, {With(0, Op("v.exp"), ConstantSource::kB)}), HasSubstr("constant"));
+  EXPECT_THAT(FaultOf(Tile(4), one, {With(0, Op("v.exp"), ConstantSource::kB)}),
+              HasSubstr("constant"));
   EXPECT_THAT(FaultOf(Tile(4), {View(0, T::kI64, 8)}, {}), HasSubstr("wider than a lane"));
   EXPECT_THAT(FaultOf(Tile(~0U, ~0U, ~0U), {}, {}), HasSubstr("the limit is"));
   EXPECT_THAT(FaultOf(Tile(101), one, {Load(1, 0)}), HasSubstr("operand 0 is out of range"));
@@ -163,7 +168,8 @@ TEST(VectorProgram, ACorruptCommandFaultsOrRuns) {
   std::mt19937 random(1);
   int faults = 0;
   for (int i = 0; i < 3000; ++i) {
-    std::vector<uint8_t> descriptor = DescriptorBytes(Tile(6, 3, 2), {Ints(0, 1, 6, 18), Table(0, 1, 50)});
+    std::vector<uint8_t> descriptor =
+        DescriptorBytes(Tile(6, 3, 2), {Ints(0, 1, 6, 18), Table(0, 1, 50)});
     std::vector<uint64_t> words =
         Words({Sweep(1), Load(1, 0), With(1, Op("v.gather", 2, 0, 1)), Op("v.permute", 1, 2, 1),
                Op("v.next"), Op("v.reduce.max", 1, 1), Store(1, 0)});
