@@ -1,0 +1,1 @@
+tpuvp_add_tests(traces_test tpuvp_traces)

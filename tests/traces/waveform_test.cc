@@ -1,0 +1,154 @@
+#include "traces/waveform.h"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+#include <sstream>
+
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+#include "traces/vcd_writer.h"
+
+namespace tpuvp {
+namespace {
+
+using testing::ElementsAre;
+using testing::Pair;
+
+// By signal path, the values by time in picoseconds.
+using Changes = std::map<std::string, std::map<uint64_t, std::string>>;
+
+// Reads a VCD as GTKWave understands it, by way of its own binary format.
+Changes ReadBack(const std::filesystem::path& vcd) {
+  const std::string fst = vcd.string() + ".fst";
+  EXPECT_EQ(RunProcess({"vcd2fst", vcd, fst}).status, 0);
+  std::istringstream words(RunProcess({"fst2vcd", fst}).out);
+  std::vector<std::string> scopes = {""};
+  std::map<std::string, std::string> paths;
+  std::string word, kind, bits, code, name;
+  while (words >> word && word != "$enddefinitions") {
+    if (word == "$scope" && words >> kind >> name) scopes.push_back(scopes.back() + name + '.');
+    if (word == "$upscope") scopes.pop_back();
+    if (word == "$var" && words >> kind >> bits >> code >> name) paths[code] = scopes.back() + name;
+  }
+  Changes changes;
+  for (uint64_t time = 0; words >> word;) {
+    const std::string rest = word.substr(1);
+    if (word[0] == '#') time = std::stoull(rest);
+    if (word[0] == '0' || word[0] == '1') changes[paths.at(rest)][time] = word[0];
+    if ((word[0] == 'b' || word[0] == 's') && words >> code) {
+      changes[paths.at(code)][time] =
+          word[0] == 's' ? rest : std::to_string(std::stoull(rest, nullptr, 2));
+    }
+  }
+  return changes;
+}
+
+struct Bench {
+  explicit Bench(double clock_mhz = 1000, Waveform::Selection selection = {})
+      : waveform(
+            std::make_unique<VcdWriter>(path, clock_mhz), [this] { return now; }, selection) {}
+
+  ScratchFolder folder;
+  std::filesystem::path path = folder.path() / "wave.vcd";
+  uint64_t now = 0;
+  Waveform waveform;
+};
+
+TEST(Waveform, GtkwaveReadsNumbersStatesAndTextInTheirHierarchy) {
+  Bench bench(1500);
+  const TraceScope unit = bench.waveform.root().Child("chip", 0).Child("mxu", 1);
+  unit.Number("valid", 1).Set(3, 1);
+  const NumberProbe depth = unit.Number("depth", 8);
+  depth.Add(9, -1);
+  depth.Add(3, 1);
+  depth.Add(3, 1);
+  unit.State("state", {"idle", "busy"}).Set(1, 1);
+  const TextProbe command = unit.Text("command");
+  command.Set(3, "a b\n$end");
+  command.Set(6, "a b\n$end");
+  command.Set(9, "");
+  command.Set(13, "after the end");
+  bench.waveform.Finish(12);
+
+  Changes changes = ReadBack(bench.path);
+  EXPECT_THAT(changes["tpu.chip0.mxu1.valid"], ElementsAre(Pair(0, "0"), Pair(2000, "1")));
+  EXPECT_THAT(changes["tpu.chip0.mxu1.depth"],
+              ElementsAre(Pair(0, "0"), Pair(2000, "2"), Pair(6000, "1")));
+  EXPECT_THAT(changes["tpu.chip0.mxu1.state"], ElementsAre(Pair(0, "idle"), Pair(667, "busy")));
+  EXPECT_THAT(changes["tpu.chip0.mxu1.state_id"], ElementsAre(Pair(0, "0"), Pair(667, "1")));
+  EXPECT_EQ(changes["tpu.chip0.mxu1.command"][2000], R"(a\040b\n$end)");
+  EXPECT_THAT(changes["tpu.chip0.mxu1.command_id"],
+              ElementsAre(Pair(0, "0"), Pair(2000, "1"), Pair(4000, "2"), Pair(6000, "0")));
+  EXPECT_THAT(*changes["tpu.cycle"].rbegin(), Pair(8000, "12"));
+}
+
+TEST(Waveform, TimeStaysExactPast32Bits) {
+  Bench bench(1500);
+  bench.waveform.root().Number("x", 64).Set(3'000'000'000'000, ~uint64_t{0});
+  bench.waveform.Finish(3'000'000'000'000);
+  EXPECT_EQ(ReadBack(bench.path)["tpu.x"][2'000'000'000'000'000], "18446744073709551615");
+}
+
+std::string FileOfShuffledRun(uint64_t quantum, unsigned seed) {
+  constexpr uint64_t kCycles = 20'000;
+  Bench bench;
+  std::mt19937 engine(seed);
+  std::vector<int> units(5);
+  std::iota(units.begin(), units.end(), 0);
+  for (; bench.now < kCycles; bench.now += quantum) {
+    std::shuffle(units.begin(), units.end(), engine);
+    for (const int unit : units) {
+      const NumberProbe probe = bench.waveform.root().Child("unit", unit).Number("x", 16);
+      for (uint64_t i = 0; i < quantum; ++i) probe.Set(bench.now + i, (bench.now + i) * (unit + 1));
+    }
+  }
+  bench.waveform.Finish(kCycles);
+  EXPECT_EQ(bench.waveform.late_changes(), 0);
+  return ContentsOf(bench.path);
+}
+
+TEST(Waveform, IsTheSameFileWhateverTheOrderAndQuantum) {
+  const std::string file = FileOfShuffledRun(10, 1);
+  EXPECT_GT(file.size(), 1'000'000);
+  EXPECT_TRUE(file == FileOfShuffledRun(10'000, 2));
+}
+
+TEST(Waveform, CodesStayDistinctPast100000Signals) {
+  constexpr int kSignals = 100'100;
+  Bench bench;
+  for (int i = 0; i < kSignals; ++i) {
+    bench.waveform.root().Child("chip", i).Number("x", 32).Set(1, i + 1);
+  }
+  bench.waveform.Finish(2);
+  Changes changes = ReadBack(bench.path);
+  for (int i = 0; i < kSignals; ++i) {
+    ASSERT_EQ(changes["tpu.chip" + std::to_string(i) + ".x"][1000], std::to_string(i + 1));
+  }
+}
+
+TEST(Waveform, ProbesAreOffUnlessSelected) {
+  Bench bench(1000, [](std::string_view path) { return path == "a.x"; });
+  EXPECT_TRUE(bench.waveform.root().Child("a").Number("x", 1));
+  EXPECT_FALSE(bench.waveform.root().Child("b").Number("x", 1));
+  EXPECT_FALSE(TraceScope().Child("a").Text("x"));
+}
+
+TEST(OutputFile, AFullDiskIsAnError) {
+  const ScratchFolder folder;
+  std::filesystem::create_symlink("/dev/full", folder.path() / "file");
+  EXPECT_THROW(WriteOutputFile(folder.path() / "file", "text"), std::system_error);
+}
+
+TEST(OutputFile, AnAbandonedFileLeavesTheOldOneAlone) {
+  const ScratchFolder folder;
+  const std::filesystem::path path = folder.Write("file", "old");
+  OutputFile(path).Write("new");
+  EXPECT_EQ(ContentsOf(path), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+}  // namespace
+}  // namespace tpuvp
