@@ -1,0 +1,40 @@
+#include "platform/io/random_tensor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace tpuvp {
+
+Distribution DefaultDistribution(ElementType type) {
+  if (IsFloat(type)) return {-1, 1, false};
+  if (type == ElementType::kI1) return {0, 1, true};
+  if (BytesOf(type) > 2) return {0, 7, true};
+  return IsSigned(type) ? Distribution{-128, 127, true} : Distribution{0, 255, true};
+}
+
+bool Suits(const Distribution& distribution, ElementType type) {
+  uint8_t element[sizeof(uint64_t)];
+  return (distribution.whole || IsFloat(type)) && StoreElement(type, distribution.low, element) &&
+         StoreElement(type, distribution.high, element);
+}
+
+Tensor RandomTensor(ElementType type, const Shape& shape, const Distribution& distribution,
+                    std::string_view name, uint64_t seed) {
+  // The standard fixes these engines' output, but not that of its distributions.
+  std::vector<uint8_t> key(name.begin(), name.end());
+  for (int shift = 0; shift < 64; shift += 8) key.push_back(seed >> shift);
+  std::seed_seq sequence(key.begin(), key.end());
+  std::mt19937_64 engine(sequence);
+
+  Tensor tensor(type, shape);
+  const double width = distribution.high - distribution.low + distribution.whole;
+  for (int64_t i = 0, size = tensor.size(); i < size; ++i) {
+    const double offset = width * (static_cast<int64_t>(engine() >> 11) * 0x1p-53);
+    const double value = distribution.low + (distribution.whole ? std::floor(offset) : offset);
+    static_cast<void>(tensor.Set(i, std::min(value, distribution.high)));
+  }
+  return tensor;
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,146 @@
+#include "platform/io/tensor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "models/arch/number_formats.h"
+
+namespace tpuvp {
+namespace {
+
+template <typename T>
+T Load(const uint8_t* element) {
+  T value;
+  std::memcpy(&value, element, sizeof value);
+  return value;
+}
+
+template <typename T>
+bool StoreInteger(Number value, uint8_t* element) {
+  if (!(value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max())) {
+    return false;
+  }
+  const auto whole = static_cast<T>(value);
+  std::memcpy(element, &whole, sizeof whole);
+  return whole == value;
+}
+
+bool StoreFloat(ElementType type, Number value, uint8_t* element) {
+  auto rounded = static_cast<float>(value);
+  if (type == ElementType::kF32) {
+    std::memcpy(element, &rounded, sizeof rounded);
+  } else {
+    const bool is_bf16 = type == ElementType::kBf16;
+    const uint16_t bits = is_bf16 ? F32ToBf16(rounded) : F32ToF16(rounded);
+    std::memcpy(element, &bits, sizeof bits);
+    rounded = is_bf16 ? Bf16ToF32(bits) : F16ToF32(bits);
+  }
+  return !std::isinf(rounded) || std::isinf(value);
+}
+
+}  // namespace
+
+int64_t ElementCount(const Shape& shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) {
+    if (__builtin_mul_overflow(count, size, &count)) count = std::numeric_limits<int64_t>::max();
+  }
+  return count;
+}
+
+Shape DenseStrides(const Shape& shape, int64_t element_size) {
+  Shape strides(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = element_size;
+    element_size = ElementCount({element_size, shape[axis]});
+  }
+  return strides;
+}
+
+std::string ShapeText(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
+std::string TypeText(ElementType type, const Shape& shape) {
+  return std::string(NameOf(type)) + ShapeText(shape);
+}
+
+std::string IndexText(const Shape& shape, int64_t index) {
+  Shape coordinates(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+    coordinates[axis] = index % shape[axis];
+  }
+  return ShapeText(coordinates);
+}
+
+std::string NumberText(Number value) {
+  const bool is_whole = value == std::floor(value) && std::abs(value) <= 0x1p64L;
+  return is_whole ? fmt::format("{:.0f}", value) : fmt::format("{:.9g}", value);
+}
+
+Number LoadElement(ElementType type, const uint8_t* element) {
+  switch (type) {
+    case ElementType::kF32:
+      return Load<float>(element);
+    case ElementType::kBf16:
+      return Bf16ToF32(Load<uint16_t>(element));
+    case ElementType::kF16:
+      return F16ToF32(Load<uint16_t>(element));
+    case ElementType::kI1:
+      return *element != 0;
+    case ElementType::kI8:
+      return Load<int8_t>(element);
+    case ElementType::kU8:
+      return Load<uint8_t>(element);
+    case ElementType::kI16:
+      return Load<int16_t>(element);
+    case ElementType::kU16:
+      return Load<uint16_t>(element);
+    case ElementType::kI32:
+      return Load<int32_t>(element);
+    case ElementType::kU32:
+      return Load<uint32_t>(element);
+    case ElementType::kI64:
+      return Load<int64_t>(element);
+    case ElementType::kU64:
+      return Load<uint64_t>(element);
+  }
+  return 0;
+}
+
+bool StoreElement(ElementType type, Number value, uint8_t* element) {
+  switch (type) {
+    case ElementType::kF32:
+    case ElementType::kBf16:
+    case ElementType::kF16:
+      return StoreFloat(type, value, element);
+    case ElementType::kI1:
+      return StoreInteger<bool>(value, element);
+    case ElementType::kI8:
+      return StoreInteger<int8_t>(value, element);
+    case ElementType::kU8:
+      return StoreInteger<uint8_t>(value, element);
+    case ElementType::kI16:
+      return StoreInteger<int16_t>(value, element);
+    case ElementType::kU16:
+      return StoreInteger<uint16_t>(value, element);
+    case ElementType::kI32:
+      return StoreInteger<int32_t>(value, element);
+    case ElementType::kU32:
+      return StoreInteger<uint32_t>(value, element);
+    case ElementType::kI64:
+      return StoreInteger<int64_t>(value, element);
+    case ElementType::kU64:
+      return StoreInteger<uint64_t>(value, element);
+  }
+  return false;
+}
+
+Tensor::Tensor(ElementType element_type, Shape dimensions)
+    : type(element_type),
+      shape(std::move(dimensions)),
+      bytes(ElementCount({ElementCount(shape), BytesOf(type)})) {}
+
+}  // namespace tpuvp

@@ -1,0 +1,1 @@
+tpuvp_add_tests(io_test tpuvp_io)
