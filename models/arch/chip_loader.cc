@@ -227,10 +227,11 @@ bool IsChipFile(std::string_view name_or_file) {
   return name_or_file.find_first_of("./") != std::string_view::npos;
 }
 
-ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings) {
+ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings,
+                         const std::string& place) {
   ResolvedChip chip;
   ChipReader reader(chip);
-  const ChipSource source = Open(name_or_file, "", "--chip");
+  const ChipSource source = Open(name_or_file, "", place);
   reader.Read(source, 0);
   for (const Setting& setting : settings) reader.Set(setting);
   reader.CheckComplete(source.file);

@@ -35,8 +35,9 @@ std::vector<std::string> ShippedChips();
 bool IsChipFile(std::string_view name_or_file);
 
 // Reads a shipped chip or a chip file, with all it extends, then applies the settings in order.
-// Throws InputError.
-ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings);
+// Throws InputError; `place` is where the chip was named.
+ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings,
+                         const std::string& place = "--chip");
 
 // The same in short: LoadChip("v5e", {"mxu.rows=32"}).
 ChipConfig LoadChip(const std::string& name_or_file, const std::vector<std::string>& settings = {});

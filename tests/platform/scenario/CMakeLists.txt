@@ -1,0 +1,1 @@
+tpuvp_add_tests(scenario_test tpuvp_scenario)
