@@ -1,0 +1,223 @@
+#include "platform/report/activity_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+namespace tpuvp {
+namespace {
+
+namespace json = boost::json;
+
+constexpr size_t kListedChips = 4;
+constexpr size_t kListedLinks = 16;
+constexpr std::string_view kMemoryNames[] = {"scalar", "vmem", "cmem", "hbm"};
+
+double Share(double part, double whole) { return whole > 0 ? part / whole : 0; }
+
+UnitKind KindOf(QueueId queue) {
+  if (IsMxuQueue(queue)) return UnitKind::kMxu;
+  if (IsDmaQueue(queue)) return UnitKind::kDma;
+  return queue == kVectorQueue ? UnitKind::kVector : UnitKind::kScalar;
+}
+
+std::string QueueLabel(QueueId queue) {
+  if (IsMxuQueue(queue)) return fmt::format("mxu{}", queue - kFirstMxuQueue);
+  if (IsDmaQueue(queue)) return fmt::format("dma{}", queue - kFirstDmaQueue);
+  return std::string(kUnitKindNames[static_cast<size_t>(KindOf(queue))]);
+}
+
+// All the queues of one kind.
+struct UnitTotals {
+  void Add(const QueueCounters& queue) {
+    ++count;
+    most_busy_cycles = std::max(most_busy_cycles, queue.busy_cycles);
+    sum.busy_cycles += queue.busy_cycles;
+    sum.stalled_cycles += queue.stalled_cycles;
+    sum.idle_cycles += queue.idle_cycles;
+    sum.commands += queue.commands;
+    for (size_t i = 0; i < sum.stall_cycles.size(); ++i)
+      sum.stall_cycles[i] += queue.stall_cycles[i];
+  }
+
+  int64_t count = 0;
+  Cycle most_busy_cycles = 0;
+  QueueCounters sum;
+};
+
+struct Totals {
+  explicit Totals(const Outcome& outcome) {
+    for (const ChipOutcome& chip : outcome.chips) {
+      for (const CoreOutcome& core : chip.cores) {
+        instructions += core.instructions;
+        for (const QueueCounters& queue : core.queues) {
+          units[static_cast<size_t>(KindOf(queue.queue))].Add(queue);
+          work += queue.work;
+        }
+      }
+    }
+  }
+
+  std::array<UnitTotals, std::size(kUnitKindNames)> units;
+  Work work;
+  uint64_t instructions = 0;
+};
+
+json::object QueueReport(const QueueCounters& queue) {
+  return {{"commands", queue.commands},
+          {"busy_cycles", queue.busy_cycles},
+          {"stalled_cycles", queue.stalled_cycles},
+          {"idle_cycles", queue.idle_cycles}};
+}
+
+json::object UnitsReport(const Totals& totals, double cycles) {
+  json::object units;
+  for (size_t kind = 0; kind < totals.units.size(); ++kind) {
+    const UnitTotals& unit = totals.units[kind];
+    json::object report = QueueReport(unit.sum);
+    report["count"] = unit.count;
+    report["utilisation"] = Share(unit.sum.busy_cycles, unit.count * cycles);
+    report["busiest_utilisation"] = Share(unit.most_busy_cycles, cycles);
+    json::object& stalls = report["stalled_cycles_on"].emplace_object();
+    for (size_t reason = 0; reason < unit.sum.stall_cycles.size(); ++reason) {
+      stalls[kStallReasonNames[reason]] = unit.sum.stall_cycles[reason];
+    }
+    units[kUnitKindNames[kind]] = std::move(report);
+  }
+  return units;
+}
+
+json::object MemoriesReport(const RunRecord& run, const Work& work) {
+  json::object memories;
+  for (size_t space = 0; space < std::size(kMemoryNames); ++space) {
+    json::object report = {{"read_bytes", work.bytes_read[space]},
+                           {"written_bytes", work.bytes_written[space]}};
+    if (static_cast<MemorySpace>(space) == MemorySpace::kHbm) {
+      const double peak_bytes = run.Microseconds(run.outcome.cycles) * 1e3 *
+                                run.chip.hbm.bandwidth_gb_s * run.topology.chip_count();
+      report["utilisation"] = Share(work.bytes_read[space] + work.bytes_written[space], peak_bytes);
+    }
+    memories[kMemoryNames[space]] = std::move(report);
+  }
+  return memories;
+}
+
+json::object LinksReport(const RunRecord& run, const Work& work) {
+  struct Row {
+    int chip;
+    LinkOutcome counters;
+  };
+  std::vector<Row> rows;
+  LinkOutcome sum;
+  for (int chip = 0; chip < static_cast<int>(run.outcome.chips.size()); ++chip) {
+    for (const LinkOutcome& link : run.outcome.chips[chip].links) {
+      rows.push_back({chip, link});
+      sum.bytes += link.bytes;
+      sum.busy_cycles += link.busy_cycles;
+      sum.stalled_cycles += link.stalled_cycles;
+    }
+  }
+  std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
+    return a.counters.busy_cycles > b.counters.busy_cycles;
+  });
+  const double cycles = run.outcome.cycles;
+  json::array busiest;
+  for (const auto& [chip, link] : rows) {
+    if (busiest.size() == kListedLinks || link.busy_cycles == 0) break;
+    busiest.push_back(json::object{{"chip", chip},
+                                   {"direction", DirectionName(link.direction)},
+                                   {"carried_bytes", link.bytes},
+                                   {"utilisation", Share(link.busy_cycles, cycles)}});
+  }
+  return {{"count", rows.size()},
+          {"sent_bytes", work.remote_bytes},
+          {"carried_bytes", sum.bytes},
+          {"busy_cycles", sum.busy_cycles},
+          {"stalled_cycles", sum.stalled_cycles},
+          {"utilisation", Share(sum.busy_cycles, rows.size() * cycles)},
+          {"busiest", std::move(busiest)}};
+}
+
+json::array CoresReport(const Outcome& outcome) {
+  json::array cores;
+  for (size_t chip = 0; chip < std::min(kListedChips, outcome.chips.size()); ++chip) {
+    int index = 0;
+    for (const CoreOutcome& core : outcome.chips[chip].cores) {
+      json::object report = {
+          {"chip", chip}, {"core", index++}, {"instructions", core.instructions}};
+      if (core.exit_cycle) report["exit_cycle"] = *core.exit_cycle;
+      json::object& queues = report["queues"].emplace_object();
+      for (const QueueCounters& queue : core.queues)
+        queues[QueueLabel(queue.queue)] = QueueReport(queue);
+      cores.push_back(std::move(report));
+    }
+  }
+  return cores;
+}
+
+Cycle SpanOf(const RegionCounters& region) {
+  return region.last_cycle - std::min(region.first_cycle, region.last_cycle);
+}
+
+json::object RegionReport(const RunRecord& run, const RegionDeclaration& declared,
+                          const RegionCounters& region) {
+  const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
+  json::object busy;
+  for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
+    busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
+  }
+  return {{"id", declared.id},
+          {"name", declared.name},
+          {"kind", declared.kind},
+          {"source", declared.source},
+          {"detail", declared.detail},
+          {"start_cycle", region.last_cycle - SpanOf(region)},
+          {"cycles", SpanOf(region)},
+          {"time_us", run.Microseconds(SpanOf(region))},
+          {"commands", region.commands},
+          {"macs", region.work.macs},
+          {"padded_macs", region.work.padded_macs},
+          {"hbm_bytes", region.work.bytes_read[hbm] + region.work.bytes_written[hbm]},
+          {"sent_bytes", region.work.remote_bytes},
+          {"busy_cycles", std::move(busy)}};
+}
+
+void AddRegions(const RunRecord& run, json::object& report) {
+  RegionTable undeclared = run.outcome.regions;
+  undeclared.erase(0);
+  json::array regions;
+  json::array layers;
+  for (const RegionDeclaration& declared : run.regions) {
+    const RegionCounters region = undeclared[declared.id];
+    undeclared.erase(declared.id);
+    regions.push_back(RegionReport(run, declared, region));
+    if (declared.kind != "layer") continue;
+    layers.push_back(json::object{{"name", declared.name},
+                                  {"macs", region.work.macs},
+                                  {"cycles", SpanOf(region)},
+                                  {"mxu_cycles", region.work.array_cycles}});
+  }
+  for (const auto& [id, region] : undeclared) {
+    regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region));
+  }
+  if (!layers.empty()) report["layers"] = std::move(layers);
+  report["regions"] = std::move(regions);
+}
+
+}  // namespace
+
+void AddActivity(const RunRecord& run, json::object& report) {
+  const Totals totals(run.outcome);
+  report["macs"] = totals.work.macs;
+  report["padded_macs"] = totals.work.padded_macs;
+  report["vector_ops"] = totals.work.vector_ops;
+  report["instructions"] = totals.instructions;
+  report["units"] = UnitsReport(totals, run.outcome.cycles);
+  report["memories"] = MemoriesReport(run, totals.work);
+  report["links"] = LinksReport(run, totals.work);
+  AddRegions(run, report);
+  report["cores"] = CoresReport(run.outcome);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,216 @@
+#include "platform/report/report_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "platform/io/tensor.h"
+
+namespace tpuvp {
+namespace {
+
+namespace json = boost::json;
+
+constexpr size_t kMostMembersOnALine = 4;
+constexpr size_t kShownRegions = 8;
+constexpr size_t kShownTensors = 8;
+
+// A file's or a symbol's name may be any bytes, but JSON must be UTF-8.
+std::string Quoted(std::string_view text) {
+  std::string quoted = json::serialize(json::string_view(text));
+  json::error_code not_utf8;
+  json::parse(quoted, not_utf8);
+  if (not_utf8)
+    std::replace_if(
+        quoted.begin(), quoted.end(), [](uint8_t c) { return c > 127; }, '?');
+  return quoted;
+}
+
+void AppendJson(const json::value& value, const std::string& indent, std::string& out) {
+  if (!value.is_structured()) {
+    // Boost would write 0.5 as 5E-1.
+    out += value.is_double()   ? fmt::format("{}", value.get_double())
+           : value.is_string() ? Quoted(value.get_string())
+                               : json::serialize(value);
+    return;
+  }
+  std::vector<std::pair<std::string, const json::value*>> members;
+  if (value.is_array()) {
+    for (const json::value& item : value.get_array()) members.emplace_back("", &item);
+  } else {
+    for (const auto& [key, item] : value.get_object())
+      members.emplace_back(Quoted(key) + ": ", &item);
+  }
+  const bool breaks = members.size() > kMostMembersOnALine ||
+                      std::any_of(members.begin(), members.end(),
+                                  [](const auto& member) { return member.second->is_object(); });
+  const std::string inner = indent + "  ";
+  out += value.is_array() ? '[' : '{';
+  for (size_t i = 0; i < members.size(); ++i) {
+    if (i > 0) out += breaks ? "," : ", ";
+    if (breaks) out += '\n' + inner;
+    out += members[i].first;
+    AppendJson(*members[i].second, inner, out);
+  }
+  if (breaks) out += '\n' + indent;
+  out += value.is_array() ? ']' : '}';
+}
+
+double NumberAt(const json::value& value, std::string_view pointer) {
+  return value.at_pointer(pointer).to_number<double>();
+}
+
+// Without control characters, which a terminal would obey.
+std::string TextAt(const json::value& value, std::string_view pointer) {
+  std::string text(value.at_pointer(pointer).as_string());
+  std::replace_if(
+      text.begin(), text.end(), [](uint8_t c) { return c < ' '; }, ' ');
+  return text;
+}
+
+std::string Line(std::string_view label, std::string_view text) {
+  return fmt::format("  {:<9}{}\n", label, text);
+}
+
+std::string TimeText(double us) {
+  if (us >= 1e6) return fmt::format("{:.3f} s", us / 1e6);
+  return us >= 1e3 ? fmt::format("{:.3f} ms", us / 1e3) : fmt::format("{:.3f} us", us);
+}
+
+std::string Gauge(std::string_view label, double share, std::string_view remark) {
+  constexpr int kWidth = 20;
+  const int filled = std::clamp(static_cast<int>(share * kWidth + 0.5), 0, kWidth);
+  return Line(label, fmt::format("{:.<{}} {:5.1f}%{}{}", std::string(filled, '#'), kWidth,
+                                 100 * share, remark.empty() ? "" : "  ", remark));
+}
+
+std::string Heading(const json::value& report) {
+  std::string target = TextAt(report, "/chip/name");
+  if (NumberAt(report, "/topology/chips") > 1) {
+    std::string shape;
+    for (const json::value& length : report.at_pointer("/topology/shape").as_array()) {
+      shape += (shape.empty() ? "" : "x") + json::serialize(length);
+    }
+    target = fmt::format("{} {} chips", shape, target);
+  }
+  std::string text = fmt::format("{} on {}{}\n", TextAt(report, "/program"), target,
+                                 report.at("timing_only").as_bool() ? ", timing only" : "");
+  const std::string description = TextAt(report, "/description");
+  return description.empty() ? text : text + "  " + description + "\n";
+}
+
+std::string Time(const json::value& report) {
+  const std::string status = TextAt(report, "/status");
+  std::string time = fmt::format("{}, {} cycles", TimeText(NumberAt(report, "/time_us")),
+                                 NumberText(NumberAt(report, "/cycles")));
+  if (status == "failed") time += ", when it failed";
+  if (status == "interrupted") time += ", when it was interrupted";
+  const std::string text = Line("time", time);
+  if (!report.as_object().contains("host")) return text;
+  return text + Line("host", fmt::format("{} requests; median latency {}, of which {} on the chip",
+                                         NumberAt(report, "/host/requests"),
+                                         TimeText(NumberAt(report, "/host/latency_us/median")),
+                                         TimeText(NumberAt(report, "/host/service_us/median"))));
+}
+
+std::string Utilisation(const json::value& report) {
+  const auto at = [&](std::string_view pointer) { return NumberAt(report, pointer); };
+  const double ns = std::max(at("/time_us") * 1e3, 1e-9);
+  std::string text = Gauge("scalar", at("/units/scalar/utilisation"),
+                           NumberText(at("/instructions")) + " instructions");
+  if (at("/units/mxu/commands") > 0) {
+    text += Gauge("mxu", at("/units/mxu/utilisation"),
+                  fmt::format("{:.4g} Tops/s of useful work", 2e-3 * at("/macs") / ns));
+  }
+  if (at("/units/vector/commands") > 0)
+    text += Gauge("vector", at("/units/vector/utilisation"), "");
+  if (at("/units/dma/commands") > 0) {
+    const double bytes = at("/memories/hbm/read_bytes") + at("/memories/hbm/written_bytes");
+    text += Gauge("dma", at("/units/dma/busiest_utilisation"), "the busiest queue");
+    text += Gauge("hbm", at("/memories/hbm/utilisation"),
+                  fmt::format("{:.4g} GB/s a chip", bytes / ns / at("/topology/chips")));
+  }
+  if (at("/links/busy_cycles") > 0) {
+    text += Gauge("links", at("/links/utilisation"),
+                  fmt::format("the busiest {:.1f}%", 100 * at("/links/busiest/0/utilisation")));
+  }
+  return text;
+}
+
+std::string Regions(const json::value& report) {
+  std::vector<const json::value*> regions;
+  for (const json::value& region : report.at("regions").as_array()) regions.push_back(&region);
+  std::stable_sort(regions.begin(), regions.end(), [](const auto* a, const auto* b) {
+    return a->at("cycles").as_uint64() > b->at("cycles").as_uint64();
+  });
+  std::string text;
+  for (size_t i = 0; i < std::min(regions.size(), kShownRegions); ++i) {
+    const std::string source = TextAt(*regions[i], "/source");
+    text += Line(i == 0 ? "regions" : "",
+                 fmt::format("{:>10}  {}{}", TimeText(NumberAt(*regions[i], "/time_us")),
+                             TextAt(*regions[i], "/name"), source.empty() ? "" : "  " + source));
+  }
+  if (regions.size() <= kShownRegions) return text;
+  return text + Line("", fmt::format("and {} shorter ones", regions.size() - kShownRegions));
+}
+
+std::string TensorText(const json::value& tensor) {
+  Shape shape;
+  for (const json::value& size : tensor.at("shape").as_array()) shape.push_back(size.as_int64());
+  return TextAt(tensor, "/name") + ' ' + TextAt(tensor, "/type") + ShapeText(shape);
+}
+
+std::string Listing(std::string_view label, const std::vector<std::string>& items) {
+  std::string text;
+  for (size_t i = 0; i < std::min(items.size(), kShownTensors); ++i) {
+    text += Line(i == 0 ? label : "", items[i]);
+  }
+  if (items.size() <= kShownTensors) return text;
+  return text + Line("", fmt::format("and {} more, in report.json", items.size() - kShownTensors));
+}
+
+std::string Tensors(const json::value& report) {
+  std::vector<std::string> inputs;
+  for (const json::value& tensor : report.at("arguments").as_array()) {
+    if (!tensor.as_object().contains("from") || tensor.at("from") != "default") continue;
+    inputs.push_back(TensorText(tensor) + " was not given, so it is seeded random");
+  }
+  std::vector<std::string> outputs;
+  for (const char* role : {"results", "dumps"}) {
+    for (const json::value& tensor : report.at(role).as_array()) {
+      if (!tensor.as_object().contains("file")) continue;
+      outputs.push_back(TensorText(tensor) + " in " + TextAt(tensor, "/file"));
+    }
+  }
+  return Listing("inputs", inputs) + Listing("results", outputs);
+}
+
+std::string Remarks(const json::value& report) {
+  std::string text;
+  for (const json::value& notice : report.at("notices").as_array()) {
+    text += Line("note", TextAt(notice, ""));
+  }
+  for (const json::value& verdict : report.at("expectations").as_array()) {
+    text += Line(verdict.at("holds").as_bool() ? "checked" : "WRONG", TextAt(verdict, "/text"));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string JsonText(const json::object& report) {
+  std::string text;
+  AppendJson(report, "", text);
+  return text + '\n';
+}
+
+std::string SummaryText(const json::object& report) {
+  const json::value whole = report;
+  return Heading(whole) + Time(whole) + Utilisation(whole) + Regions(whole) + Tensors(whole) +
+         Remarks(whole);
+}
+
+}  // namespace tpuvp
