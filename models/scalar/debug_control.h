@@ -25,7 +25,7 @@ struct Watchpoint {
 
 // A core has stopped before the instruction at its pc.
 struct DebugStop {
-  enum class Reason : uint8_t { kBreakpoint, kEbreak, kStep, kWatchpoint };
+  enum class Reason : uint8_t { kBreakpoint, kEbreak, kStep, kWatchpoint, kHeld };
 
   Peer core = 0;
   Reason reason = Reason::kBreakpoint;
@@ -43,6 +43,8 @@ struct DebugControl {
   std::vector<Watchpoint> watchpoints;
   // These stop once they have completed an instruction, which for a wait can take long.
   std::set<Peer> stepping;
+  // These execute nothing and stop each time they could, so no time passes.
+  std::set<Peer> held;
 
   // Appended to by the cores; the debugger clears it.
   std::vector<DebugStop> stops;

@@ -291,8 +291,9 @@ bool ScalarCore::ExecuteEcall(Cycle now) {
 }
 
 bool ScalarCore::StopsForDebugger(const Op& op) {
-  if (stopped_at_ == hart_.instructions) return false;
   DebugControl& debug = *setup_.debug;
+  const bool held = debug.held.count(place().peer()) != 0;
+  if (!held && stopped_at_ == hart_.instructions) return false;
   DebugStop stop{place().peer()};
   const DataAccess access = op.code == kIllegalCode ? DataAccess{} : hart_.AccessOf(op);
   const auto hit = std::find_if(
@@ -301,7 +302,9 @@ bool ScalarCore::StopsForDebugger(const Op& op) {
                access.address < watch.address + watch.bytes &&
                watch.address < access.address + access.bytes;
       });
-  if (debug.breakpoints.count(hart_.registers.pc) != 0) {
+  if (held) {
+    stop.reason = DebugStop::Reason::kHeld;
+  } else if (debug.breakpoints.count(hart_.registers.pc) != 0) {
     stop.reason = DebugStop::Reason::kBreakpoint;
   } else if (op.code == ScalarCode("ebreak")) {
     stop.reason = DebugStop::Reason::kEbreak;
@@ -312,7 +315,7 @@ bool ScalarCore::StopsForDebugger(const Op& op) {
   } else {
     return false;
   }
-  stopped_at_ = hart_.instructions;
+  if (!held) stopped_at_ = hart_.instructions;
   debug.stops.push_back(stop);
   if (debug.on_stop) debug.on_stop();
   return true;

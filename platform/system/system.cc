@@ -289,6 +289,10 @@ ScalarRegisters& System::RegistersOf(int chip, int core) {
   return impl_->CoreAt(chip, core).scalar().hart().registers;
 }
 
+uint64_t System::InstructionsOf(int chip, int core) const {
+  return impl_->CoreAt(chip, core).scalar().hart().instructions;
+}
+
 bool System::HasExited(int chip, int core) const {
   return impl_->CoreAt(chip, core).scalar().exit_cycle().has_value();
 }

@@ -88,6 +88,7 @@ class System {
 
   // For a debugger, while the run is paused.
   ScalarRegisters& RegistersOf(int chip, int core);
+  uint64_t InstructionsOf(int chip, int core) const;
   bool HasExited(int chip, int core) const;
   // Oldest first. Queue 0 has the wait that blocks the scalar core.
   std::vector<const Entry*> EntriesOf(int chip, int core, QueueId queue) const;

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "models/arch/chip_config.h"
+#include "models/arch/program_image.h"
+#include "models/common/cycle.h"
+#include "models/common/observer.h"
+#include "traces/output_file.h"
+
+namespace tpuvp {
+
+// Writes a line for each queue entry, and perhaps each instruction, in an order that depends only
+// on the simulated program (docs/debugging.md). It keeps only what is unfinished or ahead of the
+// kernel.
+class CommandLog : public Observer {
+ public:
+  CommandLog(const std::filesystem::path& path, const ProgramImage& program, const ChipConfig& chip,
+             bool with_instructions);
+
+  // Adds the entries that never ended, and completes the file. Throws if it cannot be written.
+  void Finish(Cycle end);
+
+  void OnIssue(const Entry& entry) override;
+  void OnStart(const Entry& entry, Cycle cycle) override;
+  void OnEnd(const Entry& entry, Cycle cycle) override;
+  bool WantsInstructions() const override { return with_instructions_; }
+  void OnInstruction(Peer core, uint64_t pc, uint32_t word, Cycle cycle) override;
+
+ private:
+  struct Record {
+    QueueId queue;
+    uint64_t pc;
+    std::string text;
+    Cycle issue;
+    Cycle start = kNever;
+    Cycle end = kNever;
+  };
+  // The end, the core and the entry's number, which is 0 for an instruction.
+  using Key = std::tuple<Cycle, Peer, uint64_t>;
+
+  void Add(const Key& key, Record record);
+  void WriteBefore(Cycle cycle);
+  void Write(Peer core, uint64_t sequence, const Record& record);
+
+  OutputFile file_;
+  const ProgramImage& program_;
+  Clock clock_;
+  int64_t cores_per_chip_;
+  bool with_instructions_;
+  std::map<std::pair<Peer, uint64_t>, Record> open_;
+  std::multimap<Key, Record> ended_;
+};
+
+}  // namespace tpuvp

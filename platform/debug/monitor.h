@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "platform/debug/debuggee.h"
+
+namespace tpuvp {
+
+// Answers a line of GDB's `monitor` command for a core. A bad line gets a usage message.
+std::string RunMonitorCommand(const Debuggee& debuggee, Peer core, const std::string& line);
+
+// "chip 1 core 0", and what keeps it from running.
+std::string DescribeCore(const Debuggee& debuggee, Peer core);
+
+}  // namespace tpuvp
