@@ -2,6 +2,8 @@
 
 #include "models/arch/topology.h"
 #include "models/dma/dma_engine.h"
+#include "models/mxu/mxu.h"
+#include "models/vector/vector_unit.h"
 
 namespace tpuvp {
 namespace {
@@ -17,13 +19,25 @@ Core::Core(const sc_core::sc_module_name& name, const Place& place, const ChipSe
            MemorySystem& memories, TraceScope scope)
     : sc_module(name) {
   const ChipConfig& config = setup.config;
-  units_.resize(1);
+  units_.resize(config.mxu.count + 2);
+  const auto with_vmem = [&](auto unit) {
+    unit->vmem.bind(memories.AddSocket(MemorySpace::kVmem, place.core));
+    return unit;
+  };
   std::vector<std::function<void()>> parts = {
       [&] {
         scalar_ = std::make_unique<ScalarCore>(
             "scalar", place, config, PositionOf(place.chip, setup.topology), setup.scalar, scope);
       },
       [&] { sync_ = std::make_unique<SyncUnit>("sync", place, config.core, scope); },
+      [&] { units_[0] = with_vmem(std::make_unique<VectorUnit>("vector", place, config, scope)); },
+      [&] {
+        setup.BuildEach(config.mxu.count, [&](int index) {
+          const std::string mxu_name = QueueName(MxuQueue(index));
+          units_[1 + index] =
+              with_vmem(std::make_unique<Mxu>(mxu_name.c_str(), place, config, index, scope));
+        });
+      },
       [&] {
         auto dma = std::make_unique<DmaEngine>("dma", place, config.dma, memories, scope);
         dma_ = dma.get();
