@@ -15,8 +15,6 @@ inline constexpr uint32_t kInfinityBits = 0x7f800000;
 
 constexpr bool IsFiniteF32(uint32_t bits) { return (bits & kInfinityBits) != kInfinityBits; }
 
-inline float RoundToBf16(float value) { return Bf16ToF32(F32ToBf16(value)); }
-
 // At any alignment.
 template <typename T>
 T ReadAs(const uint8_t* bytes) {

@@ -12,13 +12,16 @@ inline constexpr uint32_t kCanonicalNanBits = 0x7fc00000;
 inline float Bf16ToF32(uint16_t bits) { return BitCast<float>(uint32_t{bits} << 16); }
 
 // Rounds to nearest even; overflow gives infinity and a subnormal a zero of the same sign.
-inline uint16_t F32ToBf16(float value) {
+// It works in 32 bits and without branches, so that loops over it vectorise well.
+inline float RoundToBf16(float value) {
   const auto bits = BitCast<uint32_t>(value);
-  const uint32_t magnitude = bits & 0x7fffffff;
-  if (magnitude > 0x7f800000) return kCanonicalNanBits >> 16;
-  if (magnitude < 0x00800000) return (bits >> 16) & 0x8000;
-  return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+  const auto magnitude = static_cast<int32_t>(bits & 0x7fffffff);
+  const uint32_t kept_bits = magnitude < 0x00800000 ? 0x80000000 : 0xffff0000;
+  const uint32_t rounded = (bits + 0x7fff + ((bits >> 16) & 1)) & kept_bits;
+  return BitCast<float>(magnitude > 0x7f800000 ? kCanonicalNanBits : rounded);
 }
+
+inline uint16_t F32ToBf16(float value) { return BitCast<uint32_t>(RoundToBf16(value)) >> 16; }
 
 // IEEE 754 binary16, with subnormals, rounding to nearest even.
 float F16ToF32(uint16_t bits);

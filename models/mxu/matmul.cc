@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <type_traits>
 #include <vector>
 
 #include "models/arch/memory_map.h"
@@ -62,6 +63,15 @@ HWY_INLINE Vec<float> AddProduct(Vec<float> a, Vec<float> b, Vec<float> sum) {
 #endif
 }
 
+template <typename Acc, typename Sum>
+HWY_INLINE Vec<Acc> ConvertSum(Vec<Sum> sum) {
+  if constexpr (std::is_same_v<Acc, Sum>) {
+    return sum;
+  } else {
+    return hn::BitCast(Tag<Acc>(), hn::ConvertTo(Tag<int32_t>(), sum));
+  }
+}
+
 HWY_INLINE Vec<uint32_t> Canonical(Vec<uint32_t> sum) { return sum; }
 HWY_INLINE Vec<float> Canonical(Vec<float> sum) {
   const auto nan = hn::BitCast(Tag<float>(), hn::Set(Tag<uint32_t>(), kCanonicalNanBits));
@@ -73,12 +83,17 @@ HWY_INLINE void WidenWith(const uint8_t* from, int64_t count, T* HWY_RESTRICT to
   for (int64_t i = 0; i < count; ++i) to[i] = convert(ReadAs<Stored>(from + i * sizeof(Stored)));
 }
 
-void Widen(ElementType type, Piece /*piece*/, const uint8_t* from, int64_t count, uint32_t* to) {
-  const auto extend = [](int32_t value) { return static_cast<uint32_t>(value); };
+template <typename T>
+void WidenIntegers(ElementType type, const uint8_t* from, int64_t count, T* to) {
+  const auto extend = [](int32_t value) { return static_cast<T>(value); };
   if (type == ElementType::kI8) WidenWith<int8_t>(from, count, to, extend);
   if (type == ElementType::kU8) WidenWith<uint8_t>(from, count, to, extend);
   if (type == ElementType::kI16) WidenWith<int16_t>(from, count, to, extend);
   if (type == ElementType::kU16) WidenWith<uint16_t>(from, count, to, extend);
+}
+
+void Widen(ElementType type, Piece /*piece*/, const uint8_t* from, int64_t count, uint32_t* to) {
+  WidenIntegers(type, from, count, to);
 }
 
 template <Piece kPiece>
@@ -87,6 +102,7 @@ HWY_INLINE void WidenF32(const uint8_t* from, int64_t count, float* to) {
 }
 
 void Widen(ElementType type, Piece piece, const uint8_t* from, int64_t count, float* to) {
+  if (!IsFloat(type)) return WidenIntegers(type, from, count, to);
   if (type == ElementType::kBf16) {
     const uint32_t dropped_exponent = piece == Piece::kFiniteLeading ? kInfinityBits : 0;
     return WidenWith<uint16_t>(from, count, to, [dropped_exponent](uint32_t bits) {
@@ -102,8 +118,8 @@ void Widen(ElementType type, Piece piece, const uint8_t* from, int64_t count, fl
   if (piece == Piece::kThird) WidenF32<Piece::kThird>(from, count, to);
 }
 
-// One command, with sums of type T. Its passes lie end to end along one depth.
-template <typename T>
+// One command, which sums in T and lands in Acc. Its passes lie end to end along one depth.
+template <typename T, typename Acc = T>
 class Product {
  public:
   Product(const MatmulDescriptor& matmul, uint8_t* vmem)
@@ -250,18 +266,18 @@ class Product {
   }
 
   HWY_INLINE void Land(const T* sums, int64_t cols, uint8_t* acc) const {
-    if (cols == kPanelCols) return LandWholeRow(sums, reinterpret_cast<T*>(acc));
-    T padded[kPanelCols] = {};
+    if (cols == kPanelCols) return LandWholeRow(sums, reinterpret_cast<Acc*>(acc));
+    Acc padded[kPanelCols] = {};
     std::memcpy(padded, acc, cols * sizeof(T));
     LandWholeRow(sums, padded);
     std::memcpy(acc, padded, cols * sizeof(T));
   }
 
-  HWY_INLINE void LandWholeRow(const T* sums, T* acc) const {
-    const Tag<T> tag;
+  HWY_INLINE void LandWholeRow(const T* sums, Acc* acc) const {
+    const Tag<Acc> tag;
     const bool accumulate = matmul_.accumulate;
     for (int i = 0; i < kPanelCols; i += kLanes) {
-      Vec<T> sum = hn::Load(tag, sums + i);
+      Vec<Acc> sum = ConvertSum<Acc, T>(hn::Load(Tag<T>(), sums + i));
       if (accumulate) sum = hn::Add(hn::LoadU(tag, acc + i), sum);
       hn::StoreU(Canonical(sum), tag, acc + i);
     }
@@ -286,6 +302,10 @@ class Product {
 
 void MultiplyOnTarget(const MatmulDescriptor& matmul, uint8_t* vmem) {
   if (IsFloat(matmul.lhs_type)) return Product<float>(matmul, vmem).Run();
+  // Hosts multiply floats faster, and up to 256 products of bytes sum to less than 2^24, exactly.
+  if (BytesOf(matmul.lhs_type) == 1 && BytesOf(matmul.rhs_type) == 1 && matmul.k <= 256) {
+    return Product<float, uint32_t>(matmul, vmem).Run();
+  }
   Product<uint32_t>(matmul, vmem).Run();
 }
 

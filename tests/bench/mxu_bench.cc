@@ -68,7 +68,8 @@ void MxuKernel(benchmark::State& state, Mode mode) {
       for (int k = 0; k < kSide; k += kArraySide) {
         d.acc = kVmemBase + col * 4;
         d.lhs = kVmemBase + kMatrixBytes + k * (mode.transpose_lhs ? pitch : bytes);
-        d.rhs = kVmemBase + 2 * kMatrixBytes + k * pitch + col * bytes;
+        d.rhs = kVmemBase + 2 * kMatrixBytes +
+                (mode.transpose_rhs ? col * pitch + k * bytes : k * pitch + col * bytes);
         d.accumulate = k > 0;
         Multiply(d, vmem.get());
       }
@@ -85,6 +86,7 @@ BENCHMARK_CAPTURE(MxuKernel, bf16, Mode{ElementType::kBf16})->Apply(Rows)->Arg(1
 BENCHMARK_CAPTURE(MxuKernel, bf16_lhs_transposed, Mode{ElementType::kBf16, 1, 1})->Apply(Rows);
 BENCHMARK_CAPTURE(MxuKernel, bf16_rhs_transposed, Mode{ElementType::kBf16, 1, 0, 1})->Apply(Rows);
 BENCHMARK_CAPTURE(MxuKernel, f32_6_passes, Mode{ElementType::kF32, 6})->Apply(Rows);
+BENCHMARK_CAPTURE(MxuKernel, i16, Mode{ElementType::kI16})->Apply(Rows);
 BENCHMARK_CAPTURE(MxuKernel, i8, Mode{ElementType::kI8})->Apply(Rows);
 
 }  // namespace

@@ -195,6 +195,14 @@ TEST_F(RandomMatmul, IntegersOfAnyMixAndAlignmentAreAsDefined) {
   }
 }
 
+TEST(Matmul, TheLargestSumsOfBytesAreExact) {
+  for (const uint32_t k : {255, 256, 301}) {
+    Bytes vmem(1024, 255);
+    Multiply({kBase, kBase + 4, kBase + 4, 1, k, 1, 4, 0, 1, 0, 0, T::kU8, T::kU8}, vmem.data());
+    EXPECT_EQ(ReadAs<uint32_t>(vmem.data()), k * 255 * 255);
+  }
+}
+
 TEST_F(RandomMatmul, OverlappingOperandsGoRowByRow) {
   const Bytes vmem = Memory(124, 128);
   for (int i = 0; i < 30; ++i) {
