@@ -1,13 +1,12 @@
 #pragma once
 
 #include <string>
-
-#include "models/arch/program_image.h"
+#include <string_view>
 
 namespace tpuvp {
 
-// A listing of the manifest, the code with its source lines, and the descriptors and vector
-// programs that symbols mark.
-std::string Disassemble(const ProgramImage& image);
+// A listing of an ELF: its manifest, its code with source lines, and the descriptors and vector
+// programs that symbols mark. Throws InputError as ReadElf does.
+std::string Disassemble(std::string_view elf_bytes, const std::string& file_name);
 
 }  // namespace tpuvp

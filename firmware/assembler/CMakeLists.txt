@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_assembler PUBLIC tpuvp_arch PRIVATE tpuvp_elf)

@@ -1,0 +1,159 @@
+#include "firmware/assembler/scalar_operands.h"
+
+#include "models/arch/csrs.h"
+#include "models/arch/spelling.h"
+
+namespace tpuvp::assembler {
+namespace {
+
+// As in GNU as, a modifier applies to all that follows it.
+Expression ImmediateIn(Assembly& assembly, std::string_view text) {
+  Scanner scanner(text);
+  if (!scanner.Take('%')) return assembly.Parse(text);
+  const std::string modifier = LowerCase(scanner.Word());
+  Expressions& expressions = assembly.expressions;
+  Expression value = assembly.Parse(scanner.Rest());
+  if (modifier == "pcrel_hi") {
+    value = expressions.PcRelative(value, assembly.Here());
+  } else if (modifier == "pcrel_lo") {
+    value = expressions.PairedOffset(value);
+  } else if (modifier != "hi" && modifier != "lo") {
+    throw SourceError("%" + modifier + " is not one of %hi, %lo, %pcrel_hi and %pcrel_lo");
+  }
+  return expressions.Apply(modifier.back() == 'i' ? Operator::kHigh : Operator::kLow, value);
+}
+
+Expression CsrIn(Assembly& assembly, std::string_view text) {
+  const std::string name = LowerCase(text);
+  for (const CsrInfo& csr : kCsrs) {
+    // A constant such as MXU_ROWS is the user's own, but `region` may be a label as well.
+    if (csr.name == text || (csr.name == name && !assembly.symbols.FindDefined(text))) {
+      return Constant(csr.number);
+    }
+  }
+  const Expression number = assembly.Parse(text);
+  if (number.is_constant()) return number;
+  std::vector<std::string_view> names;
+  for (const CsrInfo& csr : kCsrs) names.emplace_back(csr.name);
+  throw SourceError("unknown CSR " + Quoted(text) + DidYouMean(name, names));
+}
+
+int FenceSetIn(std::string_view text) {
+  int bits = 0;
+  for (const char c : text == "0" ? "" : text) {
+    const size_t bit = std::string_view("wroi").find(Lower(c));
+    if (bit == std::string_view::npos) Scanner(text).Fail("letters of 'iorw'");
+    bits |= 1 << bit;
+  }
+  return bits;
+}
+
+// A letter for each operand: d, 1, 2 and 3 are the registers, i an immediate, m an offset from a
+// register, t a target, c a CSR, u a 5-bit value, and p and s a fence's sets.
+struct Syntax {
+  std::string_view letters;
+  std::string_view names;
+};
+
+constexpr Syntax SyntaxOf(ScalarForm form) {
+  // clang-format off
+  switch (form) {
+    case ScalarForm::kNone: break;
+    case ScalarForm::kRegister: return {"d12", "rd, rs1, rs2"};
+    case ScalarForm::kImmediate:
+    case ScalarForm::kShift:
+    case ScalarForm::kShiftWord: return {"d1i", "rd, rs1, immediate"};
+    case ScalarForm::kLoad: return {"dm", "rd, offset(rs1)"};
+    case ScalarForm::kStore: return {"2m", "rs2, offset(rs1)"};
+    case ScalarForm::kBranch: return {"12t", "rs1, rs2, target"};
+    case ScalarForm::kJump: return {"dt", "rd, target"};
+    case ScalarForm::kUpper: return {"di", "rd, immediate"};
+    case ScalarForm::kCsr: return {"dc1", "rd, csr, rs1"};
+    case ScalarForm::kCsrImmediate: return {"dcu", "rd, csr, immediate"};
+    case ScalarForm::kFence: return {"ps", "predecessors, successors"};
+    case ScalarForm::kDescriptor: return {"2", "descriptor"};
+    case ScalarForm::kQueueDescriptor: return {"12", "queue, descriptor"};
+    case ScalarForm::kQueueSemaphore: return {"123", "queue, semaphore, count"};
+  }
+  // clang-format on
+  return {"", "none"};
+}
+
+Expression OffsetIn(Assembly& assembly, std::string_view text, uint8_t& base) {
+  const std::optional<MemoryOperand> memory = FindMemoryOperand(text);
+  if (!memory) Scanner(text).Fail("offset(register)");
+  base = memory->base;
+  return memory->offset.empty() ? Constant(0) : ImmediateIn(assembly, memory->offset);
+}
+
+void ReadOperand(Assembly& assembly, char letter, std::string_view text, ScalarInstruction& in,
+                 Expression& immediate) {
+  // clang-format off
+  switch (letter) {
+    case 'd': in.rd = RegisterIn(text); break;
+    case '1': in.rs1 = RegisterIn(text); break;
+    case '2': in.rs2 = RegisterIn(text); break;
+    case '3': in.rs3 = RegisterIn(text); break;
+    case 'u': in.rs1 = assembly.ParseConstant(text, 0, 31); break;
+    case 'i': immediate = ImmediateIn(assembly, text); break;
+    case 'm': immediate = OffsetIn(assembly, text, in.rs1); break;
+    case 't': immediate = assembly.Parse(text); break;
+    case 'c': immediate = CsrIn(assembly, text); break;
+    default: immediate.addend = immediate.addend << 4 | FenceSetIn(text);
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+std::optional<uint8_t> FindRegister(std::string_view text) {
+  if (text.size() < 2 || text.size() > 4) return std::nullopt;
+  if (Lower(text.front()) == 'x') return NumberedRegister(text, 'x', kScalarRegisters);
+  const std::string name = LowerCase(text);
+  const std::string_view wanted = name == "fp" ? "s0" : std::string_view(name);
+  for (uint8_t number = 0; number < kScalarRegisters; ++number) {
+    const std::string_view known = kRegisterNames[number];
+    if (known[0] == wanted[0] && known[1] == wanted[1] && known == wanted) return number;
+  }
+  return std::nullopt;
+}
+
+uint8_t RegisterIn(std::string_view text) {
+  const std::optional<uint8_t> number = FindRegister(text);
+  if (!number) Scanner(text).Fail("a register");
+  return *number;
+}
+
+std::optional<MemoryOperand> FindMemoryOperand(std::string_view text) {
+  const size_t open = text.rfind('(');
+  if (open == std::string_view::npos || text.back() != ')') return std::nullopt;
+  const auto base = FindRegister(Trimmed(text.substr(open + 1, text.size() - open - 2)));
+  if (!base) return std::nullopt;
+  return MemoryOperand{Trimmed(text.substr(0, open)), *base};
+}
+
+void EmitScalar(Assembly& assembly, uint32_t match, ScalarForm form, const Operands& operands) {
+  const Syntax syntax = SyntaxOf(form);
+  if (operands.size() != syntax.letters.size()) {
+    throw SourceError("expected the operands: " + std::string(syntax.names));
+  }
+  ScalarInstruction in;
+  Expression immediate;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    ReadOperand(assembly, syntax.letters[i], operands[i], in, immediate);
+  }
+  const uint32_t word = match | EncodeOperands(form, in);
+  if (form == ScalarForm::kBranch) {
+    // What .insn makes need not be a branch that can be inverted.
+    const auto branch = DecodeScalarInstruction(word);
+    if (branch && kScalarOps[branch->code].form == form) {
+      return assembly.EmitGap({Gap::Kind::kBranch, *branch, immediate});
+    }
+  }
+  if (form == ScalarForm::kBranch || form == ScalarForm::kJump) {
+    immediate = assembly.expressions.Apply(Operator::kSubtract, immediate, assembly.Here());
+  }
+  assembly.EmitInstruction(word, form, immediate);
+}
+
+}  // namespace tpuvp::assembler

@@ -1,0 +1,240 @@
+#include "firmware/elf/manifest_notes.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <stdexcept>
+
+#include "firmware/elf/bytes.h"
+#include "models/arch/arithmetic.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr size_t kWordBytes = 8;
+constexpr int64_t kMaxChips = 1 << 24;
+constexpr int64_t kMaxElements = int64_t{1} << 56;
+
+using Words = std::vector<int64_t>;
+
+template <typename T>
+void AppendList(Words& words, const std::vector<T>& list) {
+  words.push_back(list.size());
+  words.insert(words.end(), list.begin(), list.end());
+}
+
+void AppendNote(std::string& notes, NoteType type, const Words& words,
+                std::initializer_list<std::string_view> strings = {}) {
+  std::string descriptor;
+  AppendValue(descriptor, kIsaVersion);
+  AppendValue<uint32_t>(descriptor, words.size());
+  for (int64_t word : words) AppendValue(descriptor, word);
+  for (std::string_view text : strings) AppendTerminated(descriptor, text);
+  descriptor.resize(RoundUp(descriptor.size(), kWordBytes));
+
+  AppendValue<uint32_t>(notes, kNoteOwner.size() + 1);
+  AppendValue<uint32_t>(notes, descriptor.size());
+  AppendValue(notes, type);
+  AppendTerminated(notes, kNoteOwner);
+  notes += descriptor;
+}
+
+Words WordsOf(const TensorDeclaration& tensor) {
+  Words words = {static_cast<int64_t>(tensor.role), static_cast<int64_t>(tensor.type),
+                 static_cast<int64_t>(tensor.address)};
+  AppendList(words, tensor.shape);
+  AppendList(words, tensor.strides);
+  words.push_back(tensor.sharding.size());
+  for (const std::vector<int>& axes : tensor.sharding) AppendList(words, axes);
+  return words;
+}
+
+class NoteReader {
+ public:
+  explicit NoteReader(std::string_view descriptor) {
+    Expect(descriptor.size() >= kWordBytes);
+    if (const auto version = ValueAt<uint32_t>(descriptor, 0); version != kIsaVersion) {
+      throw std::invalid_argument(
+          fmt::format("built for version {} of the ISA, but this is version {}; build it again",
+                      version, kIsaVersion));
+    }
+    const size_t word_bytes = ValueAt<uint32_t>(descriptor, 4) * kWordBytes;
+    Expect(word_bytes <= descriptor.size() - kWordBytes);
+    words_ = descriptor.substr(kWordBytes, word_bytes);
+    strings_ = descriptor.substr(kWordBytes + word_bytes);
+  }
+
+  int64_t Word() {
+    Expect(!words_.empty());
+    const auto word = ValueAt<int64_t>(words_, 0);
+    words_.remove_prefix(kWordBytes);
+    return word;
+  }
+
+  size_t WordUpTo(size_t most) {
+    const uint64_t word = Word();
+    Expect(word <= most);
+    return word;
+  }
+
+  template <typename T>
+  std::vector<T> List() {
+    std::vector<T> list(WordUpTo(words_.size() / kWordBytes));
+    for (T& item : list) {
+      const int64_t word = Word();
+      item = static_cast<T>(word);
+      Expect(item == word);
+    }
+    return list;
+  }
+
+  std::string String() {
+    const size_t end = strings_.find('\0');
+    Expect(end != std::string_view::npos);
+    std::string text(strings_.substr(0, end));
+    strings_.remove_prefix(end + 1);
+    return text;
+  }
+
+ private:
+  static void Expect(bool condition) {
+    if (!condition) throw std::invalid_argument("a note of its manifest is damaged");
+  }
+
+  std::string_view words_;
+  std::string_view strings_;
+};
+
+TensorDeclaration ReadTensor(NoteReader& note) {
+  TensorDeclaration tensor;
+  tensor.role = static_cast<TensorRole>(note.WordUpTo(static_cast<size_t>(TensorRole::kDump)));
+  tensor.type = static_cast<ElementType>(note.WordUpTo(std::size(kElementTypes) - 1));
+  tensor.address = note.Word();
+  tensor.shape = note.List<int64_t>();
+  tensor.strides = note.List<int64_t>();
+  tensor.sharding.resize(note.WordUpTo(kMaxTensorRank));
+  for (std::vector<int>& axes : tensor.sharding) axes = note.List<int>();
+  tensor.name = note.String();
+  return tensor;
+}
+
+int64_t PositionsIn(const std::vector<int>& shape, std::string_view what) {
+  int64_t count = 1;
+  for (int size : shape) {
+    count *= size;
+    if (size < 1 || count > kMaxChips) {
+      throw std::invalid_argument(
+          fmt::format("the {} must have from 1 to {} chips", what, kMaxChips));
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+std::string EncodeNotes(const Manifest& manifest) {
+  std::string notes;
+  AppendNote(notes, NoteType::kProgram, {});
+  for (const TensorDeclaration& tensor : manifest.tensors) {
+    AppendNote(notes, NoteType::kTensor, WordsOf(tensor), {tensor.name});
+  }
+  for (const RegionDeclaration& region : manifest.regions) {
+    AppendNote(notes, NoteType::kRegion, {static_cast<int64_t>(region.id)},
+               {region.name, region.kind, region.source, region.detail});
+  }
+  for (const Requirement& requirement : manifest.requirements) {
+    AppendNote(notes, NoteType::kRequirement, {}, {requirement.key, requirement.value});
+  }
+  if (!manifest.topology.empty()) {
+    Words words;
+    AppendList(words, manifest.topology);
+    AppendList(words, manifest.mesh);
+    AppendList(words, manifest.placement);
+    AppendNote(notes, NoteType::kTorus, words);
+  }
+  for (const std::string& notice : manifest.notices) {
+    AppendNote(notes, NoteType::kNotice, {}, {notice});
+  }
+  if (!manifest.needs_values.empty()) {
+    AppendNote(notes, NoteType::kNeedsValues, {}, {manifest.needs_values});
+  }
+  return notes;
+}
+
+void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) {
+  NoteReader note(descriptor);
+  switch (static_cast<NoteType>(type)) {
+    case NoteType::kProgram:
+      return;
+    case NoteType::kTensor:
+      manifest.tensors.push_back(ReadTensor(note));
+      return;
+    case NoteType::kRegion:
+      manifest.regions.push_back({static_cast<uint64_t>(note.Word()), note.String(), note.String(),
+                                  note.String(), note.String()});
+      return;
+    case NoteType::kRequirement:
+      manifest.requirements.push_back({note.String(), note.String()});
+      return;
+    case NoteType::kTorus:
+      manifest.topology = note.List<int>();
+      manifest.mesh = note.List<int>();
+      manifest.placement = note.List<int>();
+      return;
+    case NoteType::kNotice:
+      manifest.notices.push_back(note.String());
+      return;
+    case NoteType::kNeedsValues:
+      manifest.needs_values = note.String();
+      return;
+  }
+  throw std::invalid_argument(fmt::format("its manifest has a note of unknown type {:#x}", type));
+}
+
+void CheckTorus(const Manifest& manifest) {
+  const int64_t chips = PositionsIn(manifest.topology, "torus");
+  if (manifest.topology.size() > 3) throw std::invalid_argument("a torus has at most 3 axes");
+  if (!manifest.mesh.empty() && PositionsIn(manifest.mesh, "mesh") != chips) {
+    throw std::invalid_argument(fmt::format("the mesh must have the torus's {} chips", chips));
+  }
+  if (manifest.placement.empty()) return;
+  std::vector<int> sorted = manifest.placement;
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<int> positions(chips);
+  std::iota(positions.begin(), positions.end(), 0);
+  if (sorted != positions) {
+    throw std::invalid_argument(
+        fmt::format("the placement must hold each of 0 to {} once", chips - 1));
+  }
+}
+
+void CheckTensor(const TensorDeclaration& tensor, const Manifest& manifest) {
+  const auto require = [&tensor](bool condition, const std::string& problem) {
+    if (!condition) throw std::invalid_argument("tensor '" + tensor.name + "' " + problem);
+  };
+  const size_t rank = tensor.shape.size();
+  require(rank <= kMaxTensorRank, fmt::format("has over {} dimensions", kMaxTensorRank));
+  require(tensor.strides.empty() || tensor.strides.size() == rank,
+          "needs a stride for each dimension");
+  require(tensor.sharding.empty() || tensor.sharding.size() == rank,
+          "needs a list of mesh axes for each dimension");
+  int64_t elements = 1;
+  for (int64_t size : tensor.shape) {
+    require(size >= 0, "has a negative dimension");
+    require(size <= kMaxElements / elements, "is too large");
+    elements *= std::max<int64_t>(size, 1);
+  }
+  const int mesh_axes = std::max<int>(manifest.mesh.size(), 1);
+  std::set<int> used;
+  for (const std::vector<int>& axes : tensor.sharding) {
+    for (int axis : axes) {
+      require(axis >= 0 && axis < mesh_axes,
+              fmt::format("is split over axis {}, which the mesh does not have", axis));
+      require(used.insert(axis).second, fmt::format("is split over mesh axis {} twice", axis));
+    }
+  }
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,69 @@
+#include "firmware/elf/manifest_text.h"
+
+#include <fmt/core.h>
+
+#include "models/arch/descriptor_text.h"
+
+namespace tpuvp {
+namespace {
+
+std::string Text(int64_t number) { return std::to_string(number); }
+
+std::string Text(const std::string& text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c < ' ' || c == 0x7f ? fmt::format("\\{:03o}", c) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+template <typename T>
+std::string Text(const std::vector<T>& list) {
+  std::string items;
+  for (const T& item : list) items += (items.empty() ? "" : ", ") + Text(item);
+  return "[" + items + "]";
+}
+
+template <typename T>
+std::string Optional(std::string_view name, const T& value) {
+  return value.empty() ? "" : fmt::format(", {}={}", name, Text(value));
+}
+
+std::string DirectiveFor(const TensorDeclaration& tensor) {
+  constexpr std::string_view kRoles[] = {"argument", "result", "dump"};
+  return fmt::format(".tpu.{} name={}, address={}, type={}, shape={}{}{}\n",
+                     kRoles[static_cast<size_t>(tensor.role)], Text(tensor.name),
+                     AddressText(tensor.address), NameOf(tensor.type), Text(tensor.shape),
+                     Optional("strides", tensor.strides), Optional("sharding", tensor.sharding));
+}
+
+std::string DirectiveFor(const RegionDeclaration& region) {
+  return fmt::format(".tpu.region id={}, name={}{}{}{}\n", region.id, Text(region.name),
+                     Optional("kind", region.kind), Optional("source", region.source),
+                     Optional("detail", region.detail));
+}
+
+}  // namespace
+
+std::string ManifestText(const Manifest& manifest) {
+  std::string text;
+  if (!manifest.topology.empty()) {
+    text += fmt::format(".tpu.torus shape={}{}{}\n", Text(manifest.topology),
+                        Optional("mesh", manifest.mesh), Optional("placement", manifest.placement));
+  }
+  for (const auto& [key, value] : manifest.requirements) {
+    text += fmt::format(".tpu.require key={}, value={}\n", Text(key), Text(value));
+  }
+  for (const TensorDeclaration& tensor : manifest.tensors) text += DirectiveFor(tensor);
+  for (const RegionDeclaration& region : manifest.regions) text += DirectiveFor(region);
+  for (const std::string& notice : manifest.notices) {
+    text += fmt::format(".tpu.notice text={}\n", Text(notice));
+  }
+  if (!manifest.needs_values.empty()) {
+    text += fmt::format(".tpu.needs_values reason={}\n", Text(manifest.needs_values));
+  }
+  return text;
+}
+
+}  // namespace tpuvp

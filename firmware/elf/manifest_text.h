@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "models/arch/manifest.h"
+
+namespace tpuvp {
+
+// The directives that declare a manifest, one a line.
+std::string ManifestText(const Manifest& manifest);
+
+}  // namespace tpuvp

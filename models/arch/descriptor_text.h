@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "models/arch/descriptors.h"
+
+// A descriptor's fields on one line, as its directive would take them, without those that are
+// zero: "source=HBM_BASE+0x100, destination=VMEM_BASE, row_bytes=256". Any bytes are safe.
+
+namespace tpuvp {
+
+struct DescriptorLayout;
+
+std::string DescriptorText(const MatmulDescriptor& descriptor);
+std::string DescriptorText(const DmaDescriptor& descriptor);
+std::string DescriptorText(const VectorDescriptor& descriptor);
+std::string DescriptorText(const VectorOperand& operand);
+std::string DescriptorText(const DescriptorLayout& layout, const void* bytes);
+
+// "VMEM_BASE+0x200"
+std::string AddressText(uint64_t address);
+
+}  // namespace tpuvp
