@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "models/arch/chip_values.h"
-#include "models/arch/input_error.h"
 #include "models/arch/spelling.h"
 #include "platform/report/activity_report.h"
 #include "platform/report/version.h"
@@ -144,7 +143,7 @@ Verdict Judge(const ReportBound& bound, const json::object& report) {
     start = end + 1;
   }
   if (value == nullptr || !value->is_number()) {
-    throw InputError(bound.place, fmt::format("the report has no number '{}'{}", bound.path, hint));
+    return {bound.place, false, fmt::format("the report has no number '{}'{}", bound.path, hint)};
   }
   const auto number = value->to_number<double>();
   const bool holds = number >= bound.min.value_or(number) && number <= bound.max.value_or(number);

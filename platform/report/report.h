@@ -13,7 +13,6 @@ inline constexpr int kReportSchema = 1;
 // What report.json holds (docs/report.md), but for the verdicts of a scenario.
 boost::json::object MakeReport(const RunRecord& run);
 
-// Throws InputError if the report has no number at the bound's path.
 Verdict Judge(const ReportBound& bound, const boost::json::object& report);
 
 void AddVerdicts(const std::vector<Verdict>& verdicts, boost::json::object& report);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "models/arch/chip_loader.h"
+#include "models/arch/defines.h"
 #include "platform/scenario/tensor_source.h"
 
 namespace tpuvp {
@@ -52,8 +53,6 @@ struct HostPlan {
   double interval_ns = 0;
   double latency_ns = 0;
 };
-
-using Defines = std::vector<std::pair<std::string, std::string>>;
 
 // Everything that decides what a run computes (docs/scenarios.md). A bare program is a scenario
 // with only its firmware.

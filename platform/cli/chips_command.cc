@@ -1,0 +1,55 @@
+#include <fmt/core.h>
+
+#include "models/arch/input_error.h"
+#include "platform/cli/shared_options.h"
+#include "platform/report/reported_chip.h"
+
+namespace tpuvp {
+namespace {
+
+void ListChips() {
+  constexpr std::string_view kRow = "{:<10}{:>6}{:>6}{:>13}{:>14}{:>10}{:>9}{:>10}{:>11}  {}\n";
+  fmt::print(kRow, "chip", "cores", "MHz", "MXUs a core", "bf16 TFLOP/s", "VMEM MiB", "HBM GiB",
+             "HBM GB/s", "link GB/s", "description");
+  for (const std::string& name : ShippedChips()) {
+    const ResolvedChip resolved = ResolveChip(name, {});
+    const ChipConfig& chip = resolved.config;
+    const double macs_a_cycle = chip.mxu.bf16_rows_per_cycle * chip.core.count * chip.mxu.count *
+                                chip.mxu.rows * chip.mxu.cols;
+    fmt::print(kRow, name, chip.core.count, chip.core.clock_mhz,
+               fmt::format("{} x {}x{}", chip.mxu.count, chip.mxu.rows, chip.mxu.cols),
+               fmt::format("{:.3g}", 2e-6 * macs_a_cycle * chip.core.clock_mhz),
+               chip.vmem.size_kib / 1024.0, chip.hbm.size_mib / 1024.0, chip.hbm.bandwidth_gb_s,
+               chip.ici.link_gb_s, resolved.description);
+  }
+}
+
+int ShowChips(const CommandLine& line) {
+  Scenario scenario;
+  ApplySharedOptions(line, scenario);
+  if (line.operand) {
+    fmt::print("{}",
+               ChipFileText(ResolveChipOrReport(*line.operand, scenario.settings, "tpuvp chips")));
+  } else if (line.Has("set")) {
+    throw InputError("--set", "needs the NAME of a chip");
+  } else {
+    ListChips();
+  }
+  return 0;
+}
+
+}  // namespace
+
+Subcommand ChipsCommand() {
+  return {"chips",
+          "[NAME]",
+          "List the shipped chips, or print one as a chip file with every key explained",
+          R"(
+  tpuvp chips
+  tpuvp chips v5p --set mxu.count=8 > mine.toml
+)",
+          {kSetOption},
+          ShowChips};
+}
+
+}  // namespace tpuvp

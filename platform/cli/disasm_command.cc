@@ -1,0 +1,24 @@
+#include <fmt/core.h>
+
+#include "firmware/elf/disassembler.h"
+#include "platform/cli/subcommand.h"
+#include "platform/run/elf_builder.h"
+
+namespace tpuvp {
+
+Subcommand DisasmCommand() {
+  return {"disasm",
+          "FILE",
+          "List a program's declarations, instructions and descriptors",
+          R"(
+  tpuvp disasm kernel.elf
+  tpuvp disasm kernel.c
+)",
+          {},
+          [](const CommandLine& line) {
+            fmt::print("{}", Disassemble(BuildElf(*line.operand, {}), *line.operand));
+            return 0;
+          }};
+}
+
+}  // namespace tpuvp

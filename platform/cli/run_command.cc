@@ -1,0 +1,94 @@
+#include "models/arch/input_error.h"
+#include "models/arch/spelling.h"
+#include "platform/cli/shared_options.h"
+#include "platform/run/run.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr Cycle kJitterCycles = 2000;
+
+Scenario ScenarioOf(const CommandLine& line) {
+  const std::string& input = *line.operand;
+  Scenario scenario;
+  scenario.firmware = input;
+  if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml") {
+    scenario = ReadScenario(input);
+  }
+  ApplySharedOptions(line, scenario);
+  if (line.Has("timing-only")) scenario.timing_only = true;
+  if (line.Has("max-cycles")) scenario.max_cycles = line.Count("max-cycles", 1);
+  return scenario;
+}
+
+SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
+  if (line.Has("checks") && line.Has("no-checks")) {
+    throw InputError("--checks", "contradicts --no-checks");
+  }
+  if (line.Has("check-finite") && timing_only) {
+    throw InputError("--check-finite", "needs the values that a timing-only run does not have");
+  }
+  SystemOptions options;
+  options.checks.ordering = line.Has("checks") || !(timing_only || line.Has("no-checks"));
+  options.checks.finite = line.Has("check-finite");
+  if (const auto seed = line.Count("jitter", 0)) options.jitter = {*seed, kJitterCycles};
+  options.quantum_cycles = line.Count("quantum", 1).value_or(options.quantum_cycles);
+  options.reverse_build_order = line.Has("reverse-build-order");
+  return options;
+}
+
+int Run(const CommandLine& line) {
+  Scenario scenario = ScenarioOf(line);
+  RunOptions options;
+  options.title = *line.operand;
+  options.inputs = line.All("input");
+  options.out = line.Text("out").value_or(options.out);
+  options.vcd = line.Has("vcd");
+  options.quiet = line.Has("quiet");
+  options.tag_output = line.Has("tag-output");
+  options.system = SystemOptionsOf(line, scenario.timing_only);
+
+  for (const char* option : {"chip", "topology", "set", "define", "jitter"}) {
+    if (!line.Has(option) || scenario.expect.report.empty()) continue;
+    scenario.expect.report.clear();
+    options.notices.push_back("the scenario's bounds on the report are skipped, because of --" +
+                              std::string(option));
+  }
+  return RunScenario(scenario, options);
+}
+
+}  // namespace
+
+Subcommand RunCommand() {
+  return {
+      "run",
+      "INPUT",
+      "Simulate a scenario (.toml), assembly (.s), C (.c) or an ELF",
+      R"(
+  tpuvp run kernel.c --input a.npy --input b.npy --vcd
+  tpuvp run kernel.s --input weights=w.npy --chip v6e --set hbm.bandwidth_gb_s=2000
+  tpuvp run all_reduce.elf --chip v4 --topology 4x4x4 --timing-only
+)",
+      {
+          {"input", "[NAME=]FILE", "A .npy file for the next argument, or the named one", true},
+          {"out", "DIR", "Where results and report.json go (default out)"},
+          kChipOption,
+          kTopologyOption,
+          kSetOption,
+          kDefineOption,
+          {"timing-only", "", "Take the same cycles without computing tensor values"},
+          {"max-cycles", "N", "Fail if the run takes longer"},
+          {"vcd", "", "Write the waveform DIR/wave.vcd"},
+          {"no-checks", "", "Do not look for races and reads of unwritten memory"},
+          {"checks", "", "Look for them even in a timing-only run"},
+          {"check-finite", "", "Fail at the first NaN or infinity that a command writes"},
+          {"jitter", "SEED", "Add seeded latencies, to shake out what one timing hides"},
+          {"tag-output", "", "Start each line that a core prints with its chip, core and cycle"},
+          {"quiet,q", "", "Print no summary"},
+          {"quantum", "CYCLES", "How far scalar cores run ahead; changes no result"},
+          {"reverse-build-order", "", "Build the modules in reverse; changes no result"},
+      },
+      Run};
+}
+
+}  // namespace tpuvp

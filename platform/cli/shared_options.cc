@@ -1,0 +1,41 @@
+#include "platform/cli/shared_options.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "models/arch/input_error.h"
+
+namespace tpuvp {
+namespace {
+
+namespace fs = std::filesystem;
+
+void Define(const std::string& text, Defines& defines) {
+  const size_t equals = text.find('=');
+  const std::string name = text.substr(0, equals);
+  defines.erase(std::remove_if(defines.begin(), defines.end(),
+                               [&](const auto& define) { return define.first == name; }),
+                defines.end());
+  defines.emplace_back(name, equals == std::string::npos ? "1" : text.substr(equals + 1));
+}
+
+}  // namespace
+
+void ApplySharedOptions(const CommandLine& line, Scenario& scenario) {
+  if (const auto chip = line.Text("chip")) scenario.chip = {*chip, "--chip"};
+  if (const auto topology = line.Text("topology")) scenario.topology = {*topology, "--topology"};
+  for (const std::string& text : line.All("set")) scenario.settings.push_back(ParseSetting(text));
+  for (const std::string& text : line.All("define")) Define(text, scenario.defines);
+}
+
+std::string OutputPath(const CommandLine& line, const std::string& extension) {
+  std::string path =
+      line.Text("output").value_or(fs::path(*line.operand).replace_extension(extension));
+  std::error_code ignored;
+  if (fs::equivalent(path, *line.operand, ignored)) {
+    throw InputError(path, "is the input too; name another output with -o");
+  }
+  return path;
+}
+
+}  // namespace tpuvp

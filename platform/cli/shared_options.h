@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "platform/cli/subcommand.h"
+#include "platform/scenario/scenario.h"
+
+namespace tpuvp {
+
+inline constexpr Option kChipOption = {
+    "chip", "NAME|FILE", "A shipped chip, a chip file or a report.json (default v5e)"};
+inline constexpr Option kTopologyOption = {
+    "topology", "XxY[xZ]", "The chips' torus (default: as the program was built, or one chip)"};
+inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the chip", true};
+inline constexpr Option kDefineOption = {
+    "define,D", "NAME[=VALUE]", "Define a symbol for the assembler or the C compiler", true};
+
+// Overrides the scenario with those of the options above that were given.
+void ApplySharedOptions(const CommandLine& line, Scenario& scenario);
+
+// The file that -o names, or else the operand with that extension. Never the operand itself.
+std::string OutputPath(const CommandLine& line, const std::string& extension);
+
+}  // namespace tpuvp

@@ -1,0 +1,92 @@
+#include "platform/run/arguments.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "models/arch/input_error.h"
+#include "models/arch/spelling.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr size_t kMostListed = 12;
+
+bool IsArgument(const TensorDeclaration& tensor) { return tensor.role == TensorRole::kArgument; }
+
+std::string Listing(const std::vector<TensorDeclaration>& tensors, bool is_argument) {
+  std::string text;
+  size_t count = 0;
+  for (const TensorDeclaration& tensor : tensors) {
+    if (IsArgument(tensor) != is_argument || ++count > kMostListed) continue;
+    text += fmt::format("\n  {} {}", tensor.name, TypeText(tensor.type, tensor.shape));
+  }
+  if (count == 0) return "; the program declares none";
+  if (count > kMostListed) text += "\n  ...";
+  return fmt::format("; the program declares {}:{}", count, text);
+}
+
+}  // namespace
+
+const TensorDeclaration& FindTensor(const std::vector<TensorDeclaration>& tensors, bool is_argument,
+                                    const std::string& name, const std::string& place) {
+  std::vector<std::string_view> names;
+  for (const TensorDeclaration& tensor : tensors) {
+    if (IsArgument(tensor) != is_argument) continue;
+    if (tensor.name == name) return tensor;
+    names.push_back(tensor.name);
+  }
+  const std::string hint = DidYouMean(name, names);
+  throw InputError(place, fmt::format("no {} is named '{}'{}", is_argument ? "argument" : "result",
+                                      name, hint.empty() ? Listing(tensors, is_argument) : hint));
+}
+
+std::vector<std::optional<TensorSource>> BindArguments(
+    const std::vector<TensorDeclaration>& tensors, const Scenario& scenario,
+    const std::vector<std::string>& input_options) {
+  const std::string option = "--input";
+  const auto index_of = [&](const std::string& name, const std::string& place) {
+    return &FindTensor(tensors, true, name, place) - tensors.data();
+  };
+  std::vector<std::optional<TensorSource>> sources(tensors.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& input : input_options) {
+    const size_t equals = input.find('=');
+    std::error_code ignored;
+    if (equals == std::string::npos || std::filesystem::exists(input, ignored)) {
+      unnamed.push_back(input);
+      continue;
+    }
+    const std::string name = input.substr(0, equals);
+    std::optional<TensorSource>& source = sources[index_of(name, option)];
+    if (source) throw InputError(option, fmt::format("'{}' is given twice", name));
+    source = {TensorSource::File{input.substr(equals + 1)}, option};
+  }
+
+  // Files in order must be all that are left, or one that was forgotten would shift the rest.
+  size_t open = 0;
+  for (size_t i = 0; i < tensors.size() && !unnamed.empty(); ++i) {
+    if (!IsArgument(tensors[i]) || sources[i]) continue;
+    if (open < unnamed.size()) sources[i] = {TensorSource::File{unnamed[open]}, option};
+    ++open;
+  }
+  if (open != unnamed.size()) {
+    // What is wrong with a file itself is the more telling cause.
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      if (sources[i]) sources[i]->Load(tensors[i], tensors[i].type);
+    }
+    throw InputError(option,
+                     fmt::format("{} given in order for {} arguments; give one for each, or "
+                                 "name them as NAME=FILE{}",
+                                 unnamed.size(), open, Listing(tensors, true)));
+  }
+
+  for (const auto& [name, source] : scenario.inputs) {
+    std::optional<TensorSource>& bound = sources[index_of(name, source.place)];
+    if (!bound) bound = source;
+  }
+  return sources;
+}
+
+}  // namespace tpuvp

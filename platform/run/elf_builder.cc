@@ -1,0 +1,33 @@
+#include "platform/run/elf_builder.h"
+
+#include <filesystem>
+
+#include "firmware/assembler/assembler.h"
+#include "firmware/elf/elf_reader.h"
+#include "firmware/sdk/c_compiler.h"
+#include "models/arch/input_error.h"
+#include "models/arch/input_file.h"
+#include "models/arch/spelling.h"
+
+namespace tpuvp {
+
+std::string BuildElf(const std::string& path, const Defines& defines) {
+  const std::string extension = LowerCase(std::filesystem::path(path).extension().string());
+  if (extension == ".s" || extension == ".asm") {
+    return Assemble(ReadInputText(path, kMaxAssemblyBytes), path, defines);
+  }
+
+  std::string bytes = ReadInputFile(path, kMaxElfBytes);
+  // Linkers' output has any name, such as a.out.
+  if (extension != ".elf" && bytes.compare(0, 4, "\177ELF") != 0) {
+    throw InputError(path, "is not a program; expected assembly (.s), C (.c) or an ELF");
+  }
+  if (!defines.empty()) throw InputError(path, "is already built, so it takes no defines");
+  return bytes;
+}
+
+ProgramImage BuildProgram(const std::string& path, const Defines& defines) {
+  return ReadElf(BuildElf(path, defines), path);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,173 @@
+#include "platform/run/run.h"
+
+#include <fmt/core.h>
+
+#include <boost/json/value.hpp>
+
+#include "platform/io/output_folder.h"
+#include "platform/io/with_place.h"
+#include "platform/report/report.h"
+#include "platform/report/report_text.h"
+#include "platform/run/console.h"
+#include "platform/run/progress.h"
+#include "platform/run/system_memories.h"
+#include "platform/run/tensor_exchange.h"
+#include "traces/vcd_writer.h"
+
+namespace tpuvp {
+namespace {
+
+class ScenarioRun {
+ public:
+  ScenarioRun(const Scenario& scenario, const RunOptions& options)
+      : scenario_(scenario),
+        options_(options),
+        program_(LoadProgram(scenario)),
+        host_(scenario.host ? std::make_unique<Host>(*scenario.host, program_, scenario.timing_only)
+                            : nullptr),
+        exchange_(scenario, options.inputs, program_, host_.get()),
+        console_(options.tag_output, scenario.expect.output.value_or(PlacedText()).text) {}
+
+  ExitStatus Execute() {
+    Elaborate();
+    SystemMemories memories(*system_, program_.chip.core.count);
+    exchange_.LoadArguments(memories);
+
+    const OutputFolder folder(options_.out);
+    RunRecord record = Simulate(memories);
+    const bool finished = !record.outcome.failure && !record.interrupted;
+    const bool served =
+        !host_ || static_cast<int64_t>(record.requests.size()) == scenario_.host->requests;
+    exchange_.SaveOutputs(memories, options_.out, finished && served);
+    record.tensors = exchange_.records();
+
+    boost::json::object report = MakeReport(record);
+    const std::vector<Verdict> verdicts = Verdicts(record, report);
+    AddVerdicts(verdicts, report);
+    WriteOutputFile(options_.out / "report.json", JsonText(report));
+    if (!options_.quiet) {
+      fmt::print("{}  {:<9}{}{}\n", SummaryText(report), "files",
+                 (options_.out / "report.json").string(),
+                 options_.vcd ? ", " + (options_.out / "wave.vcd").string() : "");
+      std::fflush(stdout);
+    }
+    return Conclude(record, verdicts);
+  }
+
+ private:
+  void Elaborate() {
+    SystemOptions options = options_.system;
+    options.timing_only = scenario_.timing_only;
+    options.max_cycles = scenario_.max_cycles.value_or(kNever);
+    options.console = [this](const ConsoleWrite& write) {
+      if (progress_) progress_->Erase();
+      console_.Write(write);
+    };
+    if (options_.vcd) {
+      waveform_.emplace(
+          std::make_unique<VcdWriter>(options_.out / "wave.vcd", program_.chip.core.clock_mhz),
+          [this] { return progress_ ? system_->now() : 0; });
+      options.trace = waveform_->root();
+    }
+    WithPlace(scenario_.firmware, [&] {
+      system_.emplace(program_.chip, program_.topology, program_.image, std::move(options));
+    });
+  }
+
+  RunRecord Simulate(ChipMemories& memories) {
+    progress_.emplace(program_.chip.core.clock_mhz);
+    RunLimits limits;
+    limits.poll = [this](Cycle now) { return progress_->Poll(now); };
+    const RunState state = host_ ? host_->Serve(*system_, memories, exchange_.arguments(), limits)
+                                 : system_->Run(limits);
+    progress_.reset();
+
+    RunRecord record = {options_.title,        scenario_.description,
+                        program_.chip,         program_.topology,
+                        scenario_.timing_only, state != RunState::kFinished,
+                        system_->outcome(),    program_.image.manifest.regions};
+    console_.Finish();
+    if (waveform_) waveform_->Finish(record.outcome.cycles);
+    if (host_) record.requests = host_->requests();
+    record.notices = Notices(record.outcome);
+    return record;
+  }
+
+  std::vector<std::string> Notices(const Outcome& outcome) const {
+    std::vector<std::string> notices = program_.image.manifest.notices;
+    notices.insert(notices.end(), options_.notices.begin(), options_.notices.end());
+    if (outcome.scalar_read_zeros) {
+      notices.emplace_back("tensor data that reached the scalar core read as zero");
+    }
+    if (scenario_.timing_only && !(scenario_.expect.results.empty() && options_.inputs.empty())) {
+      notices.emplace_back("a timing-only run reads no tensors and checks no results");
+    }
+    if (waveform_ && waveform_->late_changes() > 0) {
+      notices.push_back(
+          fmt::format("the waveform shows {} changes late", waveform_->late_changes()));
+    }
+    return notices;
+  }
+
+  std::vector<Verdict> Verdicts(const RunRecord& record, const boost::json::object& report) const {
+    const Expectations& expect = scenario_.expect;
+    std::vector<Verdict> verdicts = exchange_.verdicts();
+    if (record.interrupted) return verdicts;
+    if (const auto& failure = expect.failure) {
+      const bool holds = record.outcome.failure &&
+                         record.outcome.failure_message.find(failure->text) != std::string::npos;
+      verdicts.push_back({failure->place, holds,
+                          fmt::format("the program {} with '{}'", holds ? "failed" : "did not fail",
+                                      failure->text)});
+    } else if (record.outcome.failure) {
+      return verdicts;
+    }
+    if (const auto& output = expect.output) {
+      verdicts.push_back(
+          {output->place, console_.found(),
+           fmt::format("the program {} '{}'", console_.found() ? "printed" : "did not print",
+                       output->text)});
+    }
+    if (host_ && !record.outcome.failure) {
+      const int64_t answered = record.requests.size();
+      verdicts.push_back({scenario_.host->place, answered == scenario_.host->requests,
+                          fmt::format("the program answered {} of {} requests", answered,
+                                      scenario_.host->requests)});
+      if (!verdicts.back().holds) return verdicts;
+    }
+    for (const ReportBound& bound : expect.report) verdicts.push_back(Judge(bound, report));
+    return verdicts;
+  }
+
+  ExitStatus Conclude(const RunRecord& record, const std::vector<Verdict>& verdicts) const {
+    ExitStatus status = record.interrupted ? kInterrupted : kSuccess;
+    if (record.outcome.failure) {
+      fmt::print(stderr, "{}\n", record.outcome.failure_message);
+      if (!scenario_.expect.failure) status = kProgramFailed;
+    }
+    for (const Verdict& verdict : verdicts) {
+      if (verdict.holds) continue;
+      fmt::print(stderr, "{}: {}\n", verdict.place, verdict.text);
+      status = kProgramFailed;
+    }
+    return status;
+  }
+
+  const Scenario& scenario_;
+  const RunOptions& options_;
+  const LoadedProgram program_;
+  std::unique_ptr<Host> host_;
+  TensorExchange exchange_;
+  Console console_;
+  std::optional<Waveform> waveform_;
+  std::optional<System> system_;
+  std::optional<Progress> progress_;  // While the kernel runs.
+};
+
+}  // namespace
+
+ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options) {
+  return ScenarioRun(scenario, options).Execute();
+}
+
+}  // namespace tpuvp

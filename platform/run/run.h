@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "platform/run/exit_status.h"
+#include "platform/scenario/scenario.h"
+#include "platform/system/system.h"
+
+namespace tpuvp {
+
+// How a scenario is run and watched.
+struct RunOptions {
+  std::string title;  // The file that the user named.
+  std::vector<std::string> inputs;
+  std::filesystem::path out = "out";
+  bool vcd = false;
+  bool quiet = false;
+  bool tag_output = false;
+  std::vector<std::string> notices;
+  // The scenario overrides what it has a say in, and the run adds its console and waveform.
+  SystemOptions system;
+};
+
+// Simulates the scenario, writes the output folder, and tells the user how it went. A process can
+// do so once. Throws InputError before it has touched the folder, or std::system_error if writing
+// fails.
+ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options);
+
+}  // namespace tpuvp

@@ -1,0 +1,108 @@
+#include "platform/run/tensor_exchange.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "models/arch/input_error.h"
+#include "models/arch/memory_map.h"
+#include "platform/io/npy.h"
+#include "platform/run/arguments.h"
+
+namespace tpuvp {
+
+TensorExchange::TensorExchange(const Scenario& scenario,
+                               const std::vector<std::string>& input_options,
+                               const LoadedProgram& program, const Host* host)
+    : scenario_(scenario),
+      program_(program),
+      host_(host),
+      tensors_(host ? host->WholeTensors() : program.image.manifest.tensors),
+      sources_(BindArguments(tensors_, scenario, input_options)) {
+  for (const TensorDeclaration& tensor : tensors_) records_.push_back({tensor});
+  for (const ExpectedResult& expected : scenario.expect.results) {
+    FindTensor(tensors_, false, expected.name, expected.place);
+  }
+  if (!scenario.timing_only) CheckHostMemory();
+}
+
+// Better a message now than the kernel's out-of-memory killer later.
+void TensorExchange::CheckHostMemory() const {
+  constexpr double kGib = 1 << 30;
+  double argument_bytes = 0;
+  double result_bytes = 0;
+  double largest_bytes = 0;
+  for (const TensorDeclaration& tensor : tensors_) {
+    const double element_bytes = BytesOf(tensor.type);
+    (tensor.role == TensorRole::kArgument ? argument_bytes : result_bytes) +=
+        element_bytes * ElementCount(program_.mesh.ShardShape(tensor)) * program_.mesh.chip_count();
+    largest_bytes = std::max(largest_bytes, element_bytes * ElementCount(tensor.shape));
+  }
+  // Results may lie where arguments did.
+  const double needed = std::max(argument_bytes, result_bytes) + largest_bytes;
+  const double present = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  if (needed <= present) return;
+  throw InputError(scenario_.firmware,
+                   fmt::format("its tensors need at least {:.1f} GiB of memory, and this machine "
+                               "has {:.1f} GiB; --timing-only needs none",
+                               needed / kGib, present / kGib));
+}
+
+void TensorExchange::LoadArguments(ChipMemories& memories) {
+  const std::vector<ExpectedResult>& expected_results = scenario_.expect.results;
+  const bool has_reference = std::any_of(expected_results.begin(), expected_results.end(),
+                                         [](const auto& expected) { return !expected.values; });
+  for (size_t i = 0; i < tensors_.size(); ++i) {
+    const TensorDeclaration& tensor = tensors_[i];
+    const bool has_values =
+        !scenario_.timing_only || SpaceOf(tensor.address) == MemorySpace::kScalar;
+    if (tensor.role != TensorRole::kArgument || !has_values) continue;
+    const TensorSource fallback = {TensorSource::Random{DefaultDistribution(tensor.type)}};
+    Tensor values = sources_[i].value_or(fallback).Load(tensor, tensor.type);
+    records_[i].place = sources_[i] ? sources_[i]->Origin() : "default";
+    if (!IsServed(tensor)) program_.mesh.Scatter(tensor, values, memories);
+    if (IsServed(tensor) || has_reference) arguments_.emplace(tensor.name, std::move(values));
+  }
+  if (scenario_.timing_only) return;
+  for (const ExpectedResult& expected : expected_results) {
+    checks_.emplace_back(expected, FindTensor(tensors_, false, expected.name, expected.place),
+                         arguments_);
+  }
+}
+
+void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::path& folder,
+                                 bool finished) {
+  if (scenario_.timing_only) return;
+  int results = 0;
+  int dumps = 0;
+  for (auto& [declared, file] : records_) {
+    if (declared.role == TensorRole::kArgument) continue;
+    const bool is_dump = declared.role == TensorRole::kDump;
+    const int index = is_dump ? dumps++ : results++;
+    if (!finished && (!is_dump || IsServed(declared))) continue;
+    const Tensor values = IsServed(declared) ? host_->Received(declared.name)
+                                             : program_.mesh.Gather(declared, memories);
+    file = fmt::format("{}{}.npy", is_dump ? "dump" : "result", index);
+    WriteNpy(folder / file, values);
+    if (finished) Judge(declared, values, memories);
+  }
+}
+
+void TensorExchange::Judge(const TensorDeclaration& declared, const Tensor& result,
+                           ChipMemories& memories) {
+  for (const ResultCheck& check : checks_) {
+    if (check.name() != declared.name) continue;
+    Verdict& verdict = verdicts_.emplace_back(check.Judge(result));
+    if (!verdict.holds || IsServed(declared)) continue;
+    if (const auto copy = program_.mesh.CompareCopies(declared, result, memories)) {
+      verdict.holds = false;
+      verdict.text =
+          fmt::format("{}{} is {} on chip {}, but {} on the first chip that holds it",
+                      declared.name, IndexText(declared.shape, copy->index),
+                      NumberText(copy->value), copy->chip, NumberText(result.At(copy->index)));
+    }
+  }
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/report/run_record.h"
+#include "platform/run/host.h"
+#include "platform/run/loaded_program.h"
+#include "platform/scenario/result_check.h"
+
+namespace tpuvp {
+
+// The host's side of a run's tensors: arguments go in; results and dumps come out and are checked.
+class TensorExchange {
+ public:
+  // `host` may be null. Throws InputError for all that can be found wrong before the run.
+  TensorExchange(const Scenario& scenario, const std::vector<std::string>& input_options,
+                 const LoadedProgram& program, const Host* host);
+
+  // Throws InputError.
+  void LoadArguments(ChipMemories& memories);
+  // Those that the host or a reference still needs.
+  const NamedTensors& arguments() const { return arguments_; }
+
+  // A program that did not finish has only dumps.
+  void SaveOutputs(ChipMemories& memories, const std::filesystem::path& folder, bool finished);
+
+  const std::vector<TensorRecord>& records() const { return records_; }
+  const std::vector<Verdict>& verdicts() const { return verdicts_; }
+
+ private:
+  void CheckHostMemory() const;
+  bool IsServed(const TensorDeclaration& tensor) const { return host_ && host_->Serves(tensor); }
+  void Judge(const TensorDeclaration& declared, const Tensor& result, ChipMemories& memories);
+
+  const Scenario& scenario_;
+  const LoadedProgram& program_;
+  const Host* host_;
+  std::vector<TensorDeclaration> tensors_;
+  std::vector<std::optional<TensorSource>> sources_;  // By tensor.
+  NamedTensors arguments_;
+  std::vector<ResultCheck> checks_;
+  std::vector<TensorRecord> records_;  // By tensor.
+  std::vector<Verdict> verdicts_;
+};
+
+}  // namespace tpuvp
