@@ -7,6 +7,7 @@
 #include "models/arch/config/compiler.h"
 #include "models/arch/config/core.h"
 #include "models/arch/config/dma.h"
+#include "models/arch/config/energy.h"
 #include "models/arch/config/hbm.h"
 #include "models/arch/config/ici.h"
 #include "models/arch/config/mxu.h"
@@ -28,6 +29,7 @@ struct ChipConfig {
   HbmConfig hbm;
   DmaConfig dma;
   IciConfig ici;
+  EnergyConfig energy;
   CompilerConfig compiler;
 };
 

@@ -12,7 +12,8 @@ int64_t CyclesFor(int64_t amount, double amount_per_cycle) {
   return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / amount_per_cycle));
 }
 
-// The array multiplies bf16 or bytes, so wider operands go through it once for each pair of pieces.
+}  // namespace
+
 int PassCount(const MatmulDescriptor& matmul) {
   if (!IsFloat(matmul.lhs_type)) return BytesOf(matmul.lhs_type) * BytesOf(matmul.rhs_type);
   const int lhs_terms = Bf16Terms(matmul.lhs_type, matmul.f32_passes);
@@ -20,8 +21,6 @@ int PassCount(const MatmulDescriptor& matmul) {
   if (lhs_terms == 1 || rhs_terms == 1) return lhs_terms * rhs_terms;
   return matmul.f32_passes;
 }
-
-}  // namespace
 
 MatmulLimits LimitsOf(const MxuConfig& mxu) { return {kMaxStreamedRows, mxu.rows, mxu.cols}; }
 

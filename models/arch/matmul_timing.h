@@ -39,6 +39,9 @@ struct MatmulTiming {
 // Reads only the extents, the types and f32_passes, which must be valid.
 MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul);
 
+// The array multiplies bf16 or bytes, so wider operands go through it once for each pair of pieces.
+int PassCount(const MatmulDescriptor& matmul);
+
 // How many bf16 terms (1 to 3) a float operand is split into.
 constexpr int Bf16Terms(ElementType type, int f32_passes) {
   if (type != ElementType::kF32 || f32_passes <= 1) return 1;

@@ -5,6 +5,7 @@
 #include "models/arch/queues.h"
 #include "models/common/counters.h"
 #include "models/common/cycle.h"
+#include "models/common/energy.h"
 #include "models/common/failure.h"
 
 namespace tpuvp {
@@ -35,6 +36,7 @@ struct RunContext {
 
   FailureLog failures;
   RegionTable regions;
+  PowerMeter power;
   Observer* observer = nullptr;
 
   // For a peer that names a core.

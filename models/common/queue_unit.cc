@@ -201,6 +201,7 @@ void QueueUnit::Retire(Queue& queue, Cycle now) {
 void QueueUnit::Account(Queue& queue, const Command& command) {
   ++queue.counters.commands;
   queue.counters.work += command.work;
+  run().power.Add(command.work, command.start_cycle, command.end_cycle);
 
   if (queue.region == nullptr || queue.region_id != command.region) {
     queue.region_id = command.region;

@@ -17,6 +17,8 @@ Work WorkOf(const MxuConfig& config, const MatmulDescriptor& matmul, const Matmu
   const int64_t acc_bytes = bytes_of(AccOf(matmul));
   work.macs = uint64_t{matmul.m} * matmul.k * matmul.n;
   work.padded_macs = timing.streamed_rows * config.rows * config.cols;
+  (IsFloat(matmul.lhs_type) ? work.bf16_products : work.int8_products) =
+      work.macs * PassCount(matmul);
   work.array_cycles = timing.array_cycles;
   work.AddRead(MemorySpace::kVmem, bytes_of(LhsOf(matmul)) + bytes_of(RhsOf(matmul)) +
                                        (matmul.accumulate ? acc_bytes : 0));

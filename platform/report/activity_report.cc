@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
+#include "platform/report/energy_report.h"
+
 namespace tpuvp {
 namespace {
 
@@ -167,20 +169,22 @@ json::object RegionReport(const RunRecord& run, const RegionDeclaration& declare
   for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
     busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
   }
-  return {{"id", declared.id},
-          {"name", declared.name},
-          {"kind", declared.kind},
-          {"source", declared.source},
-          {"detail", declared.detail},
-          {"start_cycle", region.last_cycle - SpanOf(region)},
-          {"cycles", SpanOf(region)},
-          {"time_us", run.Microseconds(SpanOf(region))},
-          {"commands", region.commands},
-          {"macs", region.work.macs},
-          {"padded_macs", region.work.padded_macs},
-          {"hbm_bytes", region.work.bytes_read[hbm] + region.work.bytes_written[hbm]},
-          {"sent_bytes", region.work.remote_bytes},
-          {"busy_cycles", std::move(busy)}};
+  return {
+      {"id", declared.id},
+      {"name", declared.name},
+      {"kind", declared.kind},
+      {"source", declared.source},
+      {"detail", declared.detail},
+      {"start_cycle", region.last_cycle - SpanOf(region)},
+      {"cycles", SpanOf(region)},
+      {"time_us", run.Microseconds(SpanOf(region))},
+      {"commands", region.commands},
+      {"macs", region.work.macs},
+      {"padded_macs", region.work.padded_macs},
+      {"hbm_bytes", region.work.bytes_read[hbm] + region.work.bytes_written[hbm]},
+      {"sent_bytes", region.work.remote_bytes},
+      {"dynamic_energy_uj", 1e-6 * run.outcome.power.prices().Of(region.work).total_picojoules()},
+      {"busy_cycles", std::move(busy)}};
 }
 
 void AddRegions(const RunRecord& run, json::object& report) {
@@ -216,6 +220,7 @@ void AddActivity(const RunRecord& run, json::object& report) {
   report["units"] = UnitsReport(totals, run.outcome.cycles);
   report["memories"] = MemoriesReport(run, totals.work);
   report["links"] = LinksReport(run, totals.work);
+  AddEnergy(run, totals.work, totals.instructions, report);
   AddRegions(run, report);
   report["cores"] = CoresReport(run.outcome);
 }

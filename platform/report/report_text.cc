@@ -116,6 +116,13 @@ std::string Time(const json::value& report) {
                                          TimeText(NumberAt(report, "/host/service_us/median"))));
 }
 
+std::string EnergyLine(const json::value& report) {
+  return Line("energy", fmt::format("{:.4g} mJ; {:.0f} W a chip, {:.0f} W at the peak",
+                                    NumberAt(report, "/energy_uj") / 1e3,
+                                    NumberAt(report, "/energy/mean_power_w"),
+                                    NumberAt(report, "/energy/peak_power_w")));
+}
+
 std::string Utilisation(const json::value& report) {
   const auto at = [&](std::string_view pointer) { return NumberAt(report, pointer); };
   const double ns = std::max(at("/time_us") * 1e3, 1e-9);
@@ -209,8 +216,8 @@ std::string JsonText(const json::object& report) {
 
 std::string SummaryText(const json::object& report) {
   const json::value whole = report;
-  return Heading(whole) + Time(whole) + Utilisation(whole) + Regions(whole) + Tensors(whole) +
-         Remarks(whole);
+  return Heading(whole) + Time(whole) + EnergyLine(whole) + Utilisation(whole) + Regions(whole) +
+         Tensors(whole) + Remarks(whole);
 }
 
 }  // namespace tpuvp

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/common/counters.h"
+#include "models/common/energy.h"
 #include "models/common/failure.h"
 
 namespace tpuvp {
@@ -52,6 +53,7 @@ struct Outcome {
   std::string failure_message;
   std::vector<ChipOutcome> chips;
   RegionTable regions;
+  PowerMeter power;
   // A timing-only run copied tensor data into scalar memory, where it read as zero.
   bool scalar_read_zeros = false;
 };

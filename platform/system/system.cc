@@ -105,6 +105,7 @@ System::Impl::Impl(const ChipConfig& config, const Topology& topology, const Pro
   run_.cores_per_chip = static_cast<int>(config.core.count);
   run_.queue_depth = static_cast<int>(config.core.queue_depth);
   run_.timing_only = options_.timing_only;
+  run_.power = PowerMeter(EnergyPrices(config));
   run_.jitter = options_.jitter;
   run_.failures.on_report = PauseKernel;
   for (Observer* observer : options_.observers) observers_.Add(observer);
@@ -243,6 +244,7 @@ Outcome System::Impl::outcome() const {
     outcome.scalar_read_zeros = outcome.scalar_read_zeros || chip->ScalarReadZeros();
   }
   outcome.regions = run_.regions;
+  outcome.power = run_.power;
   return outcome;
 }
 

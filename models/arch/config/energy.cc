@@ -1,0 +1,39 @@
+#include "models/arch/config/energy.h"
+
+#include "models/arch/config/key.h"
+
+namespace tpuvp {
+
+std::vector<Key> KeysOf(EnergyConfig& config) {
+  return {
+      {"energy.logic_scale", Key::Real{&config.logic_scale, 0, 1000},
+       "What the process multiplies the energy of logic and SRAM by; 1 at 7 nm"},
+      {"energy.bf16_mac_pj", Key::Real{&config.bf16_mac_pj, 0, 1000},
+       "A bf16 multiply and its add"},
+      {"energy.int8_mac_pj", Key::Real{&config.int8_mac_pj, 0, 1000},
+       "An int8 multiply and its add"},
+      {"energy.idle_cell_pj", Key::Real{&config.idle_cell_pj, 0, 1000},
+       "A cell that a row passes through as padding"},
+      {"energy.vector_op_pj", Key::Real{&config.vector_op_pj, 0, 1000},
+       "One lane of a vector instruction"},
+      {"energy.scalar_instruction_pj", Key::Real{&config.scalar_instruction_pj, 0, 1000},
+       "A scalar instruction, with its fetch"},
+      {"energy.sram_byte_pj", Key::Real{&config.sram_byte_pj, 0, 1000},
+       "A byte to or from an SRAM of 1 MiB"},
+      {"energy.sram_size_exponent", Key::Real{&config.sram_size_exponent, 0, 1},
+       "That energy grows as the SRAM's size to this power"},
+      {"energy.hbm_byte_pj", Key::Real{&config.hbm_byte_pj, 0, 1000},
+       "A byte to or from off-chip memory"},
+      {"energy.link_byte_pj", Key::Real{&config.link_byte_pj, 0, 1000}, "A byte over one ICI link"},
+      {"energy.static_base_w", Key::Real{&config.static_base_w, 0, 1000},
+       "Idle power of all that the next three leave out"},
+      {"energy.static_cell_uw", Key::Real{&config.static_cell_uw, 0, 1000},
+       "Idle power of an MXU cell"},
+      {"energy.static_sram_mib_mw", Key::Real{&config.static_sram_mib_mw, 0, 1000},
+       "Idle power of a MiB of SRAM"},
+      {"energy.static_hbm_gb_s_mw", Key::Real{&config.static_hbm_gb_s_mw, 0, 1000},
+       "Idle power of a GB/s of off-chip memory bandwidth"},
+  };
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,82 @@
+#include "models/common/energy.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "models/arch/chip_config.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr size_t kMaxWindows = 1024;
+// By MemorySpace.
+constexpr EnergyPart kMemoryParts[] = {EnergyPart::kScalar, EnergyPart::kVmem, EnergyPart::kCmem,
+                                       EnergyPart::kHbm};
+
+}  // namespace
+
+double Energy::total_picojoules() const {
+  return std::accumulate(picojoules.begin(), picojoules.end(), 0.0);
+}
+
+EnergyPrices::EnergyPrices(const ChipConfig& chip) {
+  const EnergyConfig& energy = chip.energy;
+  bf16_product_pj = energy.logic_scale * energy.bf16_mac_pj;
+  int8_product_pj = energy.logic_scale * energy.int8_mac_pj;
+  idle_cell_pj = energy.logic_scale * energy.idle_cell_pj;
+  vector_op_pj = energy.logic_scale * energy.vector_op_pj;
+  instruction_pj = energy.logic_scale * energy.scalar_instruction_pj;
+  link_byte_pj = energy.link_byte_pj;
+
+  const double scalar_mib = chip.scalar.memory_kib / 1024.0;
+  const double vmem_mib = chip.vmem.size_kib / 1024.0;
+  const auto sram_pj = [&](double mib) {
+    return energy.logic_scale * energy.sram_byte_pj * std::pow(mib, energy.sram_size_exponent);
+  };
+  byte_pj = {sram_pj(scalar_mib), sram_pj(vmem_mib), sram_pj(chip.cmem.size_mib),
+             energy.hbm_byte_pj};
+
+  const double cells = 1.0 * chip.core.count * chip.mxu.count * chip.mxu.rows * chip.mxu.cols;
+  const double sram_mib = chip.core.count * (scalar_mib + vmem_mib) + chip.cmem.size_mib;
+  static_w = energy.static_base_w + 1e-6 * energy.static_cell_uw * cells +
+             1e-3 * (energy.static_sram_mib_mw * sram_mib +
+                     energy.static_hbm_gb_s_mw * chip.hbm.bandwidth_gb_s);
+}
+
+Energy EnergyPrices::Of(const Work& work) const {
+  Energy energy;
+  const uint64_t products = work.bf16_products + work.int8_products;
+  energy[EnergyPart::kMxu] =
+      bf16_product_pj * work.bf16_products + int8_product_pj * work.int8_products +
+      idle_cell_pj * (work.padded_macs - std::min(products, work.padded_macs));
+  energy[EnergyPart::kVector] = vector_op_pj * work.vector_ops;
+  energy[EnergyPart::kIci] = link_byte_pj * work.remote_bytes;
+  for (size_t space = 0; space < byte_pj.size(); ++space) {
+    energy[kMemoryParts[space]] =
+        byte_pj[space] * (work.bytes_read[space] + work.bytes_written[space]);
+  }
+  return energy;
+}
+
+void PowerMeter::Widen() {
+  std::vector<uint64_t> wider((windows_.size() + 1) / 2);
+  for (size_t i = 0; i < windows_.size(); ++i) wider[i / 2] += windows_[i];
+  windows_ = std::move(wider);
+  ++window_bits_;
+}
+
+void PowerMeter::Add(const Work& work, Cycle start, Cycle end) {
+  if (end <= start) return;
+  while ((end - 1) >> window_bits_ >= kMaxWindows) Widen();
+  const size_t last = (end - 1) >> window_bits_;
+  if (windows_.size() <= last) windows_.resize(last + 1);
+  const double per_cycle = prices_.Of(work).total_picojoules() / (end - start);
+  for (size_t window = start >> window_bits_; window <= last; ++window) {
+    const Cycle until = std::min<Cycle>(end, (window + 1) << window_bits_);
+    windows_[window] += static_cast<uint64_t>(per_cycle * (until - start));
+    start = until;
+  }
+}
+
+}  // namespace tpuvp

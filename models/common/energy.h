@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "models/common/counters.h"
+
+namespace tpuvp {
+
+struct ChipConfig;
+
+enum class EnergyPart : uint8_t { kMxu, kVector, kScalar, kVmem, kCmem, kHbm, kIci, kStatic };
+inline constexpr std::string_view kEnergyPartNames[] = {"mxu",  "vector", "scalar", "vmem",
+                                                        "cmem", "hbm",    "ici",    "static"};
+
+struct Energy {
+  std::array<double, std::size(kEnergyPartNames)> picojoules{};
+
+  double& operator[](EnergyPart part) { return picojoules[static_cast<size_t>(part)]; }
+  double total_picojoules() const;
+};
+
+// What each counted event costs on a chip of these sizes.
+struct EnergyPrices {
+  EnergyPrices() = default;
+  explicit EnergyPrices(const ChipConfig& chip);
+
+  // Bytes sent to another chip are priced for their first link.
+  Energy Of(const Work& work) const;
+
+  double bf16_product_pj = 0;
+  double int8_product_pj = 0;
+  double idle_cell_pj = 0;
+  double vector_op_pj = 0;
+  double instruction_pj = 0;
+  double link_byte_pj = 0;
+  std::array<double, std::size(kMemoryWindows)> byte_pj{};  // By MemorySpace.
+  double static_w = 0;
+};
+
+// The energy of commands over time, each spread evenly over its cycles. Windows double in length
+// as the run grows, so memory stays flat. Sums are whole numbers, so their order cannot matter.
+class PowerMeter {
+ public:
+  PowerMeter() = default;
+  explicit PowerMeter(const EnergyPrices& prices) : prices_(prices) {}
+
+  // Call it in the cycle `end`.
+  void Add(const Work& work, Cycle start, Cycle end);
+
+  const EnergyPrices& prices() const { return prices_; }
+  Cycle window_cycles() const { return Cycle{1} << window_bits_; }
+  const std::vector<uint64_t>& window_picojoules() const { return windows_; }
+
+ private:
+  void Widen();
+
+  EnergyPrices prices_;
+  int window_bits_ = 10;
+  std::vector<uint64_t> windows_;
+};
+
+}  // namespace tpuvp

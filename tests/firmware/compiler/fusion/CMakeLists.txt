@@ -1,0 +1,1 @@
+tpuvp_add_tests(fusion_test tpuvp_compiler)
