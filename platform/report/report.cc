@@ -103,6 +103,13 @@ const json::value* Member(const json::value& parent, std::string_view name, std:
   return nullptr;
 }
 
+std::string RangeText(const ReportBound& bound) {
+  if (!bound.max) return fmt::format("at least {}", *bound.min);
+  if (!bound.min) return fmt::format("at most {}", *bound.max);
+  if (bound.min == bound.max) return fmt::format("{}", *bound.min);
+  return fmt::format("from {} to {}", *bound.min, *bound.max);
+}
+
 }  // namespace
 
 std::string_view Version() { return TPUVP_VERSION; }
@@ -147,12 +154,12 @@ Verdict Judge(const ReportBound& bound, const json::object& report) {
   }
   const auto number = value->to_number<double>();
   const bool holds = number >= bound.min.value_or(number) && number <= bound.max.value_or(number);
-  const std::string range = !bound.max   ? fmt::format("at least {}", *bound.min)
-                            : !bound.min ? fmt::format("at most {}", *bound.max)
-                                         : fmt::format("from {} to {}", *bound.min, *bound.max);
+
   const std::string shown = value->is_double() ? fmt::format("{:.5g}", number) : NumberText(number);
-  return {bound.place, holds,
-          fmt::format("{} is {}, {}{}", bound.path, shown, holds ? "" : "but must be ", range)};
+  std::string text = fmt::format("{} is {}", bound.path, shown);
+  if (!holds) text += ", but must be " + RangeText(bound);
+  if (holds && bound.min != bound.max) text += ", " + RangeText(bound);
+  return {bound.place, holds, text};
 }
 
 void AddVerdicts(const std::vector<Verdict>& verdicts, json::object& report) {

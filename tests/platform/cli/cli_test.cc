@@ -1,0 +1,260 @@
+#include <gmock/gmock.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
+
+#include "platform/io/npy.h"
+#include "platform/io/random_tensor.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace tpuvp {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr char kExit[] = "  li a0, 0\n  li a7, 93\n  ecall\n";
+
+// y = x on each chip, by way of VMEM. x has a row for each of ROWS chips.
+constexpr char kCopy[] = R"(
+  .ifndef ROWS
+  .equ ROWS, 1
+  .endif
+  .tpu.argument name="x", address=x, type=bf16, shape=[ROWS, 4], sharding=[[0], []]
+  .tpu.result name="y", address=y, type=bf16, shape=[ROWS, 4], sharding=[[0], []]
+  .tpu.dump name="staged", address=VMEM_BASE, type=bf16, shape=[4]
+  .tpu.region id=1, name="copy \"x\"", kind="layer"
+  .section .hbm.bss
+x: .zero 8
+y: .zero 8
+  .data
+  .balign 8
+in: .tpu.dma source=x, destination=VMEM_BASE, row_bytes=8, done_semaphore=1
+out: .tpu.dma source=VMEM_BASE, destination=y, row_bytes=8, done_semaphore=1
+  .text
+  .globl _start
+_start:
+  li t0, QUEUE_DMA0
+  li t1, 1
+  csrw region, t1
+  .irp copy, in, out
+  la t2, \copy
+  tpu.dma t0, t2
+  tpu.wait zero, t1, t1
+  .endr
+  .ifdef FAULT
+  .word 0
+  .endif
+)";
+
+class CommandLineTest : public testing::Test {
+ protected:
+  ProcessResult Run(const fs::path& input, std::vector<std::string> options = {}) const {
+    options.insert(options.begin(), {"run", input, "--out", out_});
+    return RunTpuvp(options);
+  }
+
+  // What it says when it exits with that status.
+  static std::string Complaint(int status, const ProcessResult& result) {
+    return result.status == status ? result.err : "exit " + std::to_string(result.status);
+  }
+
+  boost::json::value Reported(std::string_view pointer) const {
+    return boost::json::parse(ContentsOf(out_ / "report.json")).at_pointer(pointer);
+  }
+
+  fs::path Program(const std::string& text) const { return folder_.Write("p.s", text + kExit); }
+  fs::path Scenario(const std::string& text) const {
+    return folder_.Write("s.toml", "firmware = 'copy.s'\n" + text);
+  }
+
+  fs::path RandomFile(const Shape& shape) const {
+    const fs::path path = folder_.path() / "x.npy";
+    WriteNpy(path, RandomTensor(ElementType::kBf16, shape, {}, "test", 1));
+    return path;
+  }
+
+  const ScratchFolder folder_;
+  const fs::path out_ = folder_.path() / "out";
+  const fs::path copy_ = folder_.Write("copy.s", std::string(kCopy) + kExit);
+};
+
+TEST_F(CommandLineTest, ExplainsItself) {
+  EXPECT_THAT(RunTpuvp({"--version"}).out, testing::MatchesRegex("tpuvp [0-9.]+\n"));
+  for (const char* command : {"run", "asm", "disasm", "chips"}) {
+    EXPECT_THAT(RunTpuvp({"--help"}).out, HasSubstr(command));
+    EXPECT_THAT(RunTpuvp({command, "--help"}).out, HasSubstr("Examples:"));
+  }
+  EXPECT_THAT(Complaint(2, RunTpuvp({"rnu"})), HasSubstr("did you mean 'run'?"));
+  EXPECT_THAT(Complaint(2, RunTpuvp({"run"})), HasSubstr("INPUT is missing"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--timing_only"})), HasSubstr("mean '--timing-only'?"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--max-cycles=-1"})), HasSubstr("whole number"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--out", "again"})), HasSubstr("more than once"));
+}
+
+TEST_F(CommandLineTest, ShardsAnArgumentAndGathersTheResult) {
+  const fs::path x = RandomFile({6, 4});
+  for (const std::string& input : {x.string(), "x=" + x.string()}) {
+    ASSERT_EQ(Run(copy_, {"--topology", "2x3", "-D", "ROWS=6", "--input", input}).status, 0);
+    EXPECT_EQ(ContentsOf(out_ / "result0.npy"), ContentsOf(x));
+  }
+  EXPECT_EQ(Reported("/memories/hbm/read_bytes"), 48);
+  EXPECT_EQ(Reported("/units/dma/commands"), 12);
+  EXPECT_EQ(Reported("/links/count"), 14);
+  EXPECT_EQ(Reported("/layers/0/name"), "copy \"x\"");
+  EXPECT_DOUBLE_EQ(Reported("/time_us").as_double(), Reported("/cycles").as_int64() / 1500.0);
+}
+
+TEST_F(CommandLineTest, SaysWhenAnArgumentIsRandomAndRepeatsItself) {
+  EXPECT_THAT(Run(copy_).out, HasSubstr("x bf16[1, 4] was not given, so it is seeded random"));
+  const std::string first = ContentsOf(out_ / "result0.npy") + ContentsOf(out_ / "report.json");
+  Run(copy_);
+  EXPECT_EQ(ContentsOf(out_ / "result0.npy") + ContentsOf(out_ / "report.json"), first);
+}
+
+TEST_F(CommandLineTest, AnElfAPrintedChipAndTimingOnlyGiveTheSameCycles) {
+  ASSERT_EQ(Run(copy_, {"--chip", "v6e"}).status, 0);
+  const boost::json::value cycles = Reported("/cycles");
+  ASSERT_EQ(RunTpuvp({"asm", copy_}).status, 0);
+  const fs::path elf = folder_.path() / "copy.elf";
+  EXPECT_THAT(RunTpuvp({"disasm", elf}).out, HasSubstr("tpu.dma"));
+  const fs::path chip = folder_.Write("chip.toml", RunTpuvp({"chips", "v6e"}).out);
+  ASSERT_EQ(Run(elf, {"--chip", chip, "--timing-only"}).status, 0);
+  EXPECT_EQ(Reported("/cycles"), cycles);
+  EXPECT_FALSE(fs::exists(out_ / "result0.npy"));
+
+  const std::string report = ContentsOf(out_ / "report.json");
+  ASSERT_EQ(Run(elf, {"--chip", out_ / "report.json", "--timing-only"}).status, 0);
+  EXPECT_EQ(ContentsOf(out_ / "report.json"), report);
+}
+
+TEST_F(CommandLineTest, RefusesArgumentsThatDoNotMatch) {
+  const std::string x = RandomFile({1, 4});
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--input", x, "--input", x})), HasSubstr("x bf16[1, 4]"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--input", "w=" + x})), HasSubstr("no argument is named"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--input", x, "-DROWS=2"})), HasSubstr("has shape [1, 4]"));
+  EXPECT_THAT(Complaint(2, Run(copy_, {"--topology", "2x2"})), HasSubstr("evenly over 4 chips"));
+}
+
+TEST_F(CommandLineTest, RefusesAProgramBuiltForOtherChips) {
+  const auto complaint = [&](const std::string& line, const std::vector<std::string>& options) {
+    return Complaint(2, Run(Program(line + "\n_start:\n"), options));
+  };
+  EXPECT_THAT(complaint(R"(.tpu.require key="mxu.rows", value="128")", {"--chip", "v6e"}),
+              AllOf(HasSubstr("p.s: "), HasSubstr("needs mxu.rows = 128, not 256")));
+  EXPECT_THAT(complaint(".tpu.torus shape=[2, 2]", {"--topology", "4x1"}),
+              HasSubstr("2x2, not 4x1"));
+  EXPECT_THAT(complaint(R"(.tpu.needs_values reason="it branches")", {"--timing-only"}),
+              HasSubstr("it branches"));
+  EXPECT_THAT(complaint(R"(.tpu.result name="y", address=HBM_BASE, type=f32, shape=[1 << 33])", {}),
+              HasSubstr("does not fit the 17179869184 bytes of HBM"));
+  EXPECT_THAT(complaint(".bss\n.zero 1 << 26\n.text", {}), HasSubstr("too large"));
+
+  ASSERT_EQ(Run(Program(".tpu.torus shape=[2, 2]\n_start:\n")).status, 0);
+  EXPECT_EQ(Reported("/topology/chips"), 4);
+}
+
+TEST_F(CommandLineTest, BadInputKeepsOldResultsAndAFaultReplacesThem) {
+  ASSERT_EQ(Run(copy_).status, 0);
+  EXPECT_EQ(Run(copy_, {"--input", "absent.npy", "--vcd"}).status, 2);
+  EXPECT_EQ(Reported("/status"), "ok");
+  EXPECT_TRUE(fs::exists(out_ / "result0.npy"));
+
+  const fs::path x = RandomFile({1, 4});
+  EXPECT_THAT(Complaint(1, Run(copy_, {"-DFAULT", "--vcd", "--input", x})),
+              HasSubstr("copy.s:28: chip 0 core 0"));
+  EXPECT_EQ(Reported("/failure/kind"), "fault");
+  EXPECT_FALSE(fs::exists(out_ / "result0.npy"));
+  EXPECT_EQ(ReadNpy(out_ / "dump0.npy", ElementType::kF32, {4}, "").bytes,
+            ReadNpy(x, ElementType::kF32, {1, 4}, "").bytes);
+  EXPECT_EQ(RunProcess({"vcd2fst", out_ / "wave.vcd", out_ / "wave.fst"}).status, 0);
+}
+
+TEST_F(CommandLineTest, AFileThatCannotBeWrittenWholeIsAnError) {
+  ASSERT_EQ(RunTpuvp({"asm", copy_}).status, 0);
+  // A limit on the size of files fails a write just as a full disk does.
+  const ProcessResult run =
+      RunProcess({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000", BuildFolder() / "tpuvp",
+                  "run", folder_.path() / "copy.elf", "--out", out_});
+  EXPECT_THAT(Complaint(2, run), HasSubstr("report.json: cannot write it"));
+  EXPECT_FALSE(fs::exists(out_ / "report.json"));
+  EXPECT_THAT(Complaint(2, RunTpuvp({"run", copy_, "--out", copy_})), HasSubstr("cannot write"));
+  EXPECT_THAT(Complaint(2, RunTpuvp({"asm", copy_, "-o", copy_})), HasSubstr("is the input"));
+}
+
+TEST_F(CommandLineTest, AnInterruptLeavesAReportThatSaysSo) {
+  const fs::path endless = Program(R"(
+text: .ascii "running\n"
+_start:
+  li a0, 1
+  la a1, text
+  li a2, 8
+  li a7, 64
+  ecall
+1: j 1b
+)");
+  // The line that it prints shows that the run has begun.
+  const ProcessResult run =
+      RunProcess({"bash", "-c",
+                  R"(coproc { exec env --default-signal=INT "$@" -q; }; pid=$COPROC_PID
+          read -r <&"${COPROC[0]}"; kill -INT $pid; wait $pid)",
+                  "bash", BuildFolder() / "tpuvp", "run", endless, "--out", out_});
+  EXPECT_EQ(run.status, 130);
+  EXPECT_EQ(Reported("/status"), "interrupted");
+}
+
+TEST_F(CommandLineTest, LinesOfDifferentCoresDoNotMix) {
+  const fs::path program = Program(R"(
+text: .ascii "ab\nc"
+_start:
+  .rept 2
+  li a0, 1
+  la a1, text
+  li a2, 4
+  li a7, 64
+  ecall
+  .endr
+)");
+  EXPECT_EQ(Run(program, {"--chip", "v4", "-q"}).out, "ab\nab\ncab\ncab\nc\nc\n");
+  EXPECT_THAT(Run(program, {"--tag-output"}).out, StartsWith("[chip 0 core 0 cycle "));
+}
+
+TEST_F(CommandLineTest, AScenarioFailsWhenItShould) {
+  const auto run = [&](const std::string& expectation,
+                       const std::vector<std::string>& options = {}) {
+    return Run(Scenario("inputs.x = [1, 2, 3, 4]\n[expect]\n" + expectation), options);
+  };
+  EXPECT_THAT(run("results.y = { reference = 'x' }").out, HasSubstr("checked  y = x exactly"));
+  EXPECT_THAT(Complaint(1, run("results.y = [1, 2, 30, 40]")),
+              HasSubstr("s.toml:4: y[0, 2] is 3, expected 30"));
+  EXPECT_EQ(Reported("/status"), "wrong");
+  EXPECT_THAT(Complaint(1, run("report.cycles = { max = 10 }")), HasSubstr("must be at most 10"));
+  EXPECT_EQ(run("report.cycles = { max = 10 }", {"--chip", "v6e"}).status, 0);
+  EXPECT_THAT(Complaint(1, run("report.cycle = { max = 10 }")), HasSubstr("mean 'cycles'?"));
+  EXPECT_THAT(Complaint(2, run("results.z = 1")), HasSubstr("s.toml:4: no result is named 'z'"));
+  EXPECT_THAT(Complaint(1, run("output = 'hello'")), HasSubstr("did not print 'hello'"));
+  EXPECT_THAT(Complaint(1, run("failure = 'illegal'")), HasSubstr("did not fail"));
+  EXPECT_EQ(run("failure = 'illegal'", {"-DFAULT"}).status, 0);
+  EXPECT_EQ(run("failure = 'deadlock'", {"-DFAULT"}).status, 1);
+}
+
+TEST_F(CommandLineTest, AReplicatedResultMustAgreeOnEveryChip) {
+  const fs::path scenario = Scenario(
+      "topology = '2x1'\ndefines.ROWS = 2\ninputs.x = [[1, 2, 3, 4], [1, 2, 9, 4]]\n"
+      "expect.results.staged = [1, 2, 3, 4]");
+  EXPECT_THAT(Complaint(1, Run(scenario)), HasSubstr("staged[2] is 9 on chip 1, but 3"));
+}
+
+TEST_F(CommandLineTest, APodsReportStaysSmall) {
+  ASSERT_EQ(
+      Run(Program("_start:\n"), {"--chip", "v4", "--topology", "8x8x8", "--timing-only"}).status,
+      0);
+  EXPECT_EQ(Reported("/links/count"), 6 * 512);
+  EXPECT_LT(fs::file_size(out_ / "report.json"), 32 << 10);
+}
+
+}  // namespace
+}  // namespace tpuvp
