@@ -1,3 +1,3 @@
 tpuvp_add_library(tpuvp_compiler
-  FOLDERS graph stablehlo layers fusion lowering collectives tile backend
+  FOLDERS graph tensor stablehlo layers fusion lowering collectives tile backend
   PUBLIC tpuvp_arch)
