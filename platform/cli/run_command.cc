@@ -37,6 +37,12 @@ SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
   return options;
 }
 
+DebugOptions DebugOptionsOf(const CommandLine& line) {
+  const std::optional<uint64_t> port = line.Count("gdb", 0);
+  if (port > UINT16_MAX) throw InputError("--gdb", "a port is from 0 to 65535");
+  return {port, line.Has("log-commands"), line.Has("log-instructions")};
+}
+
 int Run(const CommandLine& line) {
   Scenario scenario = ScenarioOf(line);
   RunOptions options;
@@ -47,6 +53,7 @@ int Run(const CommandLine& line) {
   options.quiet = line.Has("quiet");
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
+  options.debug = DebugOptionsOf(line);
 
   for (const char* option : {"chip", "topology", "set", "define", "jitter"}) {
     if (!line.Has(option) || scenario.expect.report.empty()) continue;
@@ -83,6 +90,9 @@ Subcommand RunCommand() {
           {"checks", "", "Look for them even in a timing-only run"},
           {"check-finite", "", "Fail at the first NaN or infinity that a command writes"},
           {"jitter", "SEED", "Add seeded latencies, to shake out what one timing hides"},
+          {"gdb", "PORT", "Wait for gdb-multiarch on 127.0.0.1:PORT; 0 takes a free port"},
+          {"log-commands", "", "Write each command's cycles and operands to DIR/commands.log"},
+          {"log-instructions", "", "The same, with each scalar instruction"},
           {"tag-output", "", "Start each line that a core prints with its chip, core and cycle"},
           {"quiet,q", "", "Print no summary"},
           {"quantum", "CYCLES", "How far scalar cores run ahead; changes no result"},

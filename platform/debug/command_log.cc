@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/descriptor_text.h"
 #include "models/arch/instruction_text.h"
 
 namespace tpuvp {
@@ -14,74 +13,48 @@ namespace {
 constexpr std::string_view kVersionLine = "# tpuvp command log 1\n";
 constexpr std::string_view kColumns = "{:>10} {:>10} {:>10} {:>6} {:>7} {:<6} {} {}\n";
 
-template <typename Value>
-std::string ListOf(const Value* values, size_t count) {
-  return fmt::format("[{}]", fmt::join(values, values + count, ","));
-}
-
-// The rest of these give the operands that Describe leaves out.
-std::string LayoutOf(const MatmulDescriptor& d) {
-  std::string text =
-      fmt::format(" acc_pitch={} lhs_pitch={} rhs_pitch={}", d.acc_pitch, d.lhs_pitch, d.rhs_pitch);
-  if (d.lhs_group_rows != 0) {
-    text +=
-        fmt::format(" lhs_group_rows={} lhs_group_pitch={}", d.lhs_group_rows, d.lhs_group_pitch);
+std::string VectorText(const Command& command) {
+  const auto head = command.Read<VectorDescriptor>();
+  std::string text = "vector " + DescriptorText(head);
+  size_t at = sizeof head;
+  for (int i = 0; i < head.operand_count; ++i, at += sizeof(VectorOperand)) {
+    text += "; operand " + DescriptorText(command.Read<VectorOperand>(at));
   }
-  return d.f32_passes > 1 ? text + fmt::format(" f32_passes={}", d.f32_passes) : text;
-}
-
-std::string LayoutOf(const DmaDescriptor& d) {
-  const size_t rank = std::min<size_t>(d.rank, kDmaAxes);
-  if (rank == 0) return "";
-  const std::string strides =
-      fmt::format(" source_stride={} destination_stride={}", ListOf(d.source_stride, rank),
-                  ListOf(d.destination_stride, rank));
-  const auto pads = [&](const uint32_t* pad) { return *std::max_element(pad, pad + rank) != 0; };
-  if (!pads(d.pad_before) && !pads(d.pad_after)) return strides;
-  return strides + fmt::format(" pad_before={} pad_after={} fill={:#x}", ListOf(d.pad_before, rank),
-                               ListOf(d.pad_after, rank), d.fill);
-}
-
-std::string VectorLayoutOf(const Command& command) {
-  const auto d = command.Read<VectorDescriptor>();
-  std::string text;
-  size_t at = sizeof d;
-  for (int i = 0; i < d.operand_count; ++i, at += sizeof(VectorOperand)) {
-    const auto operand = command.Read<VectorOperand>(at);
-    text += fmt::format(" operand{}={}{}", i, IsKnown(operand.type) ? NameOf(operand.type) : "?",
-                        ListOf(operand.stride, std::min<size_t>(d.rank, kVectorAxes)));
-    if (operand.index_count != 0) {
-      text += fmt::format(",index={}x{}", operand.index_count, operand.index_stride);
-    }
-  }
-  for (int i = 0; i < d.parameter_count; ++i, at += sizeof(uint32_t)) {
-    text += fmt::format(" parameter{}={:#x}", i, command.Read<uint32_t>(at));
+  for (int i = 0; i < head.parameter_count; ++i, at += sizeof(uint32_t)) {
+    text += fmt::format("; parameter {:#x}", command.Read<uint32_t>(at));
   }
   return text;
 }
 
+// Unlike Describe, with every field.
 std::string TextOf(const Entry& entry) {
-  std::string text = Describe(entry);
-  if (entry.kind == EntryKind::kMatmul) text += LayoutOf(entry.command().Read<MatmulDescriptor>());
-  if (entry.kind == EntryKind::kDma) text += LayoutOf(entry.command().Read<DmaDescriptor>());
-  if (entry.kind == EntryKind::kVector) text += VectorLayoutOf(entry.command());
-  return text;
+  switch (entry.kind) {
+    case EntryKind::kMatmul:
+      return "matmul " + DescriptorText(entry.command().Read<MatmulDescriptor>());
+    case EntryKind::kDma:
+      return "dma " + DescriptorText(entry.command().Read<DmaDescriptor>());
+    case EntryKind::kVector:
+      return VectorText(entry.command());
+    default:
+      return Describe(entry);
+  }
 }
 
 std::string CycleText(Cycle cycle) { return cycle == kNever ? "-" : fmt::to_string(cycle); }
 
 }  // namespace
 
-CommandLog::CommandLog(const std::filesystem::path& path, const ProgramImage& program,
-                       const ChipConfig& chip, bool with_instructions)
-    : file_(path),
-      program_(program),
+CommandLog::CommandLog(const ProgramImage& program, const ChipConfig& chip, bool with_instructions)
+    : program_(program),
       clock_(chip.core.clock_mhz),
       cores_per_chip_(chip.core.count),
-      with_instructions_(with_instructions) {
-  file_.Write(kVersionLine);
-  file_.Write(fmt::format(kColumns, "#    issue", "start", "end", "core", "entry", "queue",
-                          "source", "operands"));
+      with_instructions_(with_instructions) {}
+
+void CommandLog::Open(const std::filesystem::path& path) {
+  file_.emplace(path);
+  file_->Write(kVersionLine);
+  file_->Write(fmt::format(kColumns, "#    issue", "start", "end", "core", "entry", "queue",
+                           "source", "operands"));
 }
 
 void CommandLog::OnIssue(const Entry& entry) {
@@ -122,7 +95,7 @@ void CommandLog::Write(Peer core, uint64_t sequence, const Record& record) {
   // One entry is one line of fields, whatever a file is called.
   std::replace_if(
       source.begin(), source.end(), [](unsigned char c) { return c <= ' '; }, '_');
-  file_.Write(
+  file_->Write(
       fmt::format(kColumns, record.issue, CycleText(record.start), CycleText(record.end),
                   fmt::format("{}.{}", (core - 1) / cores_per_chip_, (core - 1) % cores_per_chip_),
                   sequence == 0 ? "-" : fmt::to_string(sequence), QueueName(record.queue), source,
@@ -135,7 +108,7 @@ void CommandLog::Finish(Cycle end) {
   for (const auto& [id, record] : open_) {
     if (record.issue <= end) Write(id.first, id.second, record);
   }
-  file_.Commit();
+  file_->Commit();
 }
 
 }  // namespace tpuvp

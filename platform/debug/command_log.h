@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -20,9 +21,10 @@ namespace tpuvp {
 // kernel.
 class CommandLog : public Observer {
  public:
-  CommandLog(const std::filesystem::path& path, const ProgramImage& program, const ChipConfig& chip,
-             bool with_instructions);
+  CommandLog(const ProgramImage& program, const ChipConfig& chip, bool with_instructions);
 
+  // Before the system runs.
+  void Open(const std::filesystem::path& path);
   // Adds the entries that never ended, and completes the file. Throws if it cannot be written.
   void Finish(Cycle end);
 
@@ -48,7 +50,7 @@ class CommandLog : public Observer {
   void WriteBefore(Cycle cycle);
   void Write(Peer core, uint64_t sequence, const Record& record);
 
-  OutputFile file_;
+  std::optional<OutputFile> file_;
   const ProgramImage& program_;
   Clock clock_;
   int64_t cores_per_chip_;

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 // With what a killed run leaves of them.
 constexpr const char* kFilesOfARun =
-    "@(report.json|result+([0-9]).npy|dump+([0-9]).npy|wave.vcd)?(.partial|.changes.partial)";
+    "@(report.json|result+([0-9]).npy|dump+([0-9]).npy|wave.vcd|commands.log)"
+    "?(.partial|.changes.partial)";
 
 }  // namespace
 

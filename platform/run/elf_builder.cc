@@ -26,8 +26,4 @@ std::string BuildElf(const std::string& path, const Defines& defines) {
   return bytes;
 }
 
-ProgramImage BuildProgram(const std::string& path, const Defines& defines) {
-  return ReadElf(BuildElf(path, defines), path);
-}
-
 }  // namespace tpuvp

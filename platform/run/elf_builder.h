@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "models/arch/program_image.h"
 #include "platform/scenario/scenario.h"
 
 namespace tpuvp {
@@ -10,7 +9,5 @@ namespace tpuvp {
 // The bytes of the ELF that a file is, or is the source of; its extension says which. Throws
 // InputError.
 std::string BuildElf(const std::string& path, const Defines& defines);
-
-ProgramImage BuildProgram(const std::string& path, const Defines& defines);
 
 }  // namespace tpuvp

@@ -68,8 +68,8 @@ std::vector<TensorDeclaration> Host::WholeTensors() const {
   return tensors;
 }
 
-RunState Host::Serve(System& system, ChipMemories& memories, const NamedTensors& arguments,
-                     RunLimits limits) {
+RunState Host::Serve(System& system, const std::function<RunState(const RunLimits&)>& run,
+                     ChipMemories& memories, const NamedTensors& arguments, RunLimits limits) {
   const int cores_per_chip = program_.chip.core.count;
   const int core_count = program_.topology.chip_count() * cores_per_chip;
   std::vector<int64_t> signals_by_core(core_count);
@@ -79,7 +79,7 @@ RunState Host::Serve(System& system, ChipMemories& memories, const NamedTensors&
   limits.pause_on_host_signal = true;
   RunState state = RunState::kHostSignal;
   while (state == RunState::kHostSignal) {
-    state = system.Run(limits);
+    state = run(limits);
     for (const HostSignal& signal : system.TakeHostSignals()) {
       int64_t& request = signals_by_core[signal.chip * cores_per_chip + signal.core];
       const int64_t requests_sent = std::min<int64_t>(sent_.size(), plan_.requests);

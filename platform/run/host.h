@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "platform/report/run_record.h"
@@ -23,9 +24,9 @@ class Host {
   // The manifest's tensors, with a request for each index where they have a slot.
   std::vector<TensorDeclaration> WholeTensors() const;
 
-  // Runs until the program ends or `limits` pause it.
-  RunState Serve(System& system, ChipMemories& memories, const NamedTensors& arguments,
-                 RunLimits limits);
+  // Runs until the program ends or `limits` pause it. `run` is System::Run, or a debugger's.
+  RunState Serve(System& system, const std::function<RunState(const RunLimits&)>& run,
+                 ChipMemories& memories, const NamedTensors& arguments, RunLimits limits);
 
   // Those that have been answered.
   std::vector<RequestRecord> requests() const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "firmware/elf/elf_reader.h"
 #include "models/arch/chip_values.h"
 #include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
@@ -87,11 +88,12 @@ void CheckTensorFits(const TensorDeclaration& tensor, const Mesh& mesh, const Ch
 
 }  // namespace
 
-LoadedProgram LoadProgram(const Scenario& scenario) {
+LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {
   const ChipConfig chip =
       ResolveChipOrReport(scenario.chip.text, scenario.settings, scenario.chip.place).config;
   Topology topology = scenario.topology ? WireTopology(*scenario.topology, chip) : Topology();
-  ProgramImage program = BuildProgram(scenario.firmware, scenario.defines);
+  std::string elf = BuildElf(scenario.firmware, scenario.defines);
+  ProgramImage program = ReadElf(elf, scenario.firmware);
   const Manifest& manifest = program.manifest;
   if (!scenario.topology && !manifest.topology.empty()) {
     topology = WireTopology({FormatShape(manifest.topology), scenario.firmware}, chip);
@@ -104,7 +106,7 @@ LoadedProgram LoadProgram(const Scenario& scenario) {
     }
     const Mesh mesh(manifest, topology.chip_count());
     for (const TensorDeclaration& tensor : manifest.tensors) CheckTensorFits(tensor, mesh, chip);
-    return LoadedProgram{chip, topology, std::move(program), mesh};
+    return LoadedProgram{chip, topology, std::move(program), mesh, keep_elf ? std::move(elf) : ""};
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "models/arch/chip_config.h"
 #include "models/arch/program_image.h"
 #include "models/arch/topology.h"
@@ -14,9 +16,10 @@ struct LoadedProgram {
   Topology topology;
   ProgramImage image;
   Mesh mesh;
+  std::string elf;  // Only if asked for, since it holds every constant again.
 };
 
 // Throws InputError.
-LoadedProgram LoadProgram(const Scenario& scenario);
+LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf = false);
 
 }  // namespace tpuvp

@@ -9,6 +9,7 @@
 #include "platform/report/report.h"
 #include "platform/report/report_text.h"
 #include "platform/run/console.h"
+#include "platform/run/debugging.h"
 #include "platform/run/progress.h"
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
@@ -22,7 +23,8 @@ class ScenarioRun {
   ScenarioRun(const Scenario& scenario, const RunOptions& options)
       : scenario_(scenario),
         options_(options),
-        program_(LoadProgram(scenario)),
+        program_(LoadProgram(scenario, options.debug.gdb_port.has_value())),
+        debugging_(options.debug, program_),
         host_(scenario.host ? std::make_unique<Host>(*scenario.host, program_, scenario.timing_only)
                             : nullptr),
         exchange_(scenario, options.inputs, program_, host_.get()),
@@ -34,6 +36,7 @@ class ScenarioRun {
     exchange_.LoadArguments(memories);
 
     const OutputFolder folder(options_.out);
+    debugging_.Begin(options_.out);
     RunRecord record = Simulate(memories);
     const bool finished = !record.outcome.failure && !record.interrupted;
     const bool served =
@@ -69,6 +72,7 @@ class ScenarioRun {
           [this] { return progress_ ? system_->now() : 0; });
       options.trace = waveform_->root();
     }
+    debugging_.Attach(options);
     WithPlace(scenario_.firmware, [&] {
       system_.emplace(program_.chip, program_.topology, program_.image, std::move(options));
     });
@@ -78,8 +82,9 @@ class ScenarioRun {
     progress_.emplace(program_.chip.core.clock_mhz);
     RunLimits limits;
     limits.poll = [this](Cycle now) { return progress_->Poll(now); };
-    const RunState state = host_ ? host_->Serve(*system_, memories, exchange_.arguments(), limits)
-                                 : system_->Run(limits);
+    const auto run = [this](const RunLimits& given) { return debugging_.Run(*system_, given); };
+    const RunState state =
+        host_ ? host_->Serve(*system_, run, memories, exchange_.arguments(), limits) : run(limits);
     progress_.reset();
 
     RunRecord record = {options_.title,        scenario_.description,
@@ -88,6 +93,7 @@ class ScenarioRun {
                         system_->outcome(),    program_.image.manifest.regions};
     console_.Finish();
     if (waveform_) waveform_->Finish(record.outcome.cycles);
+    debugging_.Finish(record.outcome.cycles);
     if (host_) record.requests = host_->requests();
     record.notices = Notices(record.outcome);
     return record;
@@ -156,6 +162,7 @@ class ScenarioRun {
   const Scenario& scenario_;
   const RunOptions& options_;
   const LoadedProgram program_;
+  Debugging debugging_;
   std::unique_ptr<Host> host_;
   TensorExchange exchange_;
   Console console_;

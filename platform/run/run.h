@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/run/debug_options.h"
 #include "platform/run/exit_status.h"
 #include "platform/scenario/scenario.h"
 #include "platform/system/system.h"
@@ -21,6 +22,7 @@ struct RunOptions {
   std::vector<std::string> notices;
   // The scenario overrides what it has a say in, and the run adds its console and waveform.
   SystemOptions system;
+  DebugOptions debug;
 };
 
 // Simulates the scenario, writes the output folder, and tells the user how it went. A process can

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace tpuvp {
+
+struct DebugOptions {
+  std::optional<uint16_t> gdb_port;
+  bool log_commands = false;
+  bool log_instructions = false;  // With the commands.
+};
+
+}  // namespace tpuvp

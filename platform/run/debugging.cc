@@ -1,0 +1,42 @@
+#include "platform/run/debugging.h"
+
+#include <fmt/core.h>
+
+#include "traces/output_file.h"
+
+namespace tpuvp {
+
+Debugging::Debugging(const DebugOptions& options, const LoadedProgram& program)
+    : program_(program) {
+  if (options.gdb_port) gdb_.emplace(*options.gdb_port);
+  if (options.log_commands || options.log_instructions) {
+    log_.emplace(program.image, program.chip, options.log_instructions);
+  }
+}
+
+void Debugging::Attach(SystemOptions& options) {
+  if (gdb_) gdb_->Attach(options);
+  if (log_) options.observers.push_back(&*log_);
+}
+
+void Debugging::Begin(const std::filesystem::path& out) {
+  if (log_) log_->Open(out / "commands.log");
+  if (!gdb_) return;
+  const std::filesystem::path elf = out / "gdb.elf";
+  WriteOutputFile(elf, program_.elf);
+  fmt::print(stderr,
+             "waiting for GDB on 127.0.0.1:{0}; connect with\n"
+             "  gdb-multiarch {1} -ex 'target remote 127.0.0.1:{0}'\n",
+             gdb_->port(), elf.string());
+}
+
+RunState Debugging::Run(System& system, const RunLimits& limits) {
+  if (!gdb_) return system.Run(limits);
+  return gdb_->Run({system, program_.chip, program_.topology.chip_count(), program_.image}, limits);
+}
+
+void Debugging::Finish(Cycle end) {
+  if (log_) log_->Finish(end);
+}
+
+}  // namespace tpuvp
