@@ -31,7 +31,8 @@ struct Buffer {
   // The host writes it before the launch, or reads it after the exit.
   bool live_at_start = false;
   bool live_at_end = false;
-  // From the start of the space's free memory. The buffer pass sets it.
+  // From the start of the space, or in scalar memory of the part for buffers. The buffer pass sets
+  // it.
   int64_t offset = 0;
 };
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "firmware/compiler/tile/tile_ir.h"
+
+namespace tpuvp::compiler {
+
+// By MemorySpace.
+using BytesBySpace = std::array<int64_t, std::size(kMemoryWindows)>;
+
+struct Shortage {
+  MemorySpace space;
+  int64_t needed_bytes;
+};
+
+// Gives every buffer its offset, so that two share memory only if they are never live together.
+// Constants come first in their space, in order. What the host gives is never overwritten by
+// another buffer.
+std::optional<Shortage> PlaceBuffers(Program& program, const BytesBySpace& capacity);
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "firmware/compiler/tile/tile_ir.h"
+
+namespace tpuvp::compiler {
+
+// Makes every Copy one DMA command on a queue that the chip has: axis 0 is the contiguous row, and
+// at most kDmaAxes more follow, minor first. Further axes become loops.
+void FitCopies(Program& program, int dma_queues);
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,269 @@
+#include "firmware/compiler/backend/statement_code.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "firmware/compiler/backend/expr_code.h"
+#include "firmware/compiler/backend/records.h"
+#include "firmware/compiler/tile/tile_text.h"
+#include "firmware/compiler/tile/walk.h"
+#include "models/arch/embedded_file.h"
+#include "models/arch/instruction_text.h"
+
+namespace tpuvp {
+std::vector<EmbeddedFile> CompilerRoutines();
+}  // namespace tpuvp
+
+namespace tpuvp::compiler {
+namespace {
+
+// Labelled pieces of text, of which equal ones are kept once.
+class Pool {
+ public:
+  explicit Pool(std::string_view heading) : text_(heading) {}
+
+  const std::string& text() const { return text_; }
+
+  // `variant` keeps equal pieces apart.
+  std::string LabelOf(std::string_view prefix, const std::string& piece,
+                      const std::string& variant = "") {
+    const auto [entry, is_new] = labels_.try_emplace(piece + variant);
+    if (is_new) {
+      entry->second = fmt::format("{}_{}", prefix, labels_.size());
+      text_ += fmt::format("  .balign 8\n{}:\n{}", entry->second, piece);
+    }
+    return entry->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> labels_;
+  std::string text_;
+};
+
+// What the statements of a program have in common.
+struct Shared {
+  const Program& program;
+  const Homes& homes;
+  std::map<uint64_t, const RegionDeclaration*> regions;
+  Pool routines{"\n  .text\n"};
+  Pool descriptors{"\n  .data\n"};
+  Pool vector_programs{"\n  .section .rodata\n"};
+  bool calls_matmul = false;
+};
+
+std::string QueueSymbol(QueueId queue) {
+  if (IsDmaQueue(queue)) return SymbolPlus("QUEUE_DMA0", queue - kFirstDmaQueue);
+  if (IsMxuQueue(queue)) return SymbolPlus("QUEUE_MXU0", queue - kFirstMxuQueue);
+  return queue == kVectorQueue ? "QUEUE_VECTOR" : "QUEUE_SCALAR";
+}
+
+std::string Comment(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  return "# " + text;
+}
+
+// For a Wait or a Signal that reads no variable of the program's own.
+std::optional<int> FixedSemaphoreOf(const Statement& statement) {
+  bool fixed = true;
+  for (const Expr* expr : ExprsOf(statement)) {
+    ForEachVariable(*expr, [&fixed](Variable used) { fixed &= used.id < kFirstFreeVariable; });
+  }
+  if (const auto* wait = std::get_if<Wait>(&statement.what); wait && fixed) return wait->semaphore;
+  const auto* signal = std::get_if<Signal>(&statement.what);
+  return signal && fixed ? std::optional<int>(signal->semaphore) : std::nullopt;
+}
+
+// The end of the signals, or the waits, of one channel. Its semaphores are consecutive.
+Block::const_iterator ChannelEnd(Block::const_iterator first, Block::const_iterator end) {
+  const std::optional<int> semaphore = FixedSemaphoreOf(*first);
+  auto next = first + 1;
+  while (semaphore && next != end && next->what.index() == first->what.index() &&
+         FixedSemaphoreOf(*next) == *semaphore + (next - first)) {
+    ++next;
+  }
+  return next;
+}
+
+class StatementCode {
+ public:
+  explicit StatementCode(Shared& shared) : shared_(shared), exprs_(code_, shared.homes) {}
+
+  std::string Text() const { return code_.Text(); }
+
+  void Write(const Block& block) {
+    for (auto first = block.begin(); first != block.end();) {
+      const auto end = ChannelEnd(first, block.end());
+      const auto* signal = std::get_if<Signal>(&first->what);
+      if (end - first > 1 || (signal && !signal->peer.constant() && FixedSemaphoreOf(*first))) {
+        CallRoutineOf(first, end);
+      } else {
+        std::visit(*this, first->what);
+      }
+      first = end;
+    }
+  }
+
+  void operator()(const Copy& copy) {
+    Fill("copy", RecordOf(copy, shared_.program));
+    const Register queue = exprs_.SmallSymbol(QueueSymbol(DmaQueue(copy.dma_queue)), 0);
+    code_.Op("tpu.dma {}, {}", queue, kDescriptorRegister);
+  }
+
+  void operator()(const Matmul& matmul) {
+    Fill("product", RecordOf(matmul, shared_.program));
+    if (IsOneCommand(matmul)) {
+      const Register queue = exprs_.SmallSymbol(QueueSymbol(kFirstMxuQueue), 0);
+      code_.Op("tpu.matmul {}, {}", queue, kDescriptorRegister);
+    } else {
+      code_.Add("call matmul", 2);
+      shared_.calls_matmul = true;
+    }
+  }
+
+  void operator()(const Vector& vector) {
+    std::string text;
+    for (const VectorInstruction& instruction : vector.program) {
+      text += "  " + VectorInstructionText(Encode(instruction)) + '\n';
+    }
+    const std::string label = shared_.vector_programs.LabelOf("program", text);
+    Fill("tile", RecordOf(vector, label, shared_.program));
+    code_.Op("tpu.vector {}", kDescriptorRegister);
+  }
+
+  void operator()(const Assign& assign) { exprs_.Assign(assign.variable, assign.value); }
+
+  void operator()(const Load& load) {
+    const int bytes = BytesOf(load.type);
+    const std::string mnemonic =
+        fmt::format("l{}{}", WidthLetter(bytes), bytes < 4 && !IsSigned(load.type) ? "u" : "");
+    exprs_.Load(load.variable, mnemonic, ValueOf({load.source.offset, load.source.buffer}));
+  }
+
+  void operator()(const For& loop) {
+    const Code::Label top = code_.NewLabel();
+    const Code::Label done = code_.NewLabel();
+    const Expr goes_on = Less(loop.variable, loop.end);
+    exprs_.Assign(loop.variable, loop.begin);
+    if (!Less(loop.begin, loop.end).Is(1)) exprs_.Branch(goes_on, false, done);
+    code_.Place(top);
+    Write(loop.body);
+    exprs_.Assign(loop.variable, Expr(loop.variable) + 1);
+    exprs_.Branch(goes_on, true, top);
+    code_.Place(done);
+  }
+
+  void operator()(const If& choice) {
+    const Code::Label otherwise = code_.NewLabel();
+    exprs_.Branch(choice.condition, false, otherwise);
+    Write(choice.then_body);
+    if (choice.else_body.empty()) return code_.Place(otherwise);
+    const Code::Label done = code_.NewLabel();
+    code_.Jump(done);
+    code_.Place(otherwise);
+    Write(choice.else_body);
+    code_.Place(done);
+  }
+
+  void operator()(const While& loop) {
+    const Code::Label top = code_.NewLabel();
+    const Code::Label done = code_.NewLabel();
+    code_.Verbatim("\n" + Comment("while"));
+    code_.Place(top);
+    Write(loop.head);
+    exprs_.Branch(loop.condition, false, done);
+    Write(loop.body);
+    code_.Jump(top);
+    code_.Place(done);
+  }
+
+  void operator()(const Kernel& kernel) {
+    code_.Verbatim("");
+    if (const auto found = shared_.regions.find(kernel.region_id); found != shared_.regions.end()) {
+      const RegionDeclaration& region = *found->second;
+      code_.Verbatim(Comment(fmt::format("{} ({}, {})", region.name, region.kind, region.source)));
+    }
+    code_.Verbatim(Comment(kernel.comment));
+    code_.Op("csrw region, {}", exprs_.Value(kernel.region_id));
+    Write(kernel.body);
+  }
+
+  void operator()(const Wait& wait) {
+    Synchronise("tpu.wait", wait.queue, wait.semaphore, wait.count);
+  }
+
+  void operator()(const Signal& signal) {
+    Synchronise("tpu.signal", signal.queue, signal.peer * (1 << kPeerShift) + signal.semaphore, 1);
+  }
+
+ private:
+  static char WidthLetter(int bytes) { return "bhwd"[__builtin_ctz(bytes)]; }
+
+  // Kernel after kernel uses the same few channels.
+  void CallRoutineOf(Block::const_iterator first, Block::const_iterator end) {
+    StatementCode routine(shared_);
+    for (auto statement = first; statement != end; ++statement)
+      std::visit(routine, statement->what);
+    const std::string_view prefix = std::holds_alternative<Wait>(first->what) ? "wait" : "signal";
+    code_.Add("call " + shared_.routines.LabelOf(prefix, routine.Text() + "  ret\n"), 2);
+  }
+
+  void Synchronise(std::string_view mnemonic, QueueId queue, const Expr& semaphore,
+                   const Expr& count) {
+    const Register queue_register = exprs_.SmallSymbol(QueueSymbol(queue), 0);
+    const Register semaphore_register = exprs_.Value(semaphore, 1);
+    code_.Op("{} {}, {}, {}", mnemonic, queue_register, semaphore_register, exprs_.Value(count, 2));
+  }
+
+  Register ValueOf(const FieldValue& value) {
+    if (!value.buffer) return exprs_.Value(value.number);
+    const bool is_label = shared_.program.buffers[*value.buffer].space == MemorySpace::kScalar;
+    return exprs_.Address(SymbolOf(*value.buffer, shared_.program), is_label, value.number);
+  }
+
+  // Leaves the record's address in kDescriptorRegister. Commands copy their descriptor as they
+  // issue, so all those that store the same fields can share one.
+  void Fill(std::string_view prefix, const Record& record) {
+    std::string stored;
+    for (const Record::Store& store : record.stores) stored += store.offset + ' ';
+    const std::string label = shared_.descriptors.LabelOf(prefix, record.directives, stored);
+    code_.Add(fmt::format("la {}, {}", kDescriptorRegister, label), 2);
+    for (const auto& [offset, bytes, value] : record.stores) {
+      code_.Op("s{} {}, {}({})", WidthLetter(bytes), ValueOf(value), offset, kDescriptorRegister);
+    }
+  }
+
+  Shared& shared_;
+  Code code_;
+  ExprCode exprs_;
+};
+
+}  // namespace
+
+std::string CodeText(const Program& program, const Homes& homes, int mxu_count) {
+  Shared shared{program, homes};
+  for (const RegionDeclaration& region : program.manifest.regions) {
+    shared.regions[region.id] = &region;
+  }
+  StatementCode body(shared);
+  body.Write(program.body);
+
+  std::string text = fmt::format("\n  .text\n  .globl _start\n_start:\n  li {}, 1\n", kOneRegister);
+  text += body.Text() + "\n  li a0, 0\n  li a7, 93  # exit\n  ecall\n";
+  text += shared.routines.text();
+  if (shared.calls_matmul) {
+    text += fmt::format("\n  .set MXU_COUNT, {}\n", mxu_count);
+    for (const EmbeddedFile& routine : CompilerRoutines()) text += routine.text;
+  }
+  text += shared.descriptors.text() + shared.vector_programs.text();
+  if (homes.slot_count > 0) {
+    text +=
+        fmt::format("\n  .bss\n  .balign 8\n{}:\n  .zero 8 * {}\n", kSlotsSymbol, homes.slot_count);
+  }
+  return text;
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,117 @@
+#include "firmware/compiler/compile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "firmware/compiler/backend/assembly.h"
+#include "firmware/compiler/backend/buffers.h"
+#include "firmware/compiler/backend/copies.h"
+#include "firmware/compiler/backend/registers.h"
+#include "firmware/compiler/backend/semaphores.h"
+#include "firmware/compiler/lowering/lower.h"
+#include "firmware/compiler/tile/tile_text.h"
+#include "firmware/compiler/tile/walk.h"
+#include "models/arch/chip_config.h"
+#include "models/arch/input_error.h"
+#include "models/arch/topology.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+// Code and descriptors have the rest of scalar memory.
+constexpr int64_t kScalarBufferShare = 8;
+
+BytesBySpace CapacityOf(const ChipConfig& chip) {
+  return {(chip.scalar.memory_kib << 10) / kScalarBufferShare, chip.vmem.size_kib << 10,
+          chip.cmem.size_mib << 20, chip.hbm.size_mib << 20};
+}
+
+std::string SizeText(double bytes) {
+  if (bytes >= 1 << 30) return fmt::format("{:.2f} GiB", bytes / (1 << 30));
+  return bytes >= 1 << 20 ? fmt::format("{:.2f} MiB", bytes / (1 << 20))
+                          : fmt::format("{:.2f} KiB", bytes / (1 << 10));
+}
+
+// Of the first operation that uses the largest buffer of a space.
+int LineOfLargest(MemorySpace space, const Program& program, const Graph& graph) {
+  int64_t largest = 0;
+  uint64_t region_id = 0;
+  ForEachStatement(program.body, [&](const Statement& statement) {
+    const auto* kernel = std::get_if<Kernel>(&statement.what);
+    if (kernel == nullptr) return;
+    for (const BufferUse& use : BufferUsesOf(statement)) {
+      const Buffer& buffer = program.buffers[use.buffer];
+      if (buffer.space != space || buffer.bytes <= largest) continue;
+      largest = buffer.bytes;
+      region_id = kernel->region_id;
+    }
+  });
+  for (const RegionDeclaration& region : program.manifest.regions) {
+    if (region.id != region_id) continue;
+    for (const Origin& origin : graph.origins) {
+      if (std::tie(origin.name, origin.kind, origin.source) ==
+          std::tie(region.name, region.kind, region.source)) {
+        return origin.line;
+      }
+    }
+  }
+  return graph.origins.empty() ? 1 : graph.origins.front().line;
+}
+
+InputError DoesNotFit(const Shortage& shortage, const Program& program, const Graph& graph,
+                      const ChipConfig& chip) {
+  constexpr std::string_view kRemedies[] = {
+      "raise scalar.memory_kib", "raise vmem.size_kib", "raise cmem.size_mib",
+      "make it smaller, shard it over more chips, or raise hbm.size_mib"};
+  const auto space = static_cast<size_t>(shortage.space);
+  return {graph.file, LineOfLargest(shortage.space, program, graph),
+          fmt::format("the model's buffers need at least {} of {}, and this chip has {} for them; "
+                      "the largest is used here; {}",
+                      SizeText(shortage.needed_bytes), WindowOf(shortage.space).name,
+                      SizeText(CapacityOf(chip)[space]), kRemedies[space])};
+}
+
+Program Tile(const Graph& graph, const ChipConfig& chip, const Topology& topology,
+             const LoweringOptions& options) {
+  Program program = Lower(graph, chip, topology, options);
+  program.manifest.topology = topology.shape();
+  FitCopies(program, static_cast<int>(chip.dma.queues));
+  return program;
+}
+
+}  // namespace
+
+std::string CompileGraph(const Graph& graph, const ChipConfig& chip, const Topology& topology,
+                         Pass last_pass) {
+  std::string fusions;
+  Program program =
+      Tile(graph, chip, topology, {true, last_pass == Pass::kFusions ? &fusions : nullptr});
+  if (last_pass == Pass::kFusions) return fusions;
+  if (last_pass == Pass::kTiles) return ToString(program);
+
+  std::optional<Shortage> shortage = PlaceBuffers(program, CapacityOf(chip));
+  if (shortage &&
+      (shortage->space == MemorySpace::kVmem || shortage->space == MemorySpace::kCmem)) {
+    program = Tile(graph, chip, topology, {false});
+    shortage = PlaceBuffers(program, CapacityOf(chip));
+  }
+  if (shortage) throw DoesNotFit(*shortage, program, graph, chip);
+  if (last_pass == Pass::kBuffers) return ToString(program);
+
+  const int semaphores = InsertSemaphores(program, static_cast<int>(chip.core.count),
+                                          static_cast<int>(chip.mxu.count));
+  if (semaphores > chip.core.semaphores) {
+    throw InputError(graph.file, fmt::format("the model needs {} semaphores, and a core has {}; "
+                                             "raise core.semaphores",
+                                             semaphores, chip.core.semaphores));
+  }
+  if (last_pass == Pass::kSemaphores) return ToString(program);
+
+  const Homes homes = AllocateRegisters(program);
+  if (last_pass == Pass::kRegisters) return ToString(homes) + ToString(program);
+  return AssemblyText(program, homes, chip);
+}
+
+}  // namespace tpuvp::compiler
