@@ -31,8 +31,8 @@ Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
   if (timing_only && SpaceOf(mailbox_.address) != MemorySpace::kScalar) {
     throw InputError(plan.place, "a timing-only run needs the mailbox in scalar memory");
   }
-  if (plan.doorbell >= program.chip.core.semaphores) {
-    throw InputError(plan.place, fmt::format("the doorbell must be below core.semaphores, {}",
+  if (plan.doorbell > program.chip.core.semaphores) {
+    throw InputError(plan.place, fmt::format("the doorbell must be at most core.semaphores, {}",
                                              program.chip.core.semaphores));
   }
   slots_ = mailbox_.shape[0];

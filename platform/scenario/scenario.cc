@@ -67,6 +67,7 @@ struct Field {
   PlacedText AsPlacedText() const { return {AsText(), place()}; }
 
   std::string AsPath() const {
+    if (AsText().empty()) Refuse("the name of a file");
     return (fs::path(*node.source().path).parent_path() / AsText()).lexically_normal();
   }
 

@@ -248,6 +248,67 @@ TEST_F(CommandLineTest, AReplicatedResultMustAgreeOnEveryChip) {
   EXPECT_THAT(Complaint(1, Run(scenario)), HasSubstr("staged[2] is 9 on chip 1, but 3"));
 }
 
+// Echoes each request through a ring of two slots, and quits after LIMIT of them.
+constexpr char kEcho[] = R"(
+  .tpu.argument name="mailbox", address=mailbox, type=i32, shape=[2]
+  .tpu.argument name="x", address=x, type=i32, shape=[2, 2], sharding=[[], [0]]
+  .tpu.result name="y", address=y, type=i32, shape=[2, 2], sharding=[[], [0]]
+  .data
+mailbox: .zero 8
+x: .zero 8
+y: .zero 8
+  .text
+_start:
+  la s0, mailbox
+  li s1, 1
+  li s2, 0xffffff << 16 | 1
+  li s3, 0
+  li s4, LIMIT
+1:tpu.wait zero, s1, s1
+  add t0, s0, s3
+  lw t1, 0(t0)
+  beqz t1, 2f
+  lw t2, 8(t0)
+  sw t2, 16(t0)
+  tpu.signal zero, s2, s1
+  xori s3, s3, 4
+  bne t1, s4, 1b
+2:
+)";
+
+TEST_F(CommandLineTest, TheHostServesAQueueOfRequests) {
+  Program(kEcho);
+  const fs::path scenario = folder_.Write("s.toml", R"(
+firmware = "p.s"
+chip = "v4"
+topology = "2x1"
+set.core.clock_mhz = 1000
+defines.LIMIT = 99
+expect.results.y = { reference = "x" }
+[host]
+requests = 5
+doorbell = 1
+mailbox = "mailbox"
+sends = ["x"]
+receives = ["y"]
+interval_ns = 10000
+latency_ns = 2000
+)");
+  const ProcessResult run = Run(scenario);
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, HasSubstr("y i32[5, 2]"));
+  // No request queues, so each takes two trips and its service. The last arrives at 40 us.
+  const double service_us = Reported("/host/service_us/max").as_double();
+  EXPECT_LT(service_us, 0.05);
+  EXPECT_NEAR(Reported("/host/latency_us/max").as_double(), 4 + service_us, 1e-9);
+  EXPECT_NEAR(Reported("/time_us").as_double(), 42, 0.1);
+
+  const boost::json::value cycles = Reported("/cycles");
+  ASSERT_EQ(Run(scenario, {"--timing-only", "--quantum=1"}).status, 0);
+  EXPECT_EQ(Reported("/cycles"), cycles);
+  EXPECT_THAT(Complaint(1, Run(scenario, {"-DLIMIT=3"})), HasSubstr("answered 3 of 5 requests"));
+}
+
 TEST_F(CommandLineTest, APodsReportStaysSmall) {
   ASSERT_EQ(
       Run(Program("_start:\n"), {"--chip", "v4", "--topology", "8x8x8", "--timing-only"}).status,
