@@ -14,7 +14,7 @@ void Append(ByteSetBuilder builder, Footprint footprint, std::vector<Footprint>&
 }
 
 void AppendMatmul(const MatmulDescriptor& d, std::vector<Footprint>& out) {
-  if (!IsKnown(d.lhs_type) || !IsKnown(d.rhs_type) || d.m == 0 || d.n == 0) return;
+  if (!IsKnown(d.lhs_type) || !IsKnown(d.rhs_type) || d.m == 0 || d.k == 0 || d.n == 0) return;
   const auto matrix = [](uint64_t address, uint64_t rows, uint64_t columns, ElementType type,
                          int64_t pitch) {
     return ByteSetBuilder(address, columns * BytesOf(type)).Repeat(rows, pitch);

@@ -10,6 +10,8 @@
 #include "models/arch/input_error.h"
 #include "models/arch/topology.h"
 #include "models/ici/router.h"
+#include "platform/checks/checker.h"
+#include "platform/checks/finite_check.h"
 #include "platform/system/chip.h"
 #include "platform/system/observer_list.h"
 #include "platform/system/wait_graph.h"
@@ -68,9 +70,11 @@ class System::Impl {
  private:
   void Build();
   void LoadHbm();
+  Cycle LastCycle() const;
   void RunSlice(Cycle last_cycle);
   void FlushConsole();
   void Conclude();
+  void ExplainWhyUnfinished(const ScalarCore& scalar);
   const Core* FirstRunningCore() const;
 
   const ChipConfig config_;
@@ -80,6 +84,8 @@ class System::Impl {
   RunContext run_;
   ScalarImage image_;
   ChipSetup setup_;
+  std::optional<Checker> checker_;
+  FiniteCheck finite_check_{run_};
   ObserverList observers_;
   std::vector<std::unique_ptr<Chip>> chips_;
   std::vector<const Core*> cores_;
@@ -108,6 +114,8 @@ System::Impl::Impl(const ChipConfig& config, const Topology& topology, const Pro
   run_.power = PowerMeter(EnergyPrices(config));
   run_.jitter = options_.jitter;
   run_.failures.on_report = PauseKernel;
+  if (options_.checks.ordering) observers_.Add(&checker_.emplace(config_, program_, run_));
+  if (options_.checks.finite) observers_.Add(&finite_check_);
   for (Observer* observer : options_.observers) observers_.Add(observer);
   run_.observer = observers_.Combined();
   if (options_.debug != nullptr) options_.debug->on_stop = PauseKernel;
@@ -171,16 +179,14 @@ RunState System::Impl::Run(const RunLimits& limits) {
 
     const Cycle next = run_.clock.CycleAt(
         (sc_core::sc_time_stamp() + sc_core::sc_time_to_pending_activity()).value());
-    // What is on its way when the last core exits still arrives.
-    const Cycle limit = FirstRunningCore() ? setup_.scalar.max_cycles : run_.clock.last_cycle();
-    if (cycle_is_over && (run_.failures.first() || next > limit)) {
+    const Cycle last = LastCycle();
+    if (cycle_is_over && next > last) {
       Conclude();
       break;
     }
     if (next > limits.until) return RunState::kPaused;
-    const bool finishing_cycle =
-        run_.failures.first() || (pause_on_host_signal_ && has_host_signals_);
-    RunSlice(finishing_cycle ? next : std::min({next + slice_cycles_ - 1, limit, limits.until}));
+    const Cycle slice_end = cycle_is_over ? next + slice_cycles_ - 1 : next;
+    RunSlice(std::max(next, std::min({slice_end, last, limits.until})));
 
     if (limits.poll && HostClock::now() - polled >= kPollInterval) {
       if (!limits.poll(now())) return RunState::kPaused;
@@ -188,6 +194,12 @@ RunState System::Impl::Run(const RunLimits& limits) {
     }
   }
   return RunState::kFinished;
+}
+
+Cycle System::Impl::LastCycle() const {
+  if (const std::optional<Failure>& failure = run_.failures.first()) return failure->cycle;
+  // What is on its way when the last core exits still arrives.
+  return FirstRunningCore() ? setup_.scalar.max_cycles : run_.clock.last_cycle();
 }
 
 void System::Impl::RunSlice(Cycle last_cycle) {
@@ -215,9 +227,12 @@ const Core* System::Impl::FirstRunningCore() const {
 void System::Impl::Conclude() {
   finished_ = true;
   const Core* running = FirstRunningCore();
-  if (run_.failures.first() || running == nullptr) return;
+  if (running != nullptr && !run_.failures.first()) ExplainWhyUnfinished(running->scalar());
+  if (checker_) checker_->Finish(now());
+}
+
+void System::Impl::ExplainWhyUnfinished(const ScalarCore& scalar) {
   const Cycle limit = setup_.scalar.max_cycles;
-  const ScalarCore& scalar = running->scalar();
   if (sc_core::sc_pending_activity() || now() >= limit) {
     run_.failures.Report({FailureKind::kCycleLimit, limit, scalar.place().chip, scalar.place().core,
                           "scalar", scalar.hart().registers.pc,

@@ -11,4 +11,5 @@ add_executable(tpuvp_bench EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(tpuvp_bench PRIVATE
   tpuvp_mxu
   tpuvp_vector
+  tpuvp_system_rig
   benchmark::benchmark PkgConfig::openblas fmt::fmt)

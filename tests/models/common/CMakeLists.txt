@@ -1,0 +1,1 @@
+tpuvp_add_tests(common_test tpuvp_unit_bench)

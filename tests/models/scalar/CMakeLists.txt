@@ -1,0 +1,1 @@
+tpuvp_add_tests(scalar_test tpuvp_scalar tpuvp_assembler tpuvp_elf)

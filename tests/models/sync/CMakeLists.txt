@@ -1,0 +1,1 @@
+tpuvp_add_tests(sync_test tpuvp_sync)

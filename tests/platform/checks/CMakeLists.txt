@@ -1,0 +1,1 @@
+tpuvp_add_tests(checks_test tpuvp_system_rig)

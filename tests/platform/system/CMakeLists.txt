@@ -1,0 +1,1 @@
+tpuvp_add_tests(system_test tpuvp_system_rig)
