@@ -21,10 +21,16 @@ void Define(const std::string& text, Defines& defines) {
 
 }  // namespace
 
+std::vector<Setting> SettingsOf(const CommandLine& line) {
+  std::vector<Setting> settings;
+  for (const std::string& text : line.All("set")) settings.push_back(ParseSetting(text));
+  return settings;
+}
+
 void ApplySharedOptions(const CommandLine& line, Scenario& scenario) {
   if (const auto chip = line.Text("chip")) scenario.chip = {*chip, "--chip"};
   if (const auto topology = line.Text("topology")) scenario.topology = {*topology, "--topology"};
-  for (const std::string& text : line.All("set")) scenario.settings.push_back(ParseSetting(text));
+  for (const Setting& setting : SettingsOf(line)) scenario.settings.push_back(setting);
   for (const std::string& text : line.All("define")) Define(text, scenario.defines);
 }
 

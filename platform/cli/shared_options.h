@@ -15,6 +15,8 @@ inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the
 inline constexpr Option kDefineOption = {
     "define,D", "NAME[=VALUE]", "Define a symbol for the assembler or the C compiler", true};
 
+std::vector<Setting> SettingsOf(const CommandLine& line);
+
 // Overrides the scenario with those of the options above that were given.
 void ApplySharedOptions(const CommandLine& line, Scenario& scenario);
 

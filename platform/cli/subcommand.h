@@ -40,6 +40,7 @@ struct Subcommand {
 int Execute(const Subcommand& command, const std::vector<std::string>& words);
 
 Subcommand AsmCommand();
+Subcommand CalibrateCommand();
 Subcommand ChipsCommand();
 Subcommand DisasmCommand();
 Subcommand RunCommand();

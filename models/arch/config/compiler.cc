@@ -8,6 +8,22 @@ std::vector<Key> KeysOf(CompilerConfig& config) {
   return {
       {"compiler.f32_matmul_passes", Key::Integer{&config.f32_matmul_passes, 1, 6},
        "Fewest bf16 passes of an f32 product: 1, 3, or 6 for full precision"},
+      {"compiler.layer_type", Key::Text{&config.layer_type, {"bf16", "f32", "i8", "i16"}},
+       "Element type of a layer table's inputs and filters"},
+      {"compiler.stage_operand_mib", Key::Integer{&config.stage_operand_mib, 0, 1024},
+       "XLA policy: a product's larger argument, up to this size, is copied to VMEM before any "
+       "compute; 0 for never"},
+      {"compiler.kernel_vmem_mib", Key::Integer{&config.kernel_vmem_mib, 0, 1024},
+       "XLA policy: the most VMEM that one kernel's tiles take; 0 for no such limit"},
+      {"compiler.overlap_kernels", Key::Flag{&config.overlap_kernels},
+       "XLA policy if false: a kernel starts only when the one before has ended"},
+      {"compiler.overlap_copies", Key::Flag{&config.overlap_copies},
+       "XLA policy if false: a vector kernel that converts f16 does not overlap that with its "
+       "copies"},
+      {"compiler.fuse_reductions", Key::Flag{&config.fuse_reductions},
+       "XLA policy if false: each reduction is a kernel of its own"},
+      {"compiler.pack_vectors", Key::Flag{&config.pack_vectors},
+       "XLA policy if false: a vector holds only a tile of two dimensions, padded"},
   };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 namespace tpuvp {
@@ -10,6 +11,13 @@ struct Key;
 // The [compiler] table of a chip file. KeysOf describes each field.
 struct CompilerConfig {
   int64_t f32_matmul_passes = 0;
+  std::string layer_type;
+  int64_t stage_operand_mib = 0;
+  int64_t kernel_vmem_mib = 0;
+  bool overlap_kernels = false;
+  bool overlap_copies = false;
+  bool fuse_reductions = false;
+  bool pack_vectors = false;
 };
 
 std::vector<Key> KeysOf(CompilerConfig& config);

@@ -1,0 +1,73 @@
+#include <fmt/core.h>
+
+#include "models/arch/input_error.h"
+#include "platform/cli/shared_options.h"
+#include "platform/cli/study_options.h"
+#include "platform/cli/subcommand.h"
+#include "platform/studies/calibration.h"
+#include "traces/output_file.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr uint64_t kDefaultTries = 100;
+
+std::string ChipOf(const std::vector<Measurement>& measurements) {
+  const Measurement& first = measurements.front();
+  for (const Measurement& other : measurements) {
+    if (other.chip == first.chip) continue;
+    throw InputError(
+        other.table, other.line,
+        fmt::format("this row is of chip '{}' and the first of '{}'; calibrate one chip at a time",
+                    other.chip, first.chip));
+  }
+  return first.chip.empty() ? std::string(kDefaultChip) : first.chip;
+}
+
+int RunCalibration(const CommandLine& line) {
+  const std::filesystem::path out = line.Text("out").value_or("out");
+  const Runner runner = RunnerFor(line, out);
+  std::vector<std::string> tables = line.All("table");
+  tables.insert(tables.begin(), *line.operand);
+  std::vector<Measurement> measurements;
+  for (const std::string& table : tables)
+    ReadMeasurements(table, line.Text("programs"), runner.work_folder(), measurements);
+
+  const std::string named_chip = ChipOf(measurements);
+  const ResolvedChip chip = ResolveChip(line.Text("chip").value_or(named_chip), SettingsOf(line));
+  std::vector<FittedKey> keys;
+  for (const std::string& text : line.All("fit")) keys.push_back(ParseFittedKey(text, chip.config));
+
+  const Calibration calibration =
+      Calibrate(chip, measurements, keys, line.Count("tries", 1).value_or(kDefaultTries), runner);
+  WriteOutputFile(out / "chip.toml", ChipFileText(calibration.chip));
+  WriteOutputFile(out / "errors.csv", ErrorsCsv(measurements, calibration));
+  fmt::print("{}Wrote {} and {}\n", ErrorsSummary(measurements, calibration),
+             (out / "chip.toml").string(), (out / "errors.csv").string());
+  return 0;
+}
+
+}  // namespace
+
+Subcommand CalibrateCommand() {
+  return {
+      "calibrate",
+      "TABLE.csv",
+      "Compare a chip with measured times, and fit keys of it to them",
+      R"(
+  tpuvp calibrate times.csv --chip v6e
+  tpuvp calibrate times.csv --chip v6e --fit core.launch_ns --fit hbm.read_efficiency=0.7:1
+)",
+      {{"table", "TABLE.csv", "A further table of measurements", true},
+       {"programs", "DIR", "Where the tables' programs are (default: beside each table)"},
+       {"fit", "KEY[=LOW:HIGH]", "A key to fit (default range: a quarter to four times its value)",
+        true},
+       {"tries", "N", "The most chips to try (default 100)"},
+       {"chip", "NAME|FILE", "The chip to start from (default: the tables' chip column, or v5e)"},
+       kSetOption,
+       {"out", "DIR", "Where chip.toml and errors.csv go (default out)"},
+       kJobsOption},
+      RunCalibration};
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace tpuvp {
+
+// The words after `tpuvp run`, without --out.
+using RunWords = std::vector<std::string>;
+
+struct FinishedRun {
+  int status = 0;
+  // Null unless the status is 0.
+  boost::json::value report;
+  std::string errors;
+
+  // By JSON pointer: "/units/mxu/utilisation".
+  double NumberAt(std::string_view pointer) const;
+};
+
+// Runs simulations side by side. SystemC elaborates once a process, so each is a process.
+class Runner {
+ public:
+  // Runs write under `work_folder`, which is removed with this object.
+  Runner(std::filesystem::path tpuvp, std::filesystem::path work_folder, int jobs);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
+  const std::filesystem::path& work_folder() const { return work_folder_; }
+
+  // Calls `done` for each run as it ends, one call at a time. If that throws, no more runs start.
+  void RunAll(const std::vector<RunWords>& runs,
+              const std::function<void(size_t, const FinishedRun&)>& done) const;
+
+ private:
+  FinishedRun RunOne(RunWords words, int job) const;
+
+  std::filesystem::path tpuvp_;
+  std::filesystem::path work_folder_;
+  int jobs_;
+};
+
+}  // namespace tpuvp
