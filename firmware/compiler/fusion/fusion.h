@@ -84,6 +84,14 @@ struct Fusion {
   std::vector<Value> TensorsRead() const;
 };
 
+struct FusionPolicy {
+  // Lane instructions that take as long as a small kernel of its own would.
+  int64_t kernel_instructions = 0;
+  bool fuse_reductions = true;
+  // Whether the axes of a vector kernel are joined where they can be.
+  bool merge_axes = true;
+};
+
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);
 

@@ -71,7 +71,7 @@ class FusionBuilder {
 
   FusionAttempt Finish() {
     if (obstacle_) return {std::nullopt, obstacle_};
-    MergeAxes(fusion_);
+    if (fusion_.product || context_.policy.merge_axes) MergeAxes(fusion_);
     return {std::move(fusion_), std::nullopt};
   }
 
@@ -232,7 +232,7 @@ class FusionBuilder {
     // Outside a sweep, and after a reduction, a value is computed once a row.
     return !weight.reduces && weight.instructions > kRepeatableInstructions &&
            positions >= 2.0 * ElementCount(value.shape()) &&
-           positions * weight.instructions > context_.kernel_instructions;
+           positions * weight.instructions > context_.policy.kernel_instructions;
   }
 
   int Expand(Value value, const Index& index) {
@@ -241,6 +241,7 @@ class FusionBuilder {
     if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
     if (node.As<op::Dot>()) return BuildProduct(node, index);
     if (node.As<op::Reduce>()) {
+      if (!context_.policy.fuse_reductions) return Stop(value);
       const std::vector<int> terms = BuildReduce(node, index);
       for (size_t i = 0; i < terms.size(); ++i) built_[{node.result(i), index}] = terms[i];
       return stopped() ? 0 : terms[value.index];

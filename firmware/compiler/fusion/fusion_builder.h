@@ -12,8 +12,7 @@ namespace tpuvp::compiler {
 struct FusionContext {
   const ScalarValues& scalars;
   const StoredValues& stored;
-  // Lane instructions that take as long as a small kernel of its own would.
-  int64_t kernel_instructions;
+  FusionPolicy policy;
 };
 
 // Exactly one is set: the fusion, or a value that must be stored before there can be one.

@@ -17,10 +17,8 @@ bool RunsAsItStands(const Node& node) {
 
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, const ScalarValues& scalars, int64_t kernel_instructions)
-      : graph_(graph),
-        stored_(graph.body, scalars),
-        context_{scalars, stored_, kernel_instructions} {}
+  Scheduler(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy)
+      : graph_(graph), stored_(graph.body, scalars), context_{scalars, stored_, policy} {}
 
   // Storing a value changes what its operands' fusions share, so rounds repeat until none does.
   Schedule Run() {
@@ -89,8 +87,8 @@ class Scheduler {
 
 }  // namespace
 
-Schedule Fuse(const Graph& graph, const ScalarValues& scalars, int64_t kernel_instructions) {
-  return Scheduler(graph, scalars, kernel_instructions).Run();
+Schedule Fuse(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy) {
+  return Scheduler(graph, scalars, policy).Run();
 }
 
 }  // namespace tpuvp::compiler

@@ -33,8 +33,8 @@ struct Step {
   const Node& node() const { return *value.node; }
 };
 
-// Groups a graph's nodes into fusions. `kernel_instructions` is as in FusionContext.
-Schedule Fuse(const Graph& graph, const ScalarValues& scalars, int64_t kernel_instructions);
+// Groups a graph's nodes into fusions.
+Schedule Fuse(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy);
 
 std::string ToString(const Schedule& schedule, const Graph& graph);
 

@@ -51,7 +51,8 @@ class StoragePlanner {
       Slot& slot = slots_[SlotOf(result)];
       slot.storage.is_result = slot.needs_hbm = true;
     }
-    KeepOnChip(MemorySpace::kVmem, room_.vmem_bytes);
+    const std::vector<int64_t> used = KeepOnChip(MemorySpace::kVmem, room_.vmem_bytes);
+    for (const auto& [step, span] : spans_) plan_.vmem_bytes_in[step] = used[span.first];
     KeepOnChip(MemorySpace::kCmem, room_.cmem_bytes);
     return Finish();
   }
@@ -242,8 +243,9 @@ class StoragePlanner {
     }
   }
 
-  // Small tensors first: each saves a transfer's latency, whatever its size.
-  void KeepOnChip(MemorySpace space, int64_t room_bytes) {
+  // Small tensors first: each saves a transfer's latency, whatever its size. Gives the bytes in use
+  // at each step.
+  std::vector<int64_t> KeepOnChip(MemorySpace space, int64_t room_bytes) {
     const auto bytes_of = [](const Slot* slot) { return slot->storage.first.type().bytes(); };
     std::vector<Slot*> candidates;
     for (Slot& slot : slots_) {
@@ -262,6 +264,7 @@ class StoragePlanner {
       std::for_each(begin, end, [&](int64_t& bytes) { bytes += bytes_of(slot); });
       slot->storage.space = space;
     }
+    return used;
   }
 
   StoragePlan Finish() {

@@ -25,6 +25,8 @@ struct StorageCopy {
 struct StoragePlan {
   std::vector<Storage> storages;
   std::map<Value, int> storage_of;
+  // What tensors hold of VMEM while a step runs.
+  std::map<const Step*, int64_t> vmem_bytes_in;
   // Where working in place would overwrite what is still needed.
   std::map<const Step*, std::vector<StorageCopy>> copies_before;
   std::map<const Schedule*, std::vector<StorageCopy>> copies_after;

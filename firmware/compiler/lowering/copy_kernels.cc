@@ -78,7 +78,7 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter) {
 Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter) {
   return SharedCopy(
       {kStoreQueue, 1, {emitter.buffer(to).bytes}, View{from, 0, {1}}, 0, View{to, 0, {1}}},
-      "copy, since the old value is still needed", emitter);
+      "copy of a whole tensor", emitter);
 }
 
 Kernel GatherKernel(const Node& gather, Emitter& emitter) {

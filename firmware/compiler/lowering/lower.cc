@@ -64,7 +64,8 @@ class Lowering {
     // The last kernel of an operation is its main one.
     region.detail = kernel.comment;
     kernel.region_id = region.id;
-    kernel.after_all = graph_.separate_origins && is_new;
+    kernel.after_all =
+        (graph_.separate_origins && is_new) || !emitter_.machine().policy.overlap_kernels;
     block.push_back({std::move(kernel)});
   }
 
@@ -87,7 +88,7 @@ class Lowering {
           LowerNode(step, block);
           break;
         case Step::Kind::kFusion:
-          LowerFusion(step.fusion, block);
+          LowerFusion(step, block);
           break;
         case Step::Kind::kLoadScalar:
           LoadScalar(step, block);
@@ -100,10 +101,35 @@ class Lowering {
     return block;
   }
 
-  void LowerFusion(const Fusion& fusion, Block& block) {
+  // XLA's habit: the larger operand comes on chip whole before the first product.
+  std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
+    const Machine& machine = emitter_.machine();
+    const Product& product = *step.fusion.product;
+    const Access& larger = product.lhs.tensor.type().bytes() > product.rhs.tensor.type().bytes()
+                               ? product.lhs
+                               : product.rhs;
+    const BufferId home = emitter_.BufferOf(larger.tensor);
+    const int64_t bytes = emitter_.buffer(home).bytes;
+    const int64_t left_bytes = machine.vmem_bytes - plan_.vmem_bytes_in.at(&step) - bytes;
+    if (bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
+        emitter_.buffer(home).space != MemorySpace::kHbm || !larger.element.dynamic.empty()) {
+      return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
+    }
+    const BufferId staged =
+        emitter_.NewBuffer(emitter_.buffer(home).name + "_staged", MemorySpace::kVmem, bytes);
+    Append(WholeCopyKernel(home, staged, emitter_), step.fusion.origin, block);
+    emitter_.PlaceTensor(larger.tensor, staged);
+    std::optional<Kernel> kernel =
+        MatmulKernel(step.fusion, std::min(machine.tile_room_bytes, left_bytes * 7 / 8), emitter_);
+    emitter_.PlaceTensor(larger.tensor, home);
+    return kernel;
+  }
+
+  void LowerFusion(const Step& step, Block& block) {
+    const Fusion& fusion = step.fusion;
     std::optional<Kernel> kernel = TryCopyKernel(fusion, emitter_);
     if (!kernel)
-      kernel = fusion.product ? MatmulKernel(fusion, emitter_) : VectorKernel(fusion, emitter_);
+      kernel = fusion.product ? LowerProduct(step, block) : VectorKernel(fusion, emitter_);
     if (!kernel) {
       throw InputError(graph_.file, graph_.origins[fusion.origin].line,
                        "the smallest tiles of this operation do not fit VMEM; raise vmem.size_kib");
@@ -226,8 +252,9 @@ Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& /*topo
   const Machine machine(chip);
   const int64_t vector_elements = chip.vector.lanes * chip.vector.sublanes;
   const ScalarValues scalars(graph.body);
-  const Schedule schedule =
-      Fuse(graph, scalars, kSmallKernelCycles * vector_elements * chip.vector.alu_slots);
+  const Schedule schedule = Fuse(graph, scalars,
+                                 {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
+                                  chip.compiler.fuse_reductions, chip.compiler.pack_vectors});
   if (options.fusions_dump != nullptr) *options.fusions_dump = ToString(schedule, graph);
   OnChipRoom room;
   if (options.keep_tensors_in_vmem)

@@ -11,9 +11,13 @@ Machine::Machine(const ChipConfig& chip)
     : cores(chip.core.count),
       mxu(chip.mxu),
       vector(chip.vector),
+      policy(chip.compiler),
+      vmem_bytes(chip.vmem.size_kib * 1024),
       // The last eighth lets one kernel's first loads overlap the end of another.
-      tile_room_bytes(chip.vmem.size_kib * 1024 * 5 / 8),
-      vmem_tensor_room_bytes(chip.vmem.size_kib * 1024 / 4),
+      tile_room_bytes(std::min(vmem_bytes * 5 / 8, policy.kernel_vmem_mib > 0
+                                                       ? policy.kernel_vmem_mib << 20
+                                                       : vmem_bytes)),
+      vmem_tensor_room_bytes(vmem_bytes / 4),
       cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "models/arch/config/compiler.h"
 #include "models/arch/config/mxu.h"
 #include "models/arch/config/vector.h"
 #include "models/arch/memory_map.h"
@@ -23,6 +24,8 @@ class Machine {
   int cores;
   MxuConfig mxu;
   VectorConfig vector;
+  CompilerConfig policy;
+  int64_t vmem_bytes;
   // What the tiles of one kernel may fill, and what tensors may keep between kernels.
   int64_t tile_room_bytes;
   int64_t vmem_tensor_room_bytes;

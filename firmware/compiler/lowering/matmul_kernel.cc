@@ -66,7 +66,8 @@ class MatmulLowering {
     if (NeedsEpilogue(output)) problem_.epilogue_cycles_per_element = EpilogueCyclesPerElement();
   }
 
-  std::optional<Kernel> Lower() {
+  std::optional<Kernel> Lower(int64_t room_bytes) {
+    problem_.room_bytes = room_bytes;
     const std::optional<MatmulTiling> tiling = ChooseMatmulTiling(problem_, emitter_.machine());
     if (!tiling) return std::nullopt;
     const TileGrid& grid = tiling->grid;
@@ -181,7 +182,8 @@ class MatmulLowering {
     for (const MatmulTensor& input : problem_.epilogue_inputs) add(input.tensor.type);
     add(accumulator_type_);
     add(problem_.output.tensor.type);
-    const VectorCommands commands(flat, unit, {static_cast<int>(fusion_.axes.size())});
+    const VectorCommands commands(flat, emitter_.machine(),
+                                  {static_cast<int>(fusion_.axes.size())});
     return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
   }
 
@@ -236,7 +238,7 @@ class MatmulLowering {
     for (const int axis : problem_.accumulator) {
       if (grid.tile[axis] > 1) axes.push_back(axis);
     }
-    const VectorCommands commands(fusion_, emitter_.machine().vector, axes);
+    const VectorCommands commands(fusion_, emitter_.machine(), axes);
     pipeline.Add(kEpilogueStage, Pipeline::Unit::kVector, EndsChain(pipeline, kEpilogueStage),
                  commands.Emit(emitter_, grid.tile, pipeline.TileAt(kEpilogueStage), operands));
   }
@@ -251,9 +253,9 @@ class MatmulLowering {
 
 }  // namespace
 
-std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter) {
+std::optional<Kernel> MatmulKernel(Fusion fusion, int64_t room_bytes, Emitter& emitter) {
   PutMinorAxisInColumns(fusion);
-  return MatmulLowering(fusion, emitter).Lower();
+  return MatmulLowering(fusion, emitter).Lower(room_bytes);
 }
 
 }  // namespace tpuvp::compiler

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "models/arch/arithmetic.h"
@@ -96,7 +97,7 @@ class TilingSearch {
   void TryCuts(int dimension) {
     if (dimension == kMatmulDimensions) return Consider();
     for (const Cut& cut : cuts_[dimension]) {
-      if (cut.size > machine_.tile_room_bytes) continue;
+      if (cut.size > problem_.room_bytes) continue;
       chosen_[dimension] = &cut;
       for (size_t i = 0; i < cut.tile.size(); ++i)
         grid_.tile[problem_.axes[dimension][i]] = cut.tile[i];
@@ -107,7 +108,7 @@ class TilingSearch {
   bool Fits() const {
     const double output_elements =
         1.0 * chosen_[kBatch]->size * chosen_[kM]->size * chosen_[kN]->size;
-    if (output_elements > machine_.tile_room_bytes ||
+    if (output_elements > problem_.room_bytes ||
         chosen_[kBatch]->tiled_axes + chosen_[kM]->tiled_axes + chosen_[kN]->tiled_axes >
             kVectorAxes) {
       return false;
@@ -119,7 +120,7 @@ class TilingSearch {
                     grid_.RingBytes(problem_.accumulator, ElementType::kF32);
     if (problem_.epilogue_cycles_per_element > 0) bytes += ring_bytes(problem_.output);
     for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
-    return bytes <= machine_.tile_room_bytes;
+    return bytes <= problem_.room_bytes;
   }
 
   // For a whole tile, with the streamed dimension of m or n in as many parts as suits the MXUs.
@@ -203,6 +204,15 @@ class TilingSearch {
            (steps / chain - 1) * late_epilogue + mxu + epilogue + store;
   }
 
+  int64_t BytesShortOfPolicy() const {
+    if (grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1) return 0;
+    int64_t bytes = machine_.policy.min_tiles_kib * 1024;
+    for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs, &problem_.output}) {
+      if (operand->staged) bytes -= grid_.TileBytes(*operand->staged, operand->tensor.type);
+    }
+    return std::max<int64_t>(bytes, 0);
+  }
+
   void Consider() {
     if (!Fits()) return;
     // An array that fills and drains for every command is kept to the fewest, whatever the copies
@@ -210,9 +220,9 @@ class TilingSearch {
     double commands = 1;
     for (const Cut* cut : chosen_)
       commands *= machine_.mxu.weight_double_buffering ? 1 : cut->blocks;
-    if (best_ && commands > best_score_.first) return;
+    if (best_ && commands > std::get<0>(best_score_)) return;
     ByMatmulDimension<int64_t> block{};
-    const std::pair score(commands, EstimateCycles(block));
+    const std::tuple score(commands, BytesShortOfPolicy(), EstimateCycles(block));
     if (best_ && score >= best_score_) return;
     best_ = {grid_, block};
     best_score_ = score;
@@ -226,7 +236,7 @@ class TilingSearch {
   ByMatmulDimension<const Cut*> chosen_{};
   TileGrid grid_;
   std::optional<MatmulTiling> best_;
-  std::pair<double, double> best_score_;
+  std::tuple<double, int64_t, double> best_score_;
 };
 
 }  // namespace

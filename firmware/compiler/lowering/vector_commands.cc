@@ -7,9 +7,9 @@
 
 namespace tpuvp::compiler {
 
-VectorCommands::VectorCommands(const Fusion& fusion, const VectorConfig& unit,
+VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
                                const std::vector<int>& axes)
-    : fusion_(fusion), unit_(unit) {
+    : fusion_(fusion), unit_(machine.vector) {
   // Later axes of a command vary more slowly, and reduced axes must be taken minor first.
   std::vector<int> minor_first = axes;
   std::sort(minor_first.rbegin(), minor_first.rend());
@@ -20,7 +20,11 @@ VectorCommands::VectorCommands(const Fusion& fusion, const VectorConfig& unit,
   }
   if (across.size() < 2) AddMapping(across.empty() ? -1 : across[0], -1, minor_first);
   for (const int lane_axis : across) {
-    for (const int sublane_axis : across) AddMapping(lane_axis, sublane_axis, minor_first);
+    for (const int sublane_axis : across) {
+      if (lane_axis != sublane_axis || machine.policy.pack_vectors || across.size() == 1) {
+        AddMapping(lane_axis, sublane_axis, minor_first);
+      }
+    }
   }
 }
 

@@ -13,7 +13,7 @@ namespace tpuvp::compiler {
 class VectorCommands {
  public:
   // The tile has an extent of 1 along every axis but `axes`.
-  VectorCommands(const Fusion& fusion, const VectorConfig& unit, const std::vector<int>& axes);
+  VectorCommands(const Fusion& fusion, const Machine& machine, const std::vector<int>& axes);
 
   int64_t Cycles(const std::vector<int64_t>& tile,
                  const std::vector<Vector::Operand>& operands) const;

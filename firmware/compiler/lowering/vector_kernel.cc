@@ -39,7 +39,7 @@ class VectorTiler {
   std::optional<Kernel> Lower() {
     std::vector<int> command_axes = fusion_.AxesOf(Axis::Role::kReduced);
     command_axes.insert(command_axes.end(), growing_.begin(), growing_.end());
-    const VectorCommands commands(fusion_, emitter_.machine().vector, command_axes);
+    const VectorCommands commands(fusion_, emitter_.machine(), command_axes);
     if (!ChooseTile(commands)) return std::nullopt;
 
     Pipeline pipeline(emitter_, grid_, cores_, 1);
@@ -137,6 +137,15 @@ class VectorTiler {
     return first_load + compute + store + (CeilDiv(grid_.Tiles(), cores_) - 1) * step;
   }
 
+  int64_t CopiedBytes() const {
+    int64_t bytes = 0;
+    for (const Strided& tensor : tensors_) {
+      if (tensor.space != MemorySpace::kVmem)
+        bytes += grid_.TileBytes(tensor.MinorFirst(), tensor.type);
+    }
+    return bytes;
+  }
+
   int64_t ReducedElements() const {
     int64_t elements = 1;
     for (const int axis : fusion_.AxesOf(Axis::Role::kReduced)) elements *= grid_.extents[axis];
@@ -151,7 +160,9 @@ class VectorTiler {
     while (const std::optional<double> cycles = EstimateCycles(commands)) {
       // Larger tiles win near ties: they take fewer commands.
       if (*cycles <= fewest * 1.002) best = grid_.tile;
-      fewest = std::min(fewest, *cycles);
+      if (CopiedBytes() >= emitter_.machine().policy.min_tiles_kib * 1024 ||
+          grid_.Tiles() <= cores_)
+        fewest = std::min(fewest, *cycles);
       const std::optional<int> axis = AxisToGrow();
       if (!axis) break;
       const int64_t target = targets[*axis] *= 2;

@@ -17,9 +17,8 @@ std::vector<Key> KeysOf(CompilerConfig& config) {
        "XLA policy: the most VMEM that one kernel's tiles take; 0 for no such limit"},
       {"compiler.overlap_kernels", Key::Flag{&config.overlap_kernels},
        "XLA policy if false: a kernel starts only when the one before has ended"},
-      {"compiler.overlap_copies", Key::Flag{&config.overlap_copies},
-       "XLA policy if false: a vector kernel that converts f16 does not overlap that with its "
-       "copies"},
+      {"compiler.min_tiles_kib", Key::Integer{&config.min_tiles_kib, 0, 1 << 20},
+       "XLA policy: the tiles that one step of a kernel copies are at least this large together"},
       {"compiler.fuse_reductions", Key::Flag{&config.fuse_reductions},
        "XLA policy if false: each reduction is a kernel of its own"},
       {"compiler.pack_vectors", Key::Flag{&config.pack_vectors},

@@ -14,8 +14,9 @@ struct CompilerConfig {
   std::string layer_type;
   int64_t stage_operand_mib = 0;
   int64_t kernel_vmem_mib = 0;
+  int64_t min_tiles_kib = 0;
   bool overlap_kernels = false;
-  bool overlap_copies = false;
+
   bool fuse_reductions = false;
   bool pack_vectors = false;
 };
