@@ -10,6 +10,7 @@
 #include "firmware/compiler/backend/copies.h"
 #include "firmware/compiler/backend/registers.h"
 #include "firmware/compiler/backend/semaphores.h"
+#include "firmware/compiler/graph/graph_text.h"
 #include "firmware/compiler/lowering/lower.h"
 #include "firmware/compiler/tile/tile_text.h"
 #include "firmware/compiler/tile/walk.h"
@@ -85,6 +86,7 @@ Program Tile(const Graph& graph, const ChipConfig& chip, const Topology& topolog
 
 std::string CompileGraph(const Graph& graph, const ChipConfig& chip, const Topology& topology,
                          Pass last_pass) {
+  if (last_pass == Pass::kGraph) return GraphText(graph);
   std::string fusions;
   Program program =
       Tile(graph, chip, topology, {true, last_pass == Pass::kFusions ? &fusions : nullptr});

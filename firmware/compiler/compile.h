@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,11 @@ enum class Pass : uint8_t {
 };
 inline constexpr std::string_view kPassNames[] = {"graph",      "fusions",   "tiles",   "buffers",
                                                   "semaphores", "registers", "assembly"};
+
+enum class ModelFormat : uint8_t { kStablehlo, kLayerTable };
+
+// By the file's extension.
+std::optional<ModelFormat> FormatOf(const std::string& path);
 
 struct CompileOptions {
   // The pass whose output is wanted.

@@ -24,6 +24,7 @@ std::string Usage(const std::vector<Subcommand>& commands) {
   }
   return text + R"(
 Examples:
+  tpuvp run model.mlir --chip v5p --timing-only
   tpuvp run kernel.c --input x.npy --vcd
   tpuvp run --help
   tpuvp --version
@@ -33,8 +34,8 @@ Exit status: 0 success; 1 the simulated program failed or gave a wrong result; 2
 }
 
 int Dispatch(std::vector<std::string> words) {
-  const std::vector<Subcommand> commands = {RunCommand(), AsmCommand(), DisasmCommand(),
-                                            ChipsCommand(), CalibrateCommand()};
+  const std::vector<Subcommand> commands = {RunCommand(),    CompileCommand(), AsmCommand(),
+                                            DisasmCommand(), ChipsCommand(),   CalibrateCommand()};
   if (words.empty()) {
     fmt::print(stderr, "{}", Usage(commands));
     return kBadInput;

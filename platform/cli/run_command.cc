@@ -1,3 +1,4 @@
+#include "firmware/compiler/compile.h"
 #include "models/arch/input_error.h"
 #include "models/arch/spelling.h"
 #include "platform/cli/shared_options.h"
@@ -16,7 +17,12 @@ Scenario ScenarioOf(const CommandLine& line) {
     scenario = ReadScenario(input);
   }
   ApplySharedOptions(line, scenario);
-  if (line.Has("timing-only")) scenario.timing_only = true;
+  const bool has_no_values =
+      compiler::FormatOf(scenario.firmware) == compiler::ModelFormat::kLayerTable;
+  if (line.Has("timing-only") || has_no_values) scenario.timing_only = true;
+  if (line.Has("dump") && scenario.timing_only) {
+    throw InputError("--dump", "needs the values that a timing-only run does not have");
+  }
   if (line.Has("max-cycles")) scenario.max_cycles = line.Count("max-cycles", 1);
   return scenario;
 }
@@ -70,8 +76,9 @@ Subcommand RunCommand() {
   return {
       "run",
       "INPUT",
-      "Simulate a scenario (.toml), assembly (.s), C (.c) or an ELF",
+      "Simulate a model (.mlir), layer table (.csv), scenario (.toml), .s, .c or ELF",
       R"(
+  tpuvp run model.mlir --input x.npy --dump '*attention*'
   tpuvp run kernel.c --input a.npy --input b.npy --vcd
   tpuvp run kernel.s --input weights=w.npy --chip v6e --set hbm.bandwidth_gb_s=2000
   tpuvp run all_reduce.elf --chip v4 --topology 4x4x4 --timing-only
@@ -83,6 +90,7 @@ Subcommand RunCommand() {
           kTopologyOption,
           kSetOption,
           kDefineOption,
+          kDumpOption,
           {"timing-only", "", "Take the same cycles without computing tensor values"},
           {"max-cycles", "N", "Fail if the run takes longer"},
           {"vcd", "", "Write the waveform DIR/wave.vcd"},

@@ -32,6 +32,7 @@ void ApplySharedOptions(const CommandLine& line, Scenario& scenario) {
   if (const auto topology = line.Text("topology")) scenario.topology = {*topology, "--topology"};
   for (const Setting& setting : SettingsOf(line)) scenario.settings.push_back(setting);
   for (const std::string& text : line.All("define")) Define(text, scenario.defines);
+  scenario.dump_patterns = line.All("dump");
 }
 
 std::string OutputPath(const CommandLine& line, const std::string& extension) {

@@ -16,6 +16,8 @@ inline constexpr Option kDefineOption = {
     "define,D", "NAME[=VALUE]", "Define a symbol for the assembler or the C compiler", true};
 
 std::vector<Setting> SettingsOf(const CommandLine& line);
+inline constexpr Option kDumpOption = {
+    "dump", "PATTERN", "Save a model's intermediate tensors whose scope or SSA name matches", true};
 
 // Overrides the scenario with those of the options above that were given.
 void ApplySharedOptions(const CommandLine& line, Scenario& scenario);

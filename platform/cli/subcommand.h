@@ -42,6 +42,7 @@ int Execute(const Subcommand& command, const std::vector<std::string>& words);
 Subcommand AsmCommand();
 Subcommand CalibrateCommand();
 Subcommand ChipsCommand();
+Subcommand CompileCommand();
 Subcommand DisasmCommand();
 Subcommand RunCommand();
 Subcommand SdkCommand();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "firmware/assembler/assembler.h"
+#include "firmware/compiler/compile.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip_values.h"
 #include "models/arch/input_error.h"
@@ -86,13 +88,32 @@ void CheckTensorFits(const TensorDeclaration& tensor, const Mesh& mesh, const Ch
                                CapacityBytes(*space, chip), window.name));
 }
 
+std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topology& topology) {
+  const std::string& path = scenario.firmware;
+  if (!compiler::FormatOf(path)) {
+    if (!scenario.dump_patterns.empty()) {
+      throw InputError(path, "is not a model, so it takes no --dump; declare dumps in its source");
+    }
+    return BuildElf(path, scenario.defines);
+  }
+  if (!scenario.defines.empty()) throw InputError(path, "is a model, so it takes no defines");
+  const compiler::CompileOptions options = {compiler::Pass::kAssembly, scenario.dump_patterns};
+  return Assemble(compiler::CompileFile(path, chip, topology, options), path + ".s");
+}
+
 }  // namespace
 
-LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {
+ChipsAsked ResolveTarget(const Scenario& scenario) {
   const ChipConfig chip =
       ResolveChipOrReport(scenario.chip.text, scenario.settings, scenario.chip.place).config;
-  Topology topology = scenario.topology ? WireTopology(*scenario.topology, chip) : Topology();
-  std::string elf = BuildElf(scenario.firmware, scenario.defines);
+  return {chip, scenario.topology ? WireTopology(*scenario.topology, chip) : Topology()};
+}
+
+LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {
+  const ChipsAsked target = ResolveTarget(scenario);
+  const ChipConfig& chip = target.chip;
+  Topology topology = target.topology;
+  std::string elf = ElfOf(scenario, chip, topology);
   ProgramImage program = ReadElf(elf, scenario.firmware);
   const Manifest& manifest = program.manifest;
   if (!scenario.topology && !manifest.topology.empty()) {

@@ -10,6 +10,15 @@
 
 namespace tpuvp {
 
+// The chips that a scenario asks for: one, if it names no topology.
+struct ChipsAsked {
+  ChipConfig chip;
+  Topology topology;
+};
+
+// Throws InputError.
+ChipsAsked ResolveTarget(const Scenario& scenario);
+
 // A scenario's program, and the chips that it has been found to fit.
 struct LoadedProgram {
   ChipConfig chip;

@@ -60,6 +60,8 @@ struct Scenario {
   std::string description;
   std::string firmware;
   Defines defines;
+  // For a model: which intermediate tensors to save.
+  std::vector<std::string> dump_patterns;
   PlacedText chip = {std::string(kDefaultChip), "--chip"};
   std::vector<Setting> settings;
   std::optional<PlacedText> topology;

@@ -1,0 +1,45 @@
+#include <filesystem>
+
+#include "firmware/compiler/compile.h"
+#include "firmware/compiler/layers/layer_table.h"
+#include "firmware/compiler/lowering/lower.h"
+#include "firmware/compiler/stablehlo/reader.h"
+#include "models/arch/chip_config.h"
+#include "models/arch/input_error.h"
+#include "models/arch/input_file.h"
+#include "models/arch/spelling.h"
+#include "models/arch/topology.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology& topology,
+                const CompileOptions& options) {
+  const Limits limits = LimitsOf(chip, topology.chip_count());
+  if (FormatOf(path) == ModelFormat::kLayerTable) {
+    if (!options.dump_patterns.empty())
+      throw InputError(path, "has no intermediate tensors to dump");
+    return GraphOf(ReadLayerTable(path), ElementTypeNamed(chip.compiler.layer_type).value(),
+                   limits);
+  }
+  throw InputError(path, "is not a layer table (.csv)");
+}
+
+}  // namespace
+
+std::optional<ModelFormat> FormatOf(const std::string& path) {
+  const std::string extension = LowerCase(std::filesystem::path(path).extension().string());
+  if (extension == ".csv" || extension == ".tsv") return ModelFormat::kLayerTable;
+  // The reader tells users of bytecode and HLO how to export text.
+  for (const char* known : {".mlir", ".stablehlo", ".mlirbc", ".hlo"}) {
+    if (extension == known) return ModelFormat::kStablehlo;
+  }
+  return std::nullopt;
+}
+
+std::string CompileFile(const std::string& path, const ChipConfig& chip, const Topology& topology,
+                        const CompileOptions& options) {
+  return CompileGraph(ReadModel(path, chip, topology, options), chip, topology, options.last_pass);
+}
+
+}  // namespace tpuvp::compiler
