@@ -33,6 +33,7 @@ y:      .zero   M * N
 
 # Semaphores. LOADED and SUMMED are one for each MXU.
         .equ    REQUANTISED, 1
+        .equ    STORED, 2
         .equ    LOADED, 16
         .equ    SUMMED, 32
 
@@ -124,5 +125,6 @@ next_block:
 
         sync    tpu.wait, QUEUE_DMA0, REQUANTISED
         copy    QUEUE_DMA0, store
+        join    QUEUE_DMA0, STORED
 finish:
         exit

@@ -54,6 +54,12 @@
         bnez    t3, .Lnext\@
 .endm
 
+# Holds the core until all that is in the queue has ended, as it must for copies before it exits.
+.macro join queue, semaphore
+        sync    tpu.signal, \queue, \semaphore
+        sync    tpu.wait, 0, \semaphore
+.endm
+
 # The core stops once its queues are empty.
 .macro exit
         li      a0, 0

@@ -43,6 +43,8 @@ c:      .zero   M * N * 4
         .equ    C_FULL,  48
         .equ    C_FREE,  64
 
+        .equ    STORED, 1
+
 # A command copies its descriptor when it issues, so the code can change these at once.
         .data
         .balign 8
@@ -116,6 +118,7 @@ next_depth:
 finish:                                 # Take the buffers back: semaphores must end at zero.
         sync_each tpu.wait, LOADER, AB_FREE, BUFFERS
         sync_each tpu.wait, QUEUE_MXU0, C_FREE, BUFFERS
+        join    STORER, STORED
         exit
 
 load_tiles:

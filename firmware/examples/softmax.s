@@ -15,6 +15,7 @@ y:      .zero   ROWS * COLS * 4
 # Semaphores.
         .equ    LOADED, 1
         .equ    NORMALISED, 2
+        .equ    STORED, 3
 
         .data
         .balign 8
@@ -68,5 +69,6 @@ _start:
 
         sync    tpu.wait, QUEUE_DMA0, NORMALISED
         copy    QUEUE_DMA0, store
+        join    QUEUE_DMA0, STORED
 finish:
         exit
