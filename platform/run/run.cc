@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/json/value.hpp>
 
 #include "platform/io/output_folder.h"
@@ -17,6 +18,9 @@
 
 namespace tpuvp {
 namespace {
+
+// Shared among all cores, since the waveform holds what they do ahead of the kernel.
+constexpr Cycle kTracedLeadCycles = 1 << 20;
 
 class ScenarioRun {
  public:
@@ -71,6 +75,8 @@ class ScenarioRun {
           std::make_unique<VcdWriter>(options_.out / "wave.vcd", program_.chip.core.clock_mhz),
           [this] { return progress_ ? system_->now() : 0; });
       options.trace = waveform_->root();
+      const Cycle cores = program_.topology.chip_count() * program_.chip.core.count;
+      options.quantum_cycles = std::min(options.quantum_cycles, kTracedLeadCycles / cores);
     }
     debugging_.Attach(options);
     WithPlace(scenario_.firmware, [&] {

@@ -306,7 +306,19 @@ latency_ns = 2000
   const boost::json::value cycles = Reported("/cycles");
   ASSERT_EQ(Run(scenario, {"--timing-only", "--quantum=1"}).status, 0);
   EXPECT_EQ(Reported("/cycles"), cycles);
-  EXPECT_THAT(Complaint(1, Run(scenario, {"-DLIMIT=3"})), HasSubstr("answered 3 of 5 requests"));
+  EXPECT_THAT(Complaint(1, Run(scenario, {"-DLIMIT=3", "--no-checks"})),
+              HasSubstr("answered 3 of 5 requests"));
+}
+
+TEST_F(CommandLineTest, FilesDependOnNeitherQuantumNorBuildOrder) {
+  const auto files = [&](const std::string& option) {
+    const ProcessResult run = Run(copy_, {"--topology=2x2", "-DROWS=4", "--vcd", option});
+    EXPECT_THAT(run.out, AllOf(HasSubstr("wave.vcd"), testing::Not(HasSubstr("changes late"))));
+    return ContentsOf(out_ / "wave.vcd") + ContentsOf(out_ / "report.json");
+  };
+  const std::string first = files("--quantum=1");
+  EXPECT_TRUE(files("--quantum=1e6") == first);
+  EXPECT_TRUE(files("--reverse-build-order") == first);
 }
 
 TEST_F(CommandLineTest, APodsReportStaysSmall) {
