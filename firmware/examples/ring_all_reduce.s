@@ -98,6 +98,8 @@ gather:
 
         la      t0, store
         tpu.dma s4, t0
+        tpu.signal s4, s7, s9                   # Every copy must have ended by the exit.
+        tpu.wait zero, s7, s9
 exit:
         li      a0, 0
         li      a7, 93

@@ -23,7 +23,8 @@ struct Channel {
 // ran ahead could stand in for the other.
 class Channels {
  public:
-  explicit Channels(int mxu_count) : mxu_count_(mxu_count) {}
+  Channels(int mxu_count, int reserved_semaphores)
+      : mxu_count_(mxu_count), semaphore_count_(reserved_semaphores) {}
 
   int semaphore_count() const { return semaphore_count_; }
   // Whether a unit's commands take effect in the order of their issue.
@@ -43,7 +44,7 @@ class Channels {
   const std::vector<Wire>& WiresOf(const Channel& channel);
 
   int mxu_count_;
-  int semaphore_count_ = 0;
+  int semaphore_count_;
   std::map<std::tuple<Unit, Unit, bool, int>, std::vector<Wire>> wires_;
 };
 

@@ -115,6 +115,9 @@ Record RecordOf(const Copy& copy, const Program& program) {
   if (copy.source) record.SetAddress("source", *copy.source);
   record.SetAddress("destination", copy.destination);
   record.Set("row_bytes", extents[0] * copy.element_bytes);
+  record.Set("peer", copy.peer);
+  record.Set("done_semaphore", copy.done_semaphore);
+  record.Set("arrival_semaphore", copy.arrival_semaphore);
   record.Set("rank", extents.size() - 1);
   record.SetList("count", extents, 1);
   if (copy.source) {

@@ -146,7 +146,8 @@ class BlockOrder {
 
 class SemaphorePass {
  public:
-  SemaphorePass(Program& program, int mxu_count) : program_(program), channels_(mxu_count) {}
+  SemaphorePass(Program& program, int mxu_count)
+      : program_(program), channels_(mxu_count, program.reserved_semaphores) {}
 
   int Run(bool two_cores) {
     BlockOrder order = Order(std::move(program_.body), {0, two_cores}, {});
@@ -176,6 +177,7 @@ class SemaphorePass {
 
   // Returns what must run before the statement.
   Block OrderInside(Statement& statement, Scope scope, const std::vector<MemoryAccess>& accesses) {
+    if (std::holds_alternative<Exchange>(statement.what)) return {};
     ++scope.depth;
     if (std::holds_alternative<Kernel>(statement.what)) scope.two_cores = false;
     auto* counted = std::get_if<For>(&statement.what);

@@ -67,19 +67,20 @@ std::string Comment(std::string text) {
 }
 
 // For a Wait or a Signal that reads no variable of the program's own.
-std::optional<int> FixedSemaphoreOf(const Statement& statement) {
+std::optional<int64_t> FixedSemaphoreOf(const Statement& statement) {
   bool fixed = true;
   for (const Expr* expr : ExprsOf(statement)) {
     ForEachVariable(*expr, [&fixed](Variable used) { fixed &= used.id < kFirstFreeVariable; });
   }
-  if (const auto* wait = std::get_if<Wait>(&statement.what); wait && fixed) return wait->semaphore;
+  if (const auto* wait = std::get_if<Wait>(&statement.what); wait && fixed)
+    return wait->semaphore.constant();
   const auto* signal = std::get_if<Signal>(&statement.what);
-  return signal && fixed ? std::optional<int>(signal->semaphore) : std::nullopt;
+  return signal && fixed ? signal->semaphore.constant() : std::nullopt;
 }
 
 // The end of the signals, or the waits, of one channel. Its semaphores are consecutive.
 Block::const_iterator ChannelEnd(Block::const_iterator first, Block::const_iterator end) {
-  const std::optional<int> semaphore = FixedSemaphoreOf(*first);
+  const std::optional<int64_t> semaphore = FixedSemaphoreOf(*first);
   auto next = first + 1;
   while (semaphore && next != end && next->what.index() == first->what.index() &&
          FixedSemaphoreOf(*next) == *semaphore + (next - first)) {
@@ -189,6 +190,12 @@ class StatementCode {
     code_.Verbatim(Comment(kernel.comment));
     code_.Op("csrw region, {}", exprs_.Value(kernel.region_id));
     Write(kernel.body);
+  }
+
+  // Waits that follow belong to other kernels, and must not count as time spent communicating.
+  void operator()(const Exchange& exchange) {
+    Write(exchange.body);
+    code_.Op("csrw region, {}", exprs_.Value(0));
   }
 
   void operator()(const Wait& wait) {

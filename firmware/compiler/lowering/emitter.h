@@ -37,6 +37,7 @@ class Emitter {
 
   const Machine& machine() const { return machine_; }
   Buffer& buffer(BufferId id) { return program_.buffers[id]; }
+  const Buffer& buffer(BufferId id) const { return program_.buffers[id]; }
 
   Variable NewVariable() { return {program_.variable_count++}; }
   // Appends an assignment, unless the value is a constant or a variable already.

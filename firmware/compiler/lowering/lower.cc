@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "firmware/compiler/collectives/collectives.h"
+#include "firmware/compiler/collectives/overlap.h"
 #include "firmware/compiler/fusion/storage.h"
 #include "firmware/compiler/lowering/kernels.h"
 #include "models/arch/chip_config.h"
@@ -23,15 +25,21 @@ constexpr int64_t kRepeatableVectors = 128;
 class Lowering {
  public:
   Lowering(const Graph& graph, const ScalarValues& scalars, const StoragePlan& plan,
-           const Machine& machine)
-      : graph_(graph), scalars_(scalars), plan_(plan), emitter_(program_, machine) {
+           const Machine& machine, const ChipConfig& chip, const Topology& topology)
+      : graph_(graph),
+        scalars_(scalars),
+        plan_(plan),
+        emitter_(program_, machine),
+        collectives_(emitter_, chip, topology) {
     program_.file = graph.file;
     program_.manifest = graph.manifest;
+    program_.manifest.placement = collectives_.placement();
   }
 
   Program Run(const Schedule& body) {
     DeclareBuffers();
     program_.body = LowerSteps(body);
+    program_.reserved_semaphores = collectives_.semaphore_count();
     return std::move(program_);
   }
 
@@ -98,6 +106,8 @@ class Lowering {
           break;
       }
     }
+    // Without an exchange so far there is nothing to overlap.
+    if (collectives_.semaphore_count() > 0) OverlapExchanges(block, emitter_);
     return block;
   }
 
@@ -140,7 +150,7 @@ class Lowering {
   Expr ComputeScalar(const Node& node) {
     if (const auto* splat = node.As<op::Splat>()) return static_cast<int32_t>(splat->lane_bits);
     if (node.As<op::Iota>()) return 0;
-    if (node.As<op::PartitionId>()) return kChipIndex;
+    if (node.As<op::PartitionId>()) return collectives_.partition();
     if (const auto* lane = node.As<op::Lane>()) {
       std::vector<Expr> operands;
       for (const Value operand : node.operands) operands.push_back(emitter_.ScalarOf(operand));
@@ -174,8 +184,7 @@ class Lowering {
     if (node.As<op::While>()) LowerLoop(step, block);
     if (node.As<op::Case>()) LowerCase(step, block);
     if (node.As<op::Collective>()) {
-      throw InputError(graph_.file, graph_.origins[node.origin].line,
-                       "collectives are not supported");
+      for (Kernel& part : collectives_.Lower(node)) Append(std::move(part), node.origin, block);
     }
   }
 
@@ -237,6 +246,7 @@ class Lowering {
   const StoragePlan& plan_;
   Program program_;
   Emitter emitter_;
+  CollectiveLowering collectives_;
   std::map<int, size_t> region_of_;
 };
 
@@ -247,7 +257,7 @@ Limits LimitsOf(const ChipConfig& chip, int chips) {
           static_cast<int>(chip.compiler.f32_matmul_passes), chips};
 }
 
-Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& /*topology*/,
+Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topology,
               const LoweringOptions& options) {
   const Machine machine(chip);
   const int64_t vector_elements = chip.vector.lanes * chip.vector.sublanes;
@@ -261,7 +271,7 @@ Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& /*topo
     room = {machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
   if (machine.cores > 1) room.repeatable_positions = kRepeatableVectors * vector_elements;
   const StoragePlan plan = PlanStorage(graph, schedule, scalars, room);
-  return Lowering(graph, scalars, plan, machine).Run(schedule);
+  return Lowering(graph, scalars, plan, machine, chip, topology).Run(schedule);
 }
 
 }  // namespace tpuvp::compiler

@@ -55,6 +55,10 @@ struct Copy {
   std::optional<View> source;
   uint32_t fill = 0;
   View destination;
+  // Only in an Exchange, and as in DmaDescriptor. Such a copy has at most kDmaAxes axes.
+  Expr peer = kThisCore;
+  Expr done_semaphore = kNoSemaphore;
+  Expr arrival_semaphore = kNoSemaphore;
 };
 
 // acc[batch, m, n] = lhs[batch, m, k] x rhs[batch, k, n], of any size, by all MXUs of the core.
@@ -144,26 +148,40 @@ struct Kernel {
   Block body;
 };
 
-// Only the semaphore pass makes these two.
+// A collective, or a part of one. It orders its own commands, here and between chips. To the rest
+// of the program it is one command of the `gate` queue, which reads and writes whole buffers.
+struct Exchange {
+  QueueId gate = kFirstDmaQueue;
+  std::vector<BufferId> reads;
+  std::vector<BufferId> writes;
+  // Roughly how long the network goes on working once the body has been issued.
+  double flight_cycles = 0;
+  Block body;
+};
+
+// Outside an Exchange, only the semaphore pass makes these two.
 struct Wait {
   QueueId queue = kScalarQueue;
-  SemaphoreId semaphore = kNoSemaphore;
+  Expr semaphore = kNoSemaphore;
   Expr count = 1;
 };
 struct Signal {
   QueueId queue = kScalarQueue;
-  SemaphoreId semaphore = kNoSemaphore;
+  Expr semaphore = kNoSemaphore;
   Expr peer = kThisCore;
 };
 
 struct Statement {
-  std::variant<Copy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Wait, Signal> what;
+  std::variant<Copy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Exchange, Wait, Signal>
+      what;
 };
 
 struct Program {
   std::string file;
   std::vector<Buffer> buffers;
   int variable_count = kFirstFreeVariable;
+  // Exchanges use those from 1 to this one.
+  int reserved_semaphores = 0;
   Block body;
   // Addresses are still missing: tensor i of the manifest lies at the start of tensor_buffers[i].
   Manifest manifest;

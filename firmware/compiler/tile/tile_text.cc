@@ -35,6 +35,9 @@ class Printer {
     Line(fmt::format("dma{} copy {} x {} bytes to {} from {}", copy.dma_queue,
                      ListText(copy.extents), copy.element_bytes, ViewText(copy.destination),
                      copy.source ? ViewText(*copy.source) : fmt::format("{:#x}", copy.fill)));
+    if (copy.done_semaphore.Is(kNoSemaphore) && copy.arrival_semaphore.Is(kNoSemaphore)) return;
+    Line(fmt::format("  done s{}, arrival s{} of peer {}", ToString(copy.done_semaphore),
+                     ToString(copy.arrival_semaphore), ToString(copy.peer)));
   }
   void operator()(const Matmul& matmul) {
     Line(fmt::format("matmul {} in blocks of [{}, {}, {}], accumulate {}",
@@ -82,12 +85,15 @@ class Printer {
                     kernel.after_all ? ", after all" : "", kernel.comment),
         kernel.body);
   }
+  void operator()(const Exchange& exchange) {
+    Nest("exchange behind " + QueueText(exchange.gate), exchange.body);
+  }
   void operator()(const Wait& wait) {
-    Line(fmt::format("{} wait s{}{}", QueueText(wait.queue), wait.semaphore,
+    Line(fmt::format("{} wait s{}{}", QueueText(wait.queue), ToString(wait.semaphore),
                      wait.count.Is(1) ? "" : " for " + ToString(wait.count)));
   }
   void operator()(const Signal& signal) {
-    Line(fmt::format("{} signal s{}{}", QueueText(signal.queue), signal.semaphore,
+    Line(fmt::format("{} signal s{}{}", QueueText(signal.queue), ToString(signal.semaphore),
                      signal.peer.Is(kThisCore) ? "" : " of peer " + ToString(signal.peer)));
   }
 

@@ -10,13 +10,14 @@ std::vector<BlockType*> InnerBlocks(StatementType& statement) {
   if (auto* loop = std::get_if<For>(&statement.what)) return {&loop->body};
   if (auto* loop = std::get_if<While>(&statement.what)) return {&loop->head, &loop->body};
   if (auto* kernel = std::get_if<Kernel>(&statement.what)) return {&kernel->body};
+  if (auto* exchange = std::get_if<Exchange>(&statement.what)) return {&exchange->body};
   if (auto* choice = std::get_if<If>(&statement.what)) {
     return {&choice->then_body, &choice->else_body};
   }
   return {};
 }
 
-void AppendOwnUses(const Statement& statement, std::vector<BufferUse>& uses) {
+void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
   if (const auto* copy = std::get_if<Copy>(&statement.what)) {
     if (copy->source) uses.push_back({copy->source->buffer, DmaQueue(copy->dma_queue), false});
     uses.push_back({copy->destination.buffer, DmaQueue(copy->dma_queue), true});
@@ -33,6 +34,13 @@ void AppendOwnUses(const Statement& statement, std::vector<BufferUse>& uses) {
     }
   } else if (const auto* load = std::get_if<Load>(&statement.what)) {
     uses.push_back({load->source.buffer, kScalarQueue, false});
+  } else if (const auto* exchange = std::get_if<Exchange>(&statement.what)) {
+    for (const BufferId buffer : exchange->reads) uses.push_back({buffer, exchange->gate, false});
+    for (const BufferId buffer : exchange->writes) uses.push_back({buffer, exchange->gate, true});
+  } else {
+    for (const Block* block : BlocksOf(statement)) {
+      for (const Statement& inner : *block) AppendUses(inner, uses);
+    }
   }
 }
 
@@ -46,10 +54,7 @@ std::vector<const Block*> BlocksOf(const Statement& statement) {
 
 std::vector<BufferUse> BufferUsesOf(const Statement& statement) {
   std::vector<BufferUse> uses;
-  AppendOwnUses(statement, uses);
-  for (const Block* block : BlocksOf(statement)) {
-    ForEachStatement(*block, [&uses](const Statement& inner) { AppendOwnUses(inner, uses); });
-  }
+  AppendUses(statement, uses);
   return uses;
 }
 
@@ -60,7 +65,8 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
   };
   std::visit(Overloaded{
                  [&](const Copy& copy) {
-                   exprs = {&copy.destination.offset};
+                   exprs = {&copy.destination.offset, &copy.peer, &copy.done_semaphore,
+                            &copy.arrival_semaphore};
                    if (copy.source) exprs.push_back(&copy.source->offset);
                    add_all(copy.extents);
                  },
@@ -82,8 +88,13 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                  [&](const If& choice) { exprs = {&choice.condition}; },
                  [&](const While& loop) { exprs = {&loop.condition}; },
                  [&](const Kernel&) {},
-                 [&](const Wait& wait) { exprs = {&wait.count}; },
-                 [&](const Signal& signal) { exprs = {&signal.peer}; },
+                 [&](const Exchange&) {},
+                 [&](const Wait& wait) {
+                   exprs = {&wait.semaphore, &wait.count};
+                 },
+                 [&](const Signal& signal) {
+                   exprs = {&signal.semaphore, &signal.peer};
+                 },
              },
              statement.what);
   return exprs;

@@ -23,6 +23,12 @@ std::vector<Key> KeysOf(CompilerConfig& config) {
        "XLA policy if false: each reduction is a kernel of its own"},
       {"compiler.pack_vectors", Key::Flag{&config.pack_vectors},
        "XLA policy if false: a vector holds only a tile of two dimensions, padded"},
+      {"compiler.collective_algorithm",
+       Key::Text{&config.collective_algorithm, {"auto", "ring", "direct"}},
+       "Whether chips send to their neighbours or straight to each other; auto is by size"},
+      {"compiler.mesh_order",
+       Key::Text{&config.mesh_order, {"xyz", "xzy", "yxz", "yzx", "zxy", "zyx"}},
+       "The torus axes that a program's mesh axes run along, major first"},
   };
 }
 

@@ -19,6 +19,8 @@ struct CompilerConfig {
 
   bool fuse_reductions = false;
   bool pack_vectors = false;
+  std::string collective_algorithm;
+  std::string mesh_order;
 };
 
 std::vector<Key> KeysOf(CompilerConfig& config);

@@ -1,0 +1,1 @@
+tpuvp_add_tests(collectives_test tpuvp_compiler tpuvp_system_rig)
