@@ -7,6 +7,7 @@
 #include "models/common/cycle.h"
 #include "models/common/energy.h"
 #include "models/common/failure.h"
+#include "models/common/region_ledger.h"
 
 namespace tpuvp {
 
@@ -36,6 +37,7 @@ struct RunContext {
 
   FailureLog failures;
   RegionTable regions;
+  std::map<Peer, RegionLedger> ledgers;
   PowerMeter power;
   Observer* observer = nullptr;
 

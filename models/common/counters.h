@@ -74,6 +74,7 @@ struct QueueCounters {
 struct RegionCounters {
   Cycle first_cycle = kNever;  // Of the first start.
   Cycle last_cycle = 0;        // Of the last end.
+  Cycle own_cycles = 0;        // As each core's RegionLedger charges them, summed over cores.
   // By UnitKind, summed over queues. Where commands of a queue overlap, the earlier one counts.
   std::array<Cycle, std::size(kUnitKindNames)> busy_cycles{};
   uint64_t commands = 0;

@@ -50,7 +50,11 @@ struct QueueUnit::Queue {
 
 QueueUnit::QueueUnit(const sc_core::sc_module_name& name, const Place& place, QueueId first_queue,
                      int queue_count, TraceScope core_scope)
-    : Block(name, place), first_queue_(first_queue), core_scope_(core_scope), queues_(queue_count) {
+    : Block(name, place),
+      first_queue_(first_queue),
+      core_scope_(core_scope),
+      ledger_(place.run->ledgers[place.peer()]),
+      queues_(queue_count) {
   // A waveform shows unused queues too.
   for (int i = 0; core_scope && i < queue_count; ++i) QueueOf(first_queue + i);
 }
@@ -109,6 +113,7 @@ Cycle QueueUnit::Step(Cycle now) {
 void QueueUnit::Accept(Entry& entry, Cycle now) {
   Queue& queue = QueueOf(entry.id.queue);
   queue.At(queue.arrived++) = &entry;
+  if (entry.is_command()) ledger_.Open(entry.command());
   queue.depth_probe.Set(now, queue.arrived - queue.retired);
   occupied_ |= 1U << (entry.id.queue - first_queue_);
 }
@@ -202,6 +207,7 @@ void QueueUnit::Account(Queue& queue, const Command& command) {
   ++queue.counters.commands;
   queue.counters.work += command.work;
   run().power.Add(command.work, command.start_cycle, command.end_cycle);
+  ledger_.Close(command, run().regions);
 
   if (queue.region == nullptr || queue.region_id != command.region) {
     queue.region_id = command.region;

@@ -77,6 +77,7 @@ class QueueUnit : public Block {
 
   QueueId first_queue_;
   TraceScope core_scope_;
+  RegionLedger& ledger_;
   // Made at first use.
   std::vector<std::unique_ptr<Queue>> queues_;
   // A bit for each queue that has entries.

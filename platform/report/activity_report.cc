@@ -6,6 +6,7 @@
 #include <boost/json/value.hpp>
 
 #include "platform/report/energy_report.h"
+#include "platform/report/region_report.h"
 
 namespace tpuvp {
 namespace {
@@ -156,57 +157,6 @@ json::array CoresReport(const Outcome& outcome) {
     }
   }
   return cores;
-}
-
-Cycle SpanOf(const RegionCounters& region) {
-  return region.last_cycle - std::min(region.first_cycle, region.last_cycle);
-}
-
-json::object RegionReport(const RunRecord& run, const RegionDeclaration& declared,
-                          const RegionCounters& region) {
-  const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
-  json::object busy;
-  for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
-    busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
-  }
-  return {
-      {"id", declared.id},
-      {"name", declared.name},
-      {"kind", declared.kind},
-      {"source", declared.source},
-      {"detail", declared.detail},
-      {"start_cycle", region.last_cycle - SpanOf(region)},
-      {"cycles", SpanOf(region)},
-      {"time_us", run.Microseconds(SpanOf(region))},
-      {"commands", region.commands},
-      {"macs", region.work.macs},
-      {"padded_macs", region.work.padded_macs},
-      {"hbm_bytes", region.work.bytes_read[hbm] + region.work.bytes_written[hbm]},
-      {"sent_bytes", region.work.remote_bytes},
-      {"dynamic_energy_uj", 1e-6 * run.outcome.power.prices().Of(region.work).total_picojoules()},
-      {"busy_cycles", std::move(busy)}};
-}
-
-void AddRegions(const RunRecord& run, json::object& report) {
-  RegionTable undeclared = run.outcome.regions;
-  undeclared.erase(0);
-  json::array regions;
-  json::array layers;
-  for (const RegionDeclaration& declared : run.regions) {
-    const RegionCounters region = undeclared[declared.id];
-    undeclared.erase(declared.id);
-    regions.push_back(RegionReport(run, declared, region));
-    if (declared.kind != "layer") continue;
-    layers.push_back(json::object{{"name", declared.name},
-                                  {"macs", region.work.macs},
-                                  {"cycles", SpanOf(region)},
-                                  {"mxu_cycles", region.work.array_cycles}});
-  }
-  for (const auto& [id, region] : undeclared) {
-    regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region));
-  }
-  if (!layers.empty()) report["layers"] = std::move(layers);
-  report["regions"] = std::move(regions);
 }
 
 }  // namespace

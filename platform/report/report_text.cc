@@ -16,6 +16,7 @@ namespace json = boost::json;
 
 constexpr size_t kMostMembersOnALine = 4;
 constexpr size_t kShownRegions = 8;
+constexpr std::string_view kRegionColumns = "{:>10} {:>5}  {:<7} {:>7} {:>6} {:>8}  {}";
 constexpr size_t kShownTensors = 8;
 
 // A file's or a symbol's name may be any bytes, but JSON must be UTF-8.
@@ -147,21 +148,48 @@ std::string Utilisation(const json::value& report) {
   return text;
 }
 
+// "4.29 G"
+std::string Scaled(double number, std::string_view unit) {
+  if (number == 0) return "-";
+  constexpr std::string_view kPrefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+  size_t prefix = 0;
+  for (; number >= 999.5; number /= 1000) ++prefix;
+  return fmt::format("{:.3g} {}{}", number, kPrefixes[prefix], unit);
+}
+
+std::string RegionRow(const json::value& region, double whole_us) {
+  const auto at = [&](std::string_view pointer) { return NumberAt(region, pointer); };
+  const auto percent = [](double part, double whole) {
+    return whole > 0 ? fmt::format("{:.0f}%", 100 * part / whole) : "-";
+  };
+  const std::string source = TextAt(region, "/source");
+  return fmt::format(kRegionColumns, TimeText(at("/own_time_us")),
+                     percent(at("/own_time_us"), whole_us), TextAt(region, "/bound"),
+                     Scaled(at("/macs"), ""), percent(at("/macs"), at("/padded_macs")),
+                     Scaled(at("/hbm_bytes"), "B"),
+                     TextAt(region, "/name") + (source.empty() ? "" : "  " + source));
+}
+
 std::string Regions(const json::value& report) {
   std::vector<const json::value*> regions;
   for (const json::value& region : report.at("regions").as_array()) regions.push_back(&region);
+  if (regions.empty()) return "";
   std::stable_sort(regions.begin(), regions.end(), [](const auto* a, const auto* b) {
-    return a->at("cycles").as_uint64() > b->at("cycles").as_uint64();
+    return a->at("own_cycles").as_double() > b->at("own_cycles").as_double();
   });
-  std::string text;
-  for (size_t i = 0; i < std::min(regions.size(), kShownRegions); ++i) {
-    const std::string source = TextAt(*regions[i], "/source");
-    text += Line(i == 0 ? "regions" : "",
-                 fmt::format("{:>10}  {}{}", TimeText(NumberAt(*regions[i], "/time_us")),
-                             TextAt(*regions[i], "/name"), source.empty() ? "" : "  " + source));
+  std::string text = Line("regions", fmt::format(kRegionColumns, "own time", "share", "bound",
+                                                 "MACs", "useful", "HBM", "name"));
+  double rest_us = 0;
+  for (size_t i = 0; i < regions.size(); ++i) {
+    if (i < kShownRegions) {
+      text += Line("", RegionRow(*regions[i], NumberAt(report, "/time_us")));
+    } else {
+      rest_us += NumberAt(*regions[i], "/own_time_us");
+    }
   }
   if (regions.size() <= kShownRegions) return text;
-  return text + Line("", fmt::format("and {} shorter ones", regions.size() - kShownRegions));
+  return text + Line("", fmt::format("{:>10} in {} shorter ones", TimeText(rest_us),
+                                     regions.size() - kShownRegions));
 }
 
 std::string TensorText(const json::value& tensor) {

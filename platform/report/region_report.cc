@@ -1,0 +1,103 @@
+#include "platform/report/region_report.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+namespace tpuvp {
+namespace {
+
+namespace json = boost::json;
+
+// A resource bounds a region only if it is this busy.
+constexpr double kBindingShare = 0.5;
+
+Cycle SpanOf(const RegionCounters& region) {
+  return region.last_cycle - std::min(region.first_cycle, region.last_cycle);
+}
+
+uint64_t HbmBytesOf(const Work& work) {
+  const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
+  return work.bytes_read[hbm] + work.bytes_written[hbm];
+}
+
+double OwnCyclesOf(const RunRecord& run, const RegionCounters& region) {
+  return 1.0 * region.own_cycles / (run.chip.core.count * run.topology.chip_count());
+}
+
+// What the region used of each resource, as a share of what its own time had to offer.
+json::object UtilisationOf(const RunRecord& run, const RegionCounters& region, size_t links) {
+  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
+  const auto busy = [&](UnitKind kind) { return region.busy_cycles[static_cast<size_t>(kind)]; };
+  const double ns = 1e3 * run.Microseconds(OwnCyclesOf(run, region));
+  return {{"mxu", share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
+          {"vector", share(busy(UnitKind::kVector), region.own_cycles)},
+          {"hbm", share(HbmBytesOf(region.work),
+                        ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count())},
+          {"links", share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * links)}};
+}
+
+std::string BoundOf(const json::object& utilisation) {
+  const auto busiest = std::max_element(
+      utilisation.begin(), utilisation.end(),
+      [](const auto& a, const auto& b) { return a.value().as_double() < b.value().as_double(); });
+  return busiest->value().as_double() >= kBindingShare ? busiest->key_c_str() : "latency";
+}
+
+json::object RegionReport(const RunRecord& run, const RegionDeclaration& declared,
+                          const RegionCounters& region, size_t links) {
+  const json::object utilisation = UtilisationOf(run, region, links);
+  json::object busy;
+  for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
+    busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
+  }
+  return {
+      {"id", declared.id},
+      {"name", declared.name},
+      {"kind", declared.kind},
+      {"source", declared.source},
+      {"detail", declared.detail},
+      {"start_cycle", region.last_cycle - SpanOf(region)},
+      {"cycles", SpanOf(region)},
+      {"time_us", run.Microseconds(SpanOf(region))},
+      {"own_cycles", OwnCyclesOf(run, region)},
+      {"own_time_us", run.Microseconds(OwnCyclesOf(run, region))},
+      {"bound", BoundOf(utilisation)},
+      {"utilisation", utilisation},
+      {"commands", region.commands},
+      {"macs", region.work.macs},
+      {"padded_macs", region.work.padded_macs},
+      {"hbm_bytes", HbmBytesOf(region.work)},
+      {"sent_bytes", region.work.remote_bytes},
+      {"dynamic_energy_uj", 1e-6 * run.outcome.power.prices().Of(region.work).total_picojoules()},
+      {"busy_cycles", std::move(busy)}};
+}
+
+}  // namespace
+
+void AddRegions(const RunRecord& run, json::object& report) {
+  size_t links = 0;
+  for (const ChipOutcome& chip : run.outcome.chips) links += chip.links.size();
+  RegionTable undeclared = run.outcome.regions;
+  undeclared.erase(0);
+  json::array regions;
+  json::array layers;
+  for (const RegionDeclaration& declared : run.regions) {
+    const RegionCounters region = undeclared[declared.id];
+    undeclared.erase(declared.id);
+    regions.push_back(RegionReport(run, declared, region, links));
+    if (declared.kind != "layer") continue;
+    layers.push_back(json::object{{"name", declared.name},
+                                  {"macs", region.work.macs},
+                                  {"cycles", SpanOf(region)},
+                                  {"mxu_cycles", region.work.array_cycles}});
+  }
+  for (const auto& [id, region] : undeclared) {
+    regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region, links));
+  }
+  if (!layers.empty()) report["layers"] = std::move(layers);
+  report["regions"] = std::move(regions);
+}
+
+}  // namespace tpuvp
