@@ -63,7 +63,7 @@ Block Reduce(const Node& collective, const Piece& first, const Piece& others, in
                            collective.types[0].element,
                            written};
   };
-  return VectorCommands(fusion, emitter.machine().vector, axes)
+  return VectorCommands(fusion, emitter.machine(), axes)
       .Emit(emitter, {first.rows(), first.max_columns, count},
             {0, {0, 0, 0}, {first.rows(), first.columns, count}},
             {operand(first, 0, false), operand(others, others.max_bytes(), false),
