@@ -1,0 +1,177 @@
+#include "firmware/compiler/tensor/conversion.h"
+
+#include <cmath>
+
+#include "firmware/compiler/tensor/arithmetic.h"
+#include "firmware/compiler/tensor/layout.h"
+#include "firmware/compiler/tensor/wide_integers.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+using E = ElementType;
+
+constexpr uint32_t kInfinityBits = 0x7f800000;
+
+double Highest(E integer) {
+  if (integer == E::kI1) return 1;
+  return std::ldexp(1, 8 * BytesOf(integer) - IsSigned(integer)) - 1;
+}
+double Lowest(E integer) { return IsSigned(integer) ? -Highest(integer) - 1 : 0; }
+
+Tensor RoundTo(const Tensor& x, E element) {
+  if (element == E::kF32) return Relabel(x, element);
+  return Lane(element == E::kBf16 ? "v.round.bf16" : "v.round.f16", element, {x});
+}
+
+Tensor ToFloat(const Tensor& x, E element) {
+  if (IsFloat(x.element())) return RoundTo(x, element);
+  if (x.wide()) return RoundTo(wide::ToF32(x), element);
+  const char* mnemonic = IsSigned(x.element()) ? "v.cvt.f32.i32" : "v.cvt.f32.u32";
+  // Every float type holds every byte exactly.
+  if (BytesOf(x.element()) == 1) return Lane(mnemonic, element, {x});
+  return RoundTo(Lane(mnemonic, E::kF32, {x}), element);
+}
+
+Tensor FloatToInteger(const Tensor& x, E element) {
+  if (IsWide(element)) return wide::FromF32(Relabel(x, E::kF32), element);
+  if (element == E::kU32) return Lane("v.cvt.u32.f32", element, {x});
+  const Tensor whole = Lane("v.cvt.i32.f32", E::kI32, {x});
+  if (element == E::kI32) return whole;
+  return Lane("v.move", element, {Clamp(Lowest(element), whole, Highest(element))});
+}
+
+Tensor IntegerToInteger(const Tensor& x, E element) {
+  if (!IsWide(element)) return Wrap(x.low(), element);
+  if (x.wide()) return {element, x.low(), x.high()};
+  const Tensor low = Wrap(x, E::kU32);
+  return {element, low, IsSigned(x.element()) ? ShiftRightArithmetic(low, 31) : FullLike(low, 0)};
+}
+
+Tensor F16Bits(const Tensor& x) {
+  const Tensor size = Abs(Relabel(x, E::kF32));
+  const Tensor normal = (F32Bits(size) >> 13) - (112 << 10);
+  const Tensor finite = Select(size < 0x1p-14, Convert(size * 0x1p24, E::kU32), normal);
+  const Tensor magnitude = Select(size != size, 0x7e00, Minimum(finite, 0x7c00));
+  return magnitude | ((F32Bits(x) >> 16) & 0x8000);
+}
+
+Tensor FromF16Bits(const Tensor& bits) {
+  const Tensor magnitude = bits & 0x7fff;
+  const Tensor subnormal = F32Bits(Convert(magnitude, E::kF32) * 0x1p-24);
+  const Tensor shifted = magnitude << 13;
+  const Tensor large = Select(magnitude < 0x7c00, shifted + (112 << 23), shifted | kInfinityBits);
+  return Relabel(Select(magnitude < 0x400, subnormal, large) | ((bits & 0x8000) << 16), E::kF16);
+}
+
+// As an unsigned integer of the same width.
+Tensor StoredBits(const Tensor& x) {
+  const E bits = IntegerType(BytesOf(x.element()), false);
+  if (x.element() == E::kBf16) return Lane("v.move", bits, {F32Bits(Rounded(x)) >> 16});
+  if (x.element() == E::kF16) return Lane("v.move", bits, {F16Bits(Rounded(x))});
+  return x.element() == E::kF32 ? F32Bits(x) : Convert(x, bits);
+}
+
+Tensor FromStoredBits(const Tensor& bits, E element) {
+  if (element == E::kBf16) return Relabel(Convert(bits, E::kU32) << 16, element);
+  if (element == E::kF16) return FromF16Bits(Convert(bits, E::kU32));
+  return element == E::kF32 ? FromF32Bits(bits) : Convert(bits, element);
+}
+
+Tensor SplitBits(const Tensor& bits, int piece_bytes) {
+  const Shape shape = Concatenated(bits.shape(), {BytesOf(bits.element()) / piece_bytes});
+  const Tensor place = Iota(bits.builder(), shape, bits.rank()) * (8 * piece_bytes);
+  const Tensor whole = Broadcast(bits, shape, Range(0, bits.rank()));
+  return Convert(whole >> Convert(place, bits.element()), IntegerType(piece_bytes, false));
+}
+
+Tensor JoinBits(const Tensor& pieces, int bytes) {
+  const int piece_bytes = BytesOf(pieces.element());
+  pieces.Require(pieces.rank() > 0 && pieces.shape().back() == bytes / piece_bytes,
+                 "the last dimension must hold the bytes of one element of the result");
+  const auto placed = [&](int i) {
+    return Convert(Pick(pieces, pieces.rank() - 1, {i}), IntegerType(bytes, false))
+           << (8 * piece_bytes * i);
+  };
+  Tensor bits = placed(0);
+  for (int i = 1; i < bytes / piece_bytes; ++i) bits = bits | placed(i);
+  return bits;
+}
+
+}  // namespace
+
+ElementType IntegerType(int bytes, bool with_sign) {
+  if (bytes == 1) return with_sign ? E::kI8 : E::kU8;
+  if (bytes == 2) return with_sign ? E::kI16 : E::kU16;
+  if (bytes == 4) return with_sign ? E::kI32 : E::kU32;
+  return with_sign ? E::kI64 : E::kU64;
+}
+
+Tensor Wrap(const Tensor& x, ElementType element) {
+  const bool fits =
+      Lowest(element) <= Lowest(x.element()) && Highest(x.element()) <= Highest(element);
+  if (fits || BytesOf(element) == 4) return Lane("v.move", element, {x});
+  const auto number = [&](double value) { return Full(x.builder(), {E::kI32, x.shape()}, value); };
+  if (!IsSigned(element)) return Lane("v.and", element, {x, number(Highest(element))});
+  const Tensor spare = number(32 - 8 * BytesOf(element));
+  return Lane("v.sra", element, {Lane("v.sll", E::kI32, {x, spare}), spare});
+}
+
+Tensor Convert(const Tensor& x, ElementType element) {
+  if (x.element() == element) return x;
+  if (element == E::kI1) return x != 0;
+  if (IsFloat(element)) return ToFloat(x, element);
+  return IsFloat(x.element()) ? FloatToInteger(Rounded(x), element) : IntegerToInteger(x, element);
+}
+
+Tensor Bitcast(const Tensor& x, ElementType element) {
+  if (x.element() == element) return x;
+  x.Require(x.element() != E::kI1 && element != E::kI1, "i1 has no bytes to reinterpret");
+  Tensor bits = StoredBits(x);
+  if (BytesOf(element) < BytesOf(x.element())) bits = SplitBits(bits, BytesOf(element));
+  if (BytesOf(element) > BytesOf(x.element())) bits = JoinBits(bits, BytesOf(element));
+  return FromStoredBits(bits, element);
+}
+
+Tensor Rounded(const Tensor& x) {
+  if (x.element() != E::kBf16 && x.element() != E::kF16) return x;
+  const Node* node = x.value().node;
+  while (node->As<op::View>() || node->As<op::Reshape>()) node = node->operands[0].node;
+  const auto* lane = node->As<op::Lane>();
+  // What the other nodes give comes from memory.
+  const bool may_have_excess =
+      lane != nullptr ? lane->instruction->mnemonic.rfind("v.round.", 0) != 0
+                      : node->As<op::Dot>() || node->As<op::Reduce>() || node->As<op::Splat>();
+  return may_have_excess ? RoundTo(x, x.element()) : x;
+}
+
+Tensor Relabel(const Tensor& x, ElementType element) { return Lane("v.move", element, {x}); }
+Tensor F32Bits(const Tensor& x) { return Lane("v.move", E::kU32, {x}); }
+Tensor FromF32Bits(const Tensor& bits) { return Lane("v.move", E::kF32, {bits}); }
+
+Tensor TotalOrderKey(const Tensor& x) {
+  if (!IsFloat(x.element())) return x;
+  const Tensor bits = Convert(F32Bits(Rounded(x)), E::kI32);
+  return bits ^ (ShiftRightArithmetic(bits, 31) >> 1);
+}
+
+Tensor ReducePrecision(const Tensor& x, int exponent_bits, int mantissa_bits) {
+  x.Require(IsFloat(x.element()) && exponent_bits > 0 && mantissa_bits >= 0,
+            "it needs a float and a format with an exponent");
+  const Tensor exact = Rounded(x);
+  Tensor bits = F32Bits(exact);
+  if (mantissa_bits < 23) {
+    const int dropped = 23 - mantissa_bits;
+    bits = (bits + ((1 << (dropped - 1)) - 1) + ((bits >> dropped) & 1)) & -(1 << dropped);
+  }
+  if (exponent_bits < 8) {
+    const int bias = (1 << (exponent_bits - 1)) - 1;
+    const Tensor exponent = (bits >> 23) & 0xff;
+    const Tensor sign = bits & kSignBit;
+    bits = Select(exponent > 127 + bias, sign | kInfinityBits,
+                  Select(exponent <= 127 - bias, sign, bits));
+  }
+  return Select(exact != exact, exact, Relabel(bits, x.element()));
+}
+
+}  // namespace tpuvp::compiler
