@@ -1,6 +1,7 @@
 #include "firmware/assembler/scalar_operands.h"
 
 #include "models/arch/csrs.h"
+#include "models/arch/operand_syntax.h"
 #include "models/arch/spelling.h"
 
 namespace tpuvp::assembler {
@@ -46,37 +47,6 @@ int FenceSetIn(std::string_view text) {
     bits |= 1 << bit;
   }
   return bits;
-}
-
-// A letter for each operand: d, 1, 2 and 3 are the registers, i an immediate, m an offset from a
-// register, t a target, c a CSR, u a 5-bit value, and p and s a fence's sets.
-struct Syntax {
-  std::string_view letters;
-  std::string_view names;
-};
-
-constexpr Syntax SyntaxOf(ScalarForm form) {
-  // clang-format off
-  switch (form) {
-    case ScalarForm::kNone: break;
-    case ScalarForm::kRegister: return {"d12", "rd, rs1, rs2"};
-    case ScalarForm::kImmediate:
-    case ScalarForm::kShift:
-    case ScalarForm::kShiftWord: return {"d1i", "rd, rs1, immediate"};
-    case ScalarForm::kLoad: return {"dm", "rd, offset(rs1)"};
-    case ScalarForm::kStore: return {"2m", "rs2, offset(rs1)"};
-    case ScalarForm::kBranch: return {"12t", "rs1, rs2, target"};
-    case ScalarForm::kJump: return {"dt", "rd, target"};
-    case ScalarForm::kUpper: return {"di", "rd, immediate"};
-    case ScalarForm::kCsr: return {"dc1", "rd, csr, rs1"};
-    case ScalarForm::kCsrImmediate: return {"dcu", "rd, csr, immediate"};
-    case ScalarForm::kFence: return {"ps", "predecessors, successors"};
-    case ScalarForm::kDescriptor: return {"2", "descriptor"};
-    case ScalarForm::kQueueDescriptor: return {"12", "queue, descriptor"};
-    case ScalarForm::kQueueSemaphore: return {"123", "queue, semaphore, count"};
-  }
-  // clang-format on
-  return {"", "none"};
 }
 
 Expression OffsetIn(Assembly& assembly, std::string_view text, uint8_t& base) {
@@ -133,10 +103,8 @@ std::optional<MemoryOperand> FindMemoryOperand(std::string_view text) {
 }
 
 void EmitScalar(Assembly& assembly, uint32_t match, ScalarForm form, const Operands& operands) {
-  const Syntax syntax = SyntaxOf(form);
-  if (operands.size() != syntax.letters.size()) {
-    throw SourceError("expected the operands: " + std::string(syntax.names));
-  }
+  const ScalarSyntax syntax = SyntaxOf(form);
+  if (operands.size() != syntax.letters.size()) FailOperands(syntax.names);
   ScalarInstruction in;
   Expression immediate;
   for (size_t i = 0; i < operands.size(); ++i) {

@@ -69,10 +69,13 @@ std::vector<std::string_view> SplitOperands(std::string_view text) {
 std::vector<std::string_view> OperandsOf(std::string_view text, size_t least, size_t most,
                                          std::string_view expected) {
   std::vector<std::string_view> operands = SplitOperands(text);
-  if (operands.size() < least || operands.size() > most) {
-    throw SourceError("expected the operands: " + std::string(expected));
-  }
+  if (operands.size() < least || operands.size() > most) FailOperands(expected);
   return operands;
+}
+
+void FailOperands(std::string_view expected) {
+  throw SourceError(expected.empty() ? "expected no operands"
+                                     : "expected the operands: " + std::string(expected));
 }
 
 std::string_view NameIn(std::string_view text) {

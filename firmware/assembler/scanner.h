@@ -33,6 +33,7 @@ std::vector<std::string_view> SplitOperands(std::string_view text);
 // The same, if their number is within the range. `expected` names them for the message.
 std::vector<std::string_view> OperandsOf(std::string_view text, size_t least, size_t most,
                                          std::string_view expected);
+[[noreturn]] void FailOperands(std::string_view expected);
 
 // These take all of the text.
 std::string_view NameIn(std::string_view text);

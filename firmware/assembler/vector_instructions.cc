@@ -3,37 +3,10 @@
 #include "firmware/assembler/keywords.h"
 #include "models/arch/arithmetic.h"
 #include "models/arch/descriptors.h"
-#include "models/arch/vector_isa.h"
+#include "models/arch/operand_syntax.h"
 
 namespace tpuvp::assembler {
 namespace {
-
-// A letter for each operand: d, a, b and c as in the table, o an operand's number, n any other
-// number, and x the axis of lanes or sublanes.
-struct Syntax {
-  std::string_view letters;
-  std::string_view names;
-};
-
-constexpr Syntax SyntaxOf(VectorForm form) {
-  // clang-format off
-  switch (form) {
-    case VectorForm::kNone:
-    case VectorForm::kAxisSet: break;
-    case VectorForm::kLoad: return {"do", "d, operand"};
-    case VectorForm::kStore: return {"ao", "a, operand"};
-    case VectorForm::kGather: return {"dob", "d, operand, b"};
-    case VectorForm::kScatter: return {"aob", "a, operand, b"};
-    case VectorForm::kNumber: return {"dn", "d, number"};
-    case VectorForm::kUnary: return {"da", "d, a"};
-    case VectorForm::kBinary: return {"dab", "d, a, b"};
-    case VectorForm::kTernary: return {"dabc", "d, a, b, c"};
-    case VectorForm::kReduce: return {"dax", "d, a, axis"};
-    case VectorForm::kPermute: return {"dabx", "d, a, b, axis"};
-  }
-  // clang-format on
-  return {"", "none"};
-}
 
 std::optional<uint8_t> FindRegister(std::string_view text) {
   return NumberedRegister(text, 'v', kVectorRegisters);

@@ -42,10 +42,7 @@ class Listing {
       const uint64_t address = section.address + offset;
       std::string_view mark;
       for (; symbol != symbols_.end() && symbol->value == address; ++symbol) {
-        if (!IsMark(*symbol)) text_ += fmt::format("{}:\n", symbol->name);
-        if (symbol->name.substr(0, kDataMarkPrefix.size()) == kDataMarkPrefix) {
-          mark = symbol->name.substr(kDataMarkPrefix.size());
-        }
+        mark = std::max(mark, AddLabel(*symbol));
       }
       uint64_t size = section.size_bytes - offset;
       if (symbol != symbols_.end()) size = std::min(size, symbol->value - address);
@@ -56,6 +53,19 @@ class Listing {
       }
       offset += size;
     }
+  }
+
+  // Returns the kind of data that the symbol marks, if any. "$d.program.softmax" is a label too.
+  std::string_view AddLabel(const ElfSymbol& symbol) {
+    std::string_view label = IsMark(symbol) ? "" : symbol.name;
+    std::string_view mark;
+    if (symbol.name.substr(0, kDataMarkPrefix.size()) == kDataMarkPrefix) {
+      const std::string_view rest = symbol.name.substr(kDataMarkPrefix.size());
+      mark = rest.substr(0, rest.find('.'));
+      if (mark != rest) label = rest.substr(mark.size() + 1);
+    }
+    if (!label.empty()) text_ += fmt::format("{}:\n", label);
+    return mark;
   }
 
   void AddRun(uint64_t address, std::string_view bytes, std::string_view mark, bool executable) {

@@ -128,7 +128,7 @@ std::vector<Segment> ElfFile::Segments() const {
 std::vector<ElfSection> ElfFile::LoadedSections() const {
   std::vector<ElfSection> loaded;
   for (const auto& [handle, header] : sections_) {
-    if (!(header.sh_flags & SHF_ALLOC)) continue;
+    if (!(header.sh_flags & SHF_ALLOC) || header.sh_type == SHT_NOTE) continue;
     loaded.push_back({std::string(StringAt(header_.e_shstrndx, header.sh_name)), header.sh_addr,
                       header.sh_size,
                       Slice(header.sh_offset, header.sh_type == SHT_NOBITS ? 0 : header.sh_size),

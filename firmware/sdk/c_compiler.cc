@@ -1,0 +1,106 @@
+#include "firmware/sdk/c_compiler.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "firmware/elf/elf_reader.h"
+#include "firmware/sdk/isa_header.h"
+#include "models/arch/embedded_file.h"
+#include "models/arch/input_error.h"
+#include "models/arch/input_file.h"
+
+namespace tpuvp {
+
+std::vector<EmbeddedFile> SdkFiles();  // Of target/, built in by CMake.
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kCompiler[] = "riscv64-unknown-elf-gcc";
+constexpr uint64_t kMaxSourceBytes = 64 << 20;
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_((fs::temp_directory_path() / "tpuvp-XXXXXX").string()) {
+    if (!mkdtemp(path_.data())) {
+      throw InputError(path_, "cannot make it: " + std::generic_category().message(errno));
+    }
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+void WriteFile(const fs::path& path, std::string_view text) {
+  if (!(std::ofstream(path, std::ios::binary) << text << std::flush)) {
+    throw InputError(path.string(), "cannot write it: " + std::generic_category().message(errno));
+  }
+}
+
+void RunCompiler(std::vector<std::string> arguments, const std::string& source) {
+  std::vector<char*> pointers;
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  pid_t process = 0;
+  if (const int error =
+          posix_spawnp(&process, kCompiler, nullptr, nullptr, pointers.data(), environ)) {
+    throw InputError(source, std::string("cannot run ") + kCompiler + ": " +
+                                 std::generic_category().message(error) +
+                                 "; Debian has it in gcc-riscv64-unknown-elf");
+  }
+  int status = -1;
+  while (waitpid(process, &status, 0) < 0 && errno == EINTR) continue;
+  if (status != 0) throw InputError(source, "does not compile");
+}
+
+}  // namespace
+
+void WriteSdk(const std::string& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw InputError(folder, "cannot make it: " + error.message());
+  for (const auto& [name, text] : SdkFiles()) WriteFile(fs::path(folder) / name, text);
+  WriteFile(fs::path(folder) / "tpu_isa.h", IsaHeader());
+}
+
+std::string CompileC(const std::string& path, const Defines& defines) {
+  ReadInputFile(path, kMaxSourceBytes);  // For the usual message if it cannot be read.
+  const TemporaryFolder folder;
+  const std::string& sdk = folder.path();
+  const std::string elf = sdk + "/program.elf";
+  const std::string object = sdk + "/program.o";
+  WriteSdk(sdk);
+
+  // Without the map, the temporary folder's name would make each ELF differ.
+  const std::vector<std::string> common = {kCompiler, "@" + sdk + "/gcc.flags", "-I" + sdk,
+                                           "-ffile-prefix-map=" + sdk + "=/tpuvp-sdk"};
+
+  // The defines are for the user's file alone, so it is compiled first and by itself.
+  std::vector<std::string> compile = common;
+  for (const auto& [name, value] : defines) compile.push_back("-D" + name + "=" + value);
+  const bool looks_like_option = path.find_first_of("-@") == 0;
+  compile.insert(compile.end(),
+                 {"-c", "-xc", looks_like_option ? "./" + path : path, "-o", object});
+  RunCompiler(compile, path);
+
+  std::vector<std::string> link = common;
+  link.insert(link.end(), {"-T", sdk + "/tpu.ld", object, sdk + "/tpu_runtime.c",
+                           sdk + "/tpu_printf.c", "-lgcc", "-o", elf});
+  RunCompiler(link, path);
+  return ReadInputFile(elf, kMaxElfBytes);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,102 @@
+#pragma once
+
+// The C interface to the chip. tpu_isa.h, which is generated, has the descriptors, the constants, a
+// function for each CSR and a macro for each vector instruction.
+
+#include <assert.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tpu_isa.h>
+#include <tpu_manifest.h>
+
+#define TPU_MXU(index) (TPU_QUEUE_MXU0 + (index))
+#define TPU_DMA(index) (TPU_QUEUE_DMA0 + (index))
+
+TPU_INLINE long tpu_min(long a, long b) { return a < b ? a : b; }
+
+// Takes the next bytes of this core's VMEM for good. The program fails if there are too few.
+tpu_address tpu_vmem_alloc(size_t bytes);
+
+// A core as a descriptor's `peer`, and one of its semaphores as tpu_signal takes it.
+TPU_INLINE uint32_t tpu_peer(long chip, long core) { return 1 + chip * tpu_core_count() + core; }
+TPU_INLINE uint64_t tpu_remote(uint64_t peer, uint64_t semaphore) {
+  return peer << TPU_PEER_SHIFT | semaphore;
+}
+
+// Commands, from a descriptor's fields:
+//   tpu_dma(TPU_DMA(0), .source = x, .destination = tile, .row_bytes = 512);
+// To reuse a descriptor, keep it in a variable and call tpu_issue_dma or tpu_issue_matmul.
+#define tpu_dma(queue, ...) tpu_issue_dma(queue, &(tpu_dma_descriptor){__VA_ARGS__})
+#define tpu_matmul(queue, ...) tpu_issue_matmul(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
+
+// As tpu_matmul, but of any k and n: it issues a command for each array-sized tile of rhs.
+#define tpu_gemm(queue, ...) tpu_issue_gemm(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
+
+TPU_INLINE void tpu_issue_gemm(uint64_t queue, const tpu_matmul_descriptor* whole) {
+  const long lhs_bytes = TPU_BYTES_OF(whole->lhs_type);
+  const long rhs_bytes = TPU_BYTES_OF(whole->rhs_type);
+  const long lhs_k_stride = whole->transpose_lhs ? whole->lhs_pitch : lhs_bytes;
+  const long rhs_k_stride = whole->transpose_rhs ? rhs_bytes : whole->rhs_pitch;
+  const long rhs_n_stride = whole->transpose_rhs ? whole->rhs_pitch : rhs_bytes;
+  assert(!(whole->transpose_lhs && whole->lhs_group_rows));
+  tpu_matmul_descriptor tile = *whole;
+  for (long n = 0; n < whole->n; n += tpu_mxu_cols()) {
+    tile.n = tpu_min(whole->n - n, tpu_mxu_cols());
+    tile.acc = whole->acc + n * sizeof(float);
+    for (long k = 0; k < whole->k; k += tpu_mxu_rows()) {
+      tile.k = tpu_min(whole->k - k, tpu_mxu_rows());
+      tile.lhs = whole->lhs + k * lhs_k_stride;
+      tile.rhs = whole->rhs + k * rhs_k_stride + n * rhs_n_stride;
+      tile.accumulate = whole->accumulate || k > 0;
+      tpu_issue_matmul(queue, &tile);
+    }
+  }
+}
+
+// Copies `rows` rows of `row_bytes` each; a pitch is the bytes from one row to the next.
+TPU_INLINE void tpu_copy_rows(uint64_t queue, tpu_address to, long to_pitch, tpu_address from,
+                              long from_pitch, long rows, long row_bytes) {
+  tpu_dma(queue, .source = from, .destination = to, .row_bytes = row_bytes, .rank = 1,
+          .count = {rows}, .source_stride = {from_pitch}, .destination_stride = {to_pitch});
+}
+
+// A vector program, at file scope. The closing v_halt() is added:
+//   TPU_PROGRAM(halve, v_load(V0, 0), v_fmul(V0, V0, 0.5), v_store(V0, 1));
+// Its symbol's name tells the disassembler what the words are.
+#define TPU_PROGRAM(name, ...) \
+  static const uint64_t name[] __asm__(TPU_PROGRAM_MARK_ #name) = {__VA_ARGS__, v_halt()}
+
+// Runs a program over a tile. The parameters may be left out:
+//   tpu_vector(halve, TPU_EXTENT(columns, rows),
+//              TPU_OPERANDS(TPU_VIEW(x, TPU_F32, 4, pitch), TPU_VIEW(y, TPU_BF16, 2, pitch)),
+//              TPU_PARAMETERS(tpu_f32_bits(scale)));
+#define tpu_vector(...) TPU_VECTOR_(__VA_ARGS__, (), )
+#define TPU_EXTENT(...) (__VA_ARGS__)
+#define TPU_OPERANDS(...) (__VA_ARGS__)
+#define TPU_PARAMETERS(...) (__VA_ARGS__)
+#define TPU_VIEW(where, element_type, ...)                            \
+  {                                                                   \
+    .address = where, .type = element_type, .stride = { __VA_ARGS__ } \
+  }
+
+TPU_INLINE uint32_t tpu_f32_bits(float value) {
+  uint32_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+#define TPU_ITEMS_(...) __VA_ARGS__
+#define TPU_VECTOR_(code, extents, views, words, ...)                                      \
+  tpu_issue_vector(&(struct {                                                              \
+    tpu_vector_descriptor head;                                                            \
+    tpu_operand_descriptor operands[TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views)]; \
+    uint32_t parameters[TPU_COUNT_(uint32_t, TPU_ITEMS_ words)];                           \
+  }){{.program = (uintptr_t)(code),                                                        \
+      .rank = TPU_COUNT_(uint32_t, TPU_ITEMS_ extents),                                    \
+      .operand_count = TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views),               \
+      .parameter_count = TPU_COUNT_(uint32_t, TPU_ITEMS_ words),                           \
+      .extent = {TPU_ITEMS_ extents}},                                                     \
+     {TPU_ITEMS_ views},                                                                   \
+     {TPU_ITEMS_ words}})
