@@ -18,6 +18,11 @@ constexpr double kIterationIssueCycles = 400;
 // Breaks near ties toward fewer, longer commands.
 constexpr double kCommandPenaltyCycles = 1;
 
+// Likewise toward fewer bytes, which cost energy and crowd out other kernels' copies.
+constexpr double kTrafficPenalty = 0.04;
+// A half, and a margin for steps that are not all alike.
+constexpr double kRoundTripShare = 0.55;
+
 // One way to cut a dimension.
 struct Cut {
   std::vector<int64_t> tile;  // By the dimension's axes.
@@ -193,8 +198,11 @@ class TilingSearch {
     std::pair seldom(period(problem_.rhs), copy_cycles(problem_.rhs, kK, kN));
     if (often > seldom) std::swap(often, seldom);
     const auto step = [&](double load) {
-      return std::max({mxu, load + (store + epilogue_load) / chain, kIterationIssueCycles,
-                       load > 0 ? (machine_.copy_latency_cycles + load + mxu) / 2 : 0});
+      const double traffic = load + (store + epilogue_load) / chain;
+      // Two slots cover a copy's latency and the compute only once in two iterations.
+      const double round_trip = load > 0 ? machine_.copy_latency_cycles + traffic + mxu : 0;
+      return std::max({mxu, traffic, kIterationIssueCycles, round_trip * kRoundTripShare}) +
+             traffic * kTrafficPenalty;
     };
     const double both_load = steps / seldom.first - 1;
     const double one_loads = steps / often.first - 1 - both_load;
