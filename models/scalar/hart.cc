@@ -39,21 +39,16 @@ uint64_t Remainder(uint64_t dividend, uint64_t divisor) {
 
 // Loads and stores of the interpreter. They return false if the core has to see the access.
 template <bool kAnyAddress>
-class DataPort {
- public:
-  explicit DataPort(ScalarMemory& memory)
-      : memory_(memory), shortcuts_(memory.shortcuts().data()), pages_(memory.shortcuts().size()) {}
-
+struct DataPort {
   template <typename T>
   bool Load(uint64_t address, uint64_t& result) const {
     T value;
     if (kAnyAddress) {
-      memory_.Read(address, &value, sizeof value);
+      memory.Read(address, &value, sizeof value);
     } else {
-      if (!InOnePage<T>(address)) return false;
-      const uint8_t* page = shortcuts_[address >> kPageBits].read;
-      if (page == nullptr) return false;
-      std::memcpy(&value, page + address % kPageBytes, sizeof value);
+      const uint8_t* bytes = memory.Shortcut(address, sizeof value, false);
+      if (bytes == nullptr) return false;
+      std::memcpy(&value, bytes, sizeof value);
     }
     result = value;
     return true;
@@ -63,31 +58,20 @@ class DataPort {
   bool Store(uint64_t address, uint64_t source) const {
     const auto value = static_cast<T>(source);
     if (kAnyAddress) {
-      memory_.Write(address, &value, sizeof value);
+      memory.Write(address, &value, sizeof value);
       return true;
     }
-    if (!InOnePage<T>(address)) return false;
-    uint8_t* page = shortcuts_[address >> kPageBits].write;
-    if (page == nullptr) return false;
-    std::memcpy(page + address % kPageBytes, &value, sizeof value);
-    return true;
+    uint8_t* bytes = memory.Shortcut(address, sizeof value, true);
+    if (bytes != nullptr) std::memcpy(bytes, &value, sizeof value);
+    return bytes != nullptr;
   }
 
   // Whether the interpreter may fetch from here by itself.
   bool CanFetch(uint64_t pc) const {
-    return pc % kInstructionBytes == 0 && (pc >> kPageBits) < pages_ &&
-           shortcuts_[pc >> kPageBits].read != nullptr;
+    return pc % kInstructionBytes == 0 && memory.Shortcut(pc, kInstructionBytes, false) != nullptr;
   }
 
- private:
-  template <typename T>
-  bool InOnePage(uint64_t address) const {
-    return (address >> kPageBits) < pages_ && address % kPageBytes <= kPageBytes - sizeof(T);
-  }
-
-  ScalarMemory& memory_;
-  const ScalarMemory::Shortcut* shortcuts_;
-  uint64_t pages_;
+  ScalarMemory& memory;
 };
 
 }  // namespace
@@ -95,7 +79,7 @@ class DataPort {
 // One function, so that the whole state of the loop stays in host registers.
 template <bool kOneStep>
 void Hart::Interpret(Cycle horizon) {
-  const DataPort<kOneStep> data(memory);
+  const DataPort<kOneStep> data{memory};
   if (!kOneStep && !data.CanFetch(registers.pc)) return;
   uint64_t* const x = registers.x.data();
   const Cycle load_extra = config_.load_cycles - 1;
@@ -104,6 +88,7 @@ void Hart::Interpret(Cycle horizon) {
 
   // Straight-line code is counted when it ends, by how far `op` has come from `counted`.
   Cycle time = cycle;
+  uint64_t executed = instructions;
   uint64_t page_address = registers.pc & ~(kPageBytes - 1);
   Op* page = memory.OpsOf(page_address >> kPageBits);
   Op* op = page + registers.pc % kPageBytes / kInstructionBytes;
@@ -111,12 +96,12 @@ void Hart::Interpret(Cycle horizon) {
   const auto pc = [&] { return page_address + (op - page) * kInstructionBytes; };
   const auto count = [&](const Op* end) {
     time += end - counted;
-    instructions += end - counted;
+    executed += end - counted;
   };
   uint64_t target = 0;
 
   for (;;) {
-    const uint64_t a = x[op->rs1];
+    const auto a = [&] { return x[op->rs1]; };
     const auto b = [&] { return x[op->rs2]; };
     const auto immediate = [&] { return static_cast<uint64_t>(int64_t{op->immediate}); };
     const auto d = [&]() -> uint64_t& { return x[op->rd]; };
@@ -126,71 +111,71 @@ void Hart::Interpret(Cycle horizon) {
       case ScalarCode("auipc"): d() = pc() + immediate(); break;
       case ScalarCode("jal"): d() = pc() + kInstructionBytes; goto branch;
       case ScalarCode("jalr"):
-        target = (a + immediate()) & ~uint64_t{1};
+        target = (a() + immediate()) & ~uint64_t{1};
         d() = pc() + kInstructionBytes;
         goto jump;
-      case ScalarCode("beq"): if (a == b()) goto branch; break;
-      case ScalarCode("bne"): if (a != b()) goto branch; break;
-      case ScalarCode("blt"): if (Signed(a) < Signed(b())) goto branch; break;
-      case ScalarCode("bge"): if (Signed(a) >= Signed(b())) goto branch; break;
-      case ScalarCode("bltu"): if (a < b()) goto branch; break;
-      case ScalarCode("bgeu"): if (a >= b()) goto branch; break;
+      case ScalarCode("beq"): if (a() == b()) goto branch; break;
+      case ScalarCode("bne"): if (a() != b()) goto branch; break;
+      case ScalarCode("blt"): if (Signed(a()) < Signed(b())) goto branch; break;
+      case ScalarCode("bge"): if (Signed(a()) >= Signed(b())) goto branch; break;
+      case ScalarCode("bltu"): if (a() < b()) goto branch; break;
+      case ScalarCode("bgeu"): if (a() >= b()) goto branch; break;
 
-      case ScalarCode("lb"): if (!data.template Load<int8_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("lh"): if (!data.template Load<int16_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("lw"): if (!data.template Load<int32_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("ld"): if (!data.template Load<int64_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("lbu"): if (!data.template Load<uint8_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("lhu"): if (!data.template Load<uint16_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("lwu"): if (!data.template Load<uint32_t>(a + immediate(), d())) goto stop; time += load_extra; break;
-      case ScalarCode("sb"): if (!data.template Store<uint8_t>(a + immediate(), b())) goto stop; break;
-      case ScalarCode("sh"): if (!data.template Store<uint16_t>(a + immediate(), b())) goto stop; break;
-      case ScalarCode("sw"): if (!data.template Store<uint32_t>(a + immediate(), b())) goto stop; break;
-      case ScalarCode("sd"): if (!data.template Store<uint64_t>(a + immediate(), b())) goto stop; break;
+      case ScalarCode("lb"): if (!data.template Load<int8_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("lh"): if (!data.template Load<int16_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("lw"): if (!data.template Load<int32_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("ld"): if (!data.template Load<int64_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("lbu"): if (!data.template Load<uint8_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("lhu"): if (!data.template Load<uint16_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("lwu"): if (!data.template Load<uint32_t>(a() + immediate(), d())) goto stop; time += load_extra; break;
+      case ScalarCode("sb"): if (!data.template Store<uint8_t>(a() + immediate(), b())) goto stop; break;
+      case ScalarCode("sh"): if (!data.template Store<uint16_t>(a() + immediate(), b())) goto stop; break;
+      case ScalarCode("sw"): if (!data.template Store<uint32_t>(a() + immediate(), b())) goto stop; break;
+      case ScalarCode("sd"): if (!data.template Store<uint64_t>(a() + immediate(), b())) goto stop; break;
 
-      case ScalarCode("addi"): d() = a + immediate(); break;
-      case ScalarCode("slti"): d() = Signed(a) < Signed(immediate()); break;
-      case ScalarCode("sltiu"): d() = a < immediate(); break;
-      case ScalarCode("xori"): d() = a ^ immediate(); break;
-      case ScalarCode("ori"): d() = a | immediate(); break;
-      case ScalarCode("andi"): d() = a & immediate(); break;
-      case ScalarCode("slli"): d() = a << immediate(); break;
-      case ScalarCode("srli"): d() = a >> immediate(); break;
-      case ScalarCode("srai"): d() = Signed(a) >> immediate(); break;
-      case ScalarCode("addiw"): d() = Word(a + immediate()); break;
-      case ScalarCode("slliw"): d() = Word(a << immediate()); break;
-      case ScalarCode("srliw"): d() = Word(static_cast<uint32_t>(a) >> immediate()); break;
-      case ScalarCode("sraiw"): d() = Signed(Word(a)) >> immediate(); break;
+      case ScalarCode("addi"): d() = a() + immediate(); break;
+      case ScalarCode("slti"): d() = Signed(a()) < Signed(immediate()); break;
+      case ScalarCode("sltiu"): d() = a() < immediate(); break;
+      case ScalarCode("xori"): d() = a() ^ immediate(); break;
+      case ScalarCode("ori"): d() = a() | immediate(); break;
+      case ScalarCode("andi"): d() = a() & immediate(); break;
+      case ScalarCode("slli"): d() = a() << immediate(); break;
+      case ScalarCode("srli"): d() = a() >> immediate(); break;
+      case ScalarCode("srai"): d() = Signed(a()) >> immediate(); break;
+      case ScalarCode("addiw"): d() = Word(a() + immediate()); break;
+      case ScalarCode("slliw"): d() = Word(a() << immediate()); break;
+      case ScalarCode("srliw"): d() = Word(static_cast<uint32_t>(a()) >> immediate()); break;
+      case ScalarCode("sraiw"): d() = Signed(Word(a())) >> immediate(); break;
 
-      case ScalarCode("add"): d() = a + b(); break;
-      case ScalarCode("sub"): d() = a - b(); break;
-      case ScalarCode("sll"): d() = a << (b() % 64); break;
-      case ScalarCode("slt"): d() = Signed(a) < Signed(b()); break;
-      case ScalarCode("sltu"): d() = a < b(); break;
-      case ScalarCode("xor"): d() = a ^ b(); break;
-      case ScalarCode("srl"): d() = a >> (b() % 64); break;
-      case ScalarCode("sra"): d() = Signed(a) >> (b() % 64); break;
-      case ScalarCode("or"): d() = a | b(); break;
-      case ScalarCode("and"): d() = a & b(); break;
-      case ScalarCode("addw"): d() = Word(a + b()); break;
-      case ScalarCode("subw"): d() = Word(a - b()); break;
-      case ScalarCode("sllw"): d() = Word(a << (b() % 32)); break;
-      case ScalarCode("srlw"): d() = Word(static_cast<uint32_t>(a) >> (b() % 32)); break;
-      case ScalarCode("sraw"): d() = Signed(Word(a)) >> (b() % 32); break;
+      case ScalarCode("add"): d() = a() + b(); break;
+      case ScalarCode("sub"): d() = a() - b(); break;
+      case ScalarCode("sll"): d() = a() << (b() % 64); break;
+      case ScalarCode("slt"): d() = Signed(a()) < Signed(b()); break;
+      case ScalarCode("sltu"): d() = a() < b(); break;
+      case ScalarCode("xor"): d() = a() ^ b(); break;
+      case ScalarCode("srl"): d() = a() >> (b() % 64); break;
+      case ScalarCode("sra"): d() = Signed(a()) >> (b() % 64); break;
+      case ScalarCode("or"): d() = a() | b(); break;
+      case ScalarCode("and"): d() = a() & b(); break;
+      case ScalarCode("addw"): d() = Word(a() + b()); break;
+      case ScalarCode("subw"): d() = Word(a() - b()); break;
+      case ScalarCode("sllw"): d() = Word(a() << (b() % 32)); break;
+      case ScalarCode("srlw"): d() = Word(static_cast<uint32_t>(a()) >> (b() % 32)); break;
+      case ScalarCode("sraw"): d() = Signed(Word(a())) >> (b() % 32); break;
 
-      case ScalarCode("mul"): d() = a * b(); time += multiply_extra; break;
-      case ScalarCode("mulh"): d() = Int128{Signed(a)} * Signed(b()) >> 64; time += multiply_extra; break;
-      case ScalarCode("mulhsu"): d() = Int128{Signed(a)} * b() >> 64; time += multiply_extra; break;
-      case ScalarCode("mulhu"): d() = Uint128{a} * b() >> 64; time += multiply_extra; break;
-      case ScalarCode("mulw"): d() = Word(a * b()); time += multiply_extra; break;
-      case ScalarCode("div"): d() = Divide<int64_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("divu"): d() = Divide<uint64_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("divw"): d() = Divide<int32_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("divuw"): d() = Divide<uint32_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("rem"): d() = Remainder<int64_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("remu"): d() = Remainder<uint64_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("remw"): d() = Remainder<int32_t>(a, b()); time += divide_extra; break;
-      case ScalarCode("remuw"): d() = Remainder<uint32_t>(a, b()); time += divide_extra; break;
+      case ScalarCode("mul"): d() = a() * b(); time += multiply_extra; break;
+      case ScalarCode("mulh"): d() = Int128{Signed(a())} * Signed(b()) >> 64; time += multiply_extra; break;
+      case ScalarCode("mulhsu"): d() = Int128{Signed(a())} * b() >> 64; time += multiply_extra; break;
+      case ScalarCode("mulhu"): d() = Uint128{a()} * b() >> 64; time += multiply_extra; break;
+      case ScalarCode("mulw"): d() = Word(a() * b()); time += multiply_extra; break;
+      case ScalarCode("div"): d() = Divide<int64_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("divu"): d() = Divide<uint64_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("divw"): d() = Divide<int32_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("divuw"): d() = Divide<uint32_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("rem"): d() = Remainder<int64_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("remu"): d() = Remainder<uint64_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("remw"): d() = Remainder<int32_t>(a(), b()); time += divide_extra; break;
+      case ScalarCode("remuw"): d() = Remainder<uint32_t>(a(), b()); time += divide_extra; break;
 
       // A store drops the decoded form of what it overwrites, so fence.i has nothing to do.
       case ScalarCode("fence"): case ScalarCode("fence.i"): break;
@@ -209,7 +194,6 @@ void Hart::Interpret(Cycle horizon) {
     count(op + 1);
     time += config_.taken_branch_cycles - 1;
   go_to_target:
-    jump_pc = pc();
     if (kOneStep || time >= horizon) break;
     if ((target & ~(kPageBytes - kInstructionBytes)) != page_address) {
       if (!data.CanFetch(target)) break;
@@ -224,8 +208,10 @@ void Hart::Interpret(Cycle horizon) {
     target = pc();
     break;
   }
+  if (target != pc()) jump_pc = pc();
   registers.pc = target;
   cycle = time;
+  instructions = executed;
 }
 
 void Hart::Run(Cycle horizon) { Interpret<false>(horizon); }

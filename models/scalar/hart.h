@@ -47,7 +47,7 @@ class Hart {
   // In which the instruction at pc executes.
   Cycle cycle = 0;
   uint64_t instructions = 0;
-  // Of the last jump, to blame if pc cannot be fetched.
+  // Of the jump after which the interpreter last stopped, to blame if pc cannot be fetched.
   uint64_t jump_pc = 0;
 
  private:

@@ -21,29 +21,34 @@ void ForEachPiece(uint64_t address, uint64_t bytes, Visit visit) {
 
 }  // namespace
 
-ScalarMemory::ScalarMemory(ScalarImage& image)
-    : image_(image),
-      own_(CeilDiv(image.size_bytes(), kPageBytes)),
-      guarded_(own_.size()),
-      shortcuts_(image.size_bytes() / kPageBytes) {
-  Restore();
-}
-
 void ScalarMemory::Restore() {
-  for (uint64_t index = 0; index < own_.size(); ++index) {
-    own_[index].reset();
-    UpdateShortcut(index);
-  }
+  own_.clear();
+  caches_ = {};
+  code_index_ = UINT64_MAX;
 }
 
-void ScalarMemory::UpdateShortcut(uint64_t index) {
-  if (index >= shortcuts_.size()) return;
+Page& ScalarMemory::PageAt(uint64_t index) const {
+  const auto own = own_.find(index);
+  return own != own_.end() ? *own->second : image_.PageAt(index);
+}
+
+uint8_t* ScalarMemory::CachePage(uint64_t address, uint64_t bytes, bool is_write) {
+  const uint64_t index = address >> kPageBits;
+  const uint64_t offset = address % kPageBytes;
+  if (offset + bytes > kPageBytes || !Holds(address - offset, kPageBytes) ||
+      IsGuarded(address, bytes)) {
+    return nullptr;
+  }
   Page& page = PageAt(index);
-  // A write to a page with code has to drop what was decoded.
-  const bool writable = own_[index] && !page.decoded;
-  shortcuts_[index] = guarded_[index]
-                          ? Shortcut{}
-                          : Shortcut{page.bytes.data(), writable ? page.bytes.data() : nullptr};
+  // A write has to copy a shared page, and to drop what was decoded from a page with code.
+  if (is_write && (&page == &image_.PageAt(index) || page.decoded)) return nullptr;
+  caches_[is_write][index % kCachedPages] = {index, page.bytes.data()};
+  return &page.bytes[offset];
+}
+
+void ScalarMemory::Uncache(uint64_t index) {
+  for (auto& cache : caches_) cache[index % kCachedPages] = {};
+  code_index_ = UINT64_MAX;
 }
 
 void ScalarMemory::Read(uint64_t address, void* data, uint64_t bytes) const {
@@ -69,11 +74,12 @@ uint32_t ScalarMemory::WordAt(uint64_t address) const {
 
 void ScalarMemory::Write(uint64_t address, const void* data, uint64_t bytes) {
   ForEachPiece(address, bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
-    if (!own_[index]) {
-      own_[index] = std::make_unique<Page>(Page{image_.PageAt(index).bytes});
-      UpdateShortcut(index);
+    std::unique_ptr<Page>& own = own_[index];
+    if (!own) {
+      own = std::make_unique<Page>(Page{image_.PageAt(index).bytes});
+      Uncache(index);
     }
-    Page& page = *own_[index];
+    Page& page = *own;
     std::memcpy(&page.bytes[offset], static_cast<const uint8_t*>(data) + done, piece);
     if (page.decoded) {
       std::fill(&page.decoded[offset / kInstructionBytes],
@@ -83,15 +89,15 @@ void ScalarMemory::Write(uint64_t address, const void* data, uint64_t bytes) {
 }
 
 void ScalarMemory::Guard(uint64_t address, uint64_t bytes) {
-  any_guarded_ = true;
+  guarded_.resize(CeilDiv(size_bytes(), kPageBytes));
   ForEachPiece(address, bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
     guarded_[index] = true;
-    UpdateShortcut(index);
+    Uncache(index);
   });
 }
 
 bool ScalarMemory::IsGuarded(uint64_t address, uint64_t bytes) const {
-  if (!any_guarded_) return false;
+  if (guarded_.empty()) return false;
   bool guarded = false;
   ForEachPiece(address, bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
     guarded = guarded || guarded_[index];
@@ -100,12 +106,14 @@ bool ScalarMemory::IsGuarded(uint64_t address, uint64_t bytes) const {
 }
 
 Op* ScalarMemory::OpsOf(uint64_t page_index) {
+  if (page_index == code_index_) return code_;
   Page& page = PageAt(page_index);
   if (!page.decoded) {
     page.AllocateOps();
-    UpdateShortcut(page_index);
+    Uncache(page_index);
   }
-  return page.decoded.get();
+  code_index_ = page_index;
+  return code_ = page.decoded.get();
 }
 
 }  // namespace tpuvp

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -11,13 +13,7 @@ namespace tpuvp {
 // One core's scalar memory: the shared image, and its own copy of each page that it has written.
 class ScalarMemory {
  public:
-  // The interpreter's way to a page's bytes. Null sends an access the slow way, through the core.
-  struct Shortcut {
-    const uint8_t* read = nullptr;
-    uint8_t* write = nullptr;
-  };
-
-  explicit ScalarMemory(ScalarImage& image);
+  explicit ScalarMemory(ScalarImage& image) : image_(image) {}
 
   // Forgets every write.
   void Restore();
@@ -38,20 +34,40 @@ class ScalarMemory {
   void Guard(uint64_t address, uint64_t bytes);
   bool IsGuarded(uint64_t address, uint64_t bytes) const;
 
-  // One for each page that the memory holds whole.
-  const std::vector<Shortcut>& shortcuts() const { return shortcuts_; }
+  // The interpreter's way to memory: where the bytes are on the host, or null if the core has to
+  // see the access.
+  uint8_t* Shortcut(uint64_t address, uint64_t bytes, bool is_write) {
+    // The last byte's page also tells whether the access crosses into it.
+    const CachedPage& cached = caches_[is_write][(address >> kPageBits) % kCachedPages];
+    if (__builtin_expect(cached.index != (address + bytes - 1) >> kPageBits, 0)) {
+      return CachePage(address, bytes, is_write);
+    }
+    return cached.bytes + address % kPageBytes;
+  }
   // The decoded code of a page. A write to the page may move it.
   Op* OpsOf(uint64_t page_index);
 
  private:
-  Page& PageAt(uint64_t index) const { return own_[index] ? *own_[index] : image_.PageAt(index); }
-  void UpdateShortcut(uint64_t index);
+  static constexpr uint64_t kCachedPages = 64;
+
+  struct CachedPage {
+    uint64_t index = UINT64_MAX;
+    uint8_t* bytes = nullptr;
+  };
+
+  Page& PageAt(uint64_t index) const;
+  uint8_t* CachePage(uint64_t address, uint64_t bytes, bool is_write);
+  void Uncache(uint64_t index);
 
   ScalarImage& image_;
-  std::vector<std::unique_ptr<Page>> own_;
+  std::map<uint64_t, std::unique_ptr<Page>> own_;
+  // By page; empty until one is.
   std::vector<bool> guarded_;
-  bool any_guarded_ = false;
-  std::vector<Shortcut> shortcuts_;
+  // For reads and for writes, direct-mapped.
+  std::array<std::array<CachedPage, kCachedPages>, 2> caches_;
+  // What OpsOf gave last.
+  uint64_t code_index_ = UINT64_MAX;
+  Op* code_ = nullptr;
 };
 
 }  // namespace tpuvp

@@ -26,6 +26,16 @@ bool IsOrdered(const Access& earlier, const Access& later, const VectorClock& cl
   return earlier.is_write ? first.LandedBefore(clock) : first.EndedBefore(clock);
 }
 
+void NoteReliance(const Access& earlier, const Access& later, const VectorClock& clock) {
+  Operation& copy = *earlier.operation;
+  if (!IsDmaQueue(copy.id.queue) || earlier.operation == later.operation) return;
+  Witness* witness = copy.SoleWitness(earlier.is_write, clock);
+  if (witness == nullptr || witness->reliance) return;
+  if (const std::optional<ByteRange> overlap = FindOverlap(earlier.bytes, later.bytes)) {
+    witness->reliance = {later.operation->id, later.operation->pc, *overlap};
+  }
+}
+
 // True only if it is sure and cheap to see.
 bool Contains(const Access& outer, const Access& inner) {
   if (inner.bytes.address < outer.bytes.address || inner.end > outer.end) return false;
@@ -62,7 +72,10 @@ std::optional<Race> SearchBucket(std::vector<Access>& bucket, const Access& acce
     if (!IsOrdered(old, access, clock)) {
       const std::optional<ByteRange> overlap = FindOverlap(old.bytes, access.bytes);
       if (overlap) race = Race{old, *overlap};
-    } else if (access.is_write && Contains(access, old)) {
+      continue;
+    }
+    NoteReliance(old, access, clock);
+    if (access.is_write && Contains(access, old)) {
       old.operation.reset();
       any_covered = true;
     } else if (access.is_write) {

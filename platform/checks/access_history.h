@@ -12,7 +12,7 @@
 namespace tpuvp {
 
 struct Access {
-  std::shared_ptr<const Operation> operation;
+  std::shared_ptr<Operation> operation;
   bool is_write = false;
   uint64_t end = 0;  // bytes.end()
   ByteSet bytes;

@@ -39,7 +39,7 @@ Checker::Checker(const ChipConfig& chip, const ProgramImage& program, RunContext
     : program_(program),
       run_(run),
       vector_shape_{static_cast<int>(chip.vector.lanes), static_cast<int>(chip.vector.sublanes)},
-      order_(chip, run),
+      order_(chip, run, [this](const auto&... parties) { ReportRival(parties...); }),
       cores_(run.chip_count * run.cores_per_chip) {}
 
 Checker::Memory& Checker::MemoryOf(Peer core, MemorySpace space) {
@@ -53,7 +53,7 @@ void Checker::OnHostWrite(Peer core, uint64_t address, uint64_t bytes) {
 }
 
 void Checker::OnIssue(const Entry& entry) {
-  const std::shared_ptr<const Operation> operation = order_.Issue(entry);
+  const std::shared_ptr<Operation> operation = order_.Issue(entry);
   if (entry.kind != EntryKind::kDma) return;
   Core& core = cores_[entry.id.core - 1];
   Remember(core.copies, operation);
@@ -143,7 +143,7 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
 
 void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {
   const VectorClock& clock = order_.ClockOf(core, kScalarQueue);
-  for (const std::shared_ptr<const Operation>& copy : cores_[core - 1].copies) {
+  for (const std::shared_ptr<Operation>& copy : cores_[core - 1].copies) {
     if (copy->EndedBefore(clock)) continue;
     leftovers_.Report(FailureAt(
         copy->id, copy->pc, cycle,
@@ -188,6 +188,20 @@ void Checker::ReportRace(Access later, Race race, Peer owner) {
   found_race_ = true;
   const Operation& culprit = *later.operation;
   run_.failures.Report(FailureAt(culprit.id, culprit.pc, culprit.cycle, std::move(text)));
+}
+
+void Checker::ReportRival(const Operation& rival, const SentSignal& relied_on,
+                          const SyncRequest& wait) {
+  const Operation& copy = *relied_on.copy;
+  const Reliance& reliance = *relied_on.witness().reliance;
+  found_race_ = true;
+  run_.failures.Report(FailureAt(
+      rival.id, rival.pc, rival.cycle,
+      fmt::format("race on {}: this copy's signal could satisfy the wait on semaphore {} at {}, "
+                  "and nothing else orders these two\n  {}: {}\n  {}: {}",
+                  RangeText(reliance.overlap, wait.origin.core), wait.semaphore,
+                  program_.SourceOf(wait.pc), program_.SourceOf(copy.pc), NameOf(copy.id),
+                  program_.SourceOf(reliance.pc), NameOf(reliance.id))));
 }
 
 Failure Checker::FailureAt(const EntryId& entry, uint64_t pc, Cycle cycle,

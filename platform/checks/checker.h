@@ -48,13 +48,14 @@ class Checker final : public Observer {
     std::array<Memory, std::size(kMemoryWindows)> memories;
     std::map<SemaphoreId, Semaphore> semaphores;
     // The latest that the scalar core may not know to have ended.
-    std::list<std::shared_ptr<const Operation>> copies;
+    std::list<std::shared_ptr<Operation>> copies;
     std::list<Access> copies_in_scalar_memory;
   };
 
   Memory& MemoryOf(Peer core, MemorySpace space);
   void Check(const std::shared_ptr<Operation>& operation, const Footprint& footprint);
   void ReportRace(Access later, Race race, Peer owner);
+  void ReportRival(const Operation& rival, const SentSignal& relied_on, const SyncRequest& wait);
   void FindLeftoverSignals(Cycle cycle);
   Failure FailureAt(const EntryId& entry, uint64_t pc, Cycle cycle, std::string cause) const;
   std::string NameOf(const EntryId& entry) const;

@@ -6,8 +6,9 @@
 
 namespace tpuvp {
 
-HappensBefore::HappensBefore(const ChipConfig& chip, const RunContext& run)
+HappensBefore::HappensBefore(const ChipConfig& chip, const RunContext& run, RivalHandler on_rival)
     : run_(run),
+      on_rival_(std::move(on_rival)),
       mxus_(chip.mxu.count),
       dma_queues_(chip.dma.queues),
       threads_per_core_(2 + mxus_ + 2 * dma_queues_),
@@ -54,6 +55,7 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     queue.scalar_clock = std::move(issued.scalar_clock);
   }
 
+  if (issued.operation) issued.operation->cycle = cycle;
   if (entry.kind == EntryKind::kSignal) {
     SentSignal signal{entry.id, cycle, entry.count, queue.clock, EndOf(entry.id)};
     signal.clock.Raise(signal.epoch);
@@ -66,7 +68,6 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     Send(d.peer, d.arrival_semaphore,
          {entry.id, cycle, 1, queue.clock, {}, issued.operation, true});
   }
-  if (issued.operation) issued.operation->cycle = cycle;
   return std::move(issued.operation);
 }
 
@@ -75,7 +76,11 @@ void HappensBefore::Send(Peer peer, SemaphoreId semaphore, SentSignal signal) {
   if (peer == kHostPeer) {
     host_clock_.Join(signal.clock);
   } else if (semaphore != kNoSemaphore && run_.NamesACore(peer)) {
-    cores_[peer - 1].semaphores[semaphore].signals.Add(std::move(signal));
+    Semaphore& target = cores_[peer - 1].semaphores[semaphore];
+    const Operation* copy = signal.copy.get();
+    if (const std::optional<SentSignal> relied_on = target.signals.Add(std::move(signal))) {
+      on_rival_(*copy, *relied_on, *target.last_wait);
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,7 +20,11 @@ namespace tpuvp {
 // scalar core to the entries that it issues, along a queue, and from signals to waits.
 class HappensBefore {
  public:
-  HappensBefore(const ChipConfig& chip, const RunContext& run);
+  // A copy has started whose signal could have satisfied an earlier wait instead of `relied_on`.
+  using RivalHandler = std::function<void(const Operation& rival, const SentSignal& relied_on,
+                                          const SyncRequest& wait)>;
+
+  HappensBefore(const ChipConfig& chip, const RunContext& run, RivalHandler on_rival);
 
   // These two give a command's operation, and null for a wait or a signal.
   std::shared_ptr<Operation> Issue(const Entry& entry);
@@ -58,6 +63,7 @@ class HappensBefore {
   void Send(Peer peer, SemaphoreId semaphore, SentSignal signal);
 
   const RunContext& run_;
+  RivalHandler on_rival_;
   uint32_t mxus_;
   uint32_t dma_queues_;
   uint32_t threads_per_core_;

@@ -17,8 +17,29 @@ auto OrderOf(const SentSignal& signal) {
 
 }  // namespace
 
-void SignalHistory::Add(SentSignal signal) {
-  if (signal.count == 0) return;
+std::optional<SentSignal> SignalHistory::Add(SentSignal signal) {
+  if (signal.count == 0) return std::nullopt;
+  std::optional<SentSignal> relied_on = Challenge(signal);
+  Insert(std::move(signal));
+  return relied_on;
+}
+
+// A copy that does not come after the last wait could have overtaken those that the wait took.
+std::optional<SentSignal> SignalHistory::Challenge(const SentSignal& rival) {
+  if (!rival.copy || taken_.empty() || rival.clock.Covers(taken_.front().witness().wait)) {
+    return std::nullopt;
+  }
+  for (SentSignal& taken : std::exchange(taken_, {})) {
+    if (taken.KnownTo(rival.clock)) continue;
+    if (taken.witness().reliance) return taken;
+    taken.witness() = {};
+    owed_ += taken.count;
+    Insert(std::move(taken));
+  }
+  return std::nullopt;
+}
+
+void SignalHistory::Insert(SentSignal signal) {
   in_order_ = !signal.copy && (signals_.empty() ||
                                (in_order_ && signals_.back().epoch.thread == signal.epoch.thread));
   auto place = signals_.end();
@@ -26,17 +47,29 @@ void SignalHistory::Add(SentSignal signal) {
   signals_.insert(place, std::move(signal));
 }
 
-SignalHistory::Iterator SignalHistory::Consume(Iterator signal, Epoch wait, VectorClock& clock) {
+void SignalHistory::Consume(Iterator signal, Epoch wait, VectorClock& clock) {
   clock.Join(signal->clock);
-  if (Operation* copy = signal->copy.get()) {
-    (signal->is_arrival ? copy->arrival_wait : copy->done_wait) = wait;
-  }
   owed_ -= signal->count;
-  return signals_.erase(signal);
+  if (signal->copy) {
+    signal->witness().wait = wait;
+    taken_.push_back(std::move(*signal));
+  }
+  signals_.erase(signal);
 }
 
 void SignalHistory::Wait(uint32_t count, Epoch wait, Cycle now, VectorClock& clock) {
   owed_ += count;
+  taken_.clear();
+  TakeCount(wait, now, clock);
+  if (owed_ > 0) taken_.clear();
+  // As if those that started in this cycle had been added after it.
+  for (auto late = signals_.rbegin();
+       !taken_.empty() && late != signals_.rend() && late->cycle >= now; ++late) {
+    Challenge(*late);
+  }
+}
+
+void SignalHistory::TakeCount(Epoch wait, Cycle now, VectorClock& clock) {
   // Signals from this cycle on are left out, since whether they have been seen depends on the
   // order of processes. None of them can have landed.
   const auto is_under_way = [&](Iterator signal) {

@@ -20,6 +20,7 @@ struct SentSignal {
   std::shared_ptr<Operation> copy;
   bool is_arrival = false;
 
+  Witness& witness() const { return is_arrival ? copy->arrival : copy->done; }
   bool KnownTo(const VectorClock& other) const {
     if (!copy) return other.Covers(epoch);
     return is_arrival ? copy->LandedBefore(other) : copy->EndedBefore(other);
@@ -30,14 +31,19 @@ struct SentSignal {
 // under way make up the count.
 class SignalHistory {
  public:
-  void Add(SentSignal signal);
+  // Gives a copy that the last wait was relied on for, if the new signal could have taken its
+  // place.
+  std::optional<SentSignal> Add(SentSignal signal);
   // A wait, which is the event `wait`, is granted. Adds what it learns to its queue's clock.
   void Wait(uint32_t count, Epoch wait, Cycle now, VectorClock& clock);
 
  private:
   using Iterator = std::list<SentSignal>::iterator;
 
-  Iterator Consume(Iterator signal, Epoch wait, VectorClock& clock);
+  void Insert(SentSignal signal);
+  std::optional<SentSignal> Challenge(const SentSignal& rival);
+  void Consume(Iterator signal, Epoch wait, VectorClock& clock);
+  void TakeCount(Epoch wait, Cycle now, VectorClock& clock);
   void WaitForSome(Iterator end, Epoch wait, VectorClock& clock);
   bool IsNeeded(const SentSignal& copy_signal, Iterator end) const;
 
@@ -47,6 +53,8 @@ class SignalHistory {
   bool in_order_ = true;
   // What waits have taken, less the counts of the signals that they know of.
   int64_t owed_ = 0;
+  // The copies that the last wait needed, as far as was known then.
+  std::vector<SentSignal> taken_;
 };
 
 }  // namespace tpuvp

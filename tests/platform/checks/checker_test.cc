@@ -68,6 +68,18 @@ TEST(Races, AWaitOrdersOnlyTheSignalsThatItNeeds) {
   EXPECT_EQ(Check(two_copies + "wait VECTOR, 1; wait VECTOR, 1; increment A, B, 64; drain"), "");
 }
 
+TEST(Races, ACopyThatStartsLateCouldStillHaveSatisfiedTheWait) {
+  const std::string first = "fill DMA, A, done_semaphore=1\nwait VECTOR, 1\n";
+  const std::string second = "pause; fill DMA, B, done_semaphore=1; wait VECTOR, 1;";
+  EXPECT_THAT(Check(first + "increment C, A, 64\n" + second + "drain"),
+              AllOf(StartsWith("test.s:4: chip 0 core 0 dma0"), HasSubstr("race on VMEM"),
+                    HasSubstr("semaphore 1 at test.s:2"),
+                    HasSubstr("test.s:1: chip 0 core 0 dma0\n  test.s:3: chip 0 core 0 vector")));
+  EXPECT_EQ(Check(first + second + "increment B, A, 64; drain"), "");
+  EXPECT_EQ(Check(first + "increment C, A, 64; signal VECTOR, 2; wait DMA, 2;" + second + "drain"),
+            "");
+}
+
 TEST(Races, AQueuesSignalsCountInOrder) {
   const std::string first =
       "fill DMA, A, fill=0; signal DMA, 1; fill DMA, B, fill=0; signal DMA, 1;"
