@@ -17,6 +17,8 @@ std::string BuildElf(const std::string& path, const Defines& defines) {
     return Assemble(ReadInputText(path, kMaxAssemblyBytes), path, defines);
   }
 
+  if (extension == ".c") return CompileC(path, defines);
+
   std::string bytes = ReadInputFile(path, kMaxElfBytes);
   // Linkers' output has any name, such as a.out.
   if (extension != ".elf" && bytes.compare(0, 4, "\177ELF") != 0) {

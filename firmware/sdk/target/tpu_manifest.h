@@ -16,6 +16,12 @@
 #define TPU_SHARDED_RESULT(name, type, chips, ...) \
   TPU_TENSOR_(name, TPU_ROLE_RESULT_, type, chips, __VA_ARGS__)
 
+// An argument in scalar memory, which code reads directly: `name` is an array of `count` int32_t.
+#define TPU_SCALAR_ARGUMENT(name, count)                                                           \
+  static volatile int32_t name[count] __attribute__((section(".data")));                           \
+  TPU_NOTE_(name##_note_ __attribute__((no_reorder)), TPU_NOTE_TENSOR_, #name, TPU_ROLE_ARGUMENT_, \
+            TPU_I32, (uint64_t)name, TPU_LIST_(count), 0, 0)
+
 // HBM for the program's own use. Code cannot reach so high an address except through data, and
 // `volatile` keeps GCC from trying.
 #define TPU_HBM_BUFFER(name, bytes)                                    \

@@ -84,7 +84,7 @@ class CommandLineTest : public testing::Test {
 
 TEST_F(CommandLineTest, ExplainsItself) {
   EXPECT_THAT(RunTpuvp({"--version"}).out, testing::MatchesRegex("tpuvp [0-9.]+\n"));
-  for (const char* command : {"run", "asm", "disasm", "chips"}) {
+  for (const char* command : {"run", "asm", "disasm", "chips", "sdk"}) {
     EXPECT_THAT(RunTpuvp({"--help"}).out, HasSubstr(command));
     EXPECT_THAT(RunTpuvp({command, "--help"}).out, HasSubstr("Examples:"));
   }
