@@ -13,6 +13,8 @@
 namespace tpuvp::compiler {
 namespace {
 
+constexpr uint64_t kMaxModelBytes = uint64_t{2} << 30;
+
 Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology& topology,
                 const CompileOptions& options) {
   const Limits limits = LimitsOf(chip, topology.chip_count());
@@ -22,7 +24,7 @@ Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology&
     return GraphOf(ReadLayerTable(path), ElementTypeNamed(chip.compiler.layer_type).value(),
                    limits);
   }
-  throw InputError(path, "is not a layer table (.csv)");
+  return ReadStablehlo(ReadInputText(path, kMaxModelBytes), path, limits, options.dump_patterns);
 }
 
 }  // namespace
