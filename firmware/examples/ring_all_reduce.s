@@ -19,7 +19,8 @@
         .equ INBOX, SUMS + BYTES
 
         .equ MAY_SEND, 1
-        .equ FIRST_LANDED, 2
+        .equ LOADED, 2
+        .equ FIRST_LANDED, 3
 
         .tpu.torus shape=[ROWS, COLUMNS], mesh=[CHIPS]
         .tpu.argument name="x", address=x, type=f32, shape=[CHIPS, BYTES / 4], sharding=[[0], []]
@@ -68,6 +69,9 @@ _start:
 
         la      t0, load
         tpu.dma s4, t0
+        li      t0, LOADED                      # A part can land before this chip has its own terms.
+        tpu.signal s4, t0, s9
+        tpu.wait s5, t0, s9
         call    part_address
 
         addi    s10, s1, -1
