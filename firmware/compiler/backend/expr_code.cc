@@ -99,23 +99,11 @@ std::pair<Register, Register> ExprCode::Operands(const Expr::Binary& binary, int
   return {left, Value(binary.right, busy + 1)};
 }
 
-// Rounds toward zero, as div does, in a fraction of its time.
-void ExprCode::DivideByPowerOfTwo(ScalarOp op, Register dividend, int shift, Register target) {
-  code_.Op("srai {}, {}, 63", kSpare, dividend);
-  code_.Op("srli {0}, {0}, {1}", kSpare, 64 - shift);
-  code_.Op("add {0}, {0}, {1}", kSpare, dividend);
-  code_.Op("srai {}, {}, {}", op == ScalarOp::kDiv ? target : kSpare, kSpare, shift);
-  if (op == ScalarOp::kDiv) return;
-  code_.Op("slli {0}, {0}, {1}", kSpare, shift);
-  code_.Op("sub {}, {}, {}", target, dividend, kSpare);
-}
-
 bool ExprCode::ComputeWithConstant(const Expr::Binary& binary, Register target, int busy) {
   const ScalarOp op = binary.op;
   const int64_t constant = *binary.right.constant();
   const std::string_view mnemonic = kMnemonics[static_cast<size_t>(op)].with_immediate;
   const bool shifts = op == ScalarOp::kSll || op == ScalarOp::kSrl || op == ScalarOp::kSra;
-  const bool divides = op == ScalarOp::kDiv || op == ScalarOp::kRem;
   if (shifts || (!mnemonic.empty() && FitsImmediate(constant))) {
     code_.Op("{} {}, {}, {}", mnemonic, target, Value(binary.left, busy),
              shifts ? constant & 63 : constant);
@@ -123,8 +111,6 @@ bool ExprCode::ComputeWithConstant(const Expr::Binary& binary, Register target, 
     code_.Op("seqz {}, {}", target, Value(binary.left, busy));
   } else if (op == ScalarOp::kMul && IsPowerOfTwo(constant)) {
     code_.Op("slli {}, {}, {}", target, Value(binary.left, busy), __builtin_ctzll(constant));
-  } else if (divides && constant > 1 && IsPowerOfTwo(constant)) {
-    DivideByPowerOfTwo(op, Value(binary.left, busy), __builtin_ctzll(constant), target);
   } else {
     return false;
   }
@@ -196,8 +182,6 @@ void ExprCode::Branch(const Expr& condition, bool when, Code::Label label) {
   } else if (when ? is(ScalarOp::kOr) : is(ScalarOp::kAnd) && IsZeroOrOne(condition)) {
     Branch(binary->left, when, label);
     Branch(binary->right, when, label);
-  } else if (is(ScalarOp::kRem) && IsPowerOfTwo(binary->right.constant().value_or(0))) {
-    Branch(binary->left & (binary->right - 1), when, label);
   } else {
     branch(Code::Test::kNotEqual, {Value(condition), "zero"});
   }

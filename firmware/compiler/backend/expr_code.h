@@ -40,7 +40,6 @@ class ExprCode {
   void Compute(const Expr& expr, Register target, int busy);
   void Fetch(Variable variable, Register target);
   bool ComputeWithConstant(const Expr::Binary& binary, Register target, int busy);
-  void DivideByPowerOfTwo(ScalarOp op, Register dividend, int shift, Register target);
   std::pair<Register, Register> Operands(const Expr::Binary& binary, int busy);
   Register TargetFor(Variable variable) const;
   void Keep(Variable variable, Register value);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "firmware/compiler/backend/dead_assignments.h"
+#include "firmware/compiler/backend/divisions.h"
 #include "firmware/compiler/backend/live_ranges.h"
 #include "firmware/compiler/tile/walk.h"
 
@@ -60,6 +62,8 @@ void Walk(const Block& block, LiveRanges& ranges) {
 }  // namespace
 
 Homes AllocateRegisters(Program& program) {
+  DropDeadAssignments(program);
+  ReduceDivisions(program);
   HoldLoopEnds(program.body, program);
   LiveRanges ranges(program.variable_count);
   Walk(program.body, ranges);

@@ -20,8 +20,8 @@ struct Homes {
   int slot_count = 0;
 };
 
-// Linear scan over the saved registers. First gives the end of each For, unless it is a constant, a
-// variable of its own.
+// Linear scan over the saved registers. It first simplifies the scalar arithmetic, and gives the
+// end of each For, unless that is a constant, a variable of its own.
 Homes AllocateRegisters(Program& program);
 
 std::string ToString(const Homes& homes);

@@ -1,6 +1,7 @@
 #include "firmware/compiler/tile/walk.h"
 
 #include <iterator>
+#include <utility>
 
 namespace tpuvp::compiler {
 namespace {
@@ -97,6 +98,13 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                  },
              },
              statement.what);
+  return exprs;
+}
+
+std::vector<Expr*> ExprsOf(Statement& statement) {
+  std::vector<Expr*> exprs;
+  for (const Expr* expr : ExprsOf(std::as_const(statement)))
+    exprs.push_back(const_cast<Expr*>(expr));
   return exprs;
 }
 

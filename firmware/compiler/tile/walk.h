@@ -33,6 +33,7 @@ std::vector<BufferUse> BufferUsesOf(const Statement& statement);
 
 // The statement's own, without those of inner statements.
 std::vector<const Expr*> ExprsOf(const Statement& statement);
+std::vector<Expr*> ExprsOf(Statement& statement);
 std::optional<Variable> VariableSetBy(const Statement& statement);
 
 void ForEachVariable(const Expr& expr, const std::function<void(Variable)>& visit);

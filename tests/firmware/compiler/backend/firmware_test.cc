@@ -9,7 +9,9 @@
 #include "firmware/compiler/backend/assembly.h"
 #include "firmware/compiler/backend/buffers.h"
 #include "firmware/compiler/backend/copies.h"
+#include "firmware/compiler/backend/dead_assignments.h"
 #include "firmware/compiler/backend/semaphores.h"
+#include "firmware/compiler/tile/tile_text.h"
 #include "firmware/compiler/tile/walk.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip_loader.h"
@@ -120,6 +122,51 @@ TEST_F(Firmware, ComputesExpressionsOfMoreVariablesThanRegisters) {
   Run();
   EXPECT_GT(homes_.slot_count, 20);
   EXPECT_EQ(BytesIn(result).find_first_not_of('y'), std::string::npos);
+}
+
+TEST_F(Firmware, DividesTowardZeroOnBothSidesOfAGuard) {
+  constexpr int kFirst = -6;
+  constexpr int kCount = 16;
+  const BufferId result = Result(2 * kCount);
+  const Variable i = NewVariable();
+  const Variable late = NewVariable();
+  const Expr at = (Expr(i) - kFirst) * 2;
+  // A fill can only write a constant.
+  const auto mark = [&](const Expr& value, const Expr& place) {
+    Block marks;
+    for (int byte = -9; byte <= 9; ++byte)
+      marks.push_back({If{Equal(value, byte), {Mark(result, place, byte)}}});
+    return marks;
+  };
+  const Block quotient = mark((Expr(i) - 3) / 4, at);
+  Block body = mark(Expr(late) % 4, at + 1);
+  Append({{If{Not(Less(Expr(i) - 3, 0)), quotient, quotient}}, {Assign{late, Expr(late) - 1}}},
+         body);
+  program.body = {{Assign{late, 5}}, {For{For::Kind::kSerial, i, kFirst, kFirst + kCount, body}}};
+  Run();
+  std::string expected;
+  for (int step = 0; step < kCount; ++step) {
+    expected += {static_cast<char>((kFirst + step - 3) / 4), static_cast<char>((5 - step) % 4)};
+  }
+  EXPECT_EQ(BytesIn(result), expected);
+  const std::string text = ToString(program);
+  EXPECT_NE(text.find("((i2 + -3) >> 2)"), std::string::npos) << text;
+}
+
+TEST_F(Firmware, KeepsOnlyAssignmentsThatAreRead) {
+  const Variable unread = NewVariable();
+  const Variable carried = NewVariable();
+  const Statement use = Mark(Result(8), carried, 0);
+  program.body = {{Assign{carried, 7}},
+                  {Assign{carried, 0}},
+                  Loop(3, {use, {If{carried, {{Assign{unread, 1}}}}}, {Assign{carried, 2}}}),
+                  {Assign{carried, 3}}};
+  DropDeadAssignments(program);
+  EXPECT_EQ(ToString(program.body, program), R"(i3 = 0
+serial for i4 from 0 to 3:
+  dma0 copy [] x 1 bytes to b.0 + i3 [] from 0x0
+  i3 = 2
+)");
 }
 
 TEST_F(Firmware, LoopsOverMoreCodeThanAJumpReaches) {
