@@ -9,6 +9,7 @@
 #include "models/arch/config/dma.h"
 #include "models/arch/config/energy.h"
 #include "models/arch/config/hbm.h"
+#include "models/arch/config/host_link.h"
 #include "models/arch/config/ici.h"
 #include "models/arch/config/mxu.h"
 #include "models/arch/config/scalar.h"
@@ -29,6 +30,7 @@ struct ChipConfig {
   HbmConfig hbm;
   DmaConfig dma;
   IciConfig ici;
+  HostLinkConfig host_link;
   EnergyConfig energy;
   CompilerConfig compiler;
 };

@@ -28,7 +28,7 @@ struct MatmulDescriptor {
   // row r lies at r / lhs_group_rows * lhs_group_pitch + r % lhs_group_rows * lhs_pitch.
   uint32_t lhs_group_rows;
   int32_t lhs_group_pitch;
-  // Both of bf16 and f32, or both of i8, u8, i16 and u16.
+  // Both of one ArrayFormat: bf16 and f32; the fp8 types; i8, u8, i16 and u16; or i4 and u4.
   ElementType lhs_type;
   ElementType rhs_type;
   uint8_t accumulate;

@@ -9,7 +9,9 @@ namespace tpuvp {
 namespace {
 
 int64_t CyclesFor(int64_t amount, double amount_per_cycle) {
-  return static_cast<int64_t>(std::ceil(static_cast<double>(amount) / amount_per_cycle));
+  // A rate may be as near to 0 as a user likes.
+  return static_cast<int64_t>(
+      std::min(std::ceil(static_cast<double>(amount) / amount_per_cycle), 0x1p40));
 }
 
 }  // namespace
@@ -26,8 +28,7 @@ MatmulLimits LimitsOf(const MxuConfig& mxu) { return {kMaxStreamedRows, mxu.rows
 
 MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul) {
   if (matmul.m == 0 || matmul.k == 0 || matmul.n == 0) return {0, 1, 0};
-  const double rows_per_cycle =
-      IsFloat(matmul.lhs_type) ? mxu.bf16_rows_per_cycle : mxu.int8_rows_per_cycle;
+  const double rows_per_cycle = mxu.RowsPerCycle(FormatOf(matmul));
   const int64_t load = CyclesFor(mxu.rows, mxu.weight_rows_per_cycle);
   const int64_t rows = RoundUp(matmul.m, mxu.granule_rows);
   const int64_t stream = CyclesFor(rows, rows_per_cycle);

@@ -39,6 +39,11 @@ struct MatmulTiming {
 // Reads only the extents, the types and f32_passes, which must be valid.
 MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul);
 
+// Of a valid command.
+constexpr ArrayFormat FormatOf(const MatmulDescriptor& matmul) {
+  return ArrayFormatOf(matmul.lhs_type).value_or(ArrayFormat::kBf16);
+}
+
 // The array multiplies bf16 or bytes, so wider operands go through it once for each pair of pieces.
 int PassCount(const MatmulDescriptor& matmul);
 

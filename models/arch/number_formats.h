@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "models/arch/arithmetic.h"
+#include "models/arch/element_type.h"
 
 namespace tpuvp {
 
@@ -26,5 +27,22 @@ inline uint16_t F32ToBf16(float value) { return BitCast<uint32_t>(RoundToBf16(va
 // IEEE 754 binary16, with subnormals, rounding to nearest even.
 float F16ToF32(uint16_t bits);
 uint16_t F32ToF16(float value);
+
+// The two formats of the OCP 8-bit specification, with subnormals, rounding to nearest even. E4M3
+// has no infinity, so overflow gives NaN.
+float Fp8ToF32(ElementType type, uint8_t bits);
+uint8_t F32ToFp8(ElementType type, float value);
+inline float RoundToFp8(ElementType type, float value) {
+  return Fp8ToF32(type, F32ToFp8(type, value));
+}
+
+constexpr int32_t Int4Value(ElementType type, uint32_t bits) {
+  const auto nibble = static_cast<int32_t>(bits & 15);
+  return type == ElementType::kI4 ? (nibble ^ 8) - 8 : nibble;
+}
+
+// Between the stored bits of an element of any float type and its value.
+float FloatOfBits(ElementType type, uint32_t bits);
+uint32_t BitsOfFloat(ElementType type, float value);
 
 }  // namespace tpuvp

@@ -118,6 +118,8 @@ inline constexpr VectorOpInfo kRows[] = {
     {0x56, "v.cvt.f32.u32", F::kUnary, S::kAlu, 1, "Unsigned integer to float"},
     {0x57, "v.cvt.i32.f32", F::kUnary, S::kAlu, 1, "Float to signed, toward zero, saturating; NaN gives 0"},
     {0x58, "v.cvt.u32.f32", F::kUnary, S::kAlu, 1, "Float to unsigned, toward zero, saturating; NaN gives 0"},
+    {0x59, "v.round.f8e4m3fn", F::kUnary, S::kAlu, 1, "Round to the nearest f8e4m3fn, as a store would"},
+    {0x5a, "v.round.f8e5m2", F::kUnary, S::kAlu, 1, "Round to the nearest f8e5m2, as a store would"},
 
     {0x60, "v.sqrt", F::kUnary, S::kTranscendental, 1, "Square root, correctly rounded"},
     {0x61, "v.rsqrt", F::kUnary, S::kTranscendental, 1, "1 / sqrt(a)"},

@@ -35,8 +35,8 @@ void FailureLog::Report(Failure failure) {
 Work& Work::operator+=(const Work& other) {
   macs += other.macs;
   padded_macs += other.padded_macs;
-  bf16_products += other.bf16_products;
-  int8_products += other.int8_products;
+  for (size_t format = 0; format < kArrayFormats; ++format)
+    products[format] += other.products[format];
   array_cycles += other.array_cycles;
   vector_ops += other.vector_ops;
   remote_bytes += other.remote_bytes;

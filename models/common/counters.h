@@ -5,6 +5,7 @@
 #include <map>
 #include <string_view>
 
+#include "models/arch/array_format.h"
 #include "models/arch/memory_map.h"
 #include "models/arch/queues.h"
 #include "models/common/cycle.h"
@@ -18,9 +19,8 @@ inline constexpr std::string_view kUnitKindNames[] = {"scalar", "vector", "mxu",
 struct Work {
   uint64_t macs = 0;         // Useful ones, with f32 passes counted once.
   uint64_t padded_macs = 0;  // All that the array performed, useful or not.
-  // The multiplications that those took: every pass of a wide type counts.
-  uint64_t bf16_products = 0;
-  uint64_t int8_products = 0;
+  // The multiplications that those took, by ArrayFormat: every pass of a wide type counts.
+  std::array<uint64_t, kArrayFormats> products{};
   uint64_t array_cycles = 0;  // In which an MXU's array could take no other rows.
   uint64_t vector_ops = 0;    // One for each active lane of each instruction.
   uint64_t remote_bytes = 0;  // Sent to other chips.

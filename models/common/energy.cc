@@ -22,8 +22,8 @@ double Energy::total_picojoules() const {
 
 EnergyPrices::EnergyPrices(const ChipConfig& chip) {
   const EnergyConfig& energy = chip.energy;
-  bf16_product_pj = energy.logic_scale * energy.bf16_mac_pj;
-  int8_product_pj = energy.logic_scale * energy.int8_mac_pj;
+  product_pj = energy.mac_pj;
+  for (double& price : product_pj) price *= energy.logic_scale;
   idle_cell_pj = energy.logic_scale * energy.idle_cell_pj;
   vector_op_pj = energy.logic_scale * energy.vector_op_pj;
   instruction_pj = energy.logic_scale * energy.scalar_instruction_pj;
@@ -46,9 +46,10 @@ EnergyPrices::EnergyPrices(const ChipConfig& chip) {
 
 Energy EnergyPrices::Of(const Work& work) const {
   Energy energy;
-  const uint64_t products = work.bf16_products + work.int8_products;
+  const uint64_t products =
+      std::accumulate(work.products.begin(), work.products.end(), uint64_t{0});
   energy[EnergyPart::kMxu] =
-      bf16_product_pj * work.bf16_products + int8_product_pj * work.int8_products +
+      std::inner_product(product_pj.begin(), product_pj.end(), work.products.begin(), 0.0) +
       idle_cell_pj * (work.padded_macs - std::min(products, work.padded_macs));
   energy[EnergyPart::kVector] = vector_op_pj * work.vector_ops;
   energy[EnergyPart::kIci] = link_byte_pj * work.remote_bytes;

@@ -30,8 +30,7 @@ struct EnergyPrices {
   // Bytes sent to another chip are priced for their first link.
   Energy Of(const Work& work) const;
 
-  double bf16_product_pj = 0;
-  double int8_product_pj = 0;
+  std::array<double, kArrayFormats> product_pj{};  // By ArrayFormat.
   double idle_cell_pj = 0;
   double vector_op_pj = 0;
   double instruction_pj = 0;

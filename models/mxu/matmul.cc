@@ -90,6 +90,10 @@ void WidenIntegers(ElementType type, const uint8_t* from, int64_t count, T* to) 
   if (type == ElementType::kU8) WidenWith<uint8_t>(from, count, to, extend);
   if (type == ElementType::kI16) WidenWith<int16_t>(from, count, to, extend);
   if (type == ElementType::kU16) WidenWith<uint16_t>(from, count, to, extend);
+  if (IsInt4(type)) {
+    WidenWith<uint8_t>(from, count, to,
+                       [=](uint8_t bits) { return extend(Int4Value(type, bits)); });
+  }
 }
 
 void Widen(ElementType type, Piece /*piece*/, const uint8_t* from, int64_t count, uint32_t* to) {
@@ -103,6 +107,10 @@ HWY_INLINE void WidenF32(const uint8_t* from, int64_t count, float* to) {
 
 void Widen(ElementType type, Piece piece, const uint8_t* from, int64_t count, float* to) {
   if (!IsFloat(type)) return WidenIntegers(type, from, count, to);
+  if (IsFp8(type)) {
+    return WidenWith<uint8_t>(from, count, to,
+                              [type](uint8_t bits) { return Fp8ToF32(type, bits); });
+  }
   if (type == ElementType::kBf16) {
     const uint32_t dropped_exponent = piece == Piece::kFiniteLeading ? kInfinityBits : 0;
     return WidenWith<uint16_t>(from, count, to, [dropped_exponent](uint32_t bits) {

@@ -15,10 +15,10 @@ void CheckType(std::string_view field, ElementType type) {
   if (!IsKnown(type)) {
     throw Fault(fmt::format("matmul {} is {}, which is no type", field, static_cast<int>(type)));
   }
-  const bool is_short_integer = type >= ElementType::kI8 && type <= ElementType::kU16;
-  if (type != ElementType::kF32 && type != ElementType::kBf16 && !is_short_integer) {
-    throw Fault(fmt::format("matmul {} is {}; the MXU takes bf16, f32, i8, u8, i16 and u16", field,
-                            NameOf(type)));
+  if (!ArrayFormatOf(type)) {
+    throw Fault(fmt::format(
+        "matmul {} is {}; an MXU takes bf16, f32, fp8, and integers of 4, 8 and 16 bits", field,
+        NameOf(type)));
   }
 }
 
@@ -29,9 +29,11 @@ void CheckFlag(std::string_view field, int value) {
 void CheckModes(const MatmulDescriptor& matmul) {
   CheckType("lhs_type", matmul.lhs_type);
   CheckType("rhs_type", matmul.rhs_type);
-  if (IsFloat(matmul.lhs_type) != IsFloat(matmul.rhs_type)) {
-    throw Fault(fmt::format("matmul of {} by {}; both must be floats, or both integers",
-                            NameOf(matmul.lhs_type), NameOf(matmul.rhs_type)));
+  if (ArrayFormatOf(matmul.lhs_type) != ArrayFormatOf(matmul.rhs_type)) {
+    throw Fault(
+        fmt::format("matmul of {} by {}; both must be bf16 or f32, both fp8, both 8- or 16-bit "
+                    "integers, or both 4-bit ones",
+                    NameOf(matmul.lhs_type), NameOf(matmul.rhs_type)));
   }
   CheckFlag("accumulate", matmul.accumulate);
   CheckFlag("transpose_lhs", matmul.transpose_lhs);
@@ -68,6 +70,14 @@ void CheckMatmul(const MatmulDescriptor& matmul, const MatmulLimits& limits, int
   CheckBounds("acc", AccOf(matmul), vmem_bytes);
   CheckBounds("lhs", LhsOf(matmul), vmem_bytes);
   CheckBounds("rhs", RhsOf(matmul), vmem_bytes);
+}
+
+void CheckFormat(const MatmulDescriptor& matmul, const MxuConfig& mxu) {
+  const ArrayFormat format = FormatOf(matmul);
+  if (mxu.Has(format)) return;
+  throw Fault(
+      fmt::format("matmul of {0}, but this chip's MXU has no {1}: mxu.{1}_rows_per_cycle is 0",
+                  NameOf(matmul.lhs_type), kArrayFormatNames[IndexOf(format)]));
 }
 
 }  // namespace tpuvp

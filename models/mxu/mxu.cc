@@ -17,8 +17,7 @@ Work WorkOf(const MxuConfig& config, const MatmulDescriptor& matmul, const Matmu
   const int64_t acc_bytes = bytes_of(AccOf(matmul));
   work.macs = uint64_t{matmul.m} * matmul.k * matmul.n;
   work.padded_macs = timing.streamed_rows * config.rows * config.cols;
-  (IsFloat(matmul.lhs_type) ? work.bf16_products : work.int8_products) =
-      work.macs * PassCount(matmul);
+  work.products[IndexOf(FormatOf(matmul))] = work.macs * PassCount(matmul);
   work.array_cycles = timing.array_cycles;
   work.AddRead(MemorySpace::kVmem, bytes_of(LhsOf(matmul)) + bytes_of(RhsOf(matmul)) +
                                        (matmul.accumulate ? acc_bytes : 0));
@@ -49,6 +48,7 @@ Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConf
 Cycle Mxu::Start(Command& command, Cycle now) {
   const auto matmul = command.Read<MatmulDescriptor>();
   CheckMatmul(matmul, design_.limits(config_), vmem_bytes_);
+  CheckFormat(matmul, config_);
   const MatmulTiming timing = design_.time(config_, matmul);
   command.work = WorkOf(config_, matmul, timing);
 

@@ -50,6 +50,8 @@ template <ElementType kType, typename Stored>
 HWY_INLINE uint32_t Widen(Stored value) {
   if (kType == ElementType::kBf16) return static_cast<uint32_t>(value) << 16;
   if (kType == ElementType::kF16) return BitCast<uint32_t>(F16ToF32(value));
+  if (IsFp8(kType)) return BitCast<uint32_t>(Fp8ToF32(kType, value));
+  if (IsInt4(kType)) return Int4Value(kType, value);
   return static_cast<uint32_t>(value);
 }
 
@@ -57,6 +59,8 @@ template <ElementType kType, typename Stored>
 HWY_INLINE Stored Narrow(uint32_t bits) {
   if (kType == ElementType::kBf16) return static_cast<Stored>(F32ToBf16(BitCast<float>(bits)));
   if (kType == ElementType::kF16) return static_cast<Stored>(F32ToF16(BitCast<float>(bits)));
+  if (IsFp8(kType)) return static_cast<Stored>(F32ToFp8(kType, BitCast<float>(bits)));
+  if (IsInt4(kType)) return static_cast<Stored>(Int4Value(kType, bits));
   return static_cast<Stored>(kType == ElementType::kI1 ? bits & 1 : bits);
 }
 
@@ -121,6 +125,10 @@ constexpr VectorKernels MakeKernels(std::index_sequence<kRows...> /*rows*/) {
   AddType<ElementType::kU8, uint8_t>(kernels);
   AddType<ElementType::kI16, int16_t>(kernels);
   AddType<ElementType::kU16, uint16_t>(kernels);
+  AddType<ElementType::kF8E4M3, uint8_t>(kernels);
+  AddType<ElementType::kF8E5M2, uint8_t>(kernels);
+  AddType<ElementType::kI4, uint8_t>(kernels);
+  AddType<ElementType::kU4, uint8_t>(kernels);
   return kernels;
 }
 

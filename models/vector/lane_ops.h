@@ -108,6 +108,8 @@ TPUVP_ALWAYS_INLINE uint32_t OnFloats(uint32_t a, uint32_t b) {
   TPUVP_CASE("v.round") return Result(std::nearbyint(x));
   TPUVP_CASE("v.round.bf16") return BitCast<uint32_t>(RoundToBf16(x));
   TPUVP_CASE("v.round.f16") return BitCast<uint32_t>(F16ToF32(F32ToF16(x)));
+  TPUVP_CASE("v.round.f8e4m3fn") return BitCast<uint32_t>(RoundToFp8(ElementType::kF8E4M3, x));
+  TPUVP_CASE("v.round.f8e5m2") return BitCast<uint32_t>(RoundToFp8(ElementType::kF8E5M2, x));
   TPUVP_CASE("v.cvt.f32.i32") return BitCast<uint32_t>(static_cast<float>(static_cast<int32_t>(a)));
   TPUVP_CASE("v.cvt.f32.u32") return BitCast<uint32_t>(static_cast<float>(a));
   TPUVP_CASE("v.cvt.i32.f32") return ToSigned(x);

@@ -7,20 +7,28 @@
 namespace tpuvp {
 namespace {
 
+std::string PeakText(const ChipConfig& chip, ArrayFormat format) {
+  if (!chip.mxu.Has(format)) return "-";
+  const double macs_a_cycle = chip.mxu.RowsPerCycle(format) * chip.core.count * chip.mxu.count *
+                              chip.mxu.rows * chip.mxu.cols;
+  return fmt::format("{:.0f}", 2e-6 * macs_a_cycle * chip.core.clock_mhz);
+}
+
 void ListChips() {
-  constexpr std::string_view kRow = "{:<10}{:>6}{:>6}{:>13}{:>14}{:>10}{:>9}{:>10}{:>11}  {}\n";
-  fmt::print(kRow, "chip", "cores", "MHz", "MXUs a core", "bf16 TFLOP/s", "VMEM MiB", "HBM GiB",
-             "HBM GB/s", "link GB/s", "description");
+  constexpr std::string_view kRow =
+      "{:<9}{:>5}{:>6}{:>13}{:>14}{:>6}{:>6}{:>6}{:>10}{:>9}{:>10}{:>11}  {}\n";
+  fmt::print(kRow, "chip", "cores", "MHz", "MXUs a core", "Tops/s: bf16", "fp8", "int8", "int4",
+             "VMEM MiB", "HBM GiB", "HBM GB/s", "link GB/s", "description");
   for (const std::string& name : ShippedChips()) {
     const ResolvedChip resolved = ResolveChip(name, {});
     const ChipConfig& chip = resolved.config;
-    const double macs_a_cycle = chip.mxu.bf16_rows_per_cycle * chip.core.count * chip.mxu.count *
-                                chip.mxu.rows * chip.mxu.cols;
     fmt::print(kRow, name, chip.core.count, chip.core.clock_mhz,
                fmt::format("{} x {}x{}", chip.mxu.count, chip.mxu.rows, chip.mxu.cols),
-               fmt::format("{:.3g}", 2e-6 * macs_a_cycle * chip.core.clock_mhz),
+               PeakText(chip, ArrayFormat::kBf16), PeakText(chip, ArrayFormat::kFp8),
+               PeakText(chip, ArrayFormat::kInt8), PeakText(chip, ArrayFormat::kInt4),
                chip.vmem.size_kib / 1024.0, chip.hbm.size_mib / 1024.0, chip.hbm.bandwidth_gb_s,
-               chip.ici.link_gb_s, resolved.description);
+               chip.ici.axes > 0 ? fmt::format("{}", chip.ici.link_gb_s) : "-",
+               resolved.description);
   }
 }
 

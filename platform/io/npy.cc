@@ -84,6 +84,13 @@ void CheckHeader(const NpyHeader& header, uint64_t data_bytes, ElementType type,
   }
 }
 
+// `type` must hold every value.
+Tensor Converted(const Tensor& tensor, ElementType type) {
+  Tensor wider(type, tensor.shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) static_cast<void>(wider.Set(i, tensor.At(i)));
+  return wider;
+}
+
 Tensor FromFortranOrder(const Tensor& stored) {
   const int bytes = BytesOf(stored.type);
   Shape strides = DenseStrides({stored.shape.rbegin(), stored.shape.rend()}, bytes);
@@ -129,6 +136,11 @@ Tensor ReadNpy(const std::string& path, ElementType type, const Shape& shape,
 }
 
 void WriteNpy(const std::string& path, const Tensor& tensor) {
+  if (IsFp8(tensor.type)) return WriteNpy(path, Converted(tensor, ElementType::kF32));
+  if (IsInt4(tensor.type)) {
+    return WriteNpy(path,
+                    Converted(tensor, IsSigned(tensor.type) ? ElementType::kI8 : ElementType::kU8));
+  }
   const bool widens = tensor.type == ElementType::kBf16;
   const ElementType stored = widens ? ElementType::kF32 : tensor.type;
   const auto* data = reinterpret_cast<const char*>(tensor.bytes.data());

@@ -9,6 +9,7 @@ namespace tpuvp {
 Distribution DefaultDistribution(ElementType type) {
   if (IsFloat(type)) return {-1, 1, false};
   if (type == ElementType::kI1) return {0, 1, true};
+  if (IsInt4(type)) return IsSigned(type) ? Distribution{-8, 7, true} : Distribution{0, 15, true};
   if (BytesOf(type) > 2) return {0, 7, true};
   return IsSigned(type) ? Distribution{-128, 127, true} : Distribution{0, 255, true};
 }

@@ -29,17 +29,15 @@ bool StoreInteger(Number value, uint8_t* element) {
   return whole == value;
 }
 
+bool StoreInt4(ElementType type, Number value, uint8_t* element) {
+  return StoreInteger<int8_t>(value, element) && Int4Value(type, *element) == value;
+}
+
 bool StoreFloat(ElementType type, Number value, uint8_t* element) {
-  auto rounded = static_cast<float>(value);
-  if (type == ElementType::kF32) {
-    std::memcpy(element, &rounded, sizeof rounded);
-  } else {
-    const bool is_bf16 = type == ElementType::kBf16;
-    const uint16_t bits = is_bf16 ? F32ToBf16(rounded) : F32ToF16(rounded);
-    std::memcpy(element, &bits, sizeof bits);
-    rounded = is_bf16 ? Bf16ToF32(bits) : F16ToF32(bits);
-  }
-  return !std::isinf(rounded) || std::isinf(value);
+  const uint32_t bits = BitsOfFloat(type, static_cast<float>(value));
+  std::memcpy(element, &bits, BytesOf(type));
+  const float rounded = FloatOfBits(type, bits);
+  return std::isfinite(rounded) || std::isnan(value) || rounded == value;
 }
 
 }  // namespace
@@ -88,6 +86,12 @@ Number LoadElement(ElementType type, const uint8_t* element) {
       return Bf16ToF32(Load<uint16_t>(element));
     case ElementType::kF16:
       return F16ToF32(Load<uint16_t>(element));
+    case ElementType::kF8E4M3:
+    case ElementType::kF8E5M2:
+      return Fp8ToF32(type, *element);
+    case ElementType::kI4:
+    case ElementType::kU4:
+      return Int4Value(type, *element);
     case ElementType::kI1:
       return *element != 0;
     case ElementType::kI8:
@@ -115,7 +119,12 @@ bool StoreElement(ElementType type, Number value, uint8_t* element) {
     case ElementType::kF32:
     case ElementType::kBf16:
     case ElementType::kF16:
+    case ElementType::kF8E4M3:
+    case ElementType::kF8E5M2:
       return StoreFloat(type, value, element);
+    case ElementType::kI4:
+    case ElementType::kU4:
+      return StoreInt4(type, value, element);
     case ElementType::kI1:
       return StoreInteger<bool>(value, element);
     case ElementType::kI8:

@@ -83,6 +83,13 @@ json::object HostReport(const RunRecord& run) {
           {"service_us", Spread(run, services)}};
 }
 
+json::object HostLinkReport(const RunRecord& run) {
+  return {{"argument_bytes", run.argument_transfer.bytes},
+          {"arguments_us", run.Microseconds(run.argument_transfer.cycles)},
+          {"result_bytes", run.result_transfer.bytes},
+          {"results_us", run.Microseconds(run.result_transfer.cycles)}};
+}
+
 // A name picks a member of an object, and of a list the item with that index or that name.
 const json::value* Member(const json::value& parent, std::string_view name, std::string& hint) {
   std::vector<std::string_view> names;
@@ -131,6 +138,7 @@ json::object MakeReport(const RunRecord& run) {
   if (outcome.failure) report["failure"] = FailureReport(outcome);
   AddActivity(run, report);
   if (!run.requests.empty()) report["host"] = HostReport(run);
+  report["host_link"] = HostLinkReport(run);
   report["notices"] = json::array(run.notices.begin(), run.notices.end());
   report["arguments"] = TensorsReport(run, TensorRole::kArgument);
   report["results"] = TensorsReport(run, TensorRole::kResult);

@@ -117,6 +117,14 @@ std::string Time(const json::value& report) {
                                          TimeText(NumberAt(report, "/host/service_us/median"))));
 }
 
+std::string Transfers(const json::value& report) {
+  const double arguments_us = NumberAt(report, "/host_link/arguments_us");
+  const double results_us = NumberAt(report, "/host_link/results_us");
+  if (arguments_us + results_us == 0) return "";
+  return Line("transfer", fmt::format("{} from the host and {} back, on top of that time",
+                                      TimeText(arguments_us), TimeText(results_us)));
+}
+
 std::string EnergyLine(const json::value& report) {
   return Line("energy", fmt::format("{:.4g} mJ; {:.0f} W a chip, {:.0f} W at the peak",
                                     NumberAt(report, "/energy_uj") / 1e3,
@@ -244,8 +252,8 @@ std::string JsonText(const json::object& report) {
 
 std::string SummaryText(const json::object& report) {
   const json::value whole = report;
-  return Heading(whole) + Time(whole) + EnergyLine(whole) + Utilisation(whole) + Regions(whole) +
-         Tensors(whole) + Remarks(whole);
+  return Heading(whole) + Time(whole) + Transfers(whole) + EnergyLine(whole) + Utilisation(whole) +
+         Regions(whole) + Tensors(whole) + Remarks(whole);
 }
 
 }  // namespace tpuvp

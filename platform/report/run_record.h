@@ -26,6 +26,12 @@ struct RequestRecord {
   Cycle answer = 0;    // The host knew.
 };
 
+// What crossed one chip's host link in one direction, before the launch or after the exit.
+struct TransferRecord {
+  int64_t bytes = 0;
+  Cycle cycles = 0;
+};
+
 // All that a report is made from.
 struct RunRecord {
   std::string program;
@@ -39,6 +45,8 @@ struct RunRecord {
   std::vector<TensorRecord> tensors;
   std::vector<RequestRecord> requests;
   std::vector<std::string> notices;
+  TransferRecord argument_transfer;
+  TransferRecord result_transfer;
 
   double Microseconds(double cycles) const { return cycles / chip.core.clock_mhz; }
 };

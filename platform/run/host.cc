@@ -120,8 +120,11 @@ void Host::Send(Cycle slot_free, System& system, ChipMemories& memories,
   program_.mesh.Scatter(SlotOf(mailbox_, request), number, memories);
 
   const Cycle arrival = CyclesIn((request - is_exit) * plan_.interval_ns);
-  const Cycle doorbell =
-      std::max(std::max(arrival, slot_free) + CyclesIn(plan_.latency_ns), system.now() + 1);
+  const Cycle ready = std::max(arrival, slot_free);
+  for (const TensorDeclaration* ring : sends_) {
+    if (!is_exit) to_chips_.Send(SlotOf(*ring, request), ready);
+  }
+  const Cycle doorbell = std::max(to_chips_.SignalArrival(ready), system.now() + 1);
   sent_.push_back({arrival, doorbell});
   for (int chip = 0; chip < program_.topology.chip_count(); ++chip) {
     for (int core = 0; core < program_.chip.core.count; ++core) {
@@ -132,7 +135,8 @@ void Host::Send(Cycle slot_free, System& system, ChipMemories& memories,
 
 void Host::Receive(Cycle signal, ChipMemories& memories) {
   for (const TensorDeclaration* ring : receives_) {
-    if (timing_only_) break;
+    from_chips_.Send(SlotOf(*ring, answered_), signal);
+    if (timing_only_) continue;
     Shape shape = ring->shape;
     shape[0] = plan_.requests;
     Tensor& whole = received_.try_emplace(ring->name, ring->type, shape).first->second;
@@ -141,7 +145,7 @@ void Host::Receive(Cycle signal, ChipMemories& memories) {
               whole.bytes.begin() + answered_ * part.bytes.size());
   }
   sent_[answered_].signal = signal;
-  sent_[answered_++].answer = signal + CyclesIn(plan_.latency_ns);
+  sent_[answered_++].answer = from_chips_.SignalArrival(signal);
 }
 
 TensorDeclaration Host::SlotOf(const TensorDeclaration& ring, int64_t request) const {

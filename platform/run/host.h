@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "platform/report/run_record.h"
+#include "platform/run/host_link.h"
 #include "platform/run/loaded_program.h"
 #include "platform/scenario/reference.h"
 #include "platform/system/system.h"
@@ -50,6 +51,8 @@ class Host {
   NamedTensors received_;
   std::vector<RequestRecord> sent_;
   int64_t answered_ = 0;
+  HostChannel to_chips_{program_.chip, program_.mesh};
+  HostChannel from_chips_{program_.chip, program_.mesh};
 };
 
 }  // namespace tpuvp

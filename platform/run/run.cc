@@ -47,6 +47,8 @@ class ScenarioRun {
         !host_ || static_cast<int64_t>(record.requests.size()) == scenario_.host->requests;
     exchange_.SaveOutputs(memories, options_.out, finished && served);
     record.tensors = exchange_.records();
+    record.argument_transfer = exchange_.TransferOf(TensorRole::kArgument);
+    record.result_transfer = exchange_.TransferOf(TensorRole::kResult);
 
     boost::json::object report = MakeReport(record);
     const std::vector<Verdict> verdicts = Verdicts(record, report);

@@ -89,6 +89,14 @@ void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::
   }
 }
 
+TransferRecord TensorExchange::TransferOf(TensorRole role) const {
+  HostChannel channel(program_.chip, program_.mesh);
+  for (const TensorDeclaration& tensor : tensors_) {
+    if (tensor.role == role && !IsServed(tensor)) channel.Send(tensor);
+  }
+  return channel.Total();
+}
+
 void TensorExchange::Judge(const TensorDeclaration& declared, const Tensor& result,
                            ChipMemories& memories) {
   for (const ResultCheck& check : checks_) {

@@ -206,8 +206,7 @@ Expectations ReadExpectations(const Field& table) {
 }
 
 HostPlan ReadHost(const Field& table) {
-  table.AllowOnly(
-      {"requests", "doorbell", "mailbox", "sends", "receives", "interval_ns", "latency_ns"});
+  table.AllowOnly({"requests", "doorbell", "mailbox", "sends", "receives", "interval_ns"});
   HostPlan host = {table.place(), table.Require("requests").AsInteger(1, kMaxRequests),
                    table.Require("doorbell").AsInteger(1, UINT16_MAX),
                    table.Require("mailbox").AsText()};
@@ -215,7 +214,6 @@ HostPlan ReadHost(const Field& table) {
   if (const auto field = table.Find("receives")) host.receives = field->AsNames();
   if (const auto field = table.Find("interval_ns"))
     host.interval_ns = field->AsReal(0, kMaxDelayNs);
-  if (const auto field = table.Find("latency_ns")) host.latency_ns = field->AsReal(0, kMaxDelayNs);
   return host;
 }
 

@@ -51,7 +51,6 @@ struct HostPlan {
   std::vector<std::string> sends;
   std::vector<std::string> receives;
   double interval_ns = 0;
-  double latency_ns = 0;
 };
 
 // Everything that decides what a run computes (docs/scenarios.md). A bare program is a scenario

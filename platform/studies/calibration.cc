@@ -30,8 +30,8 @@ double RooflineMicroseconds(const FinishedRun& run, const ChipConfig& chip) {
       bytes += tensor_bytes;
     }
   }
-  const double rows_per_cycle = chip.mxu.bf16_rows_per_cycle > 0 ? chip.mxu.bf16_rows_per_cycle
-                                                                 : chip.mxu.int8_rows_per_cycle;
+  const double rows_per_cycle = chip.mxu.RowsPerCycle(
+      chip.mxu.Has(ArrayFormat::kBf16) ? ArrayFormat::kBf16 : ArrayFormat::kInt8);
   const double macs_per_us = rows_per_cycle * chip.core.count * chip.mxu.count * chip.mxu.rows *
                              chip.mxu.cols * chip.core.clock_mhz;
   return std::max(run.NumberAt("/macs") / macs_per_us, bytes / (1e3 * chip.hbm.bandwidth_gb_s)) /

@@ -52,6 +52,8 @@ std::optional<int64_t> Evaluate(uint8_t code, uint32_t a, uint32_t b) {
     case VectorCode("v.leu"): return a <= b;
     case VectorCode("v.round.bf16"): return BitsOf(Bf16ToF32(F32ToBf16(real)));
     case VectorCode("v.round.f16"): return BitsOf(F16ToF32(F32ToF16(real)));
+    case VectorCode("v.round.f8e4m3fn"): return BitsOf(RoundToFp8(ElementType::kF8E4M3, real));
+    case VectorCode("v.round.f8e5m2"): return BitsOf(RoundToFp8(ElementType::kF8E5M2, real));
     case VectorCode("v.cvt.f32.i32"): return BitsOf(static_cast<float>(signed_a));
     case VectorCode("v.cvt.f32.u32"): return BitsOf(static_cast<float>(a));
     case VectorCode("v.cvt.i32.f32"): return Saturate(real, INT32_MIN, INT32_MAX);
@@ -103,8 +105,8 @@ uint32_t LaneBitsAt(ElementType element, std::string_view bytes, int64_t index) 
   const int size = BytesOf(element);
   uint32_t bits = 0;
   std::memcpy(&bits, bytes.data() + index * size, size);
-  if (element == ElementType::kBf16) return BitsOf(Bf16ToF32(bits));
-  if (element == ElementType::kF16) return BitsOf(F16ToF32(bits));
+  if (IsFloat(element)) return BitsOf(FloatOfBits(element, bits));
+  if (IsInt4(element)) return Int4Value(element, bits);
   const int spare = 32 - 8 * size;
   return IsSigned(element) ? static_cast<int32_t>(bits << spare) >> spare : bits;
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "models/arch/array_format.h"
 #include "models/arch/manifest.h"
 #include "models/arch/vector_isa.h"
 
@@ -206,6 +208,8 @@ struct Limits {
   int64_t lanes = 0;
   int f32_passes = 1;
   int chips = 1;
+  // By ArrayFormat.
+  std::array<bool, kArrayFormats> mxu_lacks{};
 };
 
 }  // namespace tpuvp::compiler

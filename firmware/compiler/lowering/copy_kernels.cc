@@ -12,8 +12,7 @@ namespace {
 constexpr int64_t kGatherChunkRows = 1024;
 
 uint32_t StoredBits(uint32_t lane_bits, ElementType type) {
-  if (type == ElementType::kBf16) return F32ToBf16(BitCast<float>(lane_bits));
-  return type == ElementType::kF16 ? F32ToF16(BitCast<float>(lane_bits)) : lane_bits;
+  return IsFloat(type) ? BitsOfFloat(type, BitCast<float>(lane_bits)) : lane_bits;
 }
 
 // This core's part of `extent` positions: where it starts, and how many there are.

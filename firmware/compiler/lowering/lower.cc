@@ -253,8 +253,12 @@ class Lowering {
 }  // namespace
 
 Limits LimitsOf(const ChipConfig& chip, int chips) {
-  return {chip.vmem.size_kib * 1024 / kVmemBytesPerReducedElement, chip.vector.lanes,
-          static_cast<int>(chip.compiler.f32_matmul_passes), chips};
+  Limits limits = {chip.vmem.size_kib * 1024 / kVmemBytesPerReducedElement, chip.vector.lanes,
+                   static_cast<int>(chip.compiler.f32_matmul_passes), chips};
+  for (size_t format = 0; format < kArrayFormats; ++format) {
+    limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
+  }
+  return limits;
 }
 
 Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topology,

@@ -110,6 +110,13 @@ class TilingSearch {
     }
   }
 
+  bool FitsWeightFifo(int64_t staged_bytes) const {
+    const MxuConfig& mxu = machine_.mxu;
+    const int64_t tile_bytes = mxu.rows * mxu.cols * BytesOf(problem_.rhs.tensor.type);
+    return mxu.weight_fifo_tiles == 0 ||
+           staged_bytes <= mxu.weight_fifo_tiles * mxu.count * tile_bytes;
+  }
+
   bool Fits() const {
     const double output_elements =
         1.0 * chosen_[kBatch]->size * chosen_[kM]->size * chosen_[kN]->size;
@@ -121,6 +128,7 @@ class TilingSearch {
     const auto ring_bytes = [this](const MatmulTensor& operand) {
       return operand.staged ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0;
     };
+    if (!FitsWeightFifo(ring_bytes(problem_.rhs))) return false;
     int64_t bytes = ring_bytes(problem_.lhs) + ring_bytes(problem_.rhs) +
                     grid_.RingBytes(problem_.accumulator, ElementType::kF32);
     if (problem_.epilogue_cycles_per_element > 0) bytes += ring_bytes(problem_.output);

@@ -5,13 +5,16 @@
 namespace tpuvp {
 
 std::vector<Key> KeysOf(EnergyConfig& config) {
+  const auto mac = [&](ArrayFormat format) {
+    return Key::Real{&config.mac_pj[IndexOf(format)], 0, 1000};
+  };
   return {
       {"energy.logic_scale", Key::Real{&config.logic_scale, 0, 1000},
        "What the process multiplies the energy of logic and SRAM by; 1 at 7 nm"},
-      {"energy.bf16_mac_pj", Key::Real{&config.bf16_mac_pj, 0, 1000},
-       "A bf16 multiply and its add"},
-      {"energy.int8_mac_pj", Key::Real{&config.int8_mac_pj, 0, 1000},
-       "An int8 multiply and its add"},
+      {"energy.bf16_mac_pj", mac(ArrayFormat::kBf16), "A bf16 multiply and its add"},
+      {"energy.fp8_mac_pj", mac(ArrayFormat::kFp8), "An fp8 multiply and its add"},
+      {"energy.int8_mac_pj", mac(ArrayFormat::kInt8), "An int8 multiply and its add"},
+      {"energy.int4_mac_pj", mac(ArrayFormat::kInt4), "An int4 multiply and its add"},
       {"energy.idle_cell_pj", Key::Real{&config.idle_cell_pj, 0, 1000},
        "A cell that a row passes through as padding"},
       {"energy.vector_op_pj", Key::Real{&config.vector_op_pj, 0, 1000},

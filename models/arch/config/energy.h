@@ -1,6 +1,9 @@
 #pragma once
 
+#include <array>
 #include <vector>
+
+#include "models/arch/array_format.h"
 
 namespace tpuvp {
 
@@ -9,8 +12,7 @@ struct Key;
 // The [energy] table of a chip file. KeysOf describes each field.
 struct EnergyConfig {
   double logic_scale = 0;
-  double bf16_mac_pj = 0;
-  double int8_mac_pj = 0;
+  std::array<double, kArrayFormats> mac_pj{};  // By ArrayFormat.
   double idle_cell_pj = 0;
   double vector_op_pj = 0;
   double scalar_instruction_pj = 0;

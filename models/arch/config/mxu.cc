@@ -5,6 +5,9 @@
 namespace tpuvp {
 
 std::vector<Key> KeysOf(MxuConfig& config) {
+  const auto rate = [&](ArrayFormat format) {
+    return Key::Real{&config.rows_per_cycle[IndexOf(format)], 0, 64};
+  };
   return {
       {"mxu.count", Key::Integer{&config.count, 1, 16}, "Matrix units of a core"},
       {"mxu.rows", Key::Integer{&config.rows, 1, 4096}, "Rows of the array"},
@@ -12,12 +15,20 @@ std::vector<Key> KeysOf(MxuConfig& config) {
       {"mxu.dataflow", Key::Text{&config.dataflow, {"ws"}}, "What the array holds still"},
       {"mxu.weight_double_buffering", Key::Flag{&config.weight_double_buffering},
        "Whether weights load while the previous command streams"},
-      {"mxu.bf16_rows_per_cycle", Key::Real{&config.bf16_rows_per_cycle, 0.01, 64},
-       "Rows of bf16 that stream through in a cycle"},
-      {"mxu.int8_rows_per_cycle", Key::Real{&config.int8_rows_per_cycle, 0.01, 64},
-       "Rows of int8 that stream through in a cycle"},
+      {"mxu.bf16_rows_per_cycle", rate(ArrayFormat::kBf16),
+       "Rows of bf16 that stream through in a cycle; 0 if the array has no bf16"},
+      {"mxu.fp8_rows_per_cycle", rate(ArrayFormat::kFp8),
+       "Rows of fp8 that stream through in a cycle; 0 if the array has no fp8"},
+      {"mxu.int8_rows_per_cycle", rate(ArrayFormat::kInt8),
+       "Rows of int8 that stream through in a cycle; 0 if the array has no int8"},
+      {"mxu.int4_rows_per_cycle", rate(ArrayFormat::kInt4),
+       "Rows of int4 that stream through in a cycle; 0 if the array has no int4"},
       {"mxu.weight_rows_per_cycle", Key::Real{&config.weight_rows_per_cycle, 0.01, 4096},
        "Rows of weights that load in a cycle"},
+      {"mxu.weight_fifo_tiles", Key::Integer{&config.weight_fifo_tiles, 0, 4096},
+       "Arrays' worth of weights that can wait between off-chip memory and an MXU; 0 if any part "
+       "of "
+       "VMEM can hold them"},
       {"mxu.granule_rows", Key::Integer{&config.granule_rows, 1, 4096},
        "Streamed rows are padded to a multiple of this"},
       {"mxu.wavefront_cells_per_cycle", Key::Real{&config.wavefront_cells_per_cycle, 0.01, 8192},

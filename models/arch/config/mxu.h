@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
+
+#include "models/arch/array_format.h"
 
 namespace tpuvp {
 
@@ -15,11 +18,14 @@ struct MxuConfig {
   int64_t cols = 0;
   std::string dataflow;
   bool weight_double_buffering = false;
-  double bf16_rows_per_cycle = 0;
-  double int8_rows_per_cycle = 0;
+  std::array<double, kArrayFormats> rows_per_cycle{};  // By ArrayFormat.
   double weight_rows_per_cycle = 0;
+  int64_t weight_fifo_tiles = 0;
   int64_t granule_rows = 0;
   double wavefront_cells_per_cycle = 0;
+
+  double RowsPerCycle(ArrayFormat format) const { return rows_per_cycle[IndexOf(format)]; }
+  bool Has(ArrayFormat format) const { return RowsPerCycle(format) > 0; }
 };
 
 std::vector<Key> KeysOf(MxuConfig& config);

@@ -26,11 +26,20 @@ std::string ComplaintAboutFile(const std::string& text) {
 }
 
 TEST(ChipLoader, ShippedChipsReachTheirPublishedPeaks) {
-  for (const auto& [name, tflops] :
-       {std::pair("v4", 275), {"v5e", 197}, {"v5p", 459}, {"v6e", 918}}) {
+  // By ArrayFormat, in Tops/s.
+  const std::map<std::string, std::array<double, kArrayFormats>> published = {
+      {"edge", {0, 0, 4, 0}},      {"v1", {0, 0, 92, 0}},          {"v2", {46, 0, 0, 0}},
+      {"v3", {123, 0, 0, 0}},      {"v4i", {138, 0, 138, 0}},      {"v4", {275, 0, 275, 0}},
+      {"v5e", {197, 0, 393, 788}}, {"v5p", {459, 459, 918, 1840}}, {"v6e", {918, 918, 1836, 3680}},
+      {"7x", {2307, 4614, 0, 0}}};
+  for (const auto& [name, tops] : published) {
     const ChipConfig chip = LoadChip(name);
     const double cells = chip.core.count * chip.mxu.count * chip.mxu.rows * chip.mxu.cols;
-    EXPECT_NEAR(2e-6 * cells * chip.mxu.bf16_rows_per_cycle * chip.core.clock_mhz, tflops, 1);
+    for (size_t format = 0; format < kArrayFormats; ++format) {
+      EXPECT_NEAR(2e-6 * cells * chip.mxu.rows_per_cycle[format] * chip.core.clock_mhz,
+                  tops[format], 0.003 * tops[format])
+          << name << " " << kArrayFormatNames[format];
+    }
   }
 }
 

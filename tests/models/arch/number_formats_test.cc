@@ -36,5 +36,40 @@ TEST(F16, EveryNumberSurvivesARoundTrip) {
   }
 }
 
+constexpr ElementType kE4M3 = ElementType::kF8E4M3;
+constexpr ElementType kE5M2 = ElementType::kF8E5M2;
+
+TEST(Fp8, KnownValues) {
+  EXPECT_EQ(Fp8ToF32(kE4M3, 0x38), 1.0F);
+  EXPECT_EQ(Fp8ToF32(kE4M3, 0x7e), 448.0F);
+  EXPECT_EQ(Fp8ToF32(kE4M3, 0x08), 0x1p-6F);
+  EXPECT_EQ(Fp8ToF32(kE4M3, 0x81), -0x1p-9F);
+  EXPECT_TRUE(std::isnan(Fp8ToF32(kE4M3, 0xff)));
+  EXPECT_EQ(F32ToFp8(kE4M3, 464.0F), 0x7e);
+  EXPECT_EQ(F32ToFp8(kE4M3, 465.0F), 0x7f);
+  EXPECT_EQ(F32ToFp8(kE4M3, -INFINITY), 0x7f);
+  EXPECT_EQ(F32ToFp8(kE5M2, 61439.0F), 0x7b);
+  EXPECT_EQ(F32ToFp8(kE5M2, -61440.0F), 0xfc);
+  EXPECT_EQ(F32ToFp8(kE5M2, NAN), 0x7e);
+}
+
+TEST(Fp8, E5M2IsTheHighByteOfAnF16) {
+  for (uint32_t bits = 0; bits <= 0xff; ++bits) {
+    ASSERT_EQ(BitCast<uint32_t>(Fp8ToF32(kE5M2, bits)), BitCast<uint32_t>(F16ToF32(bits << 8)));
+  }
+}
+
+TEST(Fp8, RoundsToTheNearerNeighbourAndTiesToEven) {
+  for (const auto& [type, largest] : {std::pair(kE4M3, 0x7e), {kE5M2, 0x7b}}) {
+    for (int bits = 0; bits < largest; ++bits) {
+      const float middle = (Fp8ToF32(type, bits) + Fp8ToF32(type, bits + 1)) / 2;
+      ASSERT_EQ(F32ToFp8(type, -Fp8ToF32(type, bits)), bits | 0x80);
+      ASSERT_EQ(F32ToFp8(type, std::nextafter(middle, 0.0F)), bits);
+      ASSERT_EQ(F32ToFp8(type, middle), bits + bits % 2);
+      ASSERT_EQ(F32ToFp8(type, std::nextafter(middle, INFINITY)), bits + 1);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tpuvp

@@ -56,6 +56,7 @@ class Definition {
   }
 
   static int64_t Integer(T type, const uint8_t* at) {
+    if (IsInt4(type)) return *at % 16 - (IsSigned(type) && *at % 16 > 7 ? 16 : 0);
     if (BytesOf(type) == 1) return IsSigned(type) ? ReadAs<int8_t>(at) : *at;
     return IsSigned(type) ? ReadAs<int16_t>(at) : ReadAs<uint16_t>(at);
   }
@@ -71,6 +72,7 @@ class Definition {
   int Terms(T type) const { return type == T::kF32 ? 1 + d_.f32_passes / 3 : 1; }
 
   float Term(T type, const uint8_t* at, int term, bool is_last_pass) const {
+    if (IsFp8(type)) return Fp8ToF32(type, *at);
     float rest = type == T::kF32 ? ReadAs<float>(at) : Bf16ToF32(ReadAs<uint16_t>(at));
     if (Terms(d_.lhs_type) == 1 && Terms(d_.rhs_type) == 1) return RoundToBf16(rest);
     if (!std::isfinite(rest)) return is_last_pass ? rest : 0;
@@ -192,6 +194,14 @@ TEST_F(RandomMatmul, IntegersOfAnyMixAndAlignmentAreAsDefined) {
       d.lhs += Between(0, 3);
       ExpectAsDefined(d, vmem);
     }
+  }
+}
+
+TEST_F(RandomMatmul, Fp8AndInt4OfAnyMixAreAsDefined) {
+  const Bytes vmem = Memory(0, 255);
+  for (const auto& types : {std::array{T::kF8E4M3, T::kF8E5M2}, {T::kI4, T::kU4}}) {
+    for (int i = 0; i < 24; ++i)
+      ExpectAsDefined(Descriptor(types[i % 2], types[i / 2 % 2], 12), vmem);
   }
 }
 

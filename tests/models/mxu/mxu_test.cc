@@ -98,6 +98,20 @@ TEST(Mxu, WritesItsResultWhenItEndsAndNamesTheFirstInfinity) {
   EXPECT_THAT(bench.around.non_finite_addresses, ElementsAre(kAcc + 4));
 }
 
+TEST(Mxu, FaultsOnAFormatThatTheChipLacks) {
+  MxuBench bench(LoadChip("v4"));
+  bench.Issue(Matmul(8, 8, 8, T::kI4));
+  EXPECT_THAT(bench.around.Run(), HasSubstr("this chip's MXU has no int4"));
+}
+
+TEST(MatmulTiming, EachFormatStreamsAtItsOwnRate) {
+  const MxuConfig mxu = LoadChip("v6e").mxu;
+  for (const auto& [type, cycles] :
+       {std::pair(T::kBf16, 512), {T::kF8E5M2, 512}, {T::kU8, 256}, {T::kI4, 128}}) {
+    EXPECT_EQ(TimeMatmul(mxu, Matmul(1024, 256, 256, type)).array_cycles, cycles) << NameOf(type);
+  }
+}
+
 TEST(Mxu, AnEmptyCommandEndsInItsTurnAndABadOneFaults) {
   MxuBench bench(Pipelined());
   const Command& first = bench.Issue(Matmul(8, 8, 8));

@@ -66,6 +66,7 @@ std::vector<Example> Examples() {
       {"v.floor", F(-2), F(-1.5)}, {"v.floor", kMin, kMin}, {"v.ceil", kMin, F(-0.5)}, {"v.ceil", F(2), F(1.25)},
       {"v.round", F(2), F(2.5)}, {"v.round", F(-4), F(-3.5)}, {"v.round", kNan, kOtherNan},
       {"v.round.bf16", 0x3f820000, 0x3f818000}, {"v.round.bf16", kMin, 0x80400000},
+      {"v.round.f8e4m3fn", F(20), F(19)}, {"v.round.f8e5m2", F(kInf), F(61440)},
       {"v.round.f16", F(2048), F(2049)}, {"v.round.f16", F(kInf), F(65520)},
       {"v.cvt.f32.i32", F(-0x1p24), I(-0x1000001)}, {"v.cvt.f32.u32", F(0x1p32), I(-1)},
       {"v.cvt.f32.u32", F(0x1.000002p31), 0x80000081},
@@ -172,6 +173,10 @@ TEST(VectorKernels, LoadsWidenAndStoresNarrow) {
                                     {T::kU8, 0x1f0, 0xf0, 0xf0},
                                     {T::kI16, 0x18000, 0x8000, I(-0x8000)},
                                     {T::kU16, 0x18000, 0x8000, 0x8000},
+                                    {T::kF8E4M3, F(-19), 0xda, F(-20)},
+                                    {T::kF8E5M2, F(1.3F), 0x3d, F(1.25F)},
+                                    {T::kI4, 0x1d, 0xfd, 0xfffffffd},
+                                    {T::kU4, 0x1d, 0x0d, 0x0d},
                                     {T::kI32, kMin, kMin, kMin}};
   OnEverySimdTarget([&](const char* target) {
     for (const Conversion& conversion : conversions) {

@@ -283,6 +283,7 @@ firmware = "p.s"
 chip = "v4"
 topology = "2x1"
 set.core.clock_mhz = 1000
+set.host_link = { latency_ns = 976, gb_s = 0.03125, packet_header_bytes = 28 }
 defines.LIMIT = 99
 expect.results.y = { reference = "x" }
 [host]
@@ -292,12 +293,12 @@ mailbox = "mailbox"
 sends = ["x"]
 receives = ["y"]
 interval_ns = 10000
-latency_ns = 2000
 )");
   const ProcessResult run = Run(scenario);
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, HasSubstr("y i32[5, 2]"));
-  // No request queues, so each takes two trips and its service. The last arrives at 40 us.
+  // A shard's 4 bytes and their header take 1024 ns, so a trip takes 2 us. No request queues, so
+  // each takes two trips and its service. The last arrives at 40 us.
   const double service_us = Reported("/host/service_us/max").as_double();
   EXPECT_LT(service_us, 0.05);
   EXPECT_NEAR(Reported("/host/latency_us/max").as_double(), 4 + service_us, 1e-9);

@@ -15,8 +15,8 @@ TEST(EnergyPrices, ChargeEachEventToItsUnit) {
              "energy.idle_cell_pj=0.125", "energy.vector_op_pj=3", "energy.sram_byte_pj=1",
              "energy.sram_size_exponent=0.5", "energy.hbm_byte_pj=30", "energy.link_byte_pj=20"}));
   Work work;
-  work.bf16_products = 100;
-  work.int8_products = 40;
+  work.products[IndexOf(ArrayFormat::kBf16)] = 100;
+  work.products[IndexOf(ArrayFormat::kInt8)] = 40;
   work.padded_macs = 220;
   work.vector_ops = 10;
   work.remote_bytes = 5;
