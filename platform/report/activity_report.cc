@@ -106,6 +106,25 @@ json::object MemoriesReport(const RunRecord& run, const Work& work) {
   return memories;
 }
 
+// Columns, which stay small for a whole pod.
+json::object EachLinkReport(const Outcome& outcome) {
+  json::array chips, directions, bytes, utilisations, stalls;
+  for (size_t chip = 0; chip < outcome.chips.size(); ++chip) {
+    for (const LinkOutcome& link : outcome.chips[chip].links) {
+      chips.emplace_back(chip);
+      directions.emplace_back(DirectionName(link.direction));
+      bytes.emplace_back(link.bytes);
+      utilisations.emplace_back(Share(link.busy_cycles, outcome.cycles));
+      stalls.emplace_back(link.stalled_cycles);
+    }
+  }
+  return {{"chip", std::move(chips)},
+          {"direction", std::move(directions)},
+          {"carried_bytes", std::move(bytes)},
+          {"utilisation", std::move(utilisations)},
+          {"stalled_cycles", std::move(stalls)}};
+}
+
 json::object LinksReport(const RunRecord& run, const Work& work) {
   struct Row {
     int chip;
@@ -139,7 +158,25 @@ json::object LinksReport(const RunRecord& run, const Work& work) {
           {"busy_cycles", sum.busy_cycles},
           {"stalled_cycles", sum.stalled_cycles},
           {"utilisation", Share(sum.busy_cycles, rows.size() * cycles)},
-          {"busiest", std::move(busiest)}};
+          {"busiest", std::move(busiest)},
+          {"each", EachLinkReport(run.outcome)}};
+}
+
+json::array CollectivesReport(const RunRecord& run) {
+  const double chips = run.outcome.chips.size();
+  json::array collectives;
+  for (const RegionDeclaration& region : run.regions) {
+    const auto found = run.outcome.collectives.find(region.id);
+    if (found == run.outcome.collectives.end()) continue;
+    collectives.push_back(
+        json::object{{"region", region.id},
+                     {"kind", region.kind},
+                     {"source", region.source},
+                     {"algorithm", region.detail},
+                     {"exposed_time_us", run.Microseconds(found->second.exposed_cycles / chips)},
+                     {"hidden_time_us", run.Microseconds(found->second.hidden_cycles / chips)}});
+  }
+  return collectives;
 }
 
 json::array CoresReport(const Outcome& outcome) {
@@ -170,6 +207,7 @@ void AddActivity(const RunRecord& run, json::object& report) {
   report["units"] = UnitsReport(totals, run.outcome.cycles);
   report["memories"] = MemoriesReport(run, totals.work);
   report["links"] = LinksReport(run, totals.work);
+  if (!run.outcome.collectives.empty()) report["collectives"] = CollectivesReport(run);
   AddEnergy(run, totals.work, totals.instructions, report);
   AddRegions(run, report);
   report["cores"] = CoresReport(run.outcome);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,6 +46,12 @@ struct ChipOutcome {
   double hbm_busy_cycles = 0;
 };
 
+// Summed over chips. CommunicationMeter defines them.
+struct CollectiveOutcome {
+  Cycle exposed_cycles = 0;
+  Cycle hidden_cycles = 0;
+};
+
 struct Outcome {
   // From the launch to the last exit, or to the failure.
   Cycle cycles = 0;
@@ -53,6 +60,7 @@ struct Outcome {
   std::string failure_message;
   std::vector<ChipOutcome> chips;
   RegionTable regions;
+  std::map<uint64_t, CollectiveOutcome> collectives;  // By region id.
   PowerMeter power;
   // A timing-only run copied tensor data into scalar memory, where it read as zero.
   bool scalar_read_zeros = false;

@@ -13,6 +13,7 @@
 #include "platform/checks/checker.h"
 #include "platform/checks/finite_check.h"
 #include "platform/system/chip.h"
+#include "platform/system/communication_meter.h"
 #include "platform/system/observer_list.h"
 #include "platform/system/wait_graph.h"
 
@@ -86,6 +87,7 @@ class System::Impl {
   ChipSetup setup_;
   std::optional<Checker> checker_;
   FiniteCheck finite_check_{run_};
+  CommunicationMeter communication_{program_.manifest, run_};
   ObserverList observers_;
   std::vector<std::unique_ptr<Chip>> chips_;
   std::vector<const Core*> cores_;
@@ -116,6 +118,7 @@ System::Impl::Impl(const ChipConfig& config, const Topology& topology, const Pro
   run_.failures.on_report = PauseKernel;
   if (options_.checks.ordering) observers_.Add(&checker_.emplace(config_, program_, run_));
   if (options_.checks.finite) observers_.Add(&finite_check_);
+  if (!communication_.collectives().empty()) observers_.Add(&communication_);
   for (Observer* observer : options_.observers) observers_.Add(observer);
   run_.observer = observers_.Combined();
   if (options_.debug != nullptr) options_.debug->on_stop = PauseKernel;
@@ -259,6 +262,7 @@ Outcome System::Impl::outcome() const {
     outcome.scalar_read_zeros = outcome.scalar_read_zeros || chip->ScalarReadZeros();
   }
   outcome.regions = run_.regions;
+  outcome.collectives = communication_.collectives();
   outcome.power = run_.power;
   return outcome;
 }

@@ -15,6 +15,7 @@ namespace {
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 // What the scalar core takes to find a peer and issue a copy or a signal.
 constexpr double kIssueCycles = 60;
+constexpr double kScatterTurnIssueCycles = 200;
 // A lane has two chunks arriving and two being summed.
 constexpr int kChunksPerLane = 4;
 
@@ -40,19 +41,23 @@ class Planner {
   struct Timed {
     Phase phase;
     double cycles;
+    double vmem_bytes = 0;
   };
 
   double AddPhases(int first_ring, int strands, int scattered, Strand& strand) const {
-    const double room_bytes = static_cast<double>(task_.vmem_bytes) / (strands * rings_);
+    double room_bytes = static_cast<double>(task_.vmem_bytes) / strands;
     double bytes = task_.bytes * strand.share;
     double cycles = 0;
     std::vector<Phase> gathers;
-    const auto add = [&](Phase phase, std::vector<Phase>& phases) {
-      const Timed best = Quickest(phase, bytes, room_bytes, strands);
-      phases.push_back(best.phase);
-      cycles += best.cycles;
-    };
     for (int i = 0; i < rings_; ++i) {
+      // Later phases have less data.
+      const double allowed_bytes = room_bytes * (i + 1 == rings_ ? 1 : 0.6);
+      const auto add = [&](Phase phase, std::vector<Phase>& phases) {
+        const Timed best = Quickest(phase, bytes, allowed_bytes, strands);
+        phases.push_back(best.phase);
+        cycles += best.cycles;
+        room_bytes -= best.vmem_bytes;
+      };
       const int ring = (first_ring + i) % rings_;
       if (i >= scattered) {
         add({Phase::Kind::kReduce, ring}, strand.phases);
@@ -70,7 +75,12 @@ class Planner {
     const Timed direct = Direct(phase, bytes, room_bytes, strands);
     const bool rings_only = network_.forced_algorithm == "ring";
     if (phase.kind == Phase::Kind::kReduce) return rings_only ? Timed{phase, kImpossible} : direct;
-    const Timed ring = RoundTheRing(phase, bytes, room_bytes);
+    Timed ring = RoundTheRing(phase, 1, bytes, room_bytes, strands);
+    // More lanes mean more commands, which short copies do not repay.
+    if (bytes / (4 * grid_.rings[phase.ring].size) >= network_.short_copy_bytes) {
+      const Timed interleaved = RoundTheRing(phase, 2, bytes, room_bytes, strands);
+      if (interleaved.cycles < ring.cycles) ring = interleaved;
+    }
     if (rings_only || direct.cycles == kImpossible) return ring;
     return network_.forced_algorithm == "direct" || direct.cycles <= ring.cycles ? direct : ring;
   }
@@ -80,26 +90,39 @@ class Planner {
     phase.direct = true;
     if (phase.kind == Phase::Kind::kReduce) bytes *= ring.size;
     const bool reduces = phase.kind != Phase::Kind::kGather;
-    if (reduces && bytes * (ring.size + 1) / ring.size > room_bytes) return {phase, kImpossible};
+    const double vmem_bytes = reduces ? bytes * (ring.size + 1) / ring.size : 0;
+    if (vmem_bytes > room_bytes) return {phase, kImpossible};
     const double wire_cycles = bytes * ring.direct_load / network_.link_bytes_per_cycle;
-    return {phase, network_.copy_cycles * (reduces ? 1.5 : 1) + wire_cycles +
-                       ring.direct_hops * network_.hop_cycles +
-                       kIssueCycles * (ring.size - 1) * (strands + 1)};
+    return {phase,
+            network_.copy_cycles * (reduces ? 1.5 : 1) + wire_cycles +
+                ring.direct_hops * network_.hop_cycles +
+                kIssueCycles * (ring.size - 1) * (strands + 1),
+            vmem_bytes};
   }
 
-  Timed RoundTheRing(Phase phase, double bytes, double room_bytes) const {
+  // A turn takes as long as the slowest of the links, a lane's flight and the scalar core.
+  Timed RoundTheRing(Phase phase, int lanes_each_way, double bytes, double room_bytes,
+                     int strands) const {
     const GridRing& ring = grid_.rings[phase.ring];
+    const bool scatters = phase.kind == Phase::Kind::kScatter;
     const double step_cycles = network_.copy_cycles + ring.ring_hops * network_.hop_cycles;
-    const double wire_cycles = bytes * ring.ring_load / network_.link_bytes_per_cycle;
-    const int directions = ring.size > 2 ? 2 : 1;
-    const int ways = wire_cycles > step_cycles * (ring.size - 1) ? 2 : 1;
-    phase.lanes = directions * ways;
-    phase.chunk_bytes =
-        static_cast<int64_t>(std::min(room_bytes / (phase.lanes * kChunksPerLane),
-                                      2 * step_cycles * network_.link_bytes_per_cycle));
-    const double latency_cycles = ways == 2 ? step_cycles : step_cycles * (ring.size - 1);
-    const bool stores = phase.kind == Phase::Kind::kScatter;
-    return {phase, wire_cycles + latency_cycles + (stores ? network_.copy_cycles / 2 : 0)};
+    phase.lanes = (ring.size > 2 ? 2 : 1) * lanes_each_way;
+    const double lane_bytes = bytes / (ring.size * phase.lanes);
+    const double chunk_bytes = std::min(room_bytes / (phase.lanes * kChunksPerLane),
+                                        2 * step_cycles * network_.link_bytes_per_cycle);
+    const double chunks = scatters ? std::ceil(lane_bytes / chunk_bytes) : 1;
+    phase.chunks = static_cast<int64_t>(chunks);
+
+    const double turns = chunks * (ring.size - 1);
+    const double wire_cycles = bytes * ring.ring_load / network_.link_bytes_per_cycle / turns;
+    const double issue_cycles =
+        strands * phase.lanes * (scatters ? kScatterTurnIssueCycles : kIssueCycles);
+    const double turn_cycles =
+        std::max({wire_cycles, step_cycles + wire_cycles / lanes_each_way, issue_cycles});
+    const double last_cycles = step_cycles + wire_cycles + issue_cycles / 2;
+    if (!scatters) return {phase, (turns - 1) * turn_cycles + last_cycles};
+    return {phase, (turns - 1) * turn_cycles + last_cycles + network_.copy_cycles / 2,
+            lane_bytes / chunks * phase.lanes * kChunksPerLane};
   }
 
   const CollectiveTask& task_;

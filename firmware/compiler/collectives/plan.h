@@ -39,8 +39,9 @@ struct Phase {
   // Round a ring, parts are cut into lanes that go forwards and backwards by turns. With more than
   // one each way, a link has another lane to carry while one is in flight.
   int lanes = 1;
-  // The most that a lane of a scatter sends in one copy.
-  int64_t chunk_bytes = 0;
+  // A lane of a scatter sends its share in this many chunks, each all the way round before the
+  // next.
+  int64_t chunks = 1;
 };
 
 // A share of the data. Strands take the rings in different orders, so that all links are busy.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "firmware/compiler/collectives/reduction.h"
-#include "models/arch/arithmetic.h"
 
 namespace tpuvp::compiler {
 
@@ -18,8 +17,7 @@ RingPhase::RingPhase(const PhaseWork& work, const PhaseContext& context)
       may_send_(writer_.NewSemaphores(kSendQueue, 2 * lanes())) {
   if (work.gathers()) return;
   const Piece share = work.result.Cut(0, lanes());
-  chunks_ = std::min(CeilDiv(share.max_bytes(), std::max<int64_t>(work.phase.chunk_bytes, 1)),
-                     share.max_columns);
+  chunks_ = std::min(work.phase.chunks, share.max_columns);
   may_reduce_ = writer_.NewSemaphores(kVectorQueue, 2 * lanes());
   may_fetch_ = writer_.NewSemaphores(kFetchQueue, 2 * lanes());
   incoming_ = writer_.NewScratch(MemorySpace::kVmem, share.Cut(0, chunks_), 2 * lanes());

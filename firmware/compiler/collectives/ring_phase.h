@@ -52,7 +52,6 @@ class RingPhase {
   int size_;
   Expr ahead_;
   Expr behind_;
-  // A scatter sends each chunk all the way round before the next.
   int64_t chunks_ = 1;
   // Each has two for each lane.
   Expr may_send_;
