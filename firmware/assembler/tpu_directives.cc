@@ -80,7 +80,8 @@ void EmitElement(Assembly& assembly, const DescriptorField& field, std::string_v
                                ? Constant(static_cast<int64_t>(TypeIn(text)))
                                : assembly.Parse(text);
   const bool too_high = field.element_bytes == 4 && value.addend > INT32_MAX;
-  if (value.is_constant() && (field.kind == FieldKind::kSigned ? too_high : value.addend < 0)) {
+  const bool too_low = field.kind == FieldKind::kUnsigned && value.addend < 0;
+  if (value.is_constant() && (field.kind == FieldKind::kSigned ? too_high : too_low)) {
     throw SourceError(fmt::format("{} is out of range", value.addend));
   }
   assembly.EmitData(value, field.element_bytes);

@@ -42,13 +42,13 @@ std::string Constants() {
     text += fmt::format("#define TPU_{} {:#x}L  // {}\n", name, value, summary);
   }
   std::string types;
-  uint64_t sizes = 0;
+  std::string sizes;
   for (const ElementTypeInfo& info : kElementTypes) {
     types += fmt::format("  TPU_{},\n", UpperCase(info.name));
-    sizes |= static_cast<uint64_t>(info.bytes) << 4 * static_cast<int>(info.type);
+    sizes += fmt::format("(type) == {} ? {} : ", static_cast<int>(info.type), info.bytes);
   }
   return text + fmt::format("\nenum tpu_type {{\n{}}};\n", types) +
-         fmt::format("#define TPU_BYTES_OF(type) ({:#x}L >> 4 * (type) & 15)\n", sizes);
+         fmt::format("#define TPU_BYTES_OF(type) ({}0L)\n", sizes);
 }
 
 std::string NoteConstants() {

@@ -22,7 +22,8 @@ enum { kQueue = TPU_DMA(0) };
 
 // Semaphores. Those that an MXU waits for come one to an MXU.
 enum {
-  kFinished = 1,                     // The block's result is in `result`.
+  kDrained = 1,
+  kFinished,                         // The block's result is in `result`.
   kFree,                             // + slot: counts the MXUs that are done with its keys
   kLoaded = kFree + 2,               // + slot * kMaxMxus + mxu
   kScored = kLoaded + 2 * kMaxMxus,  // + mxu: it has ended all that it was given
@@ -181,5 +182,6 @@ int main(void) {
       attend(head, first, tpu_min(LENGTH - first, rows));
     }
   }
+  tpu_drain(kQueue, kDrained);
   return 0;
 }

@@ -29,8 +29,8 @@ enum {
 };
 enum { kQueue = TPU_DMA(0), kMaxMxus = 16 };
 
-// Semaphores, one of each for every MXU.
-enum { kLoaded = 1, kComputed = kLoaded + kMaxMxus };
+// Semaphores. Every MXU has its own kLoaded and kComputed.
+enum { kDrained = 1, kLoaded, kComputed = kLoaded + kMaxMxus };
 
 static tpu_address weights, padded[kMaxMxus], out[kMaxMxus];
 
@@ -78,5 +78,6 @@ int main(void) {
     for (long mxu = 0; mxu < images; ++mxu) convolve(mxu);
     for (long mxu = 0; mxu < images; ++mxu) store(mxu, first + mxu);
   }
+  tpu_drain(kQueue, kDrained);
   return 0;
 }

@@ -19,6 +19,7 @@ TPU_RESULT(c, RESULT_TYPE, M, N);
 
 enum { kBytes = TPU_BYTES_OF(TYPE), kBlockRows = 512, kTilesPerStep = 2 };
 enum { kLoadQueue = TPU_DMA(0), kStoreQueue = TPU_DMA(1) };
+enum { kDrained = 1 };
 
 // Buffers that a copy fills or empties and that the MXUs use. A semaphore has one waiting queue, so
 // each MXU has its own `ready`, counting from the one here.
@@ -29,7 +30,7 @@ typedef struct {
 } slot;
 
 static slot new_slot(long first_bytes, long second_bytes) {
-  static long next_semaphore = 1;
+  static long next_semaphore = kDrained + 1;
   const long ready = next_semaphore;
   next_semaphore += tpu_mxu_count() + 1;
   return (slot){ready, ready + tpu_mxu_count(), tpu_vmem_alloc(first_bytes),
@@ -108,5 +109,6 @@ int main(void) {
       tpu_wait(TPU_MXU(mxu), blocks[i].ready + mxu, 1);
     }
   }
+  tpu_drain(kStoreQueue, kDrained);
   return 0;
 }

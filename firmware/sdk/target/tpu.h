@@ -25,6 +25,13 @@ TPU_INLINE uint64_t tpu_remote(uint64_t peer, uint64_t semaphore) {
   return peer << TPU_PEER_SHIFT | semaphore;
 }
 
+// Blocks the core until all that is in the queue has ended, using a semaphore that is at zero. A
+// program must know that its copies have ended before it exits.
+TPU_INLINE void tpu_drain(uint64_t queue, uint64_t semaphore) {
+  tpu_signal(queue, semaphore, 1);
+  tpu_wait(TPU_QUEUE_SCALAR, semaphore, 1);
+}
+
 // Commands, from a descriptor's fields:
 //   tpu_dma(TPU_DMA(0), .source = x, .destination = tile, .row_bytes = 512);
 // To reuse a descriptor, keep it in a variable and call tpu_issue_dma or tpu_issue_matmul.

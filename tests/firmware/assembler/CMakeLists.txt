@@ -1,0 +1,1 @@
+tpuvp_add_tests(assembler_test tpuvp_assembler tpuvp_elf)

@@ -1,0 +1,136 @@
+// The tables of docs/isa.md come from models/arch. With TPUVP_UPDATE_DOCS set, this rewrites them.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <map>
+
+#include "models/arch/csrs.h"
+#include "models/arch/descriptor_fields.h"
+#include "models/arch/named_constants.h"
+#include "models/arch/operand_syntax.h"
+#include "tests/support/files.h"
+
+namespace tpuvp {
+namespace {
+
+std::string Usage(std::string_view mnemonic, std::string_view operands) {
+  return fmt::format("`{}{}{}`", mnemonic, operands.empty() ? "" : " ", operands);
+}
+
+std::string MemoryTable() {
+  std::string text = "| Memory | First address | Largest size |\n|---|---|---|\n";
+  for (const MemoryWindow& window : kMemoryWindows) {
+    text += fmt::format("| {} | `{:#x}` | {} GiB |\n", window.name, window.base,
+                        window.max_bytes >> 30);
+  }
+  return text;
+}
+
+std::string ConstantTable() {
+  std::string text = "| Name | Value | Meaning |\n|---|---|---|\n";
+  for (const auto& [name, value, summary] : kNamedConstants) {
+    text += fmt::format("| `{}` | `{:#x}` | {} |\n", name, value, summary);
+  }
+  return text;
+}
+
+std::string TpuTable() {
+  std::string text = "| Instruction | funct3 | Effect |\n|---|---|---|\n";
+  for (const ScalarOpInfo& op : kScalarOps) {
+    if ((op.match & kOpcodeMask) != kTpuOpcode) continue;
+    text += fmt::format("| {} | {} | {} |\n", Usage(op.mnemonic, SyntaxOf(op.form).names),
+                        op.match >> 12, op.summary);
+  }
+  return text;
+}
+
+std::string StandardTable() {
+  std::map<std::string_view, std::string> by_operands;
+  for (const ScalarOpInfo& op : kScalarOps) {
+    if ((op.match & kOpcodeMask) == kTpuOpcode) continue;
+    by_operands[SyntaxOf(op.form).names] += fmt::format("`{}` ", op.mnemonic);
+  }
+  std::string text = "| Instructions | Operands |\n|---|---|\n";
+  for (const auto& [operands, names] : by_operands) {
+    text += fmt::format("| {}| {} |\n", names, operands);
+  }
+  return text;
+}
+
+std::string CsrTable() {
+  std::string text = "| CSR | Number | Holds |\n|---|---|---|\n";
+  for (const auto& [number, name, summary] : kCsrs) {
+    text += fmt::format("| `{}` | `{:#x}` | {} |\n", name, number, summary);
+  }
+  return text;
+}
+
+std::string FieldTable(const DescriptorLayout& layout) {
+  std::string text = fmt::format("| `.tpu.{}`, {} bytes | Offset | Type | Meaning |\n", layout.name,
+                                 layout.bytes) +
+                     "|---|---|---|---|\n";
+  for (const DescriptorField& field : layout) {
+    text += fmt::format("| `{}` | {} | {}{}{} | {} |\n", field.name, field.offset,
+                        field.kind == FieldKind::kSigned ? 'i' : 'u', 8 * field.element_bytes,
+                        field.count > 1 ? fmt::format("[{}]", field.count) : "", field.summary);
+  }
+  return text;
+}
+
+std::string TypeTable() {
+  std::string names = "| Type |";
+  std::string rule = "|---|";
+  std::string codes = "| Code |";
+  for (const ElementTypeInfo& info : kElementTypes) {
+    names += fmt::format(" `{}` |", info.name);
+    rule += "---|";
+    codes += fmt::format(" {} |", static_cast<int>(info.type));
+  }
+  return fmt::format("{}\n{}\n{}\n", names, rule, codes);
+}
+
+std::string VectorTable() {
+  constexpr std::string_view kSlots[] = {"",    "load",           "store",
+                                         "ALU", "transcendental", "cross-lane"};
+  std::string text =
+      "| Instruction | Code | Slot | Effect, or the value of d |\n|---|---|---|---|\n";
+  for (const VectorOpInfo& op : kVectorOps) {
+    text +=
+        fmt::format("| {} | `{:#04x}` | {}{} | {} |\n", Usage(op.mnemonic, SyntaxOf(op.form).names),
+                    op.code, kSlots[static_cast<int>(op.slot)],
+                    op.slot_uses > 1 ? fmt::format(" x {}", op.slot_uses) : "", op.summary);
+  }
+  return text;
+}
+
+// A table follows its comment and ends at the next empty line, or at the end.
+void Replace(std::string& page, std::string_view name, const std::string& table) {
+  const std::string comment = fmt::format("<!-- generated: {} -->\n", name);
+  const size_t found = page.find(comment);
+  ASSERT_NE(found, std::string::npos) << comment;
+  const size_t start = found + comment.size();
+  const size_t end = std::min(page.find("\n\n", start - 1), page.size() - 1) + 1;
+  page.replace(start, end - start, table);
+}
+
+TEST(IsaManual, MatchesTheTables) {
+  const auto path = SourceFolder() / "docs/isa.md";
+  std::string page = ContentsOf(path);
+  Replace(page, "memories", MemoryTable());
+  Replace(page, "constants", ConstantTable());
+  Replace(page, "TPU instructions", TpuTable());
+  Replace(page, "standard instructions", StandardTable());
+  Replace(page, "CSRs", CsrTable());
+  Replace(page, "types", TypeTable());
+  Replace(page, "vector instructions", VectorTable());
+  for (const DescriptorLayout& layout : kDescriptorLayouts) {
+    Replace(page, layout.name, FieldTable(layout));
+  }
+  if (std::getenv("TPUVP_UPDATE_DOCS")) std::ofstream(path) << page;
+  EXPECT_EQ(ContentsOf(path), page) << "Run this test with TPUVP_UPDATE_DOCS=1.";
+}
+
+}  // namespace
+}  // namespace tpuvp

@@ -1,0 +1,1 @@
+tpuvp_add_tests(elf_test tpuvp_assembler tpuvp_elf)
