@@ -25,6 +25,7 @@ struct Debuggee {
   uint64_t InstructionsOf(Peer core) const {
     return system.InstructionsOf(ChipOf(core), CoreOf(core));
   }
+  bool HasExited(Peer core) const { return system.HasExited(ChipOf(core), CoreOf(core)); }
   std::vector<const Entry*> EntriesOf(Peer core, QueueId queue) const {
     return system.EntriesOf(ChipOf(core), CoreOf(core), queue);
   }

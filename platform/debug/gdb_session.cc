@@ -124,7 +124,8 @@ GdbSession::Answer GdbSession::Query(std::string_view packet) {
     return Reply(core != 0 ? ToHex(DescribeCore(debuggee_, core)) : kError);
   }
   if (TakePrefix(packet, "Rcmd,")) {
-    Answer answer{Printing(RunMonitorCommand(debuggee_, selected_, FromHex(packet)))};
+    // GDB does not say which thread its user has selected.
+    Answer answer{Printing(RunMonitorCommand(debuggee_, control_, stop_.core, FromHex(packet)))};
     answer.packets.emplace_back(kOk);
     return answer;
   }
@@ -200,10 +201,8 @@ Peer GdbSession::ParseThread(std::string_view text) const {
 
 std::string GdbSession::ReadRegister(uint64_t number) const {
   if (number > kPcRegister) throw BadPacket();
-  const ScalarRegisters& registers = debuggee_.RegistersOf(selected_);
-  // Inside the instruction, GDB sees neither its breakpoint again nor a new line, and so goes on.
-  const uint64_t pc = registers.pc + (stop_.halfway && stop_.core == selected_ ? 2 : 0);
-  const uint64_t value = number == kPcRegister ? pc : registers.x[number];
+  const uint64_t value = number == kPcRegister ? control_.VisiblePc(selected_)
+                                               : debuggee_.RegistersOf(selected_).x[number];
   return ToHex({reinterpret_cast<const char*>(&value), sizeof value});
 }
 

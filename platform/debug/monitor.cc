@@ -17,11 +17,13 @@ using Words = std::vector<std::string>;
 
 constexpr int64_t kMaxTileElements = 1 << 16;
 constexpr const char* kUsage =
+    "monitor focus N|all  the thread that breakpoints and watchpoints stop\n"
     "monitor cycle        the simulated time\n"
-    "monitor queues       the entries in this thread's queues, oldest first\n"
-    "monitor semaphores   this thread's semaphores that are not zero\n"
+    "monitor queues       the entries in the queues, oldest first\n"
+    "monitor semaphores   the semaphores that are not zero\n"
     "monitor tile ADDRESS TYPE ROWS COLS [PITCH]\n"
-    "                     a matrix in any memory, such as: tile vmem+0x400 bf16 4 8 256\n";
+    "                     a matrix in any memory, such as: tile vmem+0x400 bf16 4 8 256\n"
+    "The last three show the thread that stopped last, or another as in: monitor thread 3 queues\n";
 
 std::vector<QueueId> QueuesOf(const ChipConfig& chip) {
   std::vector<QueueId> queues{kScalarQueue, kVectorQueue};
@@ -99,17 +101,38 @@ std::string ShowTile(const Debuggee& debuggee, Peer core, const Words& words) {
   return text;
 }
 
+Peer ParseThread(const Debuggee& debuggee, const std::string& word) {
+  const int64_t thread = ParseNumber(word);
+  if (thread >= 1 && thread <= debuggee.last_core()) return static_cast<Peer>(thread);
+  throw std::invalid_argument(fmt::format("the threads are 1 to {}", debuggee.last_core()));
+}
+
+std::string Answer(const Debuggee& debuggee, RunControl& control, Peer core, Words words) {
+  if (words.size() == 2 && words[0] == "focus") {
+    const bool all = words[1] == "all";
+    control.set_focus(all ? 0 : ParseThread(debuggee, words[1]));
+    return fmt::format("breakpoints and watchpoints stop {}\n",
+                       all ? "all threads" : "thread " + words[1]);
+  }
+  if (words.size() > 2 && words[0] == "thread") {
+    core = ParseThread(debuggee, words[1]);
+    words.erase(words.begin(), words.begin() + 2);
+  }
+  const std::string title = fmt::format("thread {}, {}:\n", core, DescribeCore(debuggee, core));
+  if (words == Words{"cycle"}) return fmt::format("cycle {}\n", debuggee.system.now());
+  if (words == Words{"queues"}) return title + ListQueues(debuggee, core);
+  if (words == Words{"semaphores"}) return title + ListSemaphores(debuggee, core);
+  if ((words.size() != 5 && words.size() != 6) || words[0] != "tile") return kUsage;
+  return title + ShowTile(debuggee, core, words);
+}
+
 }  // namespace
 
-std::string RunMonitorCommand(const Debuggee& debuggee, Peer core, const std::string& line) {
+std::string RunMonitorCommand(const Debuggee& debuggee, RunControl& control, Peer core,
+                              const std::string& line) {
   std::istringstream in(line);
-  const Words words(std::istream_iterator<std::string>(in), {});
-  if (words == Words{"cycle"}) return fmt::format("cycle {}\n", debuggee.system.now());
-  if (words == Words{"queues"}) return ListQueues(debuggee, core);
-  if (words == Words{"semaphores"}) return ListSemaphores(debuggee, core);
-  if ((words.size() != 5 && words.size() != 6) || words[0] != "tile") return kUsage;
   try {
-    return ShowTile(debuggee, core, words);
+    return Answer(debuggee, control, core, Words(std::istream_iterator<std::string>(in), {}));
   } catch (const std::invalid_argument& error) {
     return fmt::format("{}\n", error.what());
   }
@@ -118,9 +141,7 @@ std::string RunMonitorCommand(const Debuggee& debuggee, Peer core, const std::st
 std::string DescribeCore(const Debuggee& debuggee, Peer core) {
   const std::string name =
       fmt::format("chip {} core {}", debuggee.ChipOf(core), debuggee.CoreOf(core));
-  if (debuggee.system.HasExited(debuggee.ChipOf(core), debuggee.CoreOf(core))) {
-    return name + ", exited";
-  }
+  if (debuggee.HasExited(core)) return name + ", exited";
   const std::vector<const Entry*> waits = debuggee.EntriesOf(core, kScalarQueue);
   return waits.empty() ? name : fmt::format("{}, in {}", name, Describe(*waits.front()));
 }

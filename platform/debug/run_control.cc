@@ -15,8 +15,6 @@ constexpr uint64_t kMaxWatchedBytes = 1 << 16;
 // A core may let the other blocks of its cycle go first, which takes it a few delta cycles.
 constexpr int kRoundsForAStep = 4;
 
-bool WatchesTensors(const Trap& trap) { return trap.is_watch() && trap.address >= kVmemBase; }
-
 bool BreaksAt(const std::set<Trap>& traps, uint64_t pc) {
   const auto first = traps.lower_bound({Trap::kBreak, pc});
   return first != traps.end() && first->address == pc && !first->is_watch();
@@ -31,7 +29,7 @@ Trap TrapOf(const Watchpoint& watch) {
 
 bool RunControl::Insert(const Trap& trap) {
   if (traps_.size() == kMaxTraps || trap.bytes > kMaxWatchedBytes) return false;
-  if (WatchesTensors(trap) && trap.kind != Trap::kWrite) return false;
+  if (trap.address >= kVmemBase && trap.kind != Trap::kWrite) return false;
   if (debuggee_->Read(1, trap.address, trap.bytes).empty()) return false;
   traps_.insert(trap);
   return true;
@@ -45,18 +43,24 @@ void RunControl::Resume(const Resumption& resumption) {
   if (const std::optional<Peer> core = resumption.stepping) {
     hooks_.stepping.insert(*core);
     instructions_before_step_ = debuggee_->InstructionsOf(*core);
-    const bool at_trap = BreaksAt(armed_, debuggee_->RegistersOf(*core).pc) ||
-                         (last_stop_.watch && last_stop_.core == *core);
-    stepping_over_trap_ = at_trap && !resumption.all && !last_stop_.halfway;
+    const bool at_watch = last_stop_.watch && last_stop_.core == *core;
+    stepping_over_trap_ = !resumption.all && (at_watch || BreaksAt(armed_, VisiblePc(*core)));
   }
   std::set<Trap> traps = traps_;
   if (stepping_over_trap_) traps.insert(armed_.begin(), armed_.end());
   Arm(traps);
+  HitBreakpointsInPlace();
+}
+
+uint64_t RunControl::VisiblePc(Peer core) const {
+  const bool halfway = IsAt(halfway_at_, core) || exiting_.count(core) != 0;
+  return debuggee_->RegistersOf(core).pc + (halfway ? 2 : 0);
 }
 
 void RunControl::Release() {
   traps_.clear();
   hits_.clear();
+  focus_ = 0;
   Resume({true});
 }
 
@@ -68,28 +72,43 @@ void RunControl::Arm(const std::set<Trap>& traps) {
   for (const Trap& trap : armed_) {
     if (!trap.is_watch()) {
       hooks_.breakpoints.insert(trap.address);
-    } else if (!WatchesTensors(trap)) {
-      hooks_.watchpoints.push_back(
-          {trap.address, trap.bytes, trap.kind != Trap::kWrite, trap.kind != Trap::kRead});
-    } else {
-      for (Peer core = 1; core <= debuggee_->last_core(); ++core) {
-        watched_values_[core][trap] = debuggee_->Read(core, trap.address, trap.bytes);
-      }
+      continue;
     }
+    const bool on_write = trap.kind != Trap::kRead;
+    hooks_.watchpoints.push_back({trap.address, trap.bytes, trap.kind != Trap::kWrite, on_write});
+    for (Peer core = 1; on_write && core <= debuggee_->last_core(); ++core) {
+      watched_values_[core][trap] = debuggee_->Read(core, trap.address, trap.bytes);
+    }
+  }
+}
+
+void RunControl::AddHit(const Hit& hit) {
+  const Peer core = hit.stop.core;
+  if (focus_ != 0 && core != focus_ && core != resumption_.stepping) return;
+  // In the order of cores, whichever the kernel ran first.
+  const auto later = [&](const Hit& other) { return other.stop.core > core; };
+  hits_.insert(std::find_if(hits_.begin(), hits_.end(), later), hit);
+}
+
+// A thread that resumes on a breakpoint meets it at once, and GDB counts on that. A core looks only
+// once at each instruction.
+void RunControl::HitBreakpointsInPlace() {
+  const auto is_breakpoint = [](const Hit& hit) { return !hit.stop.watch && !hit.is_ebreak; };
+  hits_.erase(std::remove_if(hits_.begin(), hits_.end(), is_breakpoint), hits_.end());
+  for (Peer core = 1; !armed_.empty() && core <= debuggee_->last_core(); ++core) {
+    const bool leaving = stepping_over_trap_ && core == resumption_.stepping;
+    if (!leaving && BreaksAt(armed_, VisiblePc(core))) AddHit({{core}});
   }
 }
 
 std::optional<Stop> RunControl::NextStop() {
   hooks_.held.clear();
   // GDB steps after a watchpoint to let the access happen, but a command's already has.
-  if (stepping_over_trap_ && last_stop_.watch && WatchesTensors(*last_stop_.watch)) {
-    return Report({*resumption_.stepping});
-  }
+  if (stepping_over_trap_ && last_stop_.by_command) return Report({*resumption_.stepping});
   CollectHits();
   for (auto hit = hits_.begin(); hit != hits_.end();) {
-    if (resumption_.Includes(hit->core) && StillApplies(*hit)) {
-      Stop stop{hit->core};
-      if (hit->reason == Reason::kWatchpoint) stop.watch = hit->watch;
+    if (resumption_.Includes(hit->stop.core) && StillApplies(*hit)) {
+      const Stop stop = hit->stop;
       hits_.erase(hit);
       return Report(stop);
     }
@@ -103,10 +122,13 @@ std::optional<Stop> RunControl::StopForHeldCores() {
   if (HasStepped() && (!hits_.empty() || stepper_stopped_)) return Report({*resumption_.stepping});
   if (hits_.empty()) return std::nullopt;
   if (held_rounds_++ < kRoundsForAStep) {
-    for (const Hit& hit : hits_) hooks_.held.insert(hit.core);
+    for (const Hit& hit : hits_) hooks_.held.insert(hit.stop.core);
     return std::nullopt;
   }
-  if (stepping_over_trap_) return Report({*resumption_.stepping, std::nullopt, true});
+  if (stepping_over_trap_) {
+    halfway_at_[*resumption_.stepping] = instructions_before_step_;
+    return Report({*resumption_.stepping});
+  }
   // GDB has locked the scheduler, so these cores have to go on unseen.
   hits_.clear();
   held_rounds_ = 0;
@@ -116,21 +138,16 @@ std::optional<Stop> RunControl::StopForHeldCores() {
 void RunControl::CollectHits() {
   stepper_stopped_ = false;
   for (const DebugStop& stop : std::exchange(hooks_.stops, {})) {
-    stepper_stopped_ |= stop.core == resumption_.stepping;
-    const auto reported = reported_at_.find(stop.core);
-    const bool seen_here =
-        reported != reported_at_.end() && reported->second == debuggee_->InstructionsOf(stop.core);
-    if (stop.reason == Reason::kStep || stop.reason == Reason::kHeld) continue;
-    if (seen_here && stop.reason == Reason::kBreakpoint) continue;
-    hits_.push_back({stop.core, stop.reason, TrapOf(stop.watchpoint)});
+    stepper_stopped_ |= stop.core == resumption_.stepping && stop.reason != Reason::kHeld;
+    if (stop.reason == Reason::kWatchpoint) AddHit({{stop.core, TrapOf(stop.watchpoint)}});
+    if (stop.reason == Reason::kEbreak) AddHit({{stop.core}, true});
+    if (stop.reason == Reason::kBreakpoint && !IsAt(reported_at_, stop.core)) AddHit({{stop.core}});
   }
-  std::stable_sort(hits_.begin(), hits_.end(),
-                   [](const Hit& a, const Hit& b) { return a.core < b.core; });
 }
 
 bool RunControl::StillApplies(const Hit& hit) const {
-  if (hit.reason == Reason::kWatchpoint) return traps_.count(hit.watch) != 0;
-  return hit.reason == Reason::kEbreak || BreaksAt(traps_, debuggee_->RegistersOf(hit.core).pc);
+  if (hit.stop.watch) return traps_.count(*hit.stop.watch) != 0;
+  return hit.is_ebreak || BreaksAt(traps_, VisiblePc(hit.stop.core));
 }
 
 bool RunControl::HasStepped() const {
@@ -139,30 +156,36 @@ bool RunControl::HasStepped() const {
 }
 
 Stop RunControl::Report(const Stop& stop) {
-  if (!stop.watch || !WatchesTensors(*stop.watch)) {
-    reported_at_[stop.core] = debuggee_->InstructionsOf(stop.core);
-  }
+  reported_at_[stop.core] = debuggee_->InstructionsOf(stop.core);
   return last_stop_ = stop;
+}
+
+bool RunControl::IsAt(const std::map<Peer, uint64_t>& counts, Peer core) const {
+  const auto count = counts.find(core);
+  return count != counts.end() && count->second == debuggee_->InstructionsOf(core);
 }
 
 void RunControl::OnEnd(const Entry& entry, Cycle /*cycle*/) {
   if (watched_values_.empty() || !entry.is_command()) return;
   for (int core = 0; core < debuggee_->cores_per_chip(); ++core) {
-    CheckTensorWatches(PeerOf(debuggee_->ChipOf(entry.id.core), core, debuggee_->cores_per_chip()));
+    CompareWatchedBytes(
+        PeerOf(debuggee_->ChipOf(entry.id.core), core, debuggee_->cores_per_chip()));
   }
 }
 
 void RunControl::OnSignalLanded(Peer core, const SyncRequest& signal, Cycle /*cycle*/) {
   if (!watched_values_.empty() && signal.kind == SyncRequest::Kind::kArrival) {
-    CheckTensorWatches(core);
+    CompareWatchedBytes(core);
   }
 }
 
-void RunControl::CheckTensorWatches(Peer core) {
+void RunControl::CompareWatchedBytes(Peer core) {
   for (auto& [trap, value] : watched_values_[core]) {
     const std::string now = debuggee_->Read(core, trap.address, trap.bytes);
     if (std::exchange(value, now) == now) continue;
-    hooks_.stops.push_back({core, Reason::kWatchpoint, {trap.address, trap.bytes, false, true}});
+    AddHit({{core, trap, true}});
+    // Only to make the system pause.
+    hooks_.stops.push_back({core, Reason::kHeld});
     hooks_.on_stop();
   }
 }

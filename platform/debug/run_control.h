@@ -40,8 +40,8 @@ struct Resumption {
 struct Stop {
   Peer core = 1;
   std::optional<Trap> watch;
-  // A step that has to end before its instruction has: see RunControl.
-  bool halfway = false;
+  // A command has changed the watched bytes, rather than the core being about to.
+  bool by_command = false;
 };
 
 // Turns the stops of cores that share one clock into those of threads, as GDB expects them.
@@ -60,30 +60,38 @@ class RunControl : public Observer {
   void Remove(const Trap& trap) { traps_.erase(trap); }
   void Resume(const Resumption& resumption);
   bool Resumes(Peer core) const { return resumption_.Includes(core); }
+  // Inside an instruction after a step that ended halfway, and in the exit call. GDB then sees
+  // neither its breakpoint again nor a new line, and goes on.
+  uint64_t VisiblePc(Peer core) const;
+  // The only core that traps stop, or 0 for all.
+  void set_focus(Peer core) { focus_ = core; }
   // Takes every trap out and resumes every core.
   void Release();
 
   // Call this before each System::Run. It gives the stop that ends the resumption, if there is one.
   std::optional<Stop> NextStop();
 
-  // Tensor memory is written by commands, so its watchpoints are looked at when they end.
+  void OnExit(Peer core, uint64_t /*pc*/, Cycle /*cycle*/) override { exiting_.insert(core); }
+  // What commands write is seen by comparing the watched bytes when they end.
   void OnEnd(const Entry& entry, Cycle cycle) override;
   void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override;
 
  private:
   struct Hit {
-    Peer core;
-    DebugStop::Reason reason;
-    Trap watch;
+    Stop stop;
+    bool is_ebreak = false;
   };
 
   void Arm(const std::set<Trap>& traps);
+  void AddHit(const Hit& hit);
+  void HitBreakpointsInPlace();
   void CollectHits();
   bool StillApplies(const Hit& hit) const;
   bool HasStepped() const;
   std::optional<Stop> StopForHeldCores();
   Stop Report(const Stop& stop);
-  void CheckTensorWatches(Peer core);
+  bool IsAt(const std::map<Peer, uint64_t>& counts, Peer core) const;
+  void CompareWatchedBytes(Peer core);
 
   std::optional<Debuggee> debuggee_;
   DebugControl hooks_;
@@ -96,8 +104,11 @@ class RunControl : public Observer {
   int held_rounds_ = 0;
   std::vector<Hit> hits_;  // Not yet reported.
   Stop last_stop_;
-  // Each core's instruction count when GDB last heard of it.
+  Peer focus_ = 0;
+  // Each core's instruction count when GDB last heard of it, and when a step last ended halfway.
   std::map<Peer, uint64_t> reported_at_;
+  std::map<Peer, uint64_t> halfway_at_;
+  std::set<Peer> exiting_;
   std::map<Peer, std::map<Trap, std::string>> watched_values_;
 };
 
