@@ -4,6 +4,8 @@
 
 #include "firmware/compiler/stablehlo/rules.h"
 #include "firmware/compiler/tensor/conversion.h"
+#include "firmware/compiler/tensor/layout.h"
+#include "firmware/compiler/tensor/sort.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
@@ -36,6 +38,19 @@ Tensors TupleElementRule(const Call& call) {
   return call.Operands(first, first + LeavesOf({elements[index]}).size());
 }
 
+// The exact answer is a valid approximation.
+Tensors ApproximateTopK(const Call& call) {
+  const Attribute* dimension = FindKey(call.Get("mhlo.backend_config").items, "reduction_dim");
+  call.Require(dimension != nullptr && call.operands().size() >= 2 && call.regions().size() == 1,
+               "it needs operands, a reduction_dim and a comparator");
+  const Dimensions along = call.DimsIn(*dimension);
+  call.Require(along.size() == 1, "reduction_dim must be one number");
+  RequireDimensions(call.builder(), along, call.result().shape.size());
+  Tensors sorted = Sort(call.Operands(0, call.operands().size() / 2), along[0], call.regions()[0]);
+  for (Tensor& x : sorted) x = SliceAlong(x, along[0], 0, call.result().shape[along[0]]);
+  return sorted;
+}
+
 Tensors CustomCallRule(const Call& call) {
   const std::string_view target = call.Get("0|call_target_name").text;
   const auto has = [&](std::string_view part) {
@@ -45,6 +60,7 @@ Tensors CustomCallRule(const Call& call) {
       target == "annotate_device_placement") {
     return call.operands();
   }
+  if (target == "ApproxTopK") return ApproximateTopK(call);
   if (target.substr(0, 5) == "mhlo.") return Apply(target, call);
   const char* advice = "write it with JAX's own operations";
   if (target == "tpu_custom_call" || has("mosaic") || has("triton")) {
@@ -72,7 +88,7 @@ std::vector<Rule> ControlRules() {
       {"copy", 1, Unchanged},
       {"create_token", 0, Unchanged},
       {"after_all", 0, Unchanged},
-      {"custom_call", AtLeast(0), CustomCallRule},
+      {"custom_call", AtLeast(0), CustomCallRule, AtLeast(0)},
   };
 }
 

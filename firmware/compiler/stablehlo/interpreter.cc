@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/compiler/stablehlo/literals.h"
 #include "firmware/compiler/stablehlo/rules.h"
 #include "models/arch/input_error.h"
 
@@ -70,16 +69,16 @@ const Op& Interpreter::Function(std::string_view name) const {
 
 std::string Interpreter::Enter(const Op& op) {
   auto [name, source] = Resolve(op.location, module_);
-  // JAX starts a name with the outermost jit, which all of them share. In a callee it may go on
-  // from the call's name instead.
-  if (name.rfind("jit(", 0) == 0 && name.find('/') != std::string::npos && scope_.empty()) {
+  // In main, every name starts with the same jit. In a callee, names go on from the call's.
+  if (name.rfind("jit(", 0) == 0 && name.find('/') != std::string::npos && callees_.empty()) {
     name.erase(0, name.find('/') + 1);
   }
   if (name.empty() && !op.result_types.empty()) {
     name = module_.value_names[op.first_result];
     name = name.substr(0, name.find('#'));
   }
-  name = (scope_ + name).substr(0, kMaxNameLength);
+  name = (caller_.name + name).substr(0, kMaxNameLength);
+  if (source.empty()) source = caller_.source;
   if (source.empty()) source = fmt::format("{}:{}", file_.substr(file_.rfind('/') + 1), op.line);
   builder_.StartOrigin({name, std::string(KindOf(op)), std::move(source), op.line});
   return name;
@@ -145,13 +144,14 @@ Bindings Interpreter::Inline(const Op& op, const std::string& name) {
   if (std::count(callees_.begin(), callees_.end(), &callee) != 0) {
     builder_.Fail(fmt::format("@{} calls itself", callee_name));
   }
-  const bool is_named = !Resolve(op.location, module_).name.empty();
-  const std::string outer =
-      std::exchange(scope_, (is_named ? name : std::string(callee_name)) + "/");
+  Location caller = Resolve(op.location, module_);
+  caller.name = (caller.name.empty() ? std::string(callee_name) : name) + "/";
+  if (caller.source.empty()) caller.source = caller_.source;
+  std::swap(caller_, caller);
   callees_.push_back(&callee);
   Bindings results = Run(callee.regions[0], OperandsOf(op));
   callees_.pop_back();
-  scope_ = outer;
+  std::swap(caller_, caller);
   return results;
 }
 
@@ -187,9 +187,13 @@ Bindings Interpreter::RunOnEachChip(const Op& op) {
 
 Bindings Interpreter::ApplyRule(const Op& op) {
   std::vector<TensorFunction> regions;
-  for (const Block& block : op.regions) {
+  const auto add_region = [&](const Block& block) {
     regions.emplace_back(
-        [this, &block](const Tensors& arguments) { return RunRegion(block, arguments); });
+        [this, &block](const Tensors& values) { return RunRegion(block, values); });
+  };
+  for (const Block& block : op.regions) add_region(block);
+  if (const Attribute* callees = FindKey(op.attributes, "called_computations")) {
+    for (const Attribute& callee : callees->items) add_region(Function(callee.text).regions[0]);
   }
   Call call(op, builder_, Unsharded(OperandsOf(op)), std::move(regions));
   call.owns_operand = !op.operands.empty() && module_.use_counts[op.operands[0]] == 1;
@@ -226,7 +230,7 @@ std::vector<TensorType> Interpreter::WholeTypes(const Bindings& bindings) const 
 
 void Interpreter::NoteDumps(const Op& op, const std::string& name, const Bindings& results) {
   for (size_t i = 0; i < results.size(); ++i) {
-    const std::string value_name = scope_ + module_.value_names[op.first_result + i];
+    const std::string value_name = caller_.name + module_.value_names[op.first_result + i];
     bool wanted = false;
     for (auto& [pattern, has_matched] : dump_patterns_) {
       if (Matches(pattern, name) || Matches(pattern, value_name)) wanted = has_matched = true;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "firmware/compiler/stablehlo/literals.h"
 #include "firmware/compiler/stablehlo/mesh.h"
 #include "firmware/compiler/stablehlo/syntax.h"
 
@@ -57,8 +58,8 @@ class Interpreter {
   // By ValueId. No function can be running twice.
   Bindings values_;
   std::vector<const Op*> callees_;
-  // The name of the call that is running, with a slash; empty in main.
-  std::string scope_;
+  // Of the call that is running, with a slash after its name; empty in main.
+  Location caller_;
   int depth_ = 0;
   int region_depth_ = 0;
   int64_t steps_ = 0;

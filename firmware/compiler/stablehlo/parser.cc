@@ -21,7 +21,10 @@ constexpr std::string_view kContainers[] = {
 void AddAttribute(Op& op, Attribute attribute) {
   const bool is_container =
       std::count(std::begin(kContainers), std::end(kContainers), attribute.key);
-  if (is_container && (attribute.items.empty() || !attribute.items[0].key.empty())) {
+  const bool has_entries =
+      attribute.items.empty() ? attribute.kind == Kind::kGroup || attribute.text.substr(0, 1) == "#"
+                              : !attribute.items[0].key.empty();
+  if (is_container && has_entries) {
     for (Attribute& item : attribute.items) op.attributes.push_back(std::move(item));
   } else {
     op.attributes.push_back(std::move(attribute));
@@ -34,7 +37,8 @@ bool EndsWith(std::string_view text, std::string_view end) {
 
 class Parser {
  public:
-  Parser(std::string_view text, const std::string& file) : in_(text, file), scopes_(1) {}
+  Parser(std::string_view text, const std::string& file)
+      : file_(file), in_(text, file), scopes_(1) {}
 
   Module ReadModule() {
     std::vector<Op> ops;
@@ -63,14 +67,14 @@ class Parser {
   };
   using ResultNames = std::vector<std::pair<std::string_view, int>>;
 
-  ValueId Define(std::string_view name, int count) {
+  ValueId Define(std::string_view name, int count, int line) {
     const ValueId first = module_.value_names.size();
     for (int i = 0; i < count; ++i) {
       module_.value_names.push_back(count == 1 ? std::string(name) : fmt::format("{}#{}", name, i));
     }
     module_.use_counts.resize(module_.value_names.size());
     if (!name.empty() && !scopes_.back().emplace(name, Definition{first, count}).second) {
-      in_.Fail(fmt::format("{} is defined twice", name));
+      throw InputError(file_, line, fmt::format("{} is defined twice", name));
     }
     return first;
   }
@@ -120,7 +124,8 @@ class Parser {
   Attribute ReadArguments(Block& block) {
     Attribute attributes{Kind::kGroup};
     ReadList([&] {
-      Argument& argument = block.arguments.emplace_back(Argument{Define(ReadValueName(), 1)});
+      Argument& argument =
+          block.arguments.emplace_back(Argument{Define(ReadValueName(), 1, in_.line())});
       in_.Expect(":");
       argument.type = in_.ReadType();
       attributes.items.push_back(ReadOptionalDictionary());
@@ -255,7 +260,7 @@ class Parser {
       in_.Expect(keyword);
       ReadRegion(op, [&](Block& block) {
         for (size_t i = 0; i < names.size(); ++i) {
-          block.arguments.push_back({Define(names[i], 1), op.result_types[i]});
+          block.arguments.push_back({Define(names[i], 1, op.line), op.result_types[i]});
         }
       });
     }
@@ -265,7 +270,7 @@ class Parser {
   void AddAppliedRegion(Op& op, std::string_view applied) {
     if (op.operand_types.size() != 2) in_.Fail("'applies' needs one input and one initial value");
     const Type& scalar = op.operand_types[1];
-    const ValueId first = Define("", 3);
+    const ValueId first = Define("", 3, op.line);
     Block& block = op.regions.emplace_back();
     block.arguments = {{first, scalar}, {first + 1, scalar}};
     block.ops.push_back({applied, op.line, {first, first + 1}, {}, first + 2, {scalar}});
@@ -344,16 +349,18 @@ class Parser {
     }
     op.first_result = module_.value_names.size();
     if (names.empty()) {
-      Define("", op.result_types.size());
+      Define("", op.result_types.size(), op.line);
     } else if (result_count != op.result_types.size()) {
-      in_.Fail(fmt::format("{} names {} results but has types for {}", op.name, result_count,
-                           op.result_types.size()));
+      throw InputError(file_, op.line,
+                       fmt::format("{} names {} results but has types for {}", op.name,
+                                   result_count, op.result_types.size()));
     }
-    for (const auto& [name, count] : names) Define(name, count);
+    for (const auto& [name, count] : names) Define(name, count, op.line);
     op.location = ReadLocation();
     return op;
   }
 
+  const std::string& file_;
   Scanner in_;
   Module module_;
   std::vector<std::unordered_map<std::string_view, Definition>> scopes_;

@@ -6,7 +6,6 @@
 #include <map>
 
 #include "firmware/compiler/stablehlo/literals.h"
-#include "models/arch/spelling.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
@@ -17,6 +16,7 @@ constexpr std::string_view kHints[] = {
     "accumulation_type",
     "api_version",
     "backend_config",
+    "called_computations",
     "channel_handle",
     "has_side_effect",
     "indices_are_sorted",
@@ -78,11 +78,8 @@ const Rule& RuleFor(std::string_view name, const GraphBuilder& builder) {
   for (const Refusal& refusal : kRefusals) {
     if (refusal.name == bare) builder.Fail("not supported; " + std::string(refusal.advice));
   }
-  std::vector<std::string_view> names;
-  for (const auto& entry : rules) names.push_back(entry.first);
-  const std::string guess = DidYouMean(bare, names);
-  builder.Fail(fmt::format("the operation {} is not supported{}", name,
-                           guess.empty() ? "; docs/operations.md lists those that are" : guess));
+  builder.Fail(
+      fmt::format("{} is not supported; docs/operations.md lists the operations that are", name));
 }
 
 void RequireCount(const Call& call, const char* what, size_t found, const Count& count) {

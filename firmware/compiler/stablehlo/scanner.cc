@@ -21,6 +21,7 @@ bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordPart(char c) { return std::isalnum(static_cast<unsigned char>(c)) || IsIn(c, "_.$"); }
 
 std::optional<ElementType> ElementNamed(std::string_view name) {
+  if (name == "index") return ElementType::kI64;
   if (name.substr(0, 2) == "ui") return ElementTypeNamed("u" + std::string(name.substr(2)));
   if (name.substr(0, 2) == "si") return ElementTypeNamed(name.substr(1));
   return name.substr(0, 1) == "u" ? std::nullopt : ElementTypeNamed(name);

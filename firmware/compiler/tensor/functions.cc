@@ -152,6 +152,37 @@ Tensor Digamma(const Tensor& x) {
   return Select((x <= 0) & (x == Floor(x)), kNan, value);
 }
 
+// Hurwitz's: the first terms of the sum, and Euler-Maclaurin's formula for the rest.
+Tensor Zeta(const Tensor& s, const Tensor& q) {
+  constexpr int kTerms = 8;
+  const Tensor a = q + kTerms;
+  const auto rise = [&](int k) { return (s + k) * (s + (k + 1)) / (a * a); };
+  const Tensor corrections =
+      s / a * (1.0 / 12 - rise(1) * (1.0 / 720 - rise(3) * (1.0 / 30240 - rise(5) / 1209600)));
+  Tensor sum = Power(a, -s) * (a / (s - 1) + 0.5 + corrections);
+  for (int k = kTerms - 1; k >= 0; --k) sum = sum + Power(q + k, -s);
+  const Tensor at_pole = Select(s % 2 == 0, FullLike(s, kInfinity), kNan);
+  return Select(s < 1, kNan, Select((q <= 0) & (q == Floor(q)), at_pole, sum));
+}
+
+Tensor Polygamma(const Tensor& n, const Tensor& x) {
+  const Tensor size = Exp(LogGamma(n + 1)) * Zeta(n + 1, x);
+  const Tensor value = Select(n == 0, Digamma(x), Select(n % 2 == 0, -size, size));
+  return Select((n >= 0) & (n == Floor(n)), value, kNan);
+}
+
+// Abramowitz and Stegun, formulas 9.8.3 and 9.8.4.
+Tensor BesselI1e(const Tensor& x) {
+  const Tensor size = Abs(x);
+  const Tensor t = size / 3.75;
+  const Tensor inner = Polynomial(
+      t * t, {0.00032411, 0.00301532, 0.02658733, 0.15084934, 0.51498869, 0.87890594, 0.5});
+  const Tensor outer =
+      Polynomial(1 / t, {-0.00420059, 0.01787654, -0.02895312, 0.02282967, -0.01031555, 0.00163801,
+                         -0.00362018, -0.03988024, 0.39894228});
+  return WithSignOf(x, Select(t < 1, inner * size * Exp(-size), outer / Sqrt(size)));
+}
+
 Tensor NextAfter(const Tensor& x, const Tensor& toward) {
   const int bytes = BytesOf(x.element());
   const ElementType integer = IntegerType(bytes, false);

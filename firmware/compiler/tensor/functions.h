@@ -23,6 +23,9 @@ Tensor Atanh(const Tensor& x);
 Tensor ErfInv(const Tensor& x);
 Tensor LogGamma(const Tensor& x);
 Tensor Digamma(const Tensor& x);
+Tensor Zeta(const Tensor& s, const Tensor& q);
+Tensor Polygamma(const Tensor& n, const Tensor& x);
+Tensor BesselI1e(const Tensor& x);
 
 // Of any float type.
 Tensor NextAfter(const Tensor& x, const Tensor& toward);

@@ -1,0 +1,1 @@
+tpuvp_add_tests(stablehlo_test tpuvp_compiler tpuvp_system_rig)
