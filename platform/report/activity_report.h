@@ -6,8 +6,8 @@
 
 namespace tpuvp {
 
-// Adds the work done, and how the units, memories, links and regions spent their time. The size of
-// what it adds does not grow with the number of chips.
+// Adds the work done, and how the units, memories, links and regions spent their time. Of what it
+// adds, only the columns of links grow with the number of chips.
 void AddActivity(const RunRecord& run, boost::json::object& report);
 
 }  // namespace tpuvp

@@ -45,7 +45,8 @@ void AppendJson(const json::value& value, const std::string& indent, std::string
     for (const auto& [key, item] : value.get_object())
       members.emplace_back(Quoted(key) + ": ", &item);
   }
-  const bool breaks = members.size() > kMostMembersOnALine ||
+
+  const bool breaks = (members.size() > kMostMembersOnALine && value.is_object()) ||
                       std::any_of(members.begin(), members.end(),
                                   [](const auto& member) { return member.second->is_object(); });
   const std::string inner = indent + "  ";

@@ -327,7 +327,7 @@ TEST_F(CommandLineTest, APodsReportStaysSmall) {
       Run(Program("_start:\n"), {"--chip", "v4", "--topology", "8x8x8", "--timing-only"}).status,
       0);
   EXPECT_EQ(Reported("/links/count"), 6 * 512);
-  EXPECT_LT(fs::file_size(out_ / "report.json"), 32 << 10);
+  EXPECT_LT(fs::file_size(out_ / "report.json"), (32 << 10) + 32 * 6 * 512);
 }
 
 }  // namespace
