@@ -35,7 +35,8 @@ MatmulTiming TimeMatmul(const MxuConfig& mxu, const MatmulDescriptor& matmul) {
   const int64_t drain = CyclesFor(mxu.rows + mxu.cols - 2, mxu.wavefront_cells_per_cycle);
   const int passes = PassCount(matmul);
   if (!mxu.weight_double_buffering) return {0, passes * (load + stream + drain), 0, passes * rows};
-  return {load, (passes - 1) * std::max(load, stream) + stream, drain, passes * rows};
+  const int64_t pass = mxu.latch_cycles + stream;
+  return {load, (passes - 1) * std::max(load, pass) + pass, drain, passes * rows};
 }
 
 }  // namespace tpuvp

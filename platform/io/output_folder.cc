@@ -7,6 +7,8 @@
 
 #include <string>
 
+#include <fstream>
+
 #include "models/arch/input_error.h"
 
 namespace tpuvp {
@@ -18,6 +20,13 @@ namespace fs = std::filesystem;
 constexpr const char* kFilesOfARun =
     "@(report.json|result+([0-9]).npy|dump+([0-9]).npy|wave.vcd|commands.log)"
     "?(.partial|.changes.partial)";
+
+// Users give their own layer tables this name too.
+void RemoveLayersOfARun(const fs::path& path) {
+  std::string header;
+  std::getline(std::ifstream(path), header);
+  if (header.rfind("name,macs,cycles,", 0) == 0) fs::remove(path);
+}
 
 }  // namespace
 
@@ -35,6 +44,7 @@ OutputFolder::OutputFolder(const fs::path& path) {
   }
   // The report vouches for the other files, so it goes first and is written last.
   fs::remove(path / "report.json");
+  RemoveLayersOfARun(path / "layers.csv");
   for (const fs::directory_entry& file : fs::directory_iterator(path)) {
     if (fnmatch(kFilesOfARun, file.path().filename().c_str(), FNM_EXTMATCH) == 0) fs::remove(file);
   }

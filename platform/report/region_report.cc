@@ -74,6 +74,28 @@ json::object RegionReport(const RunRecord& run, const RegionDeclaration& declare
       {"busy_cycles", std::move(busy)}};
 }
 
+json::object LayerReport(const RunRecord& run, const RegionDeclaration& declared,
+                         const RegionCounters& region) {
+  const MxuConfig& mxu = run.chip.mxu;
+  const Work& work = region.work;
+  const Cycle arrays = run.topology.chip_count() * run.chip.core.count * mxu.count;
+  const Cycle cycles = SpanOf(region);
+  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
+  const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
+  const auto vmem = static_cast<size_t>(MemorySpace::kVmem);
+  return {{"name", declared.name},
+          {"macs", work.macs},
+          {"cycles", cycles},
+          {"mxu_cycles", work.array_cycles},
+          {"stall_cycles", cycles - std::min(cycles, work.array_cycles / arrays)},
+          {"utilisation", share(work.array_cycles, 1.0 * cycles * arrays)},
+          {"mapping_efficiency", share(work.macs, work.padded_macs)},
+          {"hbm_read_bytes", work.bytes_read[hbm]},
+          {"hbm_written_bytes", work.bytes_written[hbm]},
+          {"vmem_read_bytes", work.bytes_read[vmem]},
+          {"vmem_written_bytes", work.bytes_written[vmem]}};
+}
+
 }  // namespace
 
 void AddRegions(const RunRecord& run, json::object& report) {
@@ -87,11 +109,7 @@ void AddRegions(const RunRecord& run, json::object& report) {
     const RegionCounters region = undeclared[declared.id];
     undeclared.erase(declared.id);
     regions.push_back(RegionReport(run, declared, region, links));
-    if (declared.kind != "layer") continue;
-    layers.push_back(json::object{{"name", declared.name},
-                                  {"macs", region.work.macs},
-                                  {"cycles", SpanOf(region)},
-                                  {"mxu_cycles", region.work.array_cycles}});
+    if (declared.kind == "layer") layers.push_back(LayerReport(run, declared, region));
   }
   for (const auto& [id, region] : undeclared) {
     regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region, links));

@@ -7,6 +7,7 @@
 
 #include "platform/io/output_folder.h"
 #include "platform/io/with_place.h"
+#include "platform/report/layers_csv.h"
 #include "platform/report/report.h"
 #include "platform/report/report_text.h"
 #include "platform/run/console.h"
@@ -53,6 +54,7 @@ class ScenarioRun {
     boost::json::object report = MakeReport(record);
     const std::vector<Verdict> verdicts = Verdicts(record, report);
     AddVerdicts(verdicts, report);
+    WriteLayersCsv(report, options_.out);
     WriteOutputFile(options_.out / "report.json", JsonText(report));
     if (!options_.quiet) {
       fmt::print("{}  {:<9}{}{}\n", SummaryText(report), "files",

@@ -78,7 +78,8 @@ class StageOrder {
       for (const auto& [other, earlier] : accesses) {
         const bool in_order = earlier.unit == kScalarQueue ||
                               (earlier.unit == later.unit && channels_.KeepsOrder(later.unit));
-        if (other == stage || in_order || !earlier.ConflictsWith(later)) continue;
+        const bool own = other == stage && earlier.unit == later.unit;
+        if (own || in_order || !earlier.ConflictsWith(later)) continue;
         int64_t& bit = bits[{stage, earlier.unit, later.unit}];
         if (bit == 0) {
           bit = int64_t{1} << edges_.size() % kMaskBits;

@@ -87,6 +87,8 @@ struct Fusion {
 struct FusionPolicy {
   // Lane instructions that take as long as a small kernel of its own would.
   int64_t kernel_instructions = 0;
+  // A tensor up to this size can wait on chip for its next user.
+  int64_t on_chip_bytes = 0;
   bool fuse_reductions = true;
   // Whether the axes of a vector kernel are joined where they can be.
   bool merge_axes = true;

@@ -44,6 +44,7 @@ class FusionBuilder {
   void BuildRoot(Value root) {
     const Node& node = *root.node;
     fusion_.origin = node.origin;
+    root_ = &node;
     if (const auto* update = node.As<op::Update>()) {
       const Index index = NewIndex(node, node.operands[1].shape());
       AddOutput(root, Follow(node, update->coordinates, index), Build(node.operands[1], index));
@@ -164,6 +165,12 @@ class FusionBuilder {
   }
 
   void AddOutput(Value tensor, const Index& index, int term) {
+    if (stopped()) return;
+    // The store rounds anyway.
+    const VectorOpInfo* last = fusion_.terms[term].instruction;
+    if (last != nullptr && last->mnemonic == "v.round." + std::string(NameOf(tensor.element()))) {
+      term = fusion_.terms[term].operands[0];
+    }
     fusion_.outputs.push_back({{tensor, Flatten(index, tensor.shape())}, term});
   }
 
@@ -186,7 +193,12 @@ class FusionBuilder {
 
   // The position in its operand that a View, Reshape or Barrier shows.
   std::optional<Index> LookThrough(const Node& node, const Index& index) {
-    if (const auto* view = node.As<op::View>()) return Follow(node, view->coordinates, index);
+    if (const auto* view = node.As<op::View>()) {
+      // Keeping a slice costs less than keeping the whole tensor from being updated in place.
+      if (root_ != nullptr && context_.stored.IsSliceOverwrittenBefore(node, *root_))
+        Stop(node.result());
+      return Follow(node, view->coordinates, index);
+    }
     return ReindexOrStop(index, node.types[0].shape, node.operands[0].shape(), node.operands[0]);
   }
 
@@ -241,7 +253,8 @@ class FusionBuilder {
     if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
     if (node.As<op::Dot>()) return BuildProduct(node, index);
     if (node.As<op::Reduce>()) {
-      if (!context_.policy.fuse_reductions) return Stop(value);
+      if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node))
+        return Stop(value);
       const std::vector<int> terms = BuildReduce(node, index);
       for (size_t i = 0; i < terms.size(); ++i) built_[{node.result(i), index}] = terms[i];
       return stopped() ? 0 : terms[value.index];
@@ -420,6 +433,7 @@ class FusionBuilder {
   std::map<std::pair<Value, Affine>, int> input_terms_;
   std::set<Value> inlined_;
   size_t visits_ = 0;
+  const Node* root_ = nullptr;
   const Node* product_node_ = nullptr;
   std::optional<Value> obstacle_;
   bool split_ = false;

@@ -210,10 +210,10 @@ class StoragePlanner {
   }
 
   bool IsRepeatable(const Step& step) const {
-    return room_.repeatable_positions == 0 ||
+    return !room_.is_cheap_to_repeat ||
            (!step.node().As<op::Gather>() && !step.fusion.product &&
             step.fusion.outputs.size() <= 1 &&
-            ElementCount(step.fusion.Extents()) <= room_.repeatable_positions);
+            (step.kind == Step::Kind::kNode || room_.is_cheap_to_repeat(step.fusion)));
   }
 
   void AssignResults(const Step& step) {

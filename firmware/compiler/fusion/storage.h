@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -37,9 +38,8 @@ struct OnChipRoom {
   int64_t vmem_bytes = 0;
   int64_t cmem_bytes = 0;
   // Each core has its own VMEM, so with several, each must compute all of a tensor kept there.
-  // That pays only for kernels without a product and of at most this many positions. 0 for one
-  // core.
-  int64_t repeatable_positions = 0;
+  // This says for which vector kernels that pays. Null for one core.
+  std::function<bool(const Fusion&)> is_cheap_to_repeat;
 };
 
 StoragePlan PlanStorage(const Graph& graph, const Schedule& schedule, const ScalarValues& scalars,

@@ -5,8 +5,9 @@
 namespace tpuvp::compiler {
 namespace {
 
-// Up to this many instructions that read no memory are cheaper to repeat than to load.
-constexpr int kCheapInstructions = 8;
+// Up to this many instructions are cheaper to repeat than to store and load, if they read nothing,
+// or read one tensor and would have to be stored off chip.
+constexpr int kCheapInstructions = 16;
 constexpr int kTranscendentalWeight = 8;
 constexpr int kHeaviest = 1000;
 
@@ -38,7 +39,8 @@ Value Underlying(Value value) {
   return value;
 }
 
-StoredValues::StoredValues(const Region& body, const ScalarValues& scalars) : scalars_(scalars) {
+StoredValues::StoredValues(const Region& body, const ScalarValues& scalars, int64_t on_chip_bytes)
+    : scalars_(scalars), on_chip_bytes_(on_chip_bytes) {
   List(body);
   for (const Value result : body.results) required_.insert(Underlying(result));
   for (const Node* node : nodes_) Require(*node);
@@ -53,7 +55,11 @@ void StoredValues::List(const Region& region) {
   for (const auto& node : region.nodes) {
     nodes_.push_back(node.get());
     region_of_[node.get()] = &region;
-    for (const Value operand : node->operands) users_[operand.node].insert(node.get());
+    for (const Value operand : node->operands) {
+      users_[operand.node].insert(node.get());
+      if (operand.node->As<op::Dot>() || FollowsProduct(*operand.node))
+        after_products_.insert(node.get());
+    }
     if (HasBlocks(*node)) {
       for (const Region& inner : node->regions) List(inner);
     }
@@ -110,14 +116,25 @@ Value StoredValues::BestToStore(Value value) {
   return value;
 }
 
+bool StoredValues::IsSliceOverwrittenBefore(const Node& view, const Node& later) const {
+  const Value whole = view.operands[0];
+  if (2 * ElementCount(view.types[0].shape) > ElementCount(whole.shape())) return false;
+  const std::set<const Node*>& users = users_.at(whole.node);
+  return std::any_of(users.begin(), users.end(), [&](const Node* user) {
+    return user->As<op::Update>() && user->operands[0] == whole && view.id < user->id &&
+           user->id < later.id;
+  });
+}
+
 StoredValues::Weight StoredValues::WeightOf(Value value) const {
-  if (scalars_.InRegister(value)) return {1, false, false};
-  return IsStored(value) ? Weight{0, true, false} : weights_.at(value.node);
+  if (scalars_.InRegister(value)) return {1};
+  return IsStored(value) ? Weight{0, 1} : weights_.at(value.node);
 }
 
 void StoredValues::Weigh() {
   for (const Node* node : nodes_) {
-    Weight weight{node->As<op::Iota>() ? 1 : 0, false, node->As<op::Reduce>() != nullptr};
+    Weight weight{node->As<op::Iota>() ? 1 : 0, 0, node->As<op::Reduce>() != nullptr,
+                  node->As<op::Dot>() != nullptr};
     if (const auto* lane = node->As<op::Lane>(); lane && !IsMove(*node)) {
       const bool transcendental = lane->instruction->slot == VectorSlot::kTranscendental;
       weight.instructions =
@@ -126,7 +143,10 @@ void StoredValues::Weigh() {
     for (const Value operand : node->operands) {
       const Weight inner = WeightOf(operand);
       weight.instructions = std::min(kHeaviest, weight.instructions + inner.instructions);
-      weight.reads_memory |= inner.reads_memory;
+      const bool broadcast = node->As<op::View>() &&
+                             ElementCount(operand.shape()) < ElementCount(node->types[0].shape);
+      if (!broadcast) weight.reads = std::min(kHeaviest, weight.reads + inner.reads);
+      weight.multiplies |= inner.multiplies;
       weight.reduces |= inner.reduces;
     }
     weights_[node] = weight;
@@ -137,7 +157,8 @@ bool StoredValues::IsCheapToRepeat(const Node& node) const {
   if (node.As<op::Reduce>() || node.As<op::Dot>()) return false;
   if (!node.As<op::Lane>() || IsMove(node)) return true;
   const Weight weight = weights_.at(&node);
-  return !weight.reads_memory && !weight.reduces && weight.instructions <= kCheapInstructions;
+  return weight.reads <= (node.types[0].bytes() > on_chip_bytes_ ? 1 : 0) && !weight.reduces &&
+         !weight.multiplies && weight.instructions <= kCheapInstructions;
 }
 
 void StoredValues::FindShared() {

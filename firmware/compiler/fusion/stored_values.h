@@ -19,14 +19,18 @@ class StoredValues {
   // What computing a value inside a fusion would bring with it.
   struct Weight {
     int instructions = 0;
-    bool reads_memory = false;
+    int reads = 0;  // Of tensors that are not broadcast.
     bool reduces = false;
+    bool multiplies = false;
   };
 
-  StoredValues(const Region& body, const ScalarValues& scalars);
+  StoredValues(const Region& body, const ScalarValues& scalars, int64_t on_chip_bytes);
 
   bool IsStored(Value value) const { return required_.count(value) || shared_.count(value); }
   Weight WeightOf(Value value) const;
+  bool FollowsProduct(const Node& node) const { return after_products_.count(&node) != 0; }
+  // Whether an Update between the two replaces the tensor that a View takes a small part of.
+  bool IsSliceOverwrittenBefore(const Node& view, const Node& later) const;
 
   // Stores a value from now on.
   void Store(Value value);
@@ -43,10 +47,12 @@ class StoredValues {
   bool IsCheapToRepeat(const Node& node) const;
 
   const ScalarValues& scalars_;
+  int64_t on_chip_bytes_;
   std::vector<const Node*> nodes_;  // In order, with those of loops and branches.
   std::unordered_map<const Node*, const Region*> region_of_;
   std::unordered_map<const Node*, std::set<const Node*>> users_;
   std::unordered_map<const Node*, Weight> weights_;
+  std::set<const Node*> after_products_;
   std::set<Value> required_;
   std::set<Value> shared_;
 };

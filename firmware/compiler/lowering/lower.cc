@@ -8,6 +8,7 @@
 #include "firmware/compiler/collectives/overlap.h"
 #include "firmware/compiler/fusion/storage.h"
 #include "firmware/compiler/lowering/kernels.h"
+#include "firmware/compiler/lowering/vector_commands.h"
 #include "models/arch/chip_config.h"
 #include "models/arch/input_error.h"
 
@@ -18,8 +19,7 @@ namespace {
 constexpr int64_t kVmemBytesPerReducedElement = 256;
 // About the time that a small kernel adds to a program.
 constexpr int64_t kSmallKernelCycles = 500;
-// Two cores that both compute this many vectors are quicker than they are sharing them through HBM.
-constexpr int64_t kRepeatableVectors = 128;
+constexpr int64_t kLongRunBytes = 4096;
 
 // Walks the schedule: control flow and scalars here, kernels in their own files.
 class Lowering {
@@ -72,7 +72,7 @@ class Lowering {
     // The last kernel of an operation is its main one.
     region.detail = kernel.comment;
     kernel.region_id = region.id;
-    kernel.after_all =
+    kernel.after_all |=
         (graph_.separate_origins && is_new) || !emitter_.machine().policy.overlap_kernels;
     block.push_back({std::move(kernel)});
   }
@@ -115,19 +115,27 @@ class Lowering {
   std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
     const Machine& machine = emitter_.machine();
     const Product& product = *step.fusion.product;
-    const Access& larger = product.lhs.tensor.type().bytes() > product.rhs.tensor.type().bytes()
-                               ? product.lhs
-                               : product.rhs;
+    // Weights that come through a FIFO have no other place on chip.
+    const bool takes_lhs = machine.mxu.weight_fifo_tiles > 0 ||
+                           product.lhs.tensor.type().bytes() > product.rhs.tensor.type().bytes();
+    const Access& larger = takes_lhs ? product.lhs : product.rhs;
     const BufferId home = emitter_.BufferOf(larger.tensor);
     const int64_t bytes = emitter_.buffer(home).bytes;
     const int64_t left_bytes = machine.vmem_bytes - plan_.vmem_bytes_in.at(&step) - bytes;
-    if (bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
+    // It takes a product with a vector as a sum of rows, and stages nothing for that or for a
+    // batch.
+    const bool has_vector = step.fusion.AxesOf(Axis::Role::kRow).empty() ||
+                            step.fusion.AxesOf(Axis::Role::kColumn).empty();
+    if (has_vector || !step.fusion.AxesOf(Axis::Role::kBatch).empty() ||
+        bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
         emitter_.buffer(home).space != MemorySpace::kHbm || !larger.element.dynamic.empty()) {
       return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
     }
     const BufferId staged =
         emitter_.NewBuffer(emitter_.buffer(home).name + "_staged", MemorySpace::kVmem, bytes);
-    Append(WholeCopyKernel(home, staged, emitter_), step.fusion.origin, block);
+    Kernel copy = WholeCopyKernel(home, staged, emitter_);
+    copy.after_all = true;
+    Append(std::move(copy), step.fusion.origin, block);
     emitter_.PlaceTensor(larger.tensor, staged);
     std::optional<Kernel> kernel =
         MatmulKernel(step.fusion, std::min(machine.tile_room_bytes, left_bytes * 7 / 8), emitter_);
@@ -266,14 +274,25 @@ Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topolo
   const Machine machine(chip);
   const int64_t vector_elements = chip.vector.lanes * chip.vector.sublanes;
   const ScalarValues scalars(graph.body);
-  const Schedule schedule = Fuse(graph, scalars,
-                                 {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
-                                  chip.compiler.fuse_reductions, chip.compiler.pack_vectors});
+  const Schedule schedule =
+      Fuse(graph, scalars,
+           {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
+            machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes,
+            chip.compiler.fuse_reductions, chip.compiler.pack_vectors});
   if (options.fusions_dump != nullptr) *options.fusions_dump = ToString(schedule, graph);
   OnChipRoom room;
   if (options.keep_tensors_in_vmem)
     room = {machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
-  if (machine.cores > 1) room.repeatable_positions = kRepeatableVectors * vector_elements;
+  if (machine.cores > 1) {
+    // Sharing halves the work, but the result then takes a trip through memory that both can reach.
+    room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
+      const double elements = ElementCount(fusion.Extents());
+      const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
+                                             kLongRunBytes, machine.cores);
+      return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
+             machine.copy_latency_cycles;
+    };
+  }
   const StoragePlan plan = PlanStorage(graph, schedule, scalars, room);
   return Lowering(graph, scalars, plan, machine, chip, topology).Run(schedule);
 }

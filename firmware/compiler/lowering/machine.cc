@@ -17,7 +17,7 @@ Machine::Machine(const ChipConfig& chip)
       tile_room_bytes(std::min(vmem_bytes * 5 / 8, policy.kernel_vmem_mib > 0
                                                        ? policy.kernel_vmem_mib << 20
                                                        : vmem_bytes)),
-      vmem_tensor_room_bytes(vmem_bytes / 4),
+      vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - vmem_bytes / 8),
       cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),

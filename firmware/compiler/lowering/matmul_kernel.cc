@@ -11,8 +11,6 @@ namespace tpuvp::compiler {
 namespace {
 
 constexpr int kMxuStage = 1;
-constexpr int kEpilogueStage = 2;
-constexpr int kStoreStage = 3;
 
 // The MXU writes rows, so the output's minor axis should be one of rhs.
 void PutMinorAxisInColumns(Fusion& fusion) {
@@ -63,7 +61,8 @@ class MatmulLowering {
       problem_.epilogue_inputs.push_back(ForVectorUnit(emitter.Bind(input, rank)));
     }
     problem_.output = ForVectorUnit(output);
-    if (NeedsEpilogue(output)) problem_.epilogue_cycles_per_element = EpilogueCyclesPerElement();
+    if (NeedsEpilogue(output))
+      problem_.epilogue_cycles_per_element = CyclesPerElement(fusion, emitter.machine());
   }
 
   std::optional<Kernel> Lower(int64_t room_bytes) {
@@ -79,8 +78,8 @@ class MatmulLowering {
     if (problem_.epilogue_cycles_per_element > 0) {
       AddEpilogue(pipeline, accumulator, grid);
     } else {
-      pipeline.Store(accumulator, problem_.output.tensor, kEpilogueStage,
-                     EndsChain(pipeline, kEpilogueStage));
+      pipeline.Store(accumulator, problem_.output.tensor, kMxuStage + 1,
+                     EndsChain(pipeline, kMxuStage + 1));
     }
     return Kernel{
         0, problem_.cores > 1, false,
@@ -168,25 +167,6 @@ class MatmulLowering {
            StrideOf(kN, output.view, output.type) != BytesOf(output.type);
   }
 
-  // Timed on a large tile whose rows lie across the lanes.
-  double EpilogueCyclesPerElement() const {
-    const VectorConfig& unit = emitter_.machine().vector;
-    Fusion flat = fusion_;
-    constexpr int64_t kVectors = 1024;
-    const int64_t elements = kVectors * unit.lanes * unit.sublanes;
-    flat.axes.push_back({elements, Axis::Role::kColumn});
-    std::vector<Vector::Operand> operands;
-    const auto add = [&](ElementType type) {
-      operands.push_back({View{0, 0, std::vector<int64_t>(flat.axes.size(), BytesOf(type))}, type});
-    };
-    for (const MatmulTensor& input : problem_.epilogue_inputs) add(input.tensor.type);
-    add(accumulator_type_);
-    add(problem_.output.tensor.type);
-    const VectorCommands commands(flat, emitter_.machine(),
-                                  {static_cast<int>(fusion_.axes.size())});
-    return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
-  }
-
   Expr EndsChain(Pipeline& pipeline, int stage) const {
     return Equal(pipeline.TileAt(stage).number % chain_, chain_ - 1);
   }
@@ -227,20 +207,23 @@ class MatmulLowering {
 
   void AddEpilogue(Pipeline& pipeline, const Pipeline::Ring& accumulator,
                    const TileGrid& grid) const {
+    const bool overlaps = emitter_.machine().policy.overlap_epilogues;
+    const int stage = overlaps ? kMxuStage + 1 : kMxuStage;
     std::vector<Vector::Operand> operands;
     for (const MatmulTensor& input : problem_.epilogue_inputs) {
-      operands.push_back(pipeline.Read(input.tensor, kEpilogueStage));
+      operands.push_back(pipeline.Read(input.tensor, stage));
     }
-    operands.push_back({pipeline.SlotAt(accumulator, kEpilogueStage), accumulator_type_, false});
+    operands.push_back({pipeline.SlotAt(accumulator, stage), accumulator_type_, false});
     operands.push_back(
-        pipeline.Write(problem_.output.tensor, kEpilogueStage, EndsChain(pipeline, kStoreStage)));
+        pipeline.Write(problem_.output.tensor, stage, EndsChain(pipeline, stage + 1)));
     std::vector<int> axes;
     for (const int axis : problem_.accumulator) {
       if (grid.tile[axis] > 1) axes.push_back(axis);
     }
     const VectorCommands commands(fusion_, emitter_.machine(), axes);
-    pipeline.Add(kEpilogueStage, Pipeline::Unit::kVector, EndsChain(pipeline, kEpilogueStage),
-                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(kEpilogueStage), operands));
+    pipeline.Add(stage, overlaps ? Pipeline::Unit::kVector : Pipeline::Unit::kMxu,
+                 EndsChain(pipeline, stage),
+                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage), operands));
   }
 
   const Fusion& fusion_;

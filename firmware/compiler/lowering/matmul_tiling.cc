@@ -99,6 +99,10 @@ class TilingSearch {
  private:
   bool Streams(int dimension) const { return limits_[dimension] == kMaxStreamedRows; }
 
+  int64_t LeastParts(int64_t streamed) const {
+    return machine_.policy.stream_rows > 0 ? CeilDiv(streamed, machine_.policy.stream_rows) : 1;
+  }
+
   void TryCuts(int dimension) {
     if (dimension == kMatmulDimensions) return Consider();
     for (const Cut& cut : cuts_[dimension]) {
@@ -147,7 +151,8 @@ class TilingSearch {
         const int64_t size = chosen_[dimension]->size;
         const bool parted = Streams(dimension) && dimension != kK;
         block[dimension] = std::min(
-            limits_[dimension], BalancedTile(size, parted ? parts : 1, machine_.mxu.granule_rows));
+            limits_[dimension], BalancedTile(size, parted ? std::max(parts, LeastParts(size)) : 1,
+                                             machine_.mxu.granule_rows));
         if (dimension != kK) chains *= CeilDiv(size, block[dimension]);
       }
       MatmulDescriptor command{};
@@ -214,14 +219,16 @@ class TilingSearch {
     };
     const double both_load = steps / seldom.first - 1;
     const double one_loads = steps / often.first - 1 - both_load;
-    const double late_epilogue = std::max(0.0, epilogue - step(often.second));
+    const double hidden = step(often.second) - (machine_.policy.overlap_epilogues ? 0 : mxu);
+    const double late_epilogue = std::max(0.0, epilogue - hidden);
     return often.second + seldom.second + both_load * step(often.second + seldom.second) +
            one_loads * step(often.second) + (steps - 1 - both_load - one_loads) * step(0) +
            (steps / chain - 1) * late_epilogue + mxu + epilogue + store;
   }
 
   int64_t BytesShortOfPolicy() const {
-    if (grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1) return 0;
+    const bool is_whole = grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1;
+    if (is_whole || !problem_.axes[kBatch].empty()) return 0;
     int64_t bytes = machine_.policy.min_tiles_kib * 1024;
     for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs, &problem_.output}) {
       if (operand->staged) bytes -= grid_.TileBytes(*operand->staged, operand->tensor.type);

@@ -124,4 +124,20 @@ Block VectorCommands::Emit(const Emitter& emitter, const std::vector<int64_t>& t
   return block;
 }
 
+double CyclesPerElement(const Fusion& fusion, const Machine& machine) {
+  constexpr int64_t kVectors = 1024;
+  const int64_t elements = kVectors * machine.vector.lanes * machine.vector.sublanes;
+  Fusion flat = fusion;
+  flat.axes.push_back({elements, Axis::Role::kParallel});
+  std::vector<Vector::Operand> operands;
+  const auto add = [&](ElementType type) {
+    operands.push_back({View{0, 0, std::vector<int64_t>(flat.axes.size(), BytesOf(type))}, type});
+  };
+  for (const Access& input : fusion.inputs) add(input.tensor.element());
+  if (fusion.product) add(ElementType::kF32);
+  for (const Output& output : fusion.outputs) add(output.access.tensor.element());
+  const VectorCommands commands(flat, machine, {static_cast<int>(fusion.axes.size())});
+  return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
+}
+
 }  // namespace tpuvp::compiler

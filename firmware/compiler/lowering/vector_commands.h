@@ -41,4 +41,7 @@ class VectorCommands {
   std::vector<Mapping> mappings_;
 };
 
+// Of a large tile whose rows lie across the lanes.
+double CyclesPerElement(const Fusion& fusion, const Machine& machine);
+
 }  // namespace tpuvp::compiler

@@ -110,10 +110,10 @@ struct For {
     kSerial,
     // No iteration touches memory that another writes.
     kIndependent,
-    // Each statement of the body is a stage, run by one unit, and works on its own slots of the
-    // buffers. Stages of one iteration never conflict, and a stage conflicts with its own earlier
-    // iterations only where its unit keeps them in order or another stage stands between them.
-    // So a stage need only wait for what the other stages issued in earlier iterations.
+    // Each statement of the body is a stage, and works on its own slots of the
+    // buffers. Stages of one iteration never conflict, and a unit conflicts with its stage's
+    // earlier iterations only where it keeps them in order or another stage stands between them. So
+    // a stage need only wait for what other stages and units issued in earlier iterations.
     kPipelined,
   };
   Kind kind = Kind::kSerial;

@@ -15,8 +15,10 @@ struct CompilerConfig {
   int64_t stage_operand_mib = 0;
   int64_t kernel_vmem_mib = 0;
   int64_t min_tiles_kib = 0;
+  int64_t stream_rows = 0;
   bool overlap_kernels = false;
 
+  bool overlap_epilogues = false;
   bool fuse_reductions = false;
   bool pack_vectors = false;
   std::string collective_algorithm;

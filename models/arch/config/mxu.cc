@@ -29,6 +29,8 @@ std::vector<Key> KeysOf(MxuConfig& config) {
        "Arrays' worth of weights that can wait between off-chip memory and an MXU; 0 if any part "
        "of "
        "VMEM can hold them"},
+      {"mxu.latch_cycles", Key::Integer{&config.latch_cycles, 0, 1 << 16},
+       "For how long no row enters while double-buffered weights take over"},
       {"mxu.granule_rows", Key::Integer{&config.granule_rows, 1, 4096},
        "Streamed rows are padded to a multiple of this"},
       {"mxu.wavefront_cells_per_cycle", Key::Real{&config.wavefront_cells_per_cycle, 0.01, 8192},

@@ -21,6 +21,7 @@ struct MxuConfig {
   std::array<double, kArrayFormats> rows_per_cycle{};  // By ArrayFormat.
   double weight_rows_per_cycle = 0;
   int64_t weight_fifo_tiles = 0;
+  int64_t latch_cycles = 0;
   int64_t granule_rows = 0;
   double wavefront_cells_per_cycle = 0;
 

@@ -1,0 +1,2 @@
+tpuvp_add_tests(differential_test tpuvp_io)
+add_dependencies(differential_test tpuvp)

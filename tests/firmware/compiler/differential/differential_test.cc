@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "platform/io/npy.h"
+#include "tests/firmware/compiler/differential/random_model.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace tpuvp::differential {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+// Small arrays, vectors and memories make even these small tensors take many tiles.
+Flags TargetFor(uint64_t seed) {
+  const Flags small = {"--set", "mxu.rows=8",        "--set", "mxu.cols=16",
+                       "--set", "vmem.size_kib=64",  "--set", "vector.lanes=8",
+                       "--set", "vector.sublanes=2", "--set", "core.queue_depth=4"};
+  const char* const chips[] = {"v5e", "v4", "v5p", "v6e"};
+  Flags flags = {"--chip", chips[seed % 4]};
+  if (seed % 3 != 0) flags.insert(flags.end(), small.begin(), small.end());
+  if (seed % 5 < 2) flags.insert(flags.end(), {"--jitter", std::to_string(seed + 1)});
+  return flags;
+}
+
+ElementType TypeOf(const Array& array) { return ElementTypeNamed(array.element).value(); }
+
+void CheckModel(uint64_t seed) {
+  const Model model = RandomModel(seed);
+  const ScratchFolder folder;
+  Flags command = {"run", folder.Write("model.mlir", model.text), "--out", folder.path() / "out"};
+  for (const Array& argument : model.arguments) {
+    Tensor tensor(TypeOf(argument), argument.shape);
+    for (int64_t i = 0; i < tensor.size(); ++i) ASSERT_TRUE(tensor.Set(i, argument.data->at(i)));
+    command.insert(command.end(), {"--input", folder.path() / (argument.name.substr(1) + ".npy")});
+    WriteNpy(command.back(), tensor);
+  }
+  const Flags target = TargetFor(seed);
+  command.insert(command.end(), target.begin(), target.end());
+  SCOPED_TRACE(
+      fmt::format("seed {} with {}\n{}", seed, testing::PrintToString(target), model.text));
+
+  // A race, or a read of memory never written, is a failed run too.
+  const ProcessResult run = RunTpuvp(command);
+  ASSERT_EQ(run.status, 0) << run.err;
+  for (size_t r = 0; r < model.results.size(); ++r) {
+    const Array& want = model.results[r];
+    const Tensor got = ReadNpy(folder.path() / fmt::format("out/result{}.npy", r), TypeOf(want),
+                               want.shape, want.name);
+    for (int64_t i = 0; i < got.size(); ++i) {
+      ASSERT_EQ(got.At(i), want.data->at(i)) << want.name << IndexText(want.shape, i);
+    }
+  }
+}
+
+class RandomGraphs : public testing::TestWithParam<int> {};
+
+// TPUVP_TEST_SEED moves the test to other graphs, for a longer search.
+TEST_P(RandomGraphs, GiveWhatANaiveEvaluatorDoes) {
+  constexpr int kModels = 25;
+  const char* const first_seed = std::getenv("TPUVP_TEST_SEED");
+  const uint64_t base =
+      (first_seed != nullptr ? std::stoull(first_seed) : 0) + GetParam() * kModels;
+  for (uint64_t seed = base; seed < base + kModels; ++seed) CheckModel(seed);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeded, RandomGraphs, testing::Range(0, 8));
+
+}  // namespace
+}  // namespace tpuvp::differential

@@ -1,0 +1,2 @@
+tpuvp_add_tests(layers_test tpuvp_compiler)
+add_dependencies(layers_test tpuvp)

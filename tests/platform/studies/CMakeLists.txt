@@ -1,0 +1,2 @@
+tpuvp_add_tests(studies_test tpuvp_arch)
+add_dependencies(studies_test tpuvp)

@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include "models/arch/chip_loader.h"
+#include "tests/support/files.h"
+#include "tests/support/process.h"
+
+namespace tpuvp {
+namespace {
+
+using testing::HasSubstr;
+
+class Calibrate : public testing::Test {
+ protected:
+  ProcessResult Run(const std::string& table, std::vector<std::string> flags) {
+    folder_.Write(
+        "spin.s",
+        "_start:\n  li t0, ${turns}\n1:\n  addi t0, t0, -1\n  bnez t0, 1b\n  li a7, 93\n  ecall\n");
+    flags.insert(flags.begin(), {"calibrate", folder_.Write("times.csv", table), "--out", out_});
+    return RunTpuvp(flags);
+  }
+
+  ScratchFolder folder_;
+  std::filesystem::path out_ = folder_.path() / "out";
+};
+
+// A turn takes 3 cycles, so these are the times of a chip at 1,000 MHz that launches in 2 us.
+constexpr char kTimes[] =
+    "chip,program,turns,latency_us\nv5e,spin.s,100,2.3\nv5e,spin.s,1000,5\nv5e,spin.s,10000,32\n";
+
+TEST_F(Calibrate, FindsTheKeysThatMadeTheTimes) {
+  const ProcessResult run =
+      Run(kTimes, {"--fit", "core.launch_ns", "--fit", "core.clock_mhz=500:2000", "--tries", "60"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  const ChipConfig chip = LoadChip(out_ / "chip.toml");
+  EXPECT_NEAR(chip.core.launch_ns, 2000, 40);
+  EXPECT_NEAR(chip.core.clock_mhz, 1000, 20);
+  EXPECT_THAT(ContentsOf(out_ / "errors.csv"), HasSubstr("spin.s turns=1000,5,"));
+}
+
+TEST_F(Calibrate, WithoutKeysOnlyCompares) {
+  // At 2,000 MHz with a launch of 1 us, every time is half the measured one.
+  const ProcessResult run =
+      Run(kTimes, {"--set", "core.clock_mhz=2000", "--set", "core.launch_ns=1000"});
+  EXPECT_THAT(run.out, HasSubstr("50.0 / 50.0"));
+}
+
+TEST_F(Calibrate, RefusesWithTheCause) {
+  EXPECT_THAT(Run(kTimes, {"--fit", "core.launch_nz"}).err, HasSubstr("core.launch_ns"));
+  EXPECT_THAT(Run(kTimes, {"--fit", "core.launch_ns=9:1"}).err, HasSubstr("LOW:HIGH"));
+  EXPECT_THAT(Run("program,latency_us\nspin.s,1\n", {}).err,
+              HasSubstr("times.csv:2: the program needs a value in a column 'turns'"));
+  EXPECT_THAT(Run("program,turns,latency_us\nspin.s,x y,1\n", {}).err,
+              HasSubstr("times.csv:2: this row's run failed"));
+}
+
+}  // namespace
+}  // namespace tpuvp
