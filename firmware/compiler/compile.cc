@@ -78,7 +78,7 @@ Program Tile(const Graph& graph, const ChipConfig& chip, const Topology& topolog
              const LoweringOptions& options) {
   Program program = Lower(graph, chip, topology, options);
   program.manifest.topology = topology.shape();
-  FitCopies(program, static_cast<int>(chip.dma.queues));
+  FitCopies(program);
   return program;
 }
 

@@ -74,11 +74,10 @@ Statement Fit(Copy copy, std::vector<CopyAxis> axes, Program& program) {
   return {std::move(copy)};
 }
 
-void FitBlock(Block& block, Program& program, int dma_queues) {
+void FitBlock(Block& block, Program& program) {
   for (Statement& statement : block) {
-    for (Block* inner : BlocksOf(statement)) FitBlock(*inner, program, dma_queues);
+    for (Block* inner : BlocksOf(statement)) FitBlock(*inner, program);
     if (auto* copy = std::get_if<Copy>(&statement.what)) {
-      copy->dma_queue %= dma_queues;
       statement = Fit(*copy, JoinedAxes(*copy), program);
     }
   }
@@ -86,6 +85,6 @@ void FitBlock(Block& block, Program& program, int dma_queues) {
 
 }  // namespace
 
-void FitCopies(Program& program, int dma_queues) { FitBlock(program.body, program, dma_queues); }
+void FitCopies(Program& program) { FitBlock(program.body, program); }
 
 }  // namespace tpuvp::compiler

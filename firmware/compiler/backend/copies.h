@@ -4,8 +4,8 @@
 
 namespace tpuvp::compiler {
 
-// Makes every Copy one DMA command on a queue that the chip has: axis 0 is the contiguous row, and
+// Makes every Copy one DMA command: axis 0 is the contiguous row, and
 // at most kDmaAxes more follow, minor first. Further axes become loops.
-void FitCopies(Program& program, int dma_queues);
+void FitCopies(Program& program);
 
 }  // namespace tpuvp::compiler

@@ -48,7 +48,7 @@ class Firmware : public testing::Test, protected Sketch {
 
   void Run(const std::vector<std::string>& settings = {}) {
     const ChipConfig chip = LoadChip("v5e", settings);
-    FitCopies(program, chip.dma.queues);
+    FitCopies(program);
     ASSERT_FALSE(PlaceBuffers(program, {1 << 16, 1 << 20, 0, 1 << 20}));
     InsertSemaphores(program, 1, chip.mxu.count);
     homes_ = AllocateRegisters(program);
@@ -207,7 +207,7 @@ TEST_F(Firmware, CopiesAlongSevenAxes) {
   const BufferId source = RandomConstant(2 * kElements);
   const BufferId result = Result(2 * kElements);
   // Row-major to column-major.
-  Copy copy{9, 2, {extents.begin(), extents.end()}, View{source}, 0, View{result}};
+  Copy copy{1, 2, {extents.begin(), extents.end()}, View{source}, 0, View{result}};
   int64_t below = 1;
   for (const int64_t extent : extents) {
     copy.destination.strides.push_back(2 * below);
@@ -230,7 +230,7 @@ TEST_F(Firmware, CopiesAlongSevenAxes) {
 TEST_F(Firmware, JoinsContiguousAxesIntoOneRow) {
   const View view{Add(MemorySpace::kHbm, 4096), 0, {4, 1024, 24}};
   program.body = {{Copy{0, 4, {6, 3, 5}, view, 0, view}}};
-  FitCopies(program, 8);
+  FitCopies(program);
   const Copy& fitted = std::get<Copy>(program.body[0].what);
   EXPECT_TRUE(fitted.extents.at(0).Is(30));
   EXPECT_EQ(fitted.destination.strides, (std::vector<int64_t>{4, 1024}));
