@@ -18,11 +18,21 @@ Cycle Clock::CyclesInNs(double ns) const {
 
 Cycle Clock::Now() const { return CycleAt(sc_core::sc_time_stamp().value()); }
 
+void NotifyAt(sc_core::sc_event& event, uint64_t ticks) {
+  const uint64_t now_ticks = sc_core::sc_time_stamp().value();
+  event.notify(sc_core::sc_time::from_value(ticks - std::min(ticks, now_ticks)));
+}
+
 InboxBase::InboxBase(Block& owner)
     : owner_(owner), next_inbox_(std::exchange(owner.inboxes_, this)) {}
 
 Block::Block(const sc_core::sc_module_name& name, const Place& place)
     : sc_module(name), place_(place) {
+  if (!run().agendas.empty()) {
+    agenda_ = run().agendas[place.chip];
+    slot_ = agenda_->Add(*this);
+    return;
+  }
 #if SC_VERSION_MAJOR < 3
   SC_HAS_PROCESS(Block);
 #endif
@@ -42,8 +52,8 @@ void Block::Fail(const EntryId& entry, uint64_t pc, std::string cause) const {
 void Block::Arm(Cycle cycle) {
   wake_cycle_ = cycle;
   if (stepping_) return;
-  const uint64_t ticks = clock().TicksAt(cycle);
-  wake_.notify(sc_core::sc_time::from_value(ticks - std::min(ticks, now_ticks())));
+  if (agenda_ != nullptr) return agenda_->Set(slot_, cycle);
+  NotifyAt(wake_, clock().TicksAt(cycle));
 }
 
 void Block::OnWake() {

@@ -3,12 +3,16 @@
 #include <string>
 #include <systemc>
 
+#include "models/common/agenda.h"
 #include "models/common/context.h"
 #include "models/common/entry.h"
 
 namespace tpuvp {
 
 class Block;
+
+// At a time in ticks, or at once if that has passed.
+void NotifyAt(sc_core::sc_event& event, uint64_t ticks);
 
 // The part of an inbox that its block looks at.
 class InboxBase {
@@ -32,13 +36,15 @@ class InboxBase {
 
 // A module with one SC_METHOD, which runs in each cycle in which a message is due or that the block
 // asked for. Every message is at least a cycle under way, so by then all of that cycle's are in.
+// If its chip has an Agenda, that runs the block instead, and perhaps ahead of the kernel's time.
 class Block : public sc_core::sc_module {
  public:
   const Place& place() const { return place_; }
   RunContext& run() const { return *place_.run; }
   const Clock& clock() const { return place_.run->clock; }
+  // The kernel's, which annotated delays count from.
   uint64_t now_ticks() const { return simcontext()->time_stamp().value(); }
-  Cycle now() const { return clock().CycleAt(now_ticks()); }
+  Cycle now() const { return agenda_ ? agenda_->now() : clock().CycleAt(now_ticks()); }
 
   // Asks for a Step at this cycle. Only the earliest request is kept, and a Step forgets it.
   void WakeAt(Cycle cycle) {
@@ -59,12 +65,15 @@ class Block : public sc_core::sc_module {
   void Halt() { halted_ = true; }
 
  private:
+  friend class Agenda;
   friend class InboxBase;
 
   void Arm(Cycle cycle);
   void OnWake();
 
   Place place_;
+  Agenda* agenda_ = nullptr;
+  int slot_ = 0;
   Cycle wake_cycle_ = kNever;
   bool stepping_ = false;
   bool halted_ = false;

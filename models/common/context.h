@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "models/arch/queues.h"
 #include "models/common/counters.h"
@@ -11,6 +12,7 @@
 
 namespace tpuvp {
 
+class Agenda;
 class Observer;
 
 // Seeded extra latency, which shakes out what one timing hides.
@@ -34,6 +36,8 @@ struct RunContext {
   int queue_depth = 32;
   bool timing_only = false;
   Jitter jitter;
+  // By chip. Empty if every block has a process of its own.
+  std::vector<Agenda*> agendas;
 
   FailureLog failures;
   RegionTable regions;

@@ -70,10 +70,11 @@ class System::Impl {
 
  private:
   void Build();
+  void BuildAgendas();
   void LoadHbm();
   Cycle LastCycle() const;
   void RunSlice(Cycle last_cycle);
-  void FlushConsole();
+  void FlushConsole(Cycle last_cycle);
   void Conclude();
   void ExplainWhyUnfinished(const ScalarCore& scalar);
   const Core* FirstRunningCore() const;
@@ -89,6 +90,8 @@ class System::Impl {
   FiniteCheck finite_check_{run_};
   CommunicationMeter communication_{program_.manifest, run_};
   ObserverList observers_;
+  RunAhead run_ahead_;
+  std::vector<std::unique_ptr<Agenda>> agendas_;
   std::vector<std::unique_ptr<Chip>> chips_;
   std::vector<const Core*> cores_;
 
@@ -126,7 +129,8 @@ System::Impl::Impl(const ChipConfig& config, const Topology& topology, const Pro
   setup_.scalar = {&image_, options_.quantum_cycles,
                    std::min(options_.max_cycles, run_.clock.last_cycle() - 1), options_.debug};
   setup_.scalar.on_write = [this](const ScalarCore& core, int descriptor, std::string text) {
-    console_.push_back({now(), core.place().chip, core.place().core, descriptor, std::move(text)});
+    console_.push_back(
+        {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
   };
 
   Build();
@@ -140,9 +144,22 @@ System::Impl::~Impl() {
   // SystemC takes time quadratic in the number of modules to destroy them, and nothing can be built
   // in their place.
   for (std::unique_ptr<Chip>& chip : chips_) static_cast<void>(chip.release());
+  for (std::unique_ptr<Agenda>& agenda : agendas_) static_cast<void>(agenda.release());
+}
+
+void System::Impl::BuildAgendas() {
+  const bool is_watched = options_.checks.ordering || options_.checks.finite ||
+                          !options_.observers.empty() || options_.debug != nullptr;
+  if (is_watched || run_.chip_count < options_.run_ahead_from_chips) return;
+  for (int chip = 0; chip < run_.chip_count; ++chip) {
+    agendas_.push_back(
+        std::make_unique<Agenda>(fmt::format("agenda{}", chip).c_str(), run_.clock, run_ahead_));
+    run_.agendas.push_back(agendas_.back().get());
+  }
 }
 
 void System::Impl::Build() {
+  BuildAgendas();
   chips_.resize(run_.chip_count);
   setup_.BuildEach(run_.chip_count, [this](int index) {
     chips_[index] = std::make_unique<Chip>(fmt::format("chip{}", index).c_str(), index, setup_,
@@ -158,6 +175,7 @@ void System::Impl::Build() {
     };
   }
   ConnectRouters(routers);
+  run_ahead_.window_cycles = routers[0]->hop_cycles();
 }
 
 void System::Impl::LoadHbm() {
@@ -172,12 +190,14 @@ void System::Impl::LoadHbm() {
 
 RunState System::Impl::Run(const RunLimits& limits) {
   pause_on_host_signal_ = limits.pause_on_host_signal;
+  // A host that answers signals could reach a chip in any cycle.
+  run_ahead_.limit = pause_on_host_signal_ ? 0 : std::min(limits.until, setup_.scalar.max_cycles);
   HostClock::time_point polled = HostClock::now();
   while (!finished_) {
     // A pause can come between the deltas of a cycle.
     const bool cycle_is_over = !sc_core::sc_pending_activity_at_current_time();
     if (options_.debug != nullptr && !options_.debug->stops.empty()) return RunState::kDebugStop;
-    if (cycle_is_over) FlushConsole();
+    if (cycle_is_over) FlushConsole(now());
     if (cycle_is_over && pause_on_host_signal_ && has_host_signals_) return RunState::kHostSignal;
 
     const Cycle next = run_.clock.CycleAt(
@@ -215,10 +235,14 @@ void System::Impl::RunSlice(Cycle last_cycle) {
       std::clamp<Cycle>(was_quick ? slice_cycles_ * 2 : slice_cycles_ / 2, 1, kMaxSliceCycles);
 }
 
-void System::Impl::FlushConsole() {
+// Chips that ran ahead may have written later text.
+void System::Impl::FlushConsole(Cycle last_cycle) {
   SortByCycleChipAndCore(console_);
-  if (options_.console) std::for_each(console_.begin(), console_.end(), options_.console);
-  console_.clear();
+  const auto end = std::find_if(console_.begin(), console_.end(), [=](const ConsoleWrite& write) {
+    return write.cycle > last_cycle;
+  });
+  if (options_.console) std::for_each(console_.begin(), end, options_.console);
+  console_.erase(console_.begin(), end);
 }
 
 const Core* System::Impl::FirstRunningCore() const {
@@ -229,6 +253,7 @@ const Core* System::Impl::FirstRunningCore() const {
 
 void System::Impl::Conclude() {
   finished_ = true;
+  FlushConsole(LastCycle());
   const Core* running = FirstRunningCore();
   if (running != nullptr && !run_.failures.first()) ExplainWhyUnfinished(running->scalar());
   if (checker_) checker_->Finish(now());

@@ -50,6 +50,18 @@ Shards Reference(const op::Collective& step, const Shards& in) {
   return out;
 }
 
+std::string TimingOf(const Outcome& outcome) {
+  std::string text = fmt::format("cycles {}", outcome.cycles);
+  for (const ChipOutcome& chip : outcome.chips) {
+    for (const CoreOutcome& core : chip.cores) {
+      text += fmt::format(" {}", core.exit_cycle.value());
+      for (const QueueCounters& queue : core.queues) text += fmt::format(" {}", queue.busy_cycles);
+    }
+    for (const LinkOutcome& link : chip.links) text += fmt::format(" {}", link.stalled_cycles);
+  }
+  return text;
+}
+
 // Collectives in a row, on (position + 1) * (partition * 1000 + 7).
 struct Trial {
   Machine machine;
@@ -105,14 +117,12 @@ struct Trial {
     return builder.Finish({data});
   }
 
-  // With the race and leftover checks on. Gives "ok" or what went wrong.
-  std::string RunHere() const {
+  // Gives "ok" or what went wrong; or, if asked to, the run's timing instead of "ok".
+  std::string RunHere(SystemOptions options, bool tells_timing) const {
     const ChipConfig chip = LoadChip(machine.chip, machine.settings);
     const Topology topology(machine.shape, chip.ici);
     const std::string text = CompileGraph(Build(chip, topology.chip_count()), chip, topology);
     const ProgramImage program = ReadElf(Assemble(text, "test.s"), "test.elf");
-    SystemOptions options;
-    options.checks.ordering = true;
     options.jitter = jitter;
     System system(chip, topology, program, options);
     system.Run();
@@ -127,11 +137,14 @@ struct Trial {
         return fmt::format("chip {} is wrong", i);
       }
     }
-    return "ok";
+    return tells_timing ? TimingOf(system.outcome()) : "ok";
   }
 
+  // With the race and leftover checks on.
   std::string Run() const {
-    return InChildProcess([this] { return RunHere(); });
+    SystemOptions options;
+    options.checks.ordering = true;
+    return InChildProcess([&] { return RunHere(options, false); });
   }
 };
 
@@ -215,6 +228,22 @@ TEST(Collectives, ManyInARowFinishOnATwistedTorusWhoeverArrivesFirst) {
       EXPECT_EQ(trial.Run(), "ok") << algorithm << ", seed " << seed;
     }
   }
+}
+
+TEST(Collectives, ChipsThatRunAheadOfTheKernelTakeTheSameCycles) {
+  const Trial trial = {{"v4", {3, 2, 2}, {"ici.wrap=always", "ici.buffer_bytes=2048"}},
+                       12 * 3000,
+                       {{Kind::kAllToAll, Strided(12, 12)},
+                        {Kind::kAllReduce, Shuffled(12, 6, 3)},
+                        {Kind::kReduceScatter, Strided(12, 12)}}};
+  const auto timing_with = [&](int run_ahead_from_chips) {
+    SystemOptions options;
+    options.run_ahead_from_chips = run_ahead_from_chips;
+    return InChildProcess([&] { return trial.RunHere(options, true); });
+  };
+  const std::string in_step = timing_with(13);
+  EXPECT_THAT(in_step, testing::StartsWith("cycles"));
+  EXPECT_EQ(timing_with(12), in_step);
 }
 
 TEST(GroupGrid, FoldsALineSoThatNoStepIsLong) {
