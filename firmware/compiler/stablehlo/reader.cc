@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
+
 #include "firmware/compiler/stablehlo/interpreter.h"
 #include "firmware/compiler/stablehlo/literals.h"
 #include "firmware/compiler/tensor/layout.h"
@@ -32,6 +35,7 @@ class Reader {
     interpreter_.Enter(module_.root);
     RequireChipCount();
     const Op& main = interpreter_.Function("main");
+    FindNeededShardings(main.regions[0]);
     interpreter_.Enter(main);
     Bindings arguments;
     for (size_t i = 0; i < main.regions[0].arguments.size(); ++i) {
@@ -76,18 +80,22 @@ class Reader {
         chips, chips == 1 ? "" : "s", builder_.limits().chips));
   }
 
-  // The host can shard an argument in any way, so the way that its first user needs comes first.
-  Sharding ShardingOf(const Op& main, size_t index, int rank) {
-    for (const Op& op : main.regions[0].ops) {
+  void FindNeededShardings(const Block& body) {
+    for (const Op& op : body.ops) {
       const Attribute* list = FindKey(op.attributes, "in_shardings");
-      for (size_t i = 0; list != nullptr && i < op.operands.size(); ++i) {
-        if (op.operands[i] != main.regions[0].arguments[index].id) continue;
-        const std::vector<Sharding> all = mesh_.ReadList(*list, LeavesOf(op.operand_types));
-        if (i < all.size() && (all[i].empty() || all[i].size() == static_cast<size_t>(rank))) {
-          return all[i];
-        }
+      if (list == nullptr) continue;
+      interpreter_.Enter(op);
+      const std::vector<Sharding> shardings = mesh_.ReadList(*list, LeavesOf(op.operand_types));
+      for (size_t i = 0; i < std::min(shardings.size(), op.operands.size()); ++i) {
+        needed_shardings_.emplace(op.operands[i], shardings[i]);
       }
     }
+  }
+
+  // The host can shard an argument in any way, so the way that its first user needs comes first.
+  Sharding ShardingOf(const Op& main, size_t index, size_t rank) {
+    const auto needed = needed_shardings_.find(main.regions[0].arguments[index].id);
+    if (needed != needed_shardings_.end() && needed->second.size() <= rank) return needed->second;
     const Attribute* declared = AttributeOf(main, "arg_attrs", index, "sdy.sharding");
     return declared != nullptr ? mesh_.Read(*declared, rank) : Sharding();
   }
@@ -136,6 +144,7 @@ class Reader {
   GraphBuilder builder_;
   Mesh mesh_;
   Interpreter interpreter_;
+  std::map<ValueId, Sharding> needed_shardings_;
   Values outputs_;
 };
 
