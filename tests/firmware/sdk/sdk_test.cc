@@ -118,7 +118,8 @@ TEST_F(Sdk, PrintsAsTheHostsLibraryDoes) {
     calls += "printf(" #format "\"\\n\", " #__VA_ARGS__ ");\n"; \
   }
   EXPECT_PRINTS("%d %i %u %x %X %o %%", -5, 0, -1, 255, 255, 8);
-  EXPECT_PRINTS("%ld %llu %zu %hhd %hu %#lx", INT64_MIN, ~0ULL, sizeof(long), 200, -1, 1L << 40);
+  EXPECT_PRINTS("%ld %llu %zu %hhd %hu %#lx", INT64_MIN, ~0ULL, sizeof(long), (char)-56,
+                (unsigned short)-1, 1L << 40);
   EXPECT_PRINTS("[%5d] [%-5d] [%05d] [%+d] [% d] [%.3d] [%*d]", 42, 42, -42, 42, 42, 7, -4, 1);
   EXPECT_PRINTS("[%s] [%6.2s] [%-3c] %p %300d", "text", "text", 'c', (void*)0x1234, 1);
   EXPECT_PRINTS("%f %.0f %.0f %.2f %8.3f %f %f", 1.5, 0.5, 2.5, 9.999, -0.0005001, 1e15, -0.0);
