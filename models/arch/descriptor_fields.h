@@ -56,7 +56,7 @@ inline constexpr DescriptorField kMatmul[] = {
     TPUVP_FIELD(MatmulDescriptor, rhs_pitch, kSigned, "Bytes from one stored row of rhs to the next"),
     TPUVP_FIELD(MatmulDescriptor, lhs_group_rows, kUnsigned, "If not 0, the stored rows of lhs come in groups of this many, as an image's pixels come in lines"),
     TPUVP_FIELD(MatmulDescriptor, lhs_group_pitch, kSigned, "Bytes from one group to the next"),
-    TPUVP_FIELD(MatmulDescriptor, lhs_type, kType, "bf16, f32, i8, u8, i16 or u16"),
+    TPUVP_FIELD(MatmulDescriptor, lhs_type, kType, "bf16, f32, fp8, or an integer of 4 to 16 bits"),
     TPUVP_FIELD(MatmulDescriptor, rhs_type, kType, "A float type if lhs_type is, else an integer type"),
     TPUVP_FIELD(MatmulDescriptor, accumulate, kUnsigned, "1 adds the product to acc; 0 replaces acc"),
     TPUVP_FIELD(MatmulDescriptor, transpose_lhs, kUnsigned, "1 if lhs is stored as k x m"),

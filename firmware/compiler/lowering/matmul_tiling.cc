@@ -32,6 +32,12 @@ struct Cut {
   int tiled_axes = 0;
 };
 
+// About a third more, but never skipping the cut into tiles of one unit.
+int64_t MoreParts(int64_t parts, int64_t units) {
+  const int64_t more = parts + std::max<int64_t>(1, parts / 3);
+  return parts < units ? std::min(more, units) : more;
+}
+
 std::vector<Cut> CutsOf(const std::vector<int64_t>& extents, int64_t unit, int64_t block,
                         int64_t least) {
   const int64_t total = ElementCount(extents);
@@ -43,7 +49,7 @@ std::vector<Cut> CutsOf(const std::vector<int64_t>& extents, int64_t unit, int64
     const int64_t multiple = unit / std::gcd(unit, inner);
     int64_t previous = 0;
     for (int64_t parts = 1; previous != (axis == 0 ? 1 : 2);
-         parts += std::max<int64_t>(1, parts / 3)) {
+         parts = MoreParts(parts, CeilDiv(extent, multiple))) {
       const int64_t tile =
           std::max<int64_t>(BalancedTile(extent, parts, multiple), axis == 0 ? 1 : 2);
       if (inner * tile < std::min(least, total)) break;

@@ -31,7 +31,7 @@ std::optional<Number> NumberIn(std::string_view word, Base... base) {
 
 // The element's bytes, in the low end.
 std::optional<uint64_t> ElementBits(std::string_view word, ElementType element) {
-  const int bits = element == ElementType::kI1 ? 1 : 8 * BytesOf(element);
+  const int bits = WidthInBits(element);
   const uint64_t largest = ~uint64_t{0} >> (64 - bits);
   std::optional<uint64_t> number;
   if (word.substr(0, 2) == "0x") {
@@ -39,9 +39,7 @@ std::optional<uint64_t> ElementBits(std::string_view word, ElementType element) 
   } else if (IsFloat(element)) {
     const std::optional<double> real = NumberIn<double>(word);
     if (!real) return std::nullopt;
-    const auto single = static_cast<float>(*real);
-    if (element == ElementType::kF32) return BitCast<uint32_t>(single);
-    return element == ElementType::kBf16 ? F32ToBf16(single) : F32ToF16(single);
+    return BitsOfFloat(element, static_cast<float>(*real));
   } else if (word == "true" || word == "false") {
     number = word == "true";
   } else if (word[0] == '-' && IsSigned(element)) {
@@ -120,6 +118,9 @@ std::string DenseBytes(const Attribute& dense, const GraphBuilder& builder) {
   const TensorType& type = dense.dense_type;
   std::string bytes =
       dense.text.substr(0, 3) == "\"0x" ? HexBytes(dense, builder) : ListedBytes(dense, builder);
+  if (IsInt4(type.element)) {
+    for (char& byte : bytes) byte = static_cast<char>(Int4Value(type.element, byte));
+  }
   const int64_t size = bytes.size();
   const bool one_for_all = size == BytesOf(type.element) && dense.text[0] != '[';
   if (size != type.bytes() && !one_for_all) {

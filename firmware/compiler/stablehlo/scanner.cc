@@ -22,6 +22,8 @@ bool IsWordPart(char c) { return std::isalnum(static_cast<unsigned char>(c)) || 
 
 std::optional<ElementType> ElementNamed(std::string_view name) {
   if (name == "index") return ElementType::kI64;
+  if (name == "f8E4M3FN") return ElementType::kF8E4M3;
+  if (name == "f8E5M2") return ElementType::kF8E5M2;
   if (name.substr(0, 2) == "ui") return ElementTypeNamed("u" + std::string(name.substr(2)));
   if (name.substr(0, 2) == "si") return ElementTypeNamed(name.substr(1));
   return name.substr(0, 1) == "u" ? std::nullopt : ElementTypeNamed(name);

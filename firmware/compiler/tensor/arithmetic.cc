@@ -42,7 +42,7 @@ Tensor Binary(const Forms& forms, Result result, const Operand& left, const Oper
 // Bits above a narrow type's own must be those that the shift brings in.
 Tensor ShiftRight(const Forms& forms, bool with_sign, const Operand& left, const Operand& right) {
   const Tensor a = left.Beside(right);
-  const ElementType extended = IntegerType(BytesOf(a.element()), with_sign);
+  const ElementType extended = IntegerType(WidthInBits(a.element()), with_sign);
   if (!IsNarrowInteger(a.element()) || a.element() == extended) {
     return Binary(forms, Result::kInRange, left, right);
   }
@@ -56,7 +56,7 @@ Tensor WithBits(std::string_view mnemonic, const Tensor& x, uint32_t bits) {
 }
 
 Tensor ZeroExtended(const Tensor& x) {
-  return Convert(Convert(x, IntegerType(BytesOf(x.element()), false)), ElementType::kU32);
+  return Convert(Convert(x, IntegerType(WidthInBits(x.element()), false)), ElementType::kU32);
 }
 
 }  // namespace
@@ -165,7 +165,7 @@ Tensor CountLeadingZeros(const Tensor& x) {
     return Convert(Select(of_high == 32, 32 + CountLeadingZeros(x.low()), of_high), x.element());
   }
   const Tensor of_lane = Lane("v.clz", ElementType::kU32, {ZeroExtended(x)});
-  return Lane("v.move", x.element(), {of_lane - (32 - 8 * BytesOf(x.element()))});
+  return Lane("v.move", x.element(), {of_lane - (32 - WidthInBits(x.element()))});
 }
 
 }  // namespace tpuvp::compiler

@@ -1,7 +1,10 @@
 #include "firmware/compiler/tensor/contraction.h"
 
+#include <algorithm>
+
 #include "firmware/compiler/tensor/arithmetic.h"
 #include "firmware/compiler/tensor/conversion.h"
+#include "firmware/compiler/tensor/factors.h"
 #include "firmware/compiler/tensor/reduction.h"
 
 namespace tpuvp::compiler {
@@ -9,55 +12,29 @@ namespace {
 
 using E = ElementType;
 
-// Operands that have been given the types to multiply in.
-struct Factors {
-  Tensor lhs;
-  Tensor rhs;
-  bool on_mxu = true;
-};
-
-// Reads a tensor that was only widened, such as bf16 to f32, in its narrower type.
-Tensor BeforeWidening(const Tensor& x) {
-  const Node& node = *x.value().node;
-  const auto* lane = node.As<op::Lane>();
-  if (x.wide() || lane == nullptr || lane->instruction != FindVectorOp("v.move")) return x;
-  const Tensor narrow(x.builder(), node.operands[0]);
-  const bool same_value =
-      IsFloat(x.element())
-          ? narrow.element() == E::kBf16
-          : !IsFloat(narrow.element()) && (IsSigned(x.element()) || !IsSigned(narrow.element()));
-  return same_value && BytesOf(narrow.element()) < BytesOf(x.element()) ? narrow : x;
-}
-
-Tensor FloatFactor(const Tensor& x, int f32_passes) {
-  if (x.element() == E::kBf16) return x;
-  if (BytesOf(x.element()) == 1) return Convert(x, E::kBf16);
-  if (f32_passes > 1) return Convert(x, E::kF32);
-  const bool is_half = x.element() == E::kF16;
-  x.builder().AddNotice(std::string(is_half ? "f16" : "f32") +
-                        " operands of matrix products are rounded to bf16, as on a real TPU; "
-                        "--set compiler.f32_matmul_passes=6 gives full precision");
-  return Convert(x, is_half ? E::kBf16 : E::kF32);
-}
-
-Factors ChooseFactors(Tensor lhs, Tensor rhs, E result, int f32_passes, bool wants_mxu) {
-  if (wants_mxu) {
-    lhs = BeforeWidening(lhs);
-    rhs = BeforeWidening(rhs);
+// A product of whole numbers that are held as floats, in pieces so short that their sums are exact.
+Tensor ExactSums(const Factors& factors, const op::Dot& dot, const Shape& shape) {
+  const Tensor& lhs = factors.lhs;
+  const Shape depths = SizesOf(lhs.shape(), dot.lhs_contracting);
+  if (ElementCount(depths) <= factors.exact_depth) {
+    const Value sums = lhs.builder().Add(dot, PartsOf({lhs, factors.rhs}), {E::kF32, shape});
+    return Convert({lhs.builder(), sums}, E::kI32);
   }
-  if (IsFloat(lhs.element()) || IsFloat(rhs.element()) || IsFloat(result)) {
-    if (wants_mxu) return {FloatFactor(lhs, f32_passes), FloatFactor(rhs, f32_passes)};
-    return {lhs, rhs, false};
-  }
-  const auto factor = [](const Tensor& x) {
-    return x.element() == E::kI1 ? Convert(x, E::kU8) : x;
+  const size_t longest = std::max_element(depths.begin(), depths.end()) - depths.begin();
+  const auto piece = [&](int64_t start, int64_t count) {
+    return ExactSums({SliceAlong(lhs, dot.lhs_contracting[longest], start, count),
+                      SliceAlong(factors.rhs, dot.rhs_contracting[longest], start, count), true,
+                      factors.exact_depth},
+                     dot, shape);
   };
-  const bool fits = BytesOf(lhs.element()) <= 2 && BytesOf(rhs.element()) <= 2 && !IsWide(result);
-  return {factor(lhs), factor(rhs), wants_mxu && fits};
+  int64_t cut = 1;
+  while (2 * cut < depths[longest]) cut *= 2;
+  const Tensor first = piece(0, cut);
+  return first + piece(cut, depths[longest] - cut);
 }
 
 Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
-  const auto& [lhs, rhs, on_mxu] = factors;
+  const auto& [lhs, rhs, on_mxu, exact_depth] = factors;
   GraphBuilder& builder = lhs.builder();
   const Dimensions lhs_named = Concatenated(dot.lhs_batch, dot.lhs_contracting);
   const Dimensions rhs_named = Concatenated(dot.rhs_batch, dot.rhs_contracting);
@@ -72,6 +49,7 @@ Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
   lhs.Require(IsCountable(shape), "the result has too many elements");
   if (lhs.empty() || rhs.empty()) return Full(builder, {result, shape}, 0);
 
+  if (exact_depth > 0) return Convert(ExactSums(factors, dot, shape), result);
   const bool real = IsFloat(lhs.element()) || IsFloat(rhs.element()) || IsFloat(result);
   const E sum = real ? E::kF32 : IsWide(result) ? result : E::kI32;
   if (on_mxu) {

@@ -13,23 +13,20 @@ using E = ElementType;
 
 constexpr uint32_t kInfinityBits = 0x7f800000;
 
-double Highest(E integer) {
-  if (integer == E::kI1) return 1;
-  return std::ldexp(1, 8 * BytesOf(integer) - IsSigned(integer)) - 1;
-}
+double Highest(E integer) { return std::ldexp(1, WidthInBits(integer) - IsSigned(integer)) - 1; }
 double Lowest(E integer) { return IsSigned(integer) ? -Highest(integer) - 1 : 0; }
 
 Tensor RoundTo(const Tensor& x, E element) {
   if (element == E::kF32) return Relabel(x, element);
-  return Lane(element == E::kBf16 ? "v.round.bf16" : "v.round.f16", element, {x});
+  return Lane("v.round." + std::string(NameOf(element)), element, {x});
 }
 
 Tensor ToFloat(const Tensor& x, E element) {
   if (IsFloat(x.element())) return RoundTo(x, element);
   if (x.wide()) return RoundTo(wide::ToF32(x), element);
   const char* mnemonic = IsSigned(x.element()) ? "v.cvt.f32.i32" : "v.cvt.f32.u32";
-  // Every float type holds every byte exactly.
-  if (BytesOf(x.element()) == 1) return Lane(mnemonic, element, {x});
+  // Every wider float holds every byte exactly.
+  if (BytesOf(x.element()) == 1 && !IsFp8(element)) return Lane(mnemonic, element, {x});
   return RoundTo(Lane(mnemonic, E::kF32, {x}), element);
 }
 
@@ -48,62 +45,91 @@ Tensor IntegerToInteger(const Tensor& x, E element) {
   return {element, low, IsSigned(x.element()) ? ShiftRightArithmetic(low, 31) : FullLike(low, 0)};
 }
 
-Tensor F16Bits(const Tensor& x) {
-  const Tensor size = Abs(Relabel(x, E::kF32));
-  const Tensor normal = (F32Bits(size) >> 13) - (112 << 10);
-  const Tensor finite = Select(size < 0x1p-14, Convert(size * 0x1p24, E::kU32), normal);
-  const Tensor magnitude = Select(size != size, 0x7e00, Minimum(finite, 0x7c00));
-  return magnitude | ((F32Bits(x) >> 16) & 0x8000);
+// A float type whose exponent is narrower than an f32's.
+struct SmallFloat {
+  int fraction_bits;
+  int bias;
+  int overflow_bits;  // One above the largest finite number's.
+  int nan_bits;
+
+  int dropped_bits() const { return 23 - fraction_bits; }
+  double least_subnormal() const { return std::ldexp(1, 1 - bias - fraction_bits); }
+};
+
+SmallFloat SmallFloatOf(E element) {
+  if (element == E::kF16) return {10, 15, 0x7c00, 0x7e00};
+  return element == E::kF8E4M3 ? SmallFloat{3, 7, 0x7f, 0x7f} : SmallFloat{2, 15, 0x7c, 0x7e};
 }
 
-Tensor FromF16Bits(const Tensor& bits) {
-  const Tensor magnitude = bits & 0x7fff;
-  const Tensor subnormal = F32Bits(Convert(magnitude, E::kF32) * 0x1p-24);
-  const Tensor shifted = magnitude << 13;
-  const Tensor large = Select(magnitude < 0x7c00, shifted + (112 << 23), shifted | kInfinityBits);
-  return Relabel(Select(magnitude < 0x400, subnormal, large) | ((bits & 0x8000) << 16), E::kF16);
+Tensor SmallFloatBits(const Tensor& x) {
+  const SmallFloat format = SmallFloatOf(x.element());
+  const int width = WidthInBits(x.element());
+  const Tensor size = Abs(Relabel(x, E::kF32));
+  const Tensor normal =
+      (F32Bits(size) >> format.dropped_bits()) - ((127 - format.bias) << format.fraction_bits);
+  const Tensor subnormal = Convert(size * (1 / format.least_subnormal()), E::kU32);
+  const Tensor finite = Select(size < std::ldexp(1, 1 - format.bias), subnormal, normal);
+  const Tensor magnitude =
+      Select(size != size, format.nan_bits, Minimum(finite, format.overflow_bits));
+  return magnitude | ((F32Bits(x) >> (32 - width)) & (1 << (width - 1)));
+}
+
+Tensor FromSmallFloatBits(const Tensor& bits, E element) {
+  const SmallFloat format = SmallFloatOf(element);
+  const int width = WidthInBits(element);
+  const int sign = 1 << (width - 1);
+  const Tensor magnitude = bits & (sign - 1);
+  const Tensor subnormal = F32Bits(Convert(magnitude, E::kF32) * format.least_subnormal());
+  const Tensor shifted = magnitude << format.dropped_bits();
+  const Tensor large = Select(magnitude < format.overflow_bits,
+                              shifted + ((127 - format.bias) << 23), shifted | kInfinityBits);
+  const Tensor size = Select(magnitude < (1 << format.fraction_bits), subnormal, large);
+  return Relabel(size | ((bits & sign) << (32 - width)), element);
 }
 
 // As an unsigned integer of the same width.
 Tensor StoredBits(const Tensor& x) {
-  const E bits = IntegerType(BytesOf(x.element()), false);
+  const E bits = IntegerType(WidthInBits(x.element()), false);
+  if (!IsFloat(x.element())) return Convert(x, bits);
+  if (x.element() == E::kF32) return F32Bits(x);
   if (x.element() == E::kBf16) return Lane("v.move", bits, {F32Bits(Rounded(x)) >> 16});
-  if (x.element() == E::kF16) return Lane("v.move", bits, {F16Bits(Rounded(x))});
-  return x.element() == E::kF32 ? F32Bits(x) : Convert(x, bits);
+  return Lane("v.move", bits, {SmallFloatBits(Rounded(x))});
 }
 
 Tensor FromStoredBits(const Tensor& bits, E element) {
+  if (!IsFloat(element)) return Convert(bits, element);
+  if (element == E::kF32) return FromF32Bits(bits);
   if (element == E::kBf16) return Relabel(Convert(bits, E::kU32) << 16, element);
-  if (element == E::kF16) return FromF16Bits(Convert(bits, E::kU32));
-  return element == E::kF32 ? FromF32Bits(bits) : Convert(bits, element);
+  return FromSmallFloatBits(Convert(bits, E::kU32), element);
 }
 
-Tensor SplitBits(const Tensor& bits, int piece_bytes) {
-  const Shape shape = Concatenated(bits.shape(), {BytesOf(bits.element()) / piece_bytes});
-  const Tensor place = Iota(bits.builder(), shape, bits.rank()) * (8 * piece_bytes);
+Tensor SplitBits(const Tensor& bits, int piece_width) {
+  const Shape shape = Concatenated(bits.shape(), {WidthInBits(bits.element()) / piece_width});
+  const Tensor place = Iota(bits.builder(), shape, bits.rank()) * piece_width;
   const Tensor whole = Broadcast(bits, shape, Range(0, bits.rank()));
-  return Convert(whole >> Convert(place, bits.element()), IntegerType(piece_bytes, false));
+  return Convert(whole >> Convert(place, bits.element()), IntegerType(piece_width, false));
 }
 
-Tensor JoinBits(const Tensor& pieces, int bytes) {
-  const int piece_bytes = BytesOf(pieces.element());
-  pieces.Require(pieces.rank() > 0 && pieces.shape().back() == bytes / piece_bytes,
-                 "the last dimension must hold the bytes of one element of the result");
+Tensor JoinBits(const Tensor& pieces, int width) {
+  const int piece_width = WidthInBits(pieces.element());
+  pieces.Require(pieces.rank() > 0 && pieces.shape().back() == width / piece_width,
+                 "the last dimension must hold the bits of one element of the result");
   const auto placed = [&](int i) {
-    return Convert(Pick(pieces, pieces.rank() - 1, {i}), IntegerType(bytes, false))
-           << (8 * piece_bytes * i);
+    return Convert(Pick(pieces, pieces.rank() - 1, {i}), IntegerType(width, false))
+           << (piece_width * i);
   };
   Tensor bits = placed(0);
-  for (int i = 1; i < bytes / piece_bytes; ++i) bits = bits | placed(i);
+  for (int i = 1; i < width / piece_width; ++i) bits = bits | placed(i);
   return bits;
 }
 
 }  // namespace
 
-ElementType IntegerType(int bytes, bool with_sign) {
-  if (bytes == 1) return with_sign ? E::kI8 : E::kU8;
-  if (bytes == 2) return with_sign ? E::kI16 : E::kU16;
-  if (bytes == 4) return with_sign ? E::kI32 : E::kU32;
+ElementType IntegerType(int bits, bool with_sign) {
+  if (bits == 4) return with_sign ? E::kI4 : E::kU4;
+  if (bits <= 8) return with_sign ? E::kI8 : E::kU8;
+  if (bits == 16) return with_sign ? E::kI16 : E::kU16;
+  if (bits == 32) return with_sign ? E::kI32 : E::kU32;
   return with_sign ? E::kI64 : E::kU64;
 }
 
@@ -113,7 +139,7 @@ Tensor Wrap(const Tensor& x, ElementType element) {
   if (fits || BytesOf(element) == 4) return Lane("v.move", element, {x});
   const auto number = [&](double value) { return Full(x.builder(), {E::kI32, x.shape()}, value); };
   if (!IsSigned(element)) return Lane("v.and", element, {x, number(Highest(element))});
-  const Tensor spare = number(32 - 8 * BytesOf(element));
+  const Tensor spare = number(32 - WidthInBits(element));
   return Lane("v.sra", element, {Lane("v.sll", E::kI32, {x, spare}), spare});
 }
 
@@ -128,13 +154,14 @@ Tensor Bitcast(const Tensor& x, ElementType element) {
   if (x.element() == element) return x;
   x.Require(x.element() != E::kI1 && element != E::kI1, "i1 has no bytes to reinterpret");
   Tensor bits = StoredBits(x);
-  if (BytesOf(element) < BytesOf(x.element())) bits = SplitBits(bits, BytesOf(element));
-  if (BytesOf(element) > BytesOf(x.element())) bits = JoinBits(bits, BytesOf(element));
+  const int width = WidthInBits(element);
+  if (width < WidthInBits(x.element())) bits = SplitBits(bits, width);
+  if (width > WidthInBits(x.element())) bits = JoinBits(bits, width);
   return FromStoredBits(bits, element);
 }
 
 Tensor Rounded(const Tensor& x) {
-  if (x.element() != E::kBf16 && x.element() != E::kF16) return x;
+  if (!IsFloat(x.element()) || x.element() == E::kF32) return x;
   const Node* node = x.value().node;
   while (node->As<op::View>() || node->As<op::Reshape>()) node = node->operands[0].node;
   const auto* lane = node->As<op::Lane>();

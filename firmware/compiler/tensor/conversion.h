@@ -7,7 +7,7 @@ namespace tpuvp::compiler {
 constexpr bool IsNarrowInteger(ElementType element) {
   return !IsFloat(element) && element != ElementType::kI1 && BytesOf(element) < 4;
 }
-ElementType IntegerType(int bytes, bool with_sign);
+ElementType IntegerType(int bits, bool with_sign);
 
 // Integers wrap. Floats become integers toward zero and saturate, and NaN gives 0.
 Tensor Convert(const Tensor& x, ElementType element);
@@ -16,7 +16,8 @@ Tensor Bitcast(const Tensor& x, ElementType element);
 // Keeps the low bits of a lane that a type of at most 32 bits has.
 Tensor Wrap(const Tensor& x, ElementType element);
 
-// bf16 and f16 arithmetic keeps an f32's precision until its result is stored. This drops it.
+// Arithmetic in a narrower float keeps an f32's precision until its result is stored. This drops
+// it.
 Tensor Rounded(const Tensor& x);
 // Changes a float's type and lets it keep any excess precision.
 Tensor Relabel(const Tensor& x, ElementType element);

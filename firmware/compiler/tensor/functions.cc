@@ -184,10 +184,10 @@ Tensor BesselI1e(const Tensor& x) {
 }
 
 Tensor NextAfter(const Tensor& x, const Tensor& toward) {
-  const int bytes = BytesOf(x.element());
-  const ElementType integer = IntegerType(bytes, false);
+  const int width = WidthInBits(x.element());
+  const ElementType integer = IntegerType(width, false);
   const Tensor bits = Bitcast(x, integer);
-  const Tensor from_zero = (Bitcast(toward, integer) & (1U << (8 * bytes - 1))) | 1;
+  const Tensor from_zero = (Bitcast(toward, integer) & (1U << (width - 1))) | 1;
   const Tensor stepped = Select((x < toward) == (x > 0), bits + 1, bits - 1);
   const Tensor next = Bitcast(Select(x == 0, from_zero, stepped), x.element());
   return Select((x < toward) | (x > toward), next, Select(x == toward, toward, kNan));
@@ -196,7 +196,7 @@ Tensor NextAfter(const Tensor& x, const Tensor& toward) {
 Tensor IntegerPower(const Tensor& x, const Tensor& y) {
   Tensor power = FullLike(x, 1);
   Tensor square = x;
-  for (int bit = 0; bit < 8 * BytesOf(x.element()); ++bit) {
+  for (int bit = 0; bit < WidthInBits(x.element()); ++bit) {
     power = Select(((y >> bit) & 1) != 0, power * square, power);
     square = square * square;
   }
