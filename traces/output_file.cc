@@ -1,5 +1,6 @@
 #include "traces/output_file.h"
 
+#include <algorithm>
 #include <string>
 #include <system_error>
 
@@ -27,13 +28,14 @@ void OutputFile::Write(std::string_view bytes) {
   Check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-void OutputFile::Append(OutputFile& other) {
+void OutputFile::Append(OutputFile& other, uint64_t bytes) {
   other.Check(std::fseek(other.file_.get(), 0, SEEK_SET) == 0);
   std::string buffer(1 << 20, '\0');
-  while (const size_t size = std::fread(buffer.data(), 1, buffer.size(), other.file_.get())) {
-    Write({buffer.data(), size});
+  for (; bytes > 0; bytes -= buffer.size()) {
+    buffer.resize(std::min<uint64_t>(buffer.size(), bytes));
+    other.Check(std::fread(buffer.data(), buffer.size(), 1, other.file_.get()) == 1);
+    Write(buffer);
   }
-  other.Check(std::ferror(other.file_.get()) == 0);
 }
 
 void OutputFile::Commit() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -18,8 +19,8 @@ class OutputFile {
   ~OutputFile();
 
   void Write(std::string_view bytes);
-  // Copies in all that was written to the other.
-  void Append(OutputFile& other);
+  // Copies in the first bytes that were written to the other.
+  void Append(OutputFile& other, uint64_t bytes);
   void Commit();
 
  private:

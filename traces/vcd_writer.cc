@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <cstring>
 #include <iterator>
 
@@ -27,8 +28,22 @@ void AppendNumber(uint64_t number, int bits, uint64_t code, std::string& out) {
   if (bits == 1) {
     out += '0' + number;
   } else {
-    fmt::format_to(std::back_inserter(out), "b{:b} ", number);
+    char digits[66] = {'b'};
+    char* end = std::to_chars(digits + 1, std::end(digits), number, 2).ptr;
+    out.append(digits, end) += ' ';
   }
+  AppendCode(code, out);
+  out += '\n';
+}
+
+// Ten digits tell any two f32 or i32 apart.
+void AppendReal(uint64_t bits, uint64_t code, std::string& out) {
+  double value = 0;
+  std::memcpy(&value, &bits, sizeof value);
+  char digits[32] = {'r'};
+  char* end =
+      std::to_chars(digits + 1, std::end(digits), value, std::chars_format::general, 10).ptr;
+  out.append(digits, end) += ' ';
   AppendCode(code, out);
   out += '\n';
 }
@@ -53,18 +68,20 @@ void AppendText(std::string_view text, uint64_t code, std::string& out) {
 // A signal with text has two codes: its twin's, then the text's.
 void AppendValue(const WaveSignal& signal, uint64_t number, std::string_view text,
                  std::string& out) {
+  if (signal.kind == SignalKind::kReal) return AppendReal(number, signal.code, out);
   AppendNumber(number, signal.bits, signal.code, out);
   if (signal.kind == SignalKind::kState && number < signal.states.size()) {
     text = signal.states[number];
   }
-  if (signal.kind != SignalKind::kNumber) AppendText(text, signal.code + 1, out);
+  if (signal.has_text()) AppendText(text, signal.code + 1, out);
 }
 
 void AppendVariable(std::string_view type, int bits, uint64_t code, std::string_view name,
                     std::string& out) {
   out += fmt::format("$var {} {} ", type, bits);
   AppendCode(code, out);
-  out += fmt::format(" {} $end\n", name);
+  const std::string range = type == "wire" && bits > 1 ? fmt::format(" [{}:0]", bits - 1) : "";
+  out += fmt::format(" {}{} $end\n", name, range);
 }
 
 std::vector<std::string> IdentifiersOf(std::string_view path) {
@@ -87,7 +104,7 @@ void AppendScopeChange(const std::vector<std::string>& from, const std::vector<s
   for (; opened != to.end(); ++opened) out += fmt::format("$scope module {} $end\n", *opened);
 }
 
-std::string Header(const std::vector<WaveSignal*>& signals) {
+std::string Definitions(const std::vector<WaveSignal*>& signals) {
   std::string out = "$version tpuvp $end\n$timescale 1ps $end\n$scope module tpu $end\n";
   AppendVariable("integer", 64, kCycleCode, "cycle", out);
   std::vector<std::string> open_scopes;
@@ -97,21 +114,19 @@ std::string Header(const std::vector<WaveSignal*>& signals) {
     scopes.pop_back();
     AppendScopeChange(open_scopes, scopes, out);
     open_scopes = std::move(scopes);
-    const bool has_text = signal->kind != SignalKind::kNumber;
+    const bool has_text = signal->has_text();
     if (has_text) AppendVariable("string", 1, signal->code + 1, name, out);
-    AppendVariable("wire", signal->bits, signal->code, has_text ? name + "_id" : name, out);
+    AppendVariable(signal->kind == SignalKind::kReal ? "real" : "wire", signal->bits, signal->code,
+                   has_text ? name + "_id" : name, out);
   }
   AppendScopeChange(open_scopes, {}, out);
-  out += "$upscope $end\n$enddefinitions $end\n#0\n$dumpvars\n";
-  AppendNumber(0, 64, kCycleCode, out);
-  for (const WaveSignal* signal : signals) AppendValue(*signal, 0, "", out);
-  return out + "$end\n";
+  return out + "$upscope $end\n$enddefinitions $end\n";
 }
 
 }  // namespace
 
 VcdWriter::VcdWriter(std::filesystem::path path, double clock_mhz)
-    : path_(std::move(path)), period_ps_(1e6L / clock_mhz) {}
+    : path_(std::move(path)), clock_mhz_(clock_mhz) {}
 
 void VcdWriter::WriteChange(uint64_t cycle, WaveSignal& signal) {
   AdvanceTo(cycle);
@@ -120,27 +135,47 @@ void VcdWriter::WriteChange(uint64_t cycle, WaveSignal& signal) {
   if (buffer_.size() >= kBufferBytes) Spool();
 }
 
-void VcdWriter::Finish(uint64_t end_cycle, std::vector<WaveSignal*> signals) {
-  AdvanceTo(end_cycle);
-  // So that chip2 comes before chip10.
-  std::sort(signals.begin(), signals.end(), [](const WaveSignal* a, const WaveSignal* b) {
-    return strverscmp(a->path.c_str(), b->path.c_str()) < 0;
-  });
+void VcdWriter::Mark() {
+  marked_bytes_ = spooled_bytes_ + buffer_.size();
+  marked_cycle_ = cycle_;
+}
+
+void VcdWriter::RollBack() {
+  spooled_bytes_ = std::min(spooled_bytes_, marked_bytes_);
+  buffer_.resize(marked_bytes_ - spooled_bytes_);
+  cycle_ = marked_cycle_;
+}
+
+void VcdWriter::Finish(CycleWindow window, const std::vector<WaveSignal*>& signals) {
+  if (window.last > window.first) AdvanceTo(window.last);
   for (WaveSignal* signal : signals) AssignCode(*signal);
 
+  std::string header = Definitions(signals);
+  AppendTime(window.first, header);
+  header += "$dumpvars\n";
+  AppendNumber(window.first, 64, kCycleCode, header);
+  for (const WaveSignal* signal : signals) {
+    AppendValue(*signal, signal->first_number, signal->first_text, header);
+  }
+
   OutputFile file(path_);
-  file.Write(Header(signals));
-  if (spool_) file.Append(*spool_);
+  file.Write(header + "$end\n");
+  if (spool_) file.Append(*spool_, spooled_bytes_);
   spool_.reset();
   file.Write(buffer_);
   file.Commit();
 }
 
+void VcdWriter::AppendTime(uint64_t cycle, std::string& out) const {
+  out += '#';
+  out += fmt::format_int(PicosecondsAt(cycle, clock_mhz_)).c_str();
+  out += '\n';
+}
+
 void VcdWriter::AdvanceTo(uint64_t cycle) {
   if (cycle <= cycle_) return;
   cycle_ = cycle;
-  const auto time_ps = static_cast<uint64_t>(cycle * period_ps_ + 0.5L);
-  fmt::format_to(std::back_inserter(buffer_), "#{}\n", time_ps);
+  AppendTime(cycle, buffer_);
   AppendNumber(cycle, 64, kCycleCode, buffer_);
 }
 
@@ -148,12 +183,13 @@ void VcdWriter::AdvanceTo(uint64_t cycle) {
 void VcdWriter::AssignCode(WaveSignal& signal) {
   if (signal.code != 0) return;
   signal.code = next_code_;
-  next_code_ += signal.kind == SignalKind::kNumber ? 1 : 2;
+  next_code_ += signal.has_text() ? 2 : 1;
 }
 
 void VcdWriter::Spool() {
   if (!spool_) spool_.emplace(path_.string() + ".changes");
   spool_->Write(buffer_);
+  spooled_bytes_ += buffer_.size();
   buffer_.clear();
 }
 

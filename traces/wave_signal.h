@@ -8,7 +8,7 @@ namespace tpuvp {
 
 class Waveform;
 
-enum class SignalKind : uint8_t { kNumber, kState, kText };
+enum class SignalKind : uint8_t { kNumber, kReal, kState, kText };
 
 struct WaveSignal {
   Waveform* waveform = nullptr;
@@ -19,12 +19,17 @@ struct WaveSignal {
   // Orders the changes of one cycle, whatever order signals were declared in.
   uint64_t path_hash = 0;
 
-  // The value as last written.
+  // The value in the window's first cycle.
+  uint64_t first_number = 0;
+  std::string first_text;
+  // The value as last written. A real's number is the bits of a double.
   uint64_t number = 0;
   std::string text;
   uint64_t texts_so_far = 0;
   // The writer's name for it; 0 until it has one.
   uint64_t code = 0;
+
+  bool has_text() const { return kind == SignalKind::kState || kind == SignalKind::kText; }
 };
 
 }  // namespace tpuvp

@@ -1,6 +1,7 @@
 #include "traces/waveform.h"
 
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 
 namespace tpuvp {
@@ -21,11 +22,37 @@ Waveform::Waveform(std::unique_ptr<WaveWriter> writer, std::function<uint64_t()>
       selection_(std::move(selection)),
       batch_size_(kMinBatchSize) {}
 
-void Waveform::Finish(uint64_t end_cycle) {
+NumberProbe Waveform::Real(const std::string& path) {
+  Add({this, path, SignalKind::kReal, 64});
+  return root().Number(path, 64);
+}
+
+void Waveform::ShowOnlyIncluded() {
+  window_ = {CycleWindow::kOpenEnd, CycleWindow::kOpenEnd};
+  window_grows_ = true;
+}
+
+void Waveform::Include(uint64_t cycle) {
+  const bool is_first = window_.first == CycleWindow::kOpenEnd;
+  window_ = {std::min(window_.first, cycle), is_first ? cycle : std::max(window_.last, cycle)};
+  is_marked_ = false;
+}
+
+CycleWindow Waveform::Finish(uint64_t end_cycle) {
   WriteChangesBefore(end_cycle + 1);
+  if (is_marked_) writer_->RollBack();
+  const CycleWindow shown = {std::min(window_.first, end_cycle), std::min(window_.last, end_cycle)};
+  writer_->Finish(shown, SortedSignals());
+  return shown;
+}
+
+std::vector<WaveSignal*> Waveform::SortedSignals() {
   std::vector<WaveSignal*> signals;
   for (auto& [path, signal] : signals_) signals.push_back(&signal);
-  writer_->Finish(end_cycle, std::move(signals));
+  std::sort(signals.begin(), signals.end(), [](const WaveSignal* a, const WaveSignal* b) {
+    return strverscmp(a->path.c_str(), b->path.c_str()) < 0;
+  });
+  return signals;
 }
 
 TraceScope Waveform::ScopeAt(std::string path) {
@@ -33,13 +60,18 @@ TraceScope Waveform::ScopeAt(std::string path) {
 }
 
 WaveSignal* Waveform::Declare(WaveSignal signal) {
-  if (selection_ && !selection_(signal.path)) return nullptr;
+  const bool is_wanted = !selection_ || signals_.count(signal.path) || selection_(signal.path);
+  return is_wanted ? Add(std::move(signal)) : nullptr;
+}
+
+WaveSignal* Waveform::Add(WaveSignal signal) {
   const std::string path = signal.path;
   signal.path_hash = std::hash<std::string>()(path);
   return &signals_.try_emplace(path, std::move(signal)).first->second;
 }
 
 void Waveform::Push(Change change) {
+  if (change.cycle > window_.last && !window_grows_) return;
   if (change.cycle < written_before_cycle_) {
     change.cycle = written_before_cycle_;
     ++late_changes_;
@@ -84,7 +116,20 @@ void Waveform::WriteNetChange(ChangeIterator first, ChangeIterator last) {
   number = LowBits(number, signal.bits);
   if (number == signal.number) return;
   signal.number = number;
-  writer_->WriteChange(first->cycle, signal);
+  Show(first->cycle, signal);
+}
+
+void Waveform::Show(uint64_t cycle, WaveSignal& signal) {
+  if (cycle <= window_.first) {
+    signal.first_number = signal.number;
+    signal.first_text = signal.text;
+    return;
+  }
+  if (cycle > window_.last && !is_marked_) {
+    writer_->Mark();
+    is_marked_ = true;
+  }
+  writer_->WriteChange(cycle, signal);
 }
 
 }  // namespace tpuvp

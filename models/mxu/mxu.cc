@@ -55,8 +55,11 @@ Cycle Mxu::Start(Command& command, Cycle now) {
   const Cycle enters_array = std::max(now + timing.preload_cycles, array_free_at_);
   array_free_at_ = enters_array + timing.array_cycles;
   EndAt(command, array_free_at_ + timing.drain_cycles);
-  // Weights that enter the array leave their staging buffer to the next command.
-  return timing.preload_cycles > 0 ? enters_array : array_free_at_;
+  if (timing.preload_cycles == 0) return array_free_at_;
+  // The last pass's weights leave their staging buffer to the next command as they enter the array.
+  const int passes = PassCount(matmul);
+  return enters_array +
+         (passes - 1) * std::max(timing.preload_cycles, timing.array_cycles / passes);
 }
 
 void Mxu::End(Command& command, Cycle now) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "firmware/compiler/compile.h"
 #include "models/arch/input_error.h"
 #include "models/arch/spelling.h"
@@ -49,17 +51,32 @@ DebugOptions DebugOptionsOf(const CommandLine& line) {
   return {port, line.Has("log-commands"), line.Has("log-instructions")};
 }
 
+WaveOptions WaveOptionsOf(const CommandLine& line) {
+  // To choose what a waveform shows is to ask for one.
+  const bool chooses = std::any_of(line.options.begin(), line.options.end(), [](const auto& given) {
+    return given.first.rfind("wave", 0) == 0;
+  });
+  return {line.Has("vcd") || (chooses && !line.Has("fst")),
+          line.Has("fst"),
+          line.All("wave-signals"),
+          line.Text("wave-chips"),
+          line.Text("wave-cycles"),
+          line.Text("wave-region"),
+          line.Text("wavefront"),
+          line.Text("wavefront-cells")};
+}
+
 int Run(const CommandLine& line) {
   Scenario scenario = ScenarioOf(line);
   RunOptions options;
   options.title = *line.operand;
   options.inputs = line.All("input");
   options.out = line.Text("out").value_or(options.out);
-  options.vcd = line.Has("vcd");
   options.quiet = line.Has("quiet");
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
   options.debug = DebugOptionsOf(line);
+  options.waves = WaveOptionsOf(line);
 
   for (const char* option : {"chip", "topology", "set", "define", "jitter"}) {
     if (!line.Has(option) || scenario.expect.report.empty()) continue;
@@ -93,7 +110,14 @@ Subcommand RunCommand() {
           kDumpOption,
           {"timing-only", "", "Take the same cycles without computing tensor values"},
           {"max-cycles", "N", "Fail if the run takes longer"},
-          {"vcd", "", "Write the waveform DIR/wave.vcd"},
+          {"vcd", "", "Write the waveform DIR/wave.vcd, and its view DIR/wave.gtkw"},
+          {"fst", "", "Write it as DIR/wave.fst, which is smaller"},
+          {"wave-signals", "PATTERN", "Show only these signals, such as 'mxu*.state' or pc", true},
+          {"wave-chips", "LIST", "Show only these chips, such as 0,4-7"},
+          {"wave-cycles", "FIRST:LAST", "Show only these cycles"},
+          {"wave-region", "PATTERN", "Show only the cycles of these regions"},
+          {"wavefront", "MXU", "Show each cell of an MXU, such as mxu0 or chip1.core0.mxu2"},
+          {"wavefront-cells", "RxC", "Show only its first rows and columns"},
           {"no-checks", "", "Do not look for races and reads of unwritten memory"},
           {"checks", "", "Look for them even in a timing-only run"},
           {"check-finite", "", "Fail at the first NaN or infinity that a command writes"},

@@ -87,10 +87,14 @@ std::optional<uint64_t> CommandLine::Count(std::string_view option, uint64_t min
 
 int Execute(const Subcommand& command, const std::vector<std::string>& words) {
   const po::options_description described = Describe(command);
+  const size_t space = command.operand.find(' ');
+  const bool takes_two = space != std::string_view::npos;
   CommandLine line;
   for (const po::option& word : Split(command, described, words)) {
     if (word.position_key < 0) {
       line.options[word.string_key].push_back(word.value.empty() ? "" : word.value[0]);
+    } else if (line.operand && takes_two && !line.second_operand) {
+      line.second_operand = word.value[0];
     } else if (line.operand) {
       Refuse(command, fmt::format("'{}' is one operand too many", word.value[0]));
     } else {
@@ -109,7 +113,10 @@ int Execute(const Subcommand& command, const std::vector<std::string>& words) {
     Refuse(command, fmt::format("--{} is given more than once", LongName(option)));
   }
   if (!line.operand && command.operand[0] != '[') {
-    Refuse(command, fmt::format("{} is missing", command.operand));
+    Refuse(command, fmt::format("{} is missing", command.operand.substr(0, space)));
+  }
+  if (takes_two && !line.second_operand) {
+    Refuse(command, fmt::format("{} is missing", command.operand.substr(space + 1)));
   }
   return command.run(line);
 }

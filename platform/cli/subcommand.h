@@ -19,6 +19,7 @@ struct Option {
 // What the user typed after a subcommand's name. Conversions throw InputError.
 struct CommandLine {
   std::optional<std::string> operand;
+  std::optional<std::string> second_operand;
   std::map<std::string, std::vector<std::string>, std::less<>> options;
 
   bool Has(std::string_view option) const { return options.count(option) != 0; }
@@ -29,7 +30,7 @@ struct CommandLine {
 
 struct Subcommand {
   std::string_view name;
-  std::string_view operand;  // "INPUT", or "[NAME]" if it may be left out.
+  std::string_view operand;  // "INPUT"; "[NAME]" if it may be left out; "A B" for two.
   std::string_view summary;
   std::string_view examples;
   std::vector<Option> options;
@@ -43,6 +44,7 @@ Subcommand AsmCommand();
 Subcommand CalibrateCommand();
 Subcommand ChipsCommand();
 Subcommand CompileCommand();
+Subcommand DiffCommand();
 Subcommand DisasmCommand();
 Subcommand RunCommand();
 Subcommand SdkCommand();

@@ -31,6 +31,7 @@ class Host {
 
   // Those that have been answered.
   std::vector<RequestRecord> requests() const;
+  double ShareAnswered() const { return 1.0 * answered_ / plan_.requests; }
   const Tensor& Received(const std::string& name) const { return received_.at(name); }
 
  private:

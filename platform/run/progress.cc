@@ -1,9 +1,39 @@
 #include "platform/run/progress.h"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cmath>
+#include <string>
+
 namespace tpuvp {
+namespace {
+
+constexpr int kBarWidth = 20;
+constexpr double kLeastShareToEstimate = 0.01;
+
+std::string DurationText(double seconds) {
+  const int64_t whole = std::llround(std::ceil(seconds));
+  if (whole < 100) return fmt::format("{} s", whole);
+  return whole < 6000 ? fmt::format("{} min", (whole + 30) / 60)
+                      : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string BarText(double share, double elapsed_seconds) {
+  const std::string bar = fmt::format("{:.<{}} {:2.0f}%", std::string(share * kBarWidth, '#'),
+                                      kBarWidth, std::floor(100 * share));
+  if (share < kLeastShareToEstimate) return bar + "; ";
+  return fmt::format("{}, about {} left; ", bar, DurationText(elapsed_seconds * (1 / share - 1)));
+}
+
+// A line that wraps could not be drawn over.
+size_t UsableColumns() {
+  winsize size = {};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col - 1 : 79;
+}
+
+}  // namespace
 
 Progress::Progress(double clock_mhz) : clock_mhz_(clock_mhz) {
   sigemptyset(&interrupt_);
@@ -19,12 +49,17 @@ Progress::~Progress() {
   pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 
-bool Progress::Poll(Cycle now) {
+bool Progress::IsShown() { return isatty(STDERR_FILENO) != 0; }
+
+bool Progress::Poll(Cycle now, std::optional<double> share_done) {
   std::fflush(stdout);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  if (elapsed.count() >= 1 && isatty(STDERR_FILENO)) {
-    fmt::print(stderr, "\r{:.3f} ms simulated in {:.0f} s; Ctrl-C stops\033[K",
-               now / clock_mhz_ / 1e3, elapsed.count());
+  if (elapsed.count() >= 1 && IsShown()) {
+    const std::string line =
+        fmt::format("{}{:.3f} ms simulated in {}; Ctrl-C stops",
+                    share_done ? BarText(*share_done, elapsed.count()) : "", now / clock_mhz_ / 1e3,
+                    DurationText(std::floor(elapsed.count())));
+    fmt::print(stderr, "\r{}\033[K", line.substr(0, UsableColumns()));
     shown_ = true;
   }
   const timespec no_wait = {};

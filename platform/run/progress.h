@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <optional>
 
 #include "models/common/cycle.h"
 
@@ -16,8 +17,10 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  static bool IsShown();
+
   // Returns false once the user has interrupted.
-  bool Poll(Cycle now);
+  bool Poll(Cycle now, std::optional<double> share_done);
   // Call before printing anything else.
   void Erase();
 

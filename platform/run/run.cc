@@ -12,16 +12,15 @@
 #include "platform/report/report_text.h"
 #include "platform/run/console.h"
 #include "platform/run/debugging.h"
+#include "platform/run/forecast.h"
 #include "platform/run/progress.h"
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
-#include "traces/vcd_writer.h"
+#include "platform/waves/waves.h"
+#include "traces/output_file.h"
 
 namespace tpuvp {
 namespace {
-
-// Shared among all cores, since the waveform holds what they do ahead of the kernel.
-constexpr Cycle kTracedLeadCycles = 1 << 20;
 
 class ScenarioRun {
  public:
@@ -58,8 +57,7 @@ class ScenarioRun {
     WriteOutputFile(options_.out / "report.json", JsonText(report));
     if (!options_.quiet) {
       fmt::print("{}  {:<9}{}{}\n", SummaryText(report), "files",
-                 (options_.out / "report.json").string(),
-                 options_.vcd ? ", " + (options_.out / "wave.vcd").string() : "");
+                 (options_.out / "report.json").string(), waves_ ? waves_->FileList() : "");
       std::fflush(stdout);
     }
     return Conclude(record, verdicts);
@@ -74,14 +72,13 @@ class ScenarioRun {
       if (progress_) progress_->Erase();
       console_.Write(write);
     };
-    if (options_.vcd) {
-      waveform_.emplace(
-          std::make_unique<VcdWriter>(options_.out / "wave.vcd", program_.chip.core.clock_mhz),
-          [this] { return progress_ ? system_->now() : 0; });
-      options.trace = waveform_->root();
-      const Cycle cores = program_.topology.chip_count() * program_.chip.core.count;
-      options.quantum_cycles = std::min(options.quantum_cycles, kTracedLeadCycles / cores);
+    if (options_.waves.vcd || options_.waves.fst) {
+      waves_.emplace(options_.waves, program_.chip, program_.topology.chip_count(),
+                     program_.image.manifest, options_.out);
+      waves_->Attach(options, system_);
     }
+    if (Progress::IsShown() && !host_ && !options_.debug.gdb_port)
+      forecast_.emplace(program_, options);
     debugging_.Attach(options);
     WithPlace(scenario_.firmware, [&] {
       system_.emplace(program_.chip, program_.topology, program_.image, std::move(options));
@@ -91,22 +88,28 @@ class ScenarioRun {
   RunRecord Simulate(ChipMemories& memories) {
     progress_.emplace(program_.chip.core.clock_mhz);
     RunLimits limits;
-    limits.poll = [this](Cycle now) { return progress_->Poll(now); };
+    limits.poll = [this](Cycle now) { return progress_->Poll(now, ShareDone(now)); };
     const auto run = [this](const RunLimits& given) { return debugging_.Run(*system_, given); };
     const RunState state =
         host_ ? host_->Serve(*system_, run, memories, exchange_.arguments(), limits) : run(limits);
     progress_.reset();
+    forecast_.reset();
 
     RunRecord record = {options_.title,        scenario_.description,
                         program_.chip,         program_.topology,
                         scenario_.timing_only, state != RunState::kFinished,
                         system_->outcome(),    program_.image.manifest.regions};
     console_.Finish();
-    if (waveform_) waveform_->Finish(record.outcome.cycles);
+    if (waves_) waves_->Finish(record.outcome, record.interrupted);
     debugging_.Finish(record.outcome.cycles);
     if (host_) record.requests = host_->requests();
     record.notices = Notices(record.outcome);
     return record;
+  }
+
+  std::optional<double> ShareDone(Cycle now) {
+    if (host_) return host_->ShareAnswered();
+    return forecast_ ? forecast_->ShareDone(now) : std::nullopt;
   }
 
   std::vector<std::string> Notices(const Outcome& outcome) const {
@@ -118,10 +121,7 @@ class ScenarioRun {
     if (scenario_.timing_only && !(scenario_.expect.results.empty() && options_.inputs.empty())) {
       notices.emplace_back("a timing-only run reads no tensors and checks no results");
     }
-    if (waveform_ && waveform_->late_changes() > 0) {
-      notices.push_back(
-          fmt::format("the waveform shows {} changes late", waveform_->late_changes()));
-    }
+    if (waves_) waves_->AddNotices(notices);
     return notices;
   }
 
@@ -176,7 +176,8 @@ class ScenarioRun {
   std::unique_ptr<Host> host_;
   TensorExchange exchange_;
   Console console_;
-  std::optional<Waveform> waveform_;
+  std::optional<Waves> waves_;
+  std::optional<Forecast> forecast_;
   std::optional<System> system_;
   std::optional<Progress> progress_;  // While the kernel runs.
 };

@@ -8,6 +8,7 @@
 #include "platform/run/exit_status.h"
 #include "platform/scenario/scenario.h"
 #include "platform/system/system.h"
+#include "platform/waves/wave_options.h"
 
 namespace tpuvp {
 
@@ -16,13 +17,13 @@ struct RunOptions {
   std::string title;  // The file that the user named.
   std::vector<std::string> inputs;
   std::filesystem::path out = "out";
-  bool vcd = false;
   bool quiet = false;
   bool tag_output = false;
   std::vector<std::string> notices;
   // The scenario overrides what it has a say in, and the run adds its console and waveform.
   SystemOptions system;
   DebugOptions debug;
+  WaveOptions waves;
 };
 
 // Simulates the scenario, writes the output folder, and tells the user how it went. A process can

@@ -1,1 +1,1 @@
-tpuvp_add_tests(traces_test tpuvp_traces)
+tpuvp_add_tests(traces_test tpuvp_traces tpuvp_wave_reader)

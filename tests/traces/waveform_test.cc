@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
-#include <sstream>
 
 #include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/traces/read_back/read_back.h"
 #include "traces/vcd_writer.h"
 
 namespace tpuvp {
@@ -16,35 +15,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::Pair;
-
-// By signal path, the values by time in picoseconds.
-using Changes = std::map<std::string, std::map<uint64_t, std::string>>;
-
-// Reads a VCD as GTKWave understands it, by way of its own binary format.
-Changes ReadBack(const std::filesystem::path& vcd) {
-  const std::string fst = vcd.string() + ".fst";
-  EXPECT_EQ(RunProcess({"vcd2fst", vcd, fst}).status, 0);
-  std::istringstream words(RunProcess({"fst2vcd", fst}).out);
-  std::vector<std::string> scopes = {""};
-  std::map<std::string, std::string> paths;
-  std::string word, kind, bits, code, name;
-  while (words >> word && word != "$enddefinitions") {
-    if (word == "$scope" && words >> kind >> name) scopes.push_back(scopes.back() + name + '.');
-    if (word == "$upscope") scopes.pop_back();
-    if (word == "$var" && words >> kind >> bits >> code >> name) paths[code] = scopes.back() + name;
-  }
-  Changes changes;
-  for (uint64_t time = 0; words >> word;) {
-    const std::string rest = word.substr(1);
-    if (word[0] == '#') time = std::stoull(rest);
-    if (word[0] == '0' || word[0] == '1') changes[paths.at(rest)][time] = word[0];
-    if ((word[0] == 'b' || word[0] == 's') && words >> code) {
-      changes[paths.at(code)][time] =
-          word[0] == 's' ? rest : std::to_string(std::stoull(rest, nullptr, 2));
-    }
-  }
-  return changes;
-}
 
 struct Bench {
   explicit Bench(double clock_mhz = 1000, Waveform::Selection selection = {})
@@ -126,6 +96,38 @@ TEST(Waveform, CodesStayDistinctPast100000Signals) {
   Changes changes = ReadBack(bench.path);
   for (int i = 0; i < kSignals; ++i) {
     ASSERT_EQ(changes["tpu.chip" + std::to_string(i) + ".x"][1000], std::to_string(i + 1));
+  }
+}
+
+// Counts the cycles, with enough changes for the writer to spool some.
+void CountTo(uint64_t end, Bench& bench, const std::vector<uint64_t>& included = {}) {
+  const NumberProbe count = bench.waveform.root().Number("count", 32);
+  bench.waveform.root().Text("early").Set(1, "text");
+  for (; bench.now < end; ++bench.now) {
+    if (std::count(included.begin(), included.end(), bench.now)) bench.waveform.Include(bench.now);
+    count.Set(bench.now, bench.now);
+  }
+  bench.waveform.Finish(end);
+}
+
+TEST(Waveform, AWindowOpensWithTheValuesOfItsFirstCycle) {
+  Bench bench;
+  bench.waveform.ShowOnly({5, 7});
+  CountTo(20, bench);
+  Changes changes = ReadBack(bench.path);
+  EXPECT_THAT(changes["tpu.count"], ElementsAre(Pair(5000, "5"), Pair(6000, "6"), Pair(7000, "7")));
+  EXPECT_THAT(changes["tpu.early"], ElementsAre(Pair(5000, "text")));
+}
+
+TEST(Waveform, AWindowThatTheRunFindsIsTheSameAsOneThatIsGiven) {
+  for (const uint64_t last : {uint64_t{70'000}, uint64_t{119'990}}) {
+    Bench given;
+    given.waveform.ShowOnly({100, last});
+    CountTo(120'000, given);
+    Bench found;
+    found.waveform.ShowOnlyIncluded();
+    CountTo(120'000, found, {100, 200, last});
+    EXPECT_TRUE(ContentsOf(found.path) == ContentsOf(given.path)) << last;
   }
 }
 

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "models/common/observer.h"
+#include "platform/system/system.h"
+#include "platform/waves/wave_selection.h"
+#include "platform/waves/wavefront.h"
+#include "traces/waveform.h"
+
+namespace tpuvp {
+
+// The waveform files of a run.
+class Waves final : private Observer {
+ public:
+  // Keeps `chip` and `manifest`. Throws InputError, and touches no file.
+  Waves(const WaveOptions& options, const ChipConfig& chip, int chip_count,
+        const Manifest& manifest, std::filesystem::path out);
+
+  // `system` is to be built with these options.
+  void Attach(SystemOptions& options, std::optional<System>& system);
+  // Writes the files. Throws if it cannot.
+  void Finish(const Outcome& outcome, bool interrupted);
+
+  // Once finished.
+  void AddNotices(std::vector<std::string>& notices) const;
+  // ", out/wave.vcd, out/wave.gtkw"
+  std::string FileList() const;
+
+ private:
+  // What a queue's own unit does not know, or not in words.
+  struct QueueProbes {
+    TextProbe wait;
+    TextProbe region;
+    uint64_t region_id = 0;
+  };
+
+  void OnStart(const Entry& entry, Cycle cycle) override;
+  void OnEnd(const Entry& entry, Cycle cycle) override;
+
+  Cycle SettledBefore() const;
+  int ChipOf(const Entry& entry) const;
+  QueueProbes& ProbesOf(const Entry& entry);
+  bool IsOfTheWindow(const Entry& entry) const;
+  bool IsOfTheWavefront(const Entry& entry) const;
+  void WriteLayout();
+
+  const WaveOptions options_;
+  const ChipConfig& chip_;
+  const int chip_count_;
+  const std::filesystem::path out_;
+  std::unordered_map<uint64_t, std::string_view> region_names_;
+  WaveSelection selection_;
+  Waveform waveform_;
+  std::optional<Wavefront> wavefront_;
+  std::optional<System>* system_ = nullptr;
+  std::unordered_map<uint64_t, QueueProbes> queues_;
+  int64_t running_in_window_ = 0;
+  bool window_has_begun_ = false;
+  CycleWindow shown_;
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,2 @@
+tpuvp_add_tests(diff_test)
+add_dependencies(diff_test tpuvp)
