@@ -11,6 +11,9 @@ namespace {
 
 using E = ElementType;
 
+// A pass over this many elements takes about as long as one turn of a scatter's loop.
+constexpr int64_t kMaxMaskedRow = 1 << 17;
+
 // As an i32 that is out of range wherever the index is.
 Tensor Narrowed(const Tensor& index) {
   index.Require(!IsFloat(index.element()), "indices must be integers");
@@ -116,6 +119,39 @@ Tensor GatherRows(const Tensor& source, const Starts& starts, const Shape& sizes
   });
 }
 
+// Whether each update is one element of a short row that no other touches, as in the gradient of a
+// cross entropy.
+bool HasOneUpdateInEachRow(const Tensor& base, const Starts& starts, const Shape& sizes,
+                           const IndexMap& map) {
+  const int64_t rows = ElementCount(SizesOf(base.shape(), map.operand_batch));
+  return rows > 1 && rows == starts.count() && ElementCount(sizes) == 1 &&
+         ElementCount(base.shape()) / rows <= kMaxMaskedRow;
+}
+
+// Such a scatter is elementwise, so it fuses with the kernels around it.
+Tensors ScatterByMask(const Tensors& bases, const Starts& starts, const Tensors& windows,
+                      const IndexMap& map, const TensorFunction& combine) {
+  GraphBuilder& builder = bases[0].builder();
+  const Shape& shape = bases[0].shape();
+  Positions row(starts.batch.size());
+  for (size_t i = 0; i < map.operand_batch.size(); ++i) {
+    const int along = map.indices_batch[i];
+    row[along - (along > map.index_dimension)] = Position::Along(map.operand_batch[i]);
+  }
+  const auto spread = [&](const Tensor& list) {
+    return View(Reshape(list, starts.batch), shape, row);
+  };
+  Tensor hit = Full(builder, {E::kI1, shape}, 1);
+  for (const int i : OtherDimensions(shape.size(), map.operand_batch)) {
+    hit = Select(hit, spread(starts.columns[i]) == Iota(builder, shape, i), 0);
+  }
+  Tensors updates;
+  for (const Tensor& window : windows) updates.push_back(spread(window));
+  Tensors results = Combine(combine, bases, updates);
+  for (size_t i = 0; i < results.size(); ++i) results[i] = Select(hit, results[i], bases[i]);
+  return results;
+}
+
 }  // namespace
 
 Tensor DynamicSlice(const Tensor& source, const Tensors& starts, const Shape& sizes) {
@@ -156,6 +192,9 @@ Tensors Scatter(const Tensors& bases, const Tensor& indices, const Tensors& upda
     windows.push_back(Reshape(ordered, Concatenated({starts.count()}, sizes)));
   }
   if (base.empty() || windows[0].empty()) return bases;
+  if (HasOneUpdateInEachRow(base, starts, sizes, map)) {
+    return ScatterByMask(bases, starts, windows, map, combine);
+  }
 
   return Repeat(starts.count(), bases, [&](const Tensor& step, Tensors carries) {
     const Position row{0, {}, step.value()};

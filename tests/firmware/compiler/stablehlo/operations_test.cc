@@ -117,6 +117,9 @@ TEST(Operations, GathersClampAndScattersDrop) {
       {"\"stablehlo.scatter\"(%0, %1, %2) <{scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1], "
        "inserted_window_dims = [1], scatter_dims_to_operand_dims = [1], index_vector_dim = 1>}> (" + Applying("add") + ")",
        {x, "[2, 3, 2] : 3xi32", "[[10, 20], [30, 40], [50, 60]] : 3x2xi32"}, {"[[1, 2, 63], [4, 5, 86]] : 2x3xi32"}},
+      {"\"stablehlo.scatter\"(%0, %1, %2) <{scatter_dimension_numbers = #stablehlo.scatter<inserted_window_dims = [0], input_batching_dims = [1], "
+       "scatter_indices_batching_dims = [1], scatter_dims_to_operand_dims = [0], index_vector_dim = 0>}> (" + Applying("subtract") + ")",
+       {x, "[[1, 2, 0]] : 1x3xi32", "[10, 20, 30] : 3xi32"}, {"[[1, 2, -27], [-6, 5, 6]] : 2x3xi32"}},
   });
 }
 
