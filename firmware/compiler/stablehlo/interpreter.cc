@@ -229,11 +229,14 @@ std::vector<TensorType> Interpreter::WholeTypes(const Bindings& bindings) const 
 }
 
 void Interpreter::NoteDumps(const Op& op, const std::string& name, const Bindings& results) {
+  // JAX gives these the scope of the operation that they feed, whose result is the one wanted.
+  const bool is_operand = KindOf(op) == "constant" || KindOf(op) == "broadcast_in_dim";
   for (size_t i = 0; i < results.size(); ++i) {
     const std::string value_name = caller_.name + module_.value_names[op.first_result + i];
     bool wanted = false;
     for (auto& [pattern, has_matched] : dump_patterns_) {
-      if (Matches(pattern, name) || Matches(pattern, value_name)) wanted = has_matched = true;
+      const bool by_value = pattern.find('%') != std::string::npos && Matches(pattern, value_name);
+      if (by_value || (!is_operand && Matches(pattern, name))) wanted = has_matched = true;
     }
     if (!wanted) continue;
     for (const Tensor& tensor : results[i].tensors) {

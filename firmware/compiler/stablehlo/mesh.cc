@@ -25,7 +25,6 @@ void Mesh::Use(std::string_view name) {
   const Attribute* mesh = FindMesh(module_, name);
   if (mesh == nullptr || mesh->items.empty())
     builder_.Fail(fmt::format("there is no mesh @{}", name));
-  if (mesh->items.size() > 1) builder_.Fail("a mesh with device_ids is not supported");
   std::vector<std::string_view> names;
   std::vector<int> axis_sizes;
   double chips = 1;
@@ -37,9 +36,12 @@ void Mesh::Use(std::string_view name) {
     chips *= size[0];
   }
   if (chips != builder_.limits().chips) {
-    builder_.Fail(fmt::format("@{} has {} chips, but the program has {}", name, chips,
-                              builder_.limits().chips));
+    builder_.Fail(fmt::format(
+        "the size of @{} is {}, but that of the topology is {}; give a --topology of that size",
+        name, chips, builder_.limits().chips));
   }
+  if (chips == 1) return;
+  if (mesh->items.size() > 1) builder_.Fail("a mesh with device_ids is not supported");
   if (!names_.empty() && (names != names_ || axis_sizes != sizes())) {
     builder_.Fail("the program shards over two different meshes; use one");
   }
@@ -80,7 +82,7 @@ std::vector<Sharding> Mesh::ReadList(const Attribute& list, const std::vector<Te
   std::vector<Sharding> shardings;
   for (size_t i = 0; i < items.size(); ++i) {
     shardings.push_back(Read(items[i], types[i].shape.size()));
-    if (builder_.limits().chips > 1) Use(items[i].items[0].text);
+    if (!items[i].items.empty()) Use(items[i].items[0].text);
   }
   return shardings;
 }

@@ -74,6 +74,10 @@ class Reader {
     }
     const int64_t chips = ModuleCount("mhlo.num_partitions");
     if (chips == builder_.limits().chips) return;
+    // An export for an AbstractMesh says one partition. Its mesh is checked where it is used.
+    const std::vector<Op>& ops = module_.root.regions[0].ops;
+    const auto is_mesh = [](const Op& op) { return op.name == "sdy.mesh"; };
+    if (chips == 1 && std::any_of(ops.begin(), ops.end(), is_mesh)) return;
     builder_.Fail(fmt::format(
         "the model was exported for {} chip{}, but the topology has {}; give a --topology of that "
         "many, or export it with jax.shard_map for another mesh",

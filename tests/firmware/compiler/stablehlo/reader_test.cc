@@ -146,6 +146,13 @@ TEST(Reader, DumpsByScopeOrValueName) {
   EXPECT_THROW(Read(kLayer, 1, {"layer2"}), InputError);
 }
 
+TEST(Reader, DumpsConstantsOnlyByValueName) {
+  const Graph by_scope = Read(kLayer, 1, {"jit(total)/*"});
+  ASSERT_EQ(by_scope.manifest.tensors.size(), 4);
+  EXPECT_EQ(by_scope.manifest.tensors[3].name, "jit(total)/reduce_sum");
+  EXPECT_THAT(Read(kLayer, 1, {"*/%c"}).manifest.tensors.back().shape, IsEmpty());
+}
+
 TEST(Reader, ReadsEverySpellingOfAConstant) {
   const auto bytes_of = [](const std::string& value) {
     const std::string type = value.substr(value.rfind("tensor"));
@@ -179,6 +186,14 @@ TEST(Reader, ScattersAnAllReduceOnlyIfEachChipKeepsItsOwnPart) {
 TEST(Reader, RefusesOtherChipCountsAndAutomaticPartitioning) {
   EXPECT_THAT(ErrorOf(Sharded(3), 8), HasSubstr("exported for 4 chips, but the topology has 8"));
   EXPECT_THAT(ErrorOf(Sharded(3, "\"data\""), 4), ContainsRegex("m.mlir:5: .*shard_map"));
+}
+
+TEST(Reader, TakesTheChipCountOfAnAbstractMesh) {
+  std::string text = Sharded(3);
+  text.replace(text.find("4 : i32"), 1, "1");
+  EXPECT_EQ(GraphText(Read(text, 4)), GraphText(Read(Sharded(3), 4)));
+  EXPECT_THAT(ErrorOf(text, 1), HasSubstr("@mesh is 4, but that of the topology is 1"));
+  EXPECT_THAT(ErrorOf(text, 8), HasSubstr("@mesh is 4, but that of the topology is 8"));
 }
 
 TEST(Reader, NamesTheLineAndTheCause) {
