@@ -74,7 +74,7 @@ class Schedule {
       case VectorSlot::kCrossLane:
         return in.immediate == kLaneAxis ? IssueAcrossLanes() : IssueAcrossSublanes(op.form);
       default:
-        if (in.code == kRoundF16) ConvertF16();
+        if (in.code == kRoundF16) HoldAlus(unit_.f16_rounding_cycles);
         return IssueOnAlu(op.slot_uses);
     }
   }
@@ -97,7 +97,10 @@ class Schedule {
   }
 
   int64_t IssueAccess(const VectorOperand& operand, const VectorOpInfo& op) {
-    if (operand.type == ElementType::kF16) ConvertF16();
+    if (operand.type == ElementType::kF16) {
+      HoldAlus(op.slot == VectorSlot::kLoad ? unit_.f16_widening_cycles
+                                            : unit_.f16_rounding_cycles);
+    }
     const bool indexed = op.form == VectorForm::kGather || op.form == VectorForm::kScatter;
     const int bytes = BytesOf(operand.type);
     const int32_t lane_stride = operand.stride[kLaneAxis];
@@ -116,8 +119,8 @@ class Schedule {
     return cycles;
   }
 
-  void ConvertF16() {
-    Use(VectorSlot::kAlu, unit_.f16_conversion_cycles * static_cast<double>(unit_.alu_slots));
+  void HoldAlus(double cycles) {
+    Use(VectorSlot::kAlu, cycles * static_cast<double>(unit_.alu_slots));
   }
 
   const VectorConfig& unit_;

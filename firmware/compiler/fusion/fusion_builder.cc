@@ -6,6 +6,7 @@
 #include <string>
 
 #include "firmware/compiler/fusion/vector_program.h"
+#include "models/arch/arithmetic.h"
 #include "models/arch/descriptors.h"
 
 namespace tpuvp::compiler {
@@ -164,6 +165,14 @@ class FusionBuilder {
     return entry->second;
   }
 
+  Access AccessTo(Value tensor, Shape shape, Index index) const {
+    if (context_.stored.IsTransposed(tensor)) {
+      std::iter_swap(shape.end() - 1, shape.end() - 2);
+      std::iter_swap(index.end() - 1, index.end() - 2);
+    }
+    return {tensor, Flatten(index, shape)};
+  }
+
   void AddOutput(Value tensor, const Index& index, int term) {
     if (stopped()) return;
     // The store rounds anyway.
@@ -171,7 +180,7 @@ class FusionBuilder {
     if (last != nullptr && last->mnemonic == "v.round." + std::string(NameOf(tensor.element()))) {
       term = fusion_.terms[term].operands[0];
     }
-    fusion_.outputs.push_back({{tensor, Flatten(index, tensor.shape())}, term});
+    fusion_.outputs.push_back({AccessTo(tensor, tensor.shape(), index), term});
   }
 
   // A kernel that read what it overwrites could not work in place.
@@ -188,7 +197,7 @@ class FusionBuilder {
   std::optional<Access> AccessIfStored(Value value, const Index& index) const {
     const Value tensor = Underlying(value);
     if (!context_.stored.IsStored(tensor)) return std::nullopt;
-    return Access{tensor, Flatten(index, value.shape())};
+    return AccessTo(tensor, value.shape(), index);
   }
 
   // The position in its operand that a View, Reshape or Barrier shows.
@@ -247,6 +256,13 @@ class FusionBuilder {
            positions * weight.instructions > context_.policy.kernel_instructions;
   }
 
+  // Then a reciprocal once a row does, with an error far below what a 16-bit result keeps.
+  bool DividesByRowStatistic(const Node& node) const {
+    return node.As<op::Lane>()->instruction->code == VectorCode("v.fdiv") &&
+           node.types[0].element == ElementType::kBf16 && node.operands[1].node->As<op::View>() &&
+           context_.stored.WeightOf(node.operands[1]).reduces;
+  }
+
   int Expand(Value value, const Index& index) {
     const Node& node = *value.node;
     if (node.As<op::Splat>()) return AddScalar(value);
@@ -262,6 +278,11 @@ class FusionBuilder {
     if (const auto* lane = node.As<op::Lane>()) {
       std::vector<int> operands;
       for (const Value operand : node.operands) operands.push_back(Build(operand, index));
+      if (!stopped() && DividesByRowStatistic(node)) {
+        const int one = Add({Term::Kind::kConstant, BitCast<uint32_t>(1.0F)});
+        return AddApply(FindVectorOp("v.fmul"),
+                        {operands[0], AddApply(lane->instruction, {one, operands[1]})});
+      }
       return AddApply(lane->instruction, std::move(operands));
     }
     const std::optional<Index> inner = LookThrough(node, index);

@@ -18,9 +18,7 @@ bool RunsAsItStands(const Node& node) {
 class Scheduler {
  public:
   Scheduler(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy)
-      : graph_(graph),
-        stored_(graph.body, scalars, policy.on_chip_bytes),
-        context_{scalars, stored_, policy} {}
+      : graph_(graph), stored_(graph.body, scalars, policy), context_{scalars, stored_, policy} {}
 
   // Storing a value changes what its operands' fusions share, so rounds repeat until none does.
   Schedule Run() {

@@ -9,6 +9,7 @@ namespace {
 // or read one tensor and would have to be stored off chip.
 constexpr int kCheapInstructions = 16;
 constexpr int kTranscendentalWeight = 8;
+constexpr size_t kMaxTransposedNodes = 100;
 constexpr int kHeaviest = 1000;
 
 bool IsAlias(const Node& node) { return node.As<op::Reshape>() || node.As<op::Barrier>(); }
@@ -39,11 +40,15 @@ Value Underlying(Value value) {
   return value;
 }
 
-StoredValues::StoredValues(const Region& body, const ScalarValues& scalars, int64_t on_chip_bytes)
-    : scalars_(scalars), on_chip_bytes_(on_chip_bytes) {
+StoredValues::StoredValues(const Region& body, const ScalarValues& scalars,
+                           const FusionPolicy& policy)
+    : scalars_(scalars), policy_(policy) {
   List(body);
   for (const Value result : body.results) required_.insert(Underlying(result));
   for (const Node* node : nodes_) Require(*node);
+  for (const Node* node : nodes_) {
+    if (node->As<op::Reduce>() && FollowsProduct(*node)) TransposeAround(*node);
+  }
   for (const Node* node : nodes_) {
     if (node->As<op::Dot>()) {
       for (const Value operand : node->operands) RequireBehindViews(operand);
@@ -91,6 +96,35 @@ void StoredValues::RequireBehindViews(Value value) {
     value = value.node->operands[0];
   }
   if (!IsStored(value)) Store(value);
+}
+
+// Short rows between two products, as in attention, lie down the sublanes instead: the MXUs write
+// and read either way at one cost. That needs all the values around them to be free to turn.
+void StoredValues::TransposeAround(const Node& reduce) {
+  const Shape& shape = reduce.operands[0].shape();
+  const int last = shape.size() - 1;
+  if (last < 1 || reduce.As<op::Reduce>()->dimensions != std::vector{last} ||
+      shape[last] >= policy_.short_row_elements || shape[last - 1] < shape[last] ||
+      transposed_.count(reduce.operands[0].node) != 0) {
+    return;
+  }
+  std::set<const Node*> group;
+  for (std::vector<const Node*> pending = {reduce.operands[0].node}; !pending.empty();) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (node->As<op::Splat>() || !group.insert(node).second) continue;
+    if (IsAlias(*node) || IsStored(node->result()) || node->types.size() != 1 ||
+        group.size() > kMaxTransposedNodes)
+      return;
+    for (const Value operand : node->operands) {
+      if (node->As<op::Lane>()) pending.push_back(operand.node);
+    }
+    for (const Node* user : users_[node]) {
+      if (IsAlias(*user)) return;
+      if (user->As<op::Lane>()) pending.push_back(user);
+    }
+  }
+  transposed_.insert(group.begin(), group.end());
 }
 
 void StoredValues::Store(Value value) {
@@ -157,8 +191,8 @@ bool StoredValues::IsCheapToRepeat(const Node& node) const {
   if (node.As<op::Reduce>() || node.As<op::Dot>()) return false;
   if (!node.As<op::Lane>() || IsMove(node)) return true;
   const Weight weight = weights_.at(&node);
-  return weight.reads <= (node.types[0].bytes() > on_chip_bytes_ ? 1 : 0) && !weight.reduces &&
-         !weight.multiplies && weight.instructions <= kCheapInstructions;
+  return weight.reads <= (node.types[0].bytes() > policy_.on_chip_bytes ? 1 : 0) &&
+         !weight.reduces && !weight.multiplies && weight.instructions <= kCheapInstructions;
 }
 
 void StoredValues::FindShared() {

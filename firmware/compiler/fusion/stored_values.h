@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "firmware/compiler/fusion/fusion.h"
 #include "firmware/compiler/fusion/scalar_values.h"
 #include "firmware/compiler/graph/graph.h"
 
@@ -24,9 +25,11 @@ class StoredValues {
     bool multiplies = false;
   };
 
-  StoredValues(const Region& body, const ScalarValues& scalars, int64_t on_chip_bytes);
+  StoredValues(const Region& body, const ScalarValues& scalars, const FusionPolicy& policy);
 
   bool IsStored(Value value) const { return required_.count(value) || shared_.count(value); }
+  // If stored, it lies with its last two dimensions swapped.
+  bool IsTransposed(Value value) const { return transposed_.count(value.node) != 0; }
   Weight WeightOf(Value value) const;
   bool FollowsProduct(const Node& node) const { return after_products_.count(&node) != 0; }
   // Whether an Update between the two replaces the tensor that a View takes a small part of.
@@ -43,16 +46,18 @@ class StoredValues {
   void RequireBehindViews(Value value);
   // For a product, the furthest rearrangement that its kernel can do as it stores.
   Value BestToStore(Value value);
+  void TransposeAround(const Node& reduce);
   void Weigh();
   bool IsCheapToRepeat(const Node& node) const;
 
   const ScalarValues& scalars_;
-  int64_t on_chip_bytes_;
+  FusionPolicy policy_;
   std::vector<const Node*> nodes_;  // In order, with those of loops and branches.
   std::unordered_map<const Node*, const Region*> region_of_;
   std::unordered_map<const Node*, std::set<const Node*>> users_;
   std::unordered_map<const Node*, Weight> weights_;
   std::set<const Node*> after_products_;
+  std::set<const Node*> transposed_;
   std::set<Value> required_;
   std::set<Value> shared_;
 };

@@ -19,6 +19,7 @@ namespace {
 constexpr int64_t kVmemBytesPerReducedElement = 256;
 // About the time that a small kernel adds to a program.
 constexpr int64_t kSmallKernelCycles = 500;
+constexpr int64_t kShortRowVectors = 3;
 constexpr int64_t kLongRunBytes = 4096;
 
 // Walks the schedule: control flow and scalars here, kernels in their own files.
@@ -111,24 +112,34 @@ class Lowering {
     return block;
   }
 
-  // XLA's habit: the larger operand comes on chip whole before the first product.
+  // XLA's habit: a product's larger argument comes on chip whole before any compute. It takes a
+  // product with a vector as a sum of rows, and stages nothing for that or for a batch.
+  const Access* OperandToStage(const Fusion& fusion) {
+    if (fusion.AxesOf(Axis::Role::kRow).empty() || fusion.AxesOf(Axis::Role::kColumn).empty() ||
+        !fusion.AxesOf(Axis::Role::kBatch).empty()) {
+      return nullptr;
+    }
+    const Product& product = *fusion.product;
+    // Weights that come through a FIFO have no other place on chip.
+    if (emitter_.machine().mxu.weight_fifo_tiles > 0) return &product.lhs;
+    const auto argument_bytes = [this](const Access& operand) {
+      const Buffer& buffer = emitter_.buffer(emitter_.BufferOf(operand.tensor));
+      return buffer.live_at_start ? buffer.bytes : 0;
+    };
+    const Access& larger =
+        argument_bytes(product.lhs) > argument_bytes(product.rhs) ? product.lhs : product.rhs;
+    return argument_bytes(larger) > 0 ? &larger : nullptr;
+  }
+
   std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
     const Machine& machine = emitter_.machine();
-    const Product& product = *step.fusion.product;
-    // Weights that come through a FIFO have no other place on chip.
-    const bool takes_lhs = machine.mxu.weight_fifo_tiles > 0 ||
-                           product.lhs.tensor.type().bytes() > product.rhs.tensor.type().bytes();
-    const Access& larger = takes_lhs ? product.lhs : product.rhs;
-    const BufferId home = emitter_.BufferOf(larger.tensor);
+    const Access* operand = OperandToStage(step.fusion);
+    if (operand == nullptr) return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
+    const BufferId home = emitter_.BufferOf(operand->tensor);
     const int64_t bytes = emitter_.buffer(home).bytes;
     const int64_t left_bytes = machine.vmem_bytes - plan_.vmem_bytes_in.at(&step) - bytes;
-    // It takes a product with a vector as a sum of rows, and stages nothing for that or for a
-    // batch.
-    const bool has_vector = step.fusion.AxesOf(Axis::Role::kRow).empty() ||
-                            step.fusion.AxesOf(Axis::Role::kColumn).empty();
-    if (has_vector || !step.fusion.AxesOf(Axis::Role::kBatch).empty() ||
-        bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
-        emitter_.buffer(home).space != MemorySpace::kHbm || !larger.element.dynamic.empty()) {
+    if (bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
+        emitter_.buffer(home).space != MemorySpace::kHbm || !operand->element.dynamic.empty()) {
       return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
     }
     const BufferId staged =
@@ -136,10 +147,10 @@ class Lowering {
     Kernel copy = WholeCopyKernel(home, staged, emitter_);
     copy.after_all = true;
     Append(std::move(copy), step.fusion.origin, block);
-    emitter_.PlaceTensor(larger.tensor, staged);
+    emitter_.PlaceTensor(operand->tensor, staged);
     std::optional<Kernel> kernel =
         MatmulKernel(step.fusion, std::min(machine.tile_room_bytes, left_bytes * 7 / 8), emitter_);
-    emitter_.PlaceTensor(larger.tensor, home);
+    emitter_.PlaceTensor(operand->tensor, home);
     return kernel;
   }
 
@@ -278,7 +289,8 @@ Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topolo
       Fuse(graph, scalars,
            {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
             machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes,
-            chip.compiler.fuse_reductions, chip.compiler.pack_vectors});
+            kShortRowVectors * chip.vector.lanes + 1, chip.compiler.fuse_reductions,
+            chip.compiler.pack_vectors});
   if (options.fusions_dump != nullptr) *options.fusions_dump = ToString(schedule, graph);
   OnChipRoom room;
   if (options.keep_tensors_in_vmem)

@@ -10,7 +10,7 @@
 namespace tpuvp::compiler {
 namespace {
 
-constexpr int kMxuStage = 1;
+constexpr int kMxuStage = 2;  // After loading and converting.
 
 // The MXU writes rows, so the output's minor axis should be one of rhs.
 void PutMinorAxisInColumns(Fusion& fusion) {
@@ -29,6 +29,16 @@ void PutMinorAxisInColumns(Fusion& fusion) {
       axis.role = Axis::Role::kRow;
     }
   }
+}
+
+// The vector unit's part in a product of f16, which no MXU takes.
+Fusion ConversionOf(const Fusion& fusion) {
+  Fusion conversion;
+  conversion.axes = fusion.axes;
+  conversion.inputs.emplace_back();
+  conversion.terms = {{Term::Kind::kInput}};
+  conversion.outputs.emplace_back();
+  return conversion;
 }
 
 // For sorting axes minor first. A broadcast axis is major.
@@ -72,8 +82,9 @@ class MatmulLowering {
     const TileGrid& grid = tiling->grid;
     for (const int axis : problem_.axes[kK]) chain_ *= grid.TilesAlong(axis);
     Pipeline pipeline(emitter_, grid, problem_.cores, chain_);
-    const Pipeline::Ring accumulator =
-        pipeline.NewRing("sums", problem_.accumulator, accumulator_type_);
+    const Pipeline::Ring accumulator = pipeline.NewRing(
+        "sums", problem_.accumulator, accumulator_type_,
+        emitter_.machine().policy.overlap_units || problem_.epilogue_cycles_per_element == 0);
     AddMatmul(pipeline, accumulator, *tiling);
     if (problem_.epilogue_cycles_per_element > 0) {
       AddEpilogue(pipeline, accumulator, grid);
@@ -136,7 +147,8 @@ class MatmulLowering {
     const auto is_contiguous = [&](MatmulDimension dimension) {
       return StrideOf(dimension, tensor.view, tensor.type) == BytesOf(tensor.type);
     };
-    if (tensor.space == MemorySpace::kVmem && HasOneStride(kBatch, tensor) &&
+    const bool converts = tensor.type == ElementType::kF16;
+    if (!converts && tensor.space == MemorySpace::kVmem && HasOneStride(kBatch, tensor) &&
         HasOneStride(rows, tensor) && HasOneStride(columns, tensor) &&
         (is_contiguous(rows) || is_contiguous(columns))) {
       return {tensor, std::nullopt};
@@ -152,7 +164,10 @@ class MatmulLowering {
     };
     std::stable_sort(order.begin(), order.end() - 1, nearer);
     std::stable_sort(order.begin() + 1, order.end(), nearer);
-    return {tensor, Join(order)};
+    return {tensor, Join(order),
+            converts ? CyclesPerElement(ConversionOf(fusion_), {tensor.type, ElementType::kBf16},
+                                        emitter_.machine())
+                     : 0};
   }
 
   static MatmulTensor ForVectorUnit(const Strided& tensor) {
@@ -178,21 +193,43 @@ class MatmulLowering {
     return view;
   }
 
+  // Vector work has a stage of its own before or after the MXUs', or else takes turns with them.
+  std::pair<int, Pipeline::Unit> VectorTurn(int stages_after_mxu) const {
+    if (!emitter_.machine().policy.overlap_units) return {kMxuStage, Pipeline::Unit::kMxu};
+    return {kMxuStage + stages_after_mxu, Pipeline::Unit::kVector};
+  }
+
+  // Where the MXUs find their tile of an operand.
+  View Fetch(Pipeline& pipeline, const MatmulTensor& operand, const TileGrid& grid) const {
+    if (!operand.staged) return operand.tensor.From(pipeline.TileAt(kMxuStage).start);
+    const Layout& layout = *operand.staged;
+    if (!operand.is_converted()) return pipeline.Load(operand.tensor, layout, kMxuStage);
+    const auto [stage, unit] = VectorTurn(-1);
+    const Pipeline::Ring ring =
+        pipeline.NewRing("converted", layout, operand.mxu_type(), stage != kMxuStage);
+    const Fusion conversion = ConversionOf(fusion_);
+    const VectorCommands commands(conversion, emitter_.machine(), grid.TiledAxes(layout));
+    pipeline.Add(
+        stage, unit, pipeline.Changes(layout, stage),
+        commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
+                      {{pipeline.Load(operand.tensor, layout, stage), operand.tensor.type, false},
+                       {pipeline.SlotAt(ring, stage), ring.type, true}}));
+    return pipeline.SlotAt(ring, kMxuStage);
+  }
+
   void AddMatmul(Pipeline& pipeline, const Pipeline::Ring& accumulator,
                  const MatmulTiling& tiling) const {
     const Pipeline::Tile& tile = pipeline.TileAt(kMxuStage);
     const auto fetch = [&](const MatmulTensor& operand, MatmulDimension rows,
                            MatmulDimension columns) {
-      return AsMatrices(operand.staged ? pipeline.Load(operand.tensor, *operand.staged, kMxuStage)
-                                       : operand.tensor.From(tile.start),
-                        operand.tensor.type, rows, columns);
+      return AsMatrices(Fetch(pipeline, operand, tiling.grid), operand.mxu_type(), rows, columns);
     };
     Matmul matmul;
     matmul.acc = AsMatrices(pipeline.SlotAt(accumulator, kMxuStage), accumulator_type_, kM, kN);
     matmul.lhs = fetch(problem_.lhs, kM, kK);
     matmul.rhs = fetch(problem_.rhs, kK, kN);
-    matmul.lhs_type = problem_.lhs.tensor.type;
-    matmul.rhs_type = problem_.rhs.tensor.type;
+    matmul.lhs_type = problem_.lhs.mxu_type();
+    matmul.rhs_type = problem_.rhs.mxu_type();
     matmul.f32_passes = problem_.f32_passes;
     matmul.batch = SizeOf(kBatch, tile.extent);
     matmul.m = SizeOf(kM, tile.extent);
@@ -207,8 +244,7 @@ class MatmulLowering {
 
   void AddEpilogue(Pipeline& pipeline, const Pipeline::Ring& accumulator,
                    const TileGrid& grid) const {
-    const bool overlaps = emitter_.machine().policy.overlap_epilogues;
-    const int stage = overlaps ? kMxuStage + 1 : kMxuStage;
+    const auto [stage, unit] = VectorTurn(1);
     std::vector<Vector::Operand> operands;
     for (const MatmulTensor& input : problem_.epilogue_inputs) {
       operands.push_back(pipeline.Read(input.tensor, stage));
@@ -216,13 +252,9 @@ class MatmulLowering {
     operands.push_back({pipeline.SlotAt(accumulator, stage), accumulator_type_, false});
     operands.push_back(
         pipeline.Write(problem_.output.tensor, stage, EndsChain(pipeline, stage + 1)));
-    std::vector<int> axes;
-    for (const int axis : problem_.accumulator) {
-      if (grid.tile[axis] > 1) axes.push_back(axis);
-    }
-    const VectorCommands commands(fusion_, emitter_.machine(), axes);
-    pipeline.Add(stage, overlaps ? Pipeline::Unit::kVector : Pipeline::Unit::kMxu,
-                 EndsChain(pipeline, stage),
+    const VectorCommands commands(fusion_, emitter_.machine(),
+                                  grid.TiledAxes(problem_.accumulator));
+    pipeline.Add(stage, unit, EndsChain(pipeline, stage),
                  commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage), operands));
   }
 

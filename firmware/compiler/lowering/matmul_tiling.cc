@@ -127,21 +127,36 @@ class TilingSearch {
            staged_bytes <= mxu.weight_fifo_tiles * mxu.count * tile_bytes;
   }
 
+  // For tiles that pass between the MXUs and the vector unit.
+  int64_t BytesBetweenUnits(const Layout& layout, ElementType type) const {
+    return machine_.policy.overlap_units ? grid_.RingBytes(layout, type)
+                                         : grid_.TileBytes(layout, type);
+  }
+
   bool Fits() const {
     const double output_elements =
         1.0 * chosen_[kBatch]->size * chosen_[kM]->size * chosen_[kN]->size;
-    if (output_elements > problem_.room_bytes ||
-        chosen_[kBatch]->tiled_axes + chosen_[kM]->tiled_axes + chosen_[kN]->tiled_axes >
-            kVectorAxes) {
+    const auto fits_a_command = [this](int first, int second) {
+      return chosen_[kBatch]->tiled_axes + chosen_[first]->tiled_axes +
+                 chosen_[second]->tiled_axes <=
+             kVectorAxes;
+    };
+    if (output_elements > problem_.room_bytes || !fits_a_command(kM, kN) ||
+        (problem_.lhs.is_converted() && !fits_a_command(kM, kK)) ||
+        (problem_.rhs.is_converted() && !fits_a_command(kK, kN))) {
       return false;
     }
     const auto ring_bytes = [this](const MatmulTensor& operand) {
-      return operand.staged ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0;
+      if (!operand.staged) return int64_t{0};
+      return grid_.RingBytes(*operand.staged, operand.tensor.type) +
+             (operand.is_converted() ? BytesBetweenUnits(*operand.staged, operand.mxu_type()) : 0);
     };
     if (!FitsWeightFifo(ring_bytes(problem_.rhs))) return false;
     int64_t bytes = ring_bytes(problem_.lhs) + ring_bytes(problem_.rhs) +
-                    grid_.RingBytes(problem_.accumulator, ElementType::kF32);
-    if (problem_.epilogue_cycles_per_element > 0) bytes += ring_bytes(problem_.output);
+                    (problem_.epilogue_cycles_per_element > 0
+                         ? BytesBetweenUnits(problem_.accumulator, ElementType::kF32) +
+                               ring_bytes(problem_.output)
+                         : grid_.RingBytes(problem_.accumulator, ElementType::kF32));
     for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
     return bytes <= problem_.room_bytes;
   }
@@ -165,8 +180,8 @@ class TilingSearch {
       command.m = block[kM];
       command.n = block[kN];
       command.k = block[kK];
-      command.lhs_type = problem_.lhs.tensor.type;
-      command.rhs_type = problem_.rhs.tensor.type;
+      command.lhs_type = problem_.lhs.mxu_type();
+      command.rhs_type = problem_.rhs.mxu_type();
       command.f32_passes = problem_.f32_passes;
       const double interval = std::max<double>(TimeMatmul(machine_.mxu, command).IntervalCycles(),
                                                kCommandIssueCycles * std::min(mxus, chains));
@@ -189,52 +204,69 @@ class TilingSearch {
     return 1.0 * ElementCount(extents_[dimension]) / (cut.tiles * cut.size);
   }
 
+  // What a mean tile of an operand costs, and once in how many steps.
+  struct Supply {
+    double period = 1;
+    double copy = 0;
+    double conversion = 0;
+  };
+
+  Supply SupplyOf(const MatmulTensor& operand, int first, int second, int64_t steps,
+                  int busy_cores) const {
+    if (!operand.staged) return {static_cast<double>(steps)};
+    const double fraction =
+        MeanFraction(kBatch, false) * MeanFraction(first, false) * MeanFraction(second, false);
+    const double elements =
+        fraction * chosen_[kBatch]->size * chosen_[first]->size * chosen_[second]->size;
+    return {std::min<double>(steps, grid_.Period(*operand.staged)),
+            fraction * grid_.CopyCycles(machine_, operand.tensor, *operand.staged, busy_cores),
+            elements * operand.conversion_cycles_per_element};
+  }
+
   double EstimateCycles(ByMatmulDimension<int64_t>& block) const {
     const int64_t chain = chosen_[kK]->tiles;
     const int64_t outputs = chosen_[kBatch]->tiles * chosen_[kM]->tiles * chosen_[kN]->tiles;
     const int busy_cores = std::min<int64_t>(problem_.cores, outputs);
-    const double steps = CeilDiv(outputs, problem_.cores) * chain;
-    const auto copy_cycles = [&](const MatmulTensor& operand, int first, int second) {
-      if (!operand.staged) return 0.0;
-      return grid_.CopyCycles(machine_, operand.tensor, *operand.staged, busy_cores) *
-             MeanFraction(kBatch, false) * MeanFraction(first, false) * MeanFraction(second, false);
-    };
-    const auto period = [&](const MatmulTensor& operand) {
-      return operand.staged ? std::min<double>(steps, grid_.Period(*operand.staged)) : steps;
-    };
+    const int64_t own_outputs = CeilDiv(outputs, problem_.cores);
+    const int64_t steps = own_outputs * chain;
     double mxu = MxuCycles(block);
     for (int dimension = 0; dimension < kMatmulDimensions; ++dimension)
       mxu *= MeanFraction(dimension, true);
     const double epilogue = problem_.epilogue_cycles_per_element * chosen_[kBatch]->size *
                             chosen_[kM]->size * chosen_[kN]->size;
-    const double store = copy_cycles(problem_.output, kM, kN);
-    double epilogue_load = 0;
+    const double store = SupplyOf(problem_.output, kM, kN, steps, busy_cores).copy;
+    double output_traffic = store;
     for (const MatmulTensor& input : problem_.epilogue_inputs)
-      epilogue_load += copy_cycles(input, kM, kN);
+      output_traffic += SupplyOf(input, kM, kN, steps, busy_cores).copy;
 
-    // {period, cycles} of the operand that changes more often, and of the other.
-    std::pair often(period(problem_.lhs), copy_cycles(problem_.lhs, kM, kK));
-    std::pair seldom(period(problem_.rhs), copy_cycles(problem_.rhs, kK, kN));
-    if (often > seldom) std::swap(often, seldom);
-    const auto step = [&](double load) {
-      const double traffic = load + (store + epilogue_load) / chain;
+    const auto step = [&](const Supply& supply) {
+      const double compute = machine_.policy.overlap_units ? std::max(mxu, supply.conversion)
+                                                           : mxu + supply.conversion;
+      const double traffic = supply.copy + output_traffic / chain;
       // Two slots cover a copy's latency and the compute only once in two iterations.
-      const double round_trip = load > 0 ? machine_.copy_latency_cycles + traffic + mxu : 0;
-      return std::max({mxu, traffic, kIterationIssueCycles, round_trip * kRoundTripShare}) +
+      const double round_trip =
+          supply.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
+      return std::max({compute, traffic, kIterationIssueCycles, round_trip * kRoundTripShare}) +
              traffic * kTrafficPenalty;
     };
-    const double both_load = steps / seldom.first - 1;
-    const double one_loads = steps / often.first - 1 - both_load;
-    const double hidden = step(often.second) - (machine_.policy.overlap_epilogues ? 0 : mxu);
-    const double late_epilogue = std::max(0.0, epilogue - hidden);
-    return often.second + seldom.second + both_load * step(often.second + seldom.second) +
-           one_loads * step(often.second) + (steps - 1 - both_load - one_loads) * step(0) +
-           (steps / chain - 1) * late_epilogue + mxu + epilogue + store;
+    Supply often = SupplyOf(problem_.lhs, kM, kK, steps, busy_cores);
+    Supply seldom = SupplyOf(problem_.rhs, kK, kN, steps, busy_cores);
+    if (std::tie(often.period, often.copy) > std::tie(seldom.period, seldom.copy))
+      std::swap(often, seldom);
+    const Supply both = {seldom.period, often.copy + seldom.copy,
+                         often.conversion + seldom.conversion};
+    const double both_change = steps / seldom.period - 1;
+    const double one_changes = steps / often.period - 1 - both_change;
+    const double hidden =
+        step(often) - often.conversion - (machine_.policy.overlap_units ? 0 : mxu);
+    return both.copy + both.conversion + both_change * step(both) + one_changes * step(often) +
+           (steps - 1 - both_change - one_changes) * step({}) +
+           (own_outputs - 1) * std::max(0.0, epilogue - hidden) + mxu + epilogue + store;
   }
 
   int64_t BytesShortOfPolicy() const {
     const bool is_whole = grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1;
-    if (is_whole || !problem_.axes[kBatch].empty()) return 0;
+    if (is_whole || !problem_.axes[kBatch].empty() || problem_.lhs.is_converted()) return 0;
     int64_t bytes = machine_.policy.min_tiles_kib * 1024;
     for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs, &problem_.output}) {
       if (operand->staged) bytes -= grid_.TileBytes(*operand->staged, operand->tensor.type);

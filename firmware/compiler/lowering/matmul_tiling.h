@@ -19,6 +19,11 @@ using ByMatmulDimension = std::array<T, kMatmulDimensions>;
 struct MatmulTensor {
   Strided tensor;
   std::optional<Layout> staged;
+  // If not 0, the vector unit takes each staged tile to a second ring, as bf16.
+  double conversion_cycles_per_element = 0;
+
+  bool is_converted() const { return conversion_cycles_per_element > 0; }
+  ElementType mxu_type() const { return is_converted() ? ElementType::kBf16 : tensor.type; }
 };
 
 struct MatmulProblem {

@@ -44,15 +44,19 @@ Pipeline::Stage& Pipeline::StageAt(int stage) {
 
 const Pipeline::Tile& Pipeline::TileAt(int stage) { return StageAt(stage).tile; }
 
-Pipeline::Ring Pipeline::NewRing(std::string name, const Layout& layout, ElementType type) {
-  const int64_t bytes = loops() ? grid_.RingBytes(layout, type) : grid_.TileBytes(layout, type);
-  return {emitter_.NewBuffer(std::move(name), MemorySpace::kVmem, bytes), layout, type};
+Pipeline::Ring Pipeline::NewRing(std::string name, const Layout& layout, ElementType type,
+                                 bool between_stages) {
+  const bool has_two_slots = between_stages && loops() && grid_.Period(layout) < grid_.Tiles();
+  const int64_t bytes =
+      has_two_slots ? grid_.RingBytes(layout, type) : grid_.TileBytes(layout, type);
+  return {emitter_.NewBuffer(std::move(name), MemorySpace::kVmem, bytes), layout, type,
+          has_two_slots};
 }
 
 View Pipeline::SlotAt(const Ring& ring, int stage) {
   View view{ring.buffer, 0, grid_.DenseStrides(ring.layout, ring.type)};
   const int64_t period = grid_.Period(ring.layout);
-  if (loops() && period < grid_.Tiles()) {
+  if (ring.has_two_slots) {
     view.offset = ((TileAt(stage).number / period) & 1) * (emitter_.buffer(ring.buffer).bytes / 2);
   }
   return view;
@@ -62,8 +66,7 @@ Copy Pipeline::TileCopy(int queue, const Layout& layout, ElementType type, int s
                         View to) {
   Copy copy{
       queue, BytesOf(type), {}, View{from.buffer, from.offset}, 0, View{to.buffer, to.offset}};
-  for (const int axis : layout) {
-    if (grid_.tile[axis] == 1) continue;
+  for (const int axis : grid_.TiledAxes(layout)) {
     copy.extents.push_back(TileAt(stage).extent[axis]);
     copy.source->strides.push_back(from.strides[axis]);
     copy.destination.strides.push_back(to.strides[axis]);
@@ -71,18 +74,20 @@ Copy Pipeline::TileCopy(int queue, const Layout& layout, ElementType type, int s
   return copy;
 }
 
+Expr Pipeline::Changes(const Layout& layout, int stage) {
+  const int64_t period = grid_.Period(layout);
+  if (!loops() || period == 1) return 1;
+  const Expr number = TileAt(stage).number;
+  return Equal(number, begin_) | (period < grid_.Tiles() ? Not(number % period) : 0);
+}
+
 View Pipeline::Load(const Strided& tensor, const Layout& layout, int stage) {
   const bool is_weight = emitter_.buffer(tensor.view.buffer).live_at_start;
   const Ring ring =
       NewRing(emitter_.buffer(tensor.view.buffer).name + "_tile", layout, tensor.type);
   const Tile& tile = TileAt(stage - 1);
-  const int64_t period = grid_.Period(layout);
-  Expr changes = 1;
-  if (loops() && period > 1) {
-    changes = Equal(tile.number, begin_);
-    if (period < grid_.Tiles()) changes = changes | Not(tile.number % period);
-  }
-  Add(stage - 1, is_weight ? Unit::kWeightLoad : Unit::kLoad, changes,
+
+  Add(stage - 1, is_weight ? Unit::kWeightLoad : Unit::kLoad, Changes(layout, stage - 1),
       {{TileCopy(is_weight ? kWeightQueue : kLoadQueue, layout, tensor.type, stage - 1,
                  tensor.From(tile.start), SlotAt(ring, stage - 1))}});
   return SlotAt(ring, stage);

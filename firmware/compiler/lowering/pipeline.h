@@ -30,6 +30,7 @@ class Pipeline {
     BufferId buffer;
     Layout layout;
     ElementType type;
+    bool has_two_slots;
   };
 
   // `cores` share the tiles, but never part a run of `chain` of them.
@@ -37,8 +38,13 @@ class Pipeline {
 
   const Tile& TileAt(int stage);
 
-  Ring NewRing(std::string name, const Layout& layout, ElementType type);
+  // One slot does if a single stage both writes and reads it.
+  Ring NewRing(std::string name, const Layout& layout, ElementType type,
+               bool between_stages = true);
   View SlotAt(const Ring& ring, int stage);
+
+  // Whether an operand with these axes has a new tile at this stage.
+  Expr Changes(const Layout& layout, int stage);
 
   // Where `stage` finds its tile of a tensor, which the stage before loads.
   View Load(const Strided& tensor, const Layout& layout, int stage);

@@ -23,6 +23,13 @@ int64_t TileGrid::Period(const Layout& layout) const {
   return period;
 }
 
+Layout TileGrid::TiledAxes(Layout layout) const {
+  layout.erase(
+      std::remove_if(layout.begin(), layout.end(), [this](int axis) { return tile[axis] == 1; }),
+      layout.end());
+  return layout;
+}
+
 int64_t TileGrid::TileBytes(const Layout& layout, ElementType type) const {
   int64_t bytes = BytesOf(type);
   for (const int axis : layout) bytes *= tile[axis];

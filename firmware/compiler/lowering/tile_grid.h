@@ -21,6 +21,8 @@ struct TileGrid {
   int64_t Tiles() const;
   // For how many tiles in a row an operand with these axes stays the same.
   int64_t Period(const Layout& layout) const;
+  // Those along which a tile is longer than 1.
+  Layout TiledAxes(Layout layout) const;
   int64_t TileBytes(const Layout& layout, ElementType type) const;
   // With the second slot that it needs if it ever changes.
   int64_t RingBytes(const Layout& layout, ElementType type) const;

@@ -125,17 +125,23 @@ Block VectorCommands::Emit(const Emitter& emitter, const std::vector<int64_t>& t
 }
 
 double CyclesPerElement(const Fusion& fusion, const Machine& machine) {
+  std::vector<ElementType> types;
+  for (const Access& input : fusion.inputs) types.push_back(input.tensor.element());
+  if (fusion.product) types.push_back(ElementType::kF32);
+  for (const Output& output : fusion.outputs) types.push_back(output.access.tensor.element());
+  return CyclesPerElement(fusion, types, machine);
+}
+
+double CyclesPerElement(const Fusion& fusion, const std::vector<ElementType>& operand_types,
+                        const Machine& machine) {
   constexpr int64_t kVectors = 1024;
   const int64_t elements = kVectors * machine.vector.lanes * machine.vector.sublanes;
   Fusion flat = fusion;
   flat.axes.push_back({elements, Axis::Role::kParallel});
   std::vector<Vector::Operand> operands;
-  const auto add = [&](ElementType type) {
+  for (const ElementType type : operand_types) {
     operands.push_back({View{0, 0, std::vector<int64_t>(flat.axes.size(), BytesOf(type))}, type});
-  };
-  for (const Access& input : fusion.inputs) add(input.tensor.element());
-  if (fusion.product) add(ElementType::kF32);
-  for (const Output& output : fusion.outputs) add(output.access.tensor.element());
+  }
   const VectorCommands commands(flat, machine, {static_cast<int>(fusion.axes.size())});
   return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
 }

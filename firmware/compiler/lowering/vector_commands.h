@@ -43,5 +43,7 @@ class VectorCommands {
 
 // Of a large tile whose rows lie across the lanes.
 double CyclesPerElement(const Fusion& fusion, const Machine& machine);
+double CyclesPerElement(const Fusion& fusion, const std::vector<ElementType>& operand_types,
+                        const Machine& machine);
 
 }  // namespace tpuvp::compiler

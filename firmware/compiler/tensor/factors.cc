@@ -40,7 +40,8 @@ Tensor FloatFactor(const Tensor& x, int f32_passes) {
   x.builder().AddNotice(std::string(is_half ? "f16" : "f32") +
                         " operands of matrix products are rounded to bf16, as on a real TPU; "
                         "--set compiler.f32_matmul_passes=6 gives full precision");
-  return Convert(x, is_half ? E::kBf16 : E::kF32);
+  // The kernel converts f16 a tile at a time.
+  return is_half ? x : Convert(x, E::kF32);
 }
 
 Factors FloatFactors(const Tensor& lhs, const Tensor& rhs, int f32_passes) {

@@ -18,7 +18,7 @@ struct CompilerConfig {
   int64_t stream_rows = 0;
   bool overlap_kernels = false;
 
-  bool overlap_epilogues = false;
+  bool overlap_units = false;
   bool fuse_reductions = false;
   bool pack_vectors = false;
   std::string collective_algorithm;

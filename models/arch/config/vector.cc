@@ -26,8 +26,10 @@ std::vector<Key> KeysOf(VectorConfig& config) {
       {"vector.strided_elements_per_cycle",
        Key::Integer{&config.strided_elements_per_cycle, 1, 65536},
        "Elements that a strided or indexed access moves in a cycle"},
-      {"vector.f16_conversion_cycles", Key::Real{&config.f16_conversion_cycles, 0, 10000},
-       "Time for which converting a vector to or from f16 holds all ALUs"},
+      {"vector.f16_widening_cycles", Key::Real{&config.f16_widening_cycles, 0, 10000},
+       "For how long a vector from f16 holds all ALUs"},
+      {"vector.f16_rounding_cycles", Key::Real{&config.f16_rounding_cycles, 0, 10000},
+       "For how long a vector to f16 holds all ALUs"},
   };
 }
 

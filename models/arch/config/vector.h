@@ -20,7 +20,8 @@ struct VectorConfig {
   double cross_lane_cycles = 0;
   int64_t cross_lane_latency_cycles = 0;
   int64_t strided_elements_per_cycle = 0;
-  double f16_conversion_cycles = 0;
+  double f16_widening_cycles = 0;
+  double f16_rounding_cycles = 0;
 };
 
 std::vector<Key> KeysOf(VectorConfig& config);
