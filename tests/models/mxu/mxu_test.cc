@@ -69,6 +69,14 @@ TEST(Mxu, ShortCommandsWaitForTheirWeights) {
   EXPECT_EQ(third.end_cycle, 1 + 3 * 64 + 8 + 85);
 }
 
+TEST(Mxu, EachPassWaitsForItsWeightsLikeACommand) {
+  MxuBench bench(Pipelined());
+  bench.Issue(Matmul(16, 128, 128, T::kI16));
+  const Command& fifth_pass = bench.Issue(Matmul(8, 128, 128));
+  ASSERT_EQ(bench.around.Run(), "");
+  EXPECT_EQ(fifth_pass.end_cycle, 1 + 5 * 64 + 8 + 85);
+}
+
 TEST(Mxu, WithoutDoubleBufferingACommandTakesScaleSimsCycles) {
   MxuBench bench(LoadChip("v4", {"mxu.rows=32", "mxu.cols=16", "mxu.weight_double_buffering=false",
                                  "mxu.weight_rows_per_cycle=1", "mxu.granule_rows=1",
