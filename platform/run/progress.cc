@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -11,7 +12,7 @@ namespace tpuvp {
 namespace {
 
 constexpr int kBarWidth = 20;
-constexpr double kLeastShareToEstimate = 0.01;
+constexpr double kLeastShare = 0.01;  // To estimate from.
 
 std::string DurationText(double seconds) {
   const int64_t whole = std::llround(std::ceil(seconds));
@@ -20,11 +21,13 @@ std::string DurationText(double seconds) {
                       : fmt::format("{:.1f} h", seconds / 3600);
 }
 
-std::string BarText(double share, double elapsed_seconds) {
-  const std::string bar = fmt::format("{:.<{}} {:2.0f}%", std::string(share * kBarWidth, '#'),
-                                      kBarWidth, std::floor(100 * share));
-  if (share < kLeastShareToEstimate) return bar + "; ";
-  return fmt::format("{}, about {} left; ", bar, DurationText(elapsed_seconds * (1 / share - 1)));
+std::string PaceText(std::optional<double> share, double elapsed_seconds) {
+  const std::string so_far = DurationText(std::floor(elapsed_seconds)) + " so far";
+  if (!share) return so_far;
+  const std::string left = DurationText(elapsed_seconds * (1 / std::max(*share, kLeastShare) - 1));
+  return fmt::format("{:.<{}} {:2.0f}%, {}", std::string(*share * kBarWidth, '#'), kBarWidth,
+                     std::floor(100 * *share),
+                     *share < kLeastShare ? so_far : "about " + left + " left");
 }
 
 // A line that wraps could not be drawn over.
@@ -56,9 +59,8 @@ bool Progress::Poll(Cycle now, std::optional<double> share_done) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   if (elapsed.count() >= 1 && IsShown()) {
     const std::string line =
-        fmt::format("{}{:.3f} ms simulated in {}; Ctrl-C stops",
-                    share_done ? BarText(*share_done, elapsed.count()) : "", now / clock_mhz_ / 1e3,
-                    DurationText(std::floor(elapsed.count())));
+        fmt::format("{}; {:.3f} ms simulated; Ctrl-C stops", PaceText(share_done, elapsed.count()),
+                    now / clock_mhz_ / 1e3);
     fmt::print(stderr, "\r{}\033[K", line.substr(0, UsableColumns()));
     shown_ = true;
   }
