@@ -84,33 +84,37 @@ void Waveform::Push(Change change) {
 }
 
 void Waveform::WriteChangesBefore(uint64_t cycle) {
-  const auto place = [](const Change& change) {
-    return std::tuple(change.cycle, change.signal->path_hash);
-  };
-  std::stable_sort(pending_.begin(), pending_.end(),
-                   [&](const Change& a, const Change& b) { return place(a) < place(b); });
-  auto first = pending_.begin();
-  while (first != pending_.end() && first->cycle < cycle) {
-    const auto last = std::find_if(first, pending_.end(), [&](const Change& change) {
-      return change.cycle != first->cycle || change.signal != first->signal;
+  std::vector<Place> order;
+  for (const Change& change : pending_) {
+    if (change.cycle < cycle) order.push_back({change.cycle, change.signal->path_hash, &change});
+  }
+  std::sort(order.begin(), order.end(), [](const Place& a, const Place& b) {
+    return std::tie(a.cycle, a.path_hash, a.change) < std::tie(b.cycle, b.path_hash, b.change);
+  });
+  for (auto first = order.cbegin(); first != order.cend();) {
+    const auto last = std::find_if(first, order.cend(), [&](const Place& place) {
+      return place.cycle != first->cycle || place.path_hash != first->path_hash ||
+             place.change->signal != first->change->signal;
     });
     WriteNetChange(first, last);
     first = last;
   }
-  pending_.erase(pending_.begin(), first);
+  pending_.erase(std::remove_if(pending_.begin(), pending_.end(),
+                                [cycle](const Change& change) { return change.cycle < cycle; }),
+                 pending_.end());
   written_before_cycle_ = cycle;
 }
 
-void Waveform::WriteNetChange(ChangeIterator first, ChangeIterator last) {
-  WaveSignal& signal = *first->signal;
+void Waveform::WriteNetChange(PlaceIterator first, PlaceIterator last) {
+  WaveSignal& signal = *first->change->signal;
   uint64_t number = signal.number;
   if (signal.kind == SignalKind::kText) {
     // The same text again is a new command, which the twin shows.
-    signal.text = std::move(last[-1].text);
+    signal.text = last[-1].change->text;
     number = signal.text.empty() ? 0 : ++signal.texts_so_far;
   } else {
-    for (auto change = first; change != last; ++change) {
-      number = change->is_delta ? number + change->value : change->value;
+    for (auto place = first; place != last; ++place) {
+      number = place->change->value + (place->change->is_delta ? number : 0);
     }
   }
   number = LowBits(number, signal.bits);

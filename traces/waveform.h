@@ -80,7 +80,13 @@ class Waveform {
     bool is_delta;
     std::string text;
   };
-  using ChangeIterator = std::vector<Change>::iterator;
+  // Where a change belongs in the file. These sort much faster than the changes themselves.
+  struct Place {
+    uint64_t cycle;
+    uint64_t path_hash;
+    const Change* change;
+  };
+  using PlaceIterator = std::vector<Place>::const_iterator;
 
   TraceScope ScopeAt(std::string path);
   WaveSignal* Declare(WaveSignal signal);
@@ -88,7 +94,7 @@ class Waveform {
   void Push(Change change);
   void WriteChangesBefore(uint64_t cycle);
   // The changes are one signal's in one cycle.
-  void WriteNetChange(ChangeIterator first, ChangeIterator last);
+  void WriteNetChange(PlaceIterator first, PlaceIterator last);
   void Show(uint64_t cycle, WaveSignal& signal);
 
   std::unique_ptr<WaveWriter> writer_;

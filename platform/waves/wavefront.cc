@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/mxu/matmul_layout.h"
 
@@ -123,7 +124,7 @@ std::vector<std::string> Wavefront::Notices() const {
   return notices;
 }
 
-const Wavefront::CellProbes* Wavefront::ProbesOf(int row, int col) const {
+Wavefront::CellProbes* Wavefront::ProbesOf(int row, int col) {
   return row < choice_.rows && col < choice_.cols ? &cells_[row * choice_.cols + col] : nullptr;
 }
 
@@ -134,18 +135,20 @@ void Wavefront::OnWeight(Cycle cycle, int row, int col, bool is_staged, double w
 }
 
 void Wavefront::OnProduct(Cycle cycle, int row, int col, int lane, double activation, double sum) {
-  const CellProbes* cell = ProbesOf(row, col);
+  CellProbes* cell = ProbesOf(row, col);
   if (cell == nullptr) return;
   first_product_cycle_ = std::min(first_product_cycle_, cycle);
-  cell->lanes[lane].valid.Set(cycle, 1);
-  SetReal(cell->lanes[lane].activation, cycle, activation);
-  SetReal(cell->lanes[lane].sum, cycle, sum);
+  LaneProbes& probes = cell->lanes[lane];
+  if (!std::exchange(probes.is_valid, true)) probes.valid.Set(cycle, 1);
+  SetReal(probes.activation, cycle, activation);
+  SetReal(probes.sum, cycle, sum);
 }
 
 void Wavefront::OnIdle(Cycle cycle, int row, int col, int lane) {
-  const CellProbes* cell = ProbesOf(row, col);
+  CellProbes* cell = ProbesOf(row, col);
   if (cell == nullptr) return;
-  const LaneProbes& probes = cell->lanes[lane];
+  LaneProbes& probes = cell->lanes[lane];
+  probes.is_valid = false;
   for (const NumberProbe& probe : {probes.valid, probes.activation, probes.sum})
     probe.Set(cycle, 0);
 }

@@ -43,6 +43,7 @@ class Wavefront final : private ArrayListener {
     NumberProbe valid;
     NumberProbe activation;
     NumberProbe sum;
+    bool is_valid = false;
   };
   struct CellProbes {
     NumberProbe weight;
@@ -52,7 +53,7 @@ class Wavefront final : private ArrayListener {
 
   void SubmitOldest();
   void RunUntil(Cycle end);
-  const CellProbes* ProbesOf(int row, int col) const;
+  CellProbes* ProbesOf(int row, int col);
 
   void OnWeight(Cycle cycle, int row, int col, bool is_staged, double weight) override;
   void OnProduct(Cycle cycle, int row, int col, int lane, double activation, double sum) override;
