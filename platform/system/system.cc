@@ -14,6 +14,7 @@
 #include "platform/checks/finite_check.h"
 #include "platform/system/chip.h"
 #include "platform/system/communication_meter.h"
+#include "platform/system/failure_message.h"
 #include "platform/system/observer_list.h"
 #include "platform/system/wait_graph.h"
 
@@ -278,9 +279,7 @@ Outcome System::Impl::outcome() const {
   }
   if (const std::optional<Failure>& failure = outcome.failure) {
     outcome.cycles = std::max(outcome.cycles, failure->cycle);
-    outcome.failure_message =
-        fmt::format("{}: chip {} core {} {}, cycle {}: {}", program_.SourceOf(failure->pc),
-                    failure->chip, failure->core, failure->unit, failure->cycle, failure->cause);
+    outcome.failure_message = FailureMessage(*failure, program_);
   }
   for (const std::unique_ptr<Chip>& chip : chips_) {
     outcome.chips.push_back(chip->OutcomeAt(outcome.cycles));

@@ -105,7 +105,7 @@ Waiter WaitGraph::WaiterOn(const Core& core, const Entry& wait) const {
                                program_.SourceOf(entry.pc));
   } else if (wait.id.queue != kScalarQueue && !core.scalar().draining()) {
     waiter.blocker = {wait.id.core, kScalarQueue};
-    waiter.text += "; no signal to it has been issued yet";
+    waiter.text += "; the scalar core has issued no signal to it, and is blocked";
   } else {
     waiter.text += "; nothing in any queue signals it";
   }

@@ -1,27 +1,13 @@
 #include <benchmark/benchmark.h>
-#include <sys/resource.h>
 
-#include <stdexcept>
+#include <string>
+#include <vector>
 
+#include "tests/bench/tpuvp_seconds.h"
 #include "tests/support/files.h"
-#include "tests/support/process.h"
 
 namespace tpuvp {
 namespace {
-
-double ChildrenSeconds() {
-  rusage usage = {};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-}
-
-double SecondsOf(const std::vector<std::string>& arguments) {
-  const double before = ChildrenSeconds();
-  const ProcessResult run = RunTpuvp(arguments);
-  if (run.status != 0) throw std::runtime_error(run.err);
-  return ChildrenSeconds() - before;
-}
 
 // Whole runs with values and random arguments, in turn with and without --vcd.
 void VcdCost(benchmark::State& state, const char* program, const char* option) {
@@ -33,8 +19,8 @@ void VcdCost(benchmark::State& state, const char* program, const char* option) {
   double plain_seconds = 0;
   double traced_seconds = 0;
   for ([[maybe_unused]] auto step : state) {
-    plain_seconds += SecondsOf(plain);
-    const double seconds = SecondsOf(traced);
+    plain_seconds += TpuvpSeconds(plain);
+    const double seconds = TpuvpSeconds(traced);
     traced_seconds += seconds;
     state.SetIterationTime(seconds);
   }

@@ -16,8 +16,14 @@
 
 TPU_INLINE long tpu_min(long a, long b) { return a < b ? a : b; }
 
+tpu_address tpu_vmem_take_(size_t bytes);
+
 // Takes the next bytes of this core's VMEM for good. The program fails if there are too few.
-tpu_address tpu_vmem_alloc(size_t bytes);
+TPU_INLINE tpu_address tpu_vmem_alloc(size_t bytes) {
+  const tpu_address start = tpu_vmem_take_(bytes);
+  if (start == 0) exit(EXIT_FAILURE);  // Inline, so that the failure names the caller's line.
+  return start;
+}
 
 // A core as a descriptor's `peer`, and one of its semaphores as tpu_signal takes it.
 TPU_INLINE uint32_t tpu_peer(long chip, long core) { return 1 + chip * tpu_core_count() + core; }

@@ -15,14 +15,14 @@ int main(void);
 // The platform has set sp, and scalar memory starts as zeros. Debuggers stop unwinding at main.
 void _start(void) { exit(main()); }
 
-tpu_address tpu_vmem_alloc(size_t bytes) {
+tpu_address tpu_vmem_take_(size_t bytes) {
   enum { kAlignment = 512 };
   static size_t used;
   const size_t start = (used + kAlignment - 1) / kAlignment * kAlignment;
   const size_t size = tpu_vmem_bytes();
   if (start > size || bytes > size - start) {
     printf("tpu_vmem_alloc: no room for %zu bytes, with %zu of %zu in use\n", bytes, used, size);
-    exit(EXIT_FAILURE);
+    return 0;
   }
   used = start + bytes;
   return TPU_VMEM_BASE + start;

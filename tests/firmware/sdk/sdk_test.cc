@@ -160,6 +160,7 @@ TEST_F(Sdk, NamesTheUsersLine) {
       {"tpu_gemm(TPU_MXU(0), .m = 1, .k = 1, .n = 1);", "mxu0"},
       {"tpu_wait(TPU_QUEUE_SCALAR, 1, 1);", "deadlock"},
       {"assert(tpu_chip_count() == 2);", "134"},
+      {"tpu_vmem_alloc(1L << 40);", "exit status 1"},
   };
   for (const auto& [code, cause] : cases) {
     const ProcessResult run = Run(Write("int main(void) {\n" + code + "\n}"));

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "models/arch/program_image.h"
+#include "models/common/failure.h"
+
+namespace tpuvp {
+
+// "FILE:LINE: chip, core, unit and cycle: cause".
+std::string FailureMessage(const Failure& failure, const ProgramImage& program);
+
+}  // namespace tpuvp
