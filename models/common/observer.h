@@ -27,6 +27,16 @@ class Observer {
   // A wait has subtracted its count, which came from the signals so far landed on its semaphore.
   virtual void OnWaitGranted(const SyncRequest& /*wait*/, Cycle /*cycle*/) {}
 
+  // A scalar core stops for a wait, a full queue or its exit. Ahead of the kernel's time too.
+  virtual void OnCoreStalled(Peer /*core*/, Cycle /*cycle*/) {}
+  // It goes on, or with kDraining has exited. Its launch comes as kUnfinished, with no stall
+  // before.
+  virtual void OnCoreResumed(Peer /*core*/, StallReason /*reason*/, Cycle /*cycle*/) {}
+
+  // A link has taken a granule or a signal, which keeps it busy from `start` to `end`.
+  virtual void OnLinkBusy(int /*chip*/, int /*direction*/, uint32_t /*bytes*/, Cycle /*start*/,
+                          Cycle /*end*/) {}
+
   // The core has reached its exit call. Its queues may still hold entries.
   virtual void OnExit(Peer /*core*/, uint64_t /*pc*/, Cycle /*cycle*/) {}
 

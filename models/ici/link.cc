@@ -117,7 +117,8 @@ Cycle Link::Occupy(uint64_t wire_bytes, Cycle now) {
   const double exact_cycles = static_cast<double>(wire_bytes) / bytes_per_cycle_ - spare_cycles_;
   const double cycles = std::max(std::ceil(exact_cycles), 0.0);
   spare_cycles_ = cycles - exact_cycles;
-  state_probe_.Set(free_cycle_, Activity::kBusy);
+  busy_cycle_ = free_cycle_;
+  state_probe_.Set(busy_cycle_, Activity::kBusy);
   free_cycle_ += static_cast<Cycle>(cycles);
   counters_.busy_cycles += static_cast<Cycle>(cycles);
   state_probe_.Set(free_cycle_, Activity::kIdle);

@@ -75,6 +75,8 @@ class Link {
   // When Arbitrate is next worth calling, unless a granule or a credit comes first.
   Cycle next_cycle() const { return occupied_lanes_ == 0 || stalled() ? kNever : free_cycle_; }
 
+  // What the last granule or signal added to the wire's work.
+  Span last_busy() const { return {busy_cycle_, free_cycle_}; }
   // For a run that ended at `end`.
   LinkCounters CountersAt(Cycle end) const;
 
@@ -104,6 +106,7 @@ class Link {
   uint32_t last_source_ = 0;
   uint64_t run_bytes_ = 0;
 
+  Cycle busy_cycle_ = 0;
   Cycle free_cycle_ = 0;
   // What the last packet left unused of its last cycle.
   double spare_cycles_ = 0;

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "models/common/observer.h"
+
 namespace tpuvp {
 namespace {
 
@@ -157,6 +159,11 @@ void Router::ReleaseBuffer(const Link::Departure& departure, Cycle now) {
 }
 
 void Router::Transmit(Packet packet, Direction output, Link::Span span) {
+  if (Observer* observer = run().observer) {
+    const auto* granule = std::get_if<Granule>(&packet.cargo);
+    const auto [start, end] = links_[output]->last_busy();
+    observer->OnLinkBusy(place().chip, output, granule ? granule->part.bytes : 0, start, end);
+  }
   packet.route = AfterHop(packet.route, output);
   packet.direction = output;
   packet.tail_cycles = span.tail_cycle - span.head_cycle;

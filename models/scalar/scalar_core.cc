@@ -143,6 +143,7 @@ bool ScalarCore::Resume(Cycle now) {
 void ScalarCore::Stall(State state) {
   state_ = state;
   meter_.Enter(Activity::kStalled, hart_.cycle);
+  if (Observer* observer = run().observer) observer->OnCoreStalled(place().peer(), hart_.cycle);
   commands.inbox().set_wakes(state != State::kWaiting);
 }
 
@@ -151,6 +152,8 @@ void ScalarCore::EndStall(StallReason reason, Cycle now) {
   hart_.cycle = std::max(hart_.cycle, now);
   meter_.Blame(reason, hart_.cycle);
   meter_.Enter(Activity::kBusy, hart_.cycle);
+  if (Observer* observer = run().observer)
+    observer->OnCoreResumed(place().peer(), reason, hart_.cycle);
   commands.inbox().set_wakes(false);
 }
 
@@ -162,6 +165,8 @@ void ScalarCore::FinishExit(Cycle now) {
   }
   meter_.Blame(StallReason::kDraining, now);
   meter_.Enter(Activity::kIdle, now);
+  if (Observer* observer = run().observer)
+    observer->OnCoreResumed(place().peer(), StallReason::kDraining, now);
   state_ = State::kOff;
   exit_cycle_ = now;
   if (on_exit) on_exit();

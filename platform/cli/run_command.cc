@@ -66,6 +66,19 @@ WaveOptions WaveOptionsOf(const CommandLine& line) {
           line.Text("wavefront-cells")};
 }
 
+ProfileOptions ProfileOptionsOf(const CommandLine& line) {
+  ProfileOptions options{line.Has("critical-path"), line.Has("timeline"), line.Has("html")};
+  for (const std::string& chip : line.All("timeline-chip")) {
+    if (!options.timeline && !options.html) {
+      throw InputError("--timeline-chip", "needs --timeline or --html");
+    }
+    CommandLine one;
+    one.options["timeline-chip"] = {chip};
+    options.chips.push_back(*one.Count("timeline-chip", 0));
+  }
+  return options;
+}
+
 int Run(const CommandLine& line) {
   Scenario scenario = ScenarioOf(line);
   RunOptions options;
@@ -76,6 +89,7 @@ int Run(const CommandLine& line) {
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
   options.debug = DebugOptionsOf(line);
+  options.profile = ProfileOptionsOf(line);
   options.waves = WaveOptionsOf(line);
 
   for (const char* option : {"chip", "topology", "set", "define", "jitter"}) {
@@ -118,6 +132,10 @@ Subcommand RunCommand() {
           {"wave-region", "PATTERN", "Show only the cycles of these regions"},
           {"wavefront", "MXU", "Show each cell of an MXU, such as mxu0 or chip1.core0.mxu2"},
           {"wavefront-cells", "RxC", "Show only its first rows and columns"},
+          {"html", "", "Write DIR/report.html, which shows where the time went"},
+          {"critical-path", "", "Add the critical path to the report; --html does too"},
+          {"timeline", "", "Write DIR/timeline.pftrace, for Perfetto"},
+          {"timeline-chip", "N", "A chip for the timeline (default the first four)", true},
           {"no-checks", "", "Do not look for races and reads of unwritten memory"},
           {"checks", "", "Look for them even in a timing-only run"},
           {"check-finite", "", "Fail at the first NaN or infinity that a command writes"},

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 
 // With what a killed run leaves of them.
 constexpr const char* kFilesOfARun =
-    "@(report.json|result+([0-9]).npy|dump+([0-9]).npy|wave.@(vcd|fst|gtkw)|commands.log)"
+    "@(report.json|report.html|timeline.pftrace|"
+    "result+([0-9]).npy|dump+([0-9]).npy|wave.@(vcd|fst|gtkw)|commands.log)"
     "?(.partial|.changes.partial)";
 
 // Users give their own layer tables this name too.

@@ -7,6 +7,7 @@
 
 #include "platform/io/output_folder.h"
 #include "platform/io/with_place.h"
+#include "platform/profile/profiler.h"
 #include "platform/report/layers_csv.h"
 #include "platform/report/report.h"
 #include "platform/report/report_text.h"
@@ -29,6 +30,7 @@ class ScenarioRun {
         options_(options),
         program_(LoadProgram(scenario, options.debug.gdb_port.has_value())),
         debugging_(options.debug, program_),
+        profiler_(options.profile, program_.chip, program_.topology.chip_count()),
         host_(scenario.host ? std::make_unique<Host>(*scenario.host, program_, scenario.timing_only)
                             : nullptr),
         exchange_(scenario, options.inputs, program_, host_.get()),
@@ -41,6 +43,7 @@ class ScenarioRun {
 
     const OutputFolder folder(options_.out);
     debugging_.Begin(options_.out);
+    profiler_.Begin(options_.out, program_.image.manifest.regions);
     RunRecord record = Simulate(memories);
     const bool finished = !record.outcome.failure && !record.interrupted;
     const bool served =
@@ -51,13 +54,16 @@ class ScenarioRun {
     record.result_transfer = exchange_.TransferOf(TensorRole::kResult);
 
     boost::json::object report = MakeReport(record);
+    profiler_.Finish(record, report);
     const std::vector<Verdict> verdicts = Verdicts(record, report);
     AddVerdicts(verdicts, report);
+    profiler_.WritePage(record, report);
     WriteLayersCsv(report, options_.out);
     WriteOutputFile(options_.out / "report.json", JsonText(report));
     if (!options_.quiet) {
-      fmt::print("{}  {:<9}{}{}\n", SummaryText(report), "files",
-                 (options_.out / "report.json").string(), waves_ ? waves_->FileList() : "");
+      fmt::print("{}  {:<9}{}{}\n", SummaryText(report) + profiler_.SummaryText(report), "files",
+                 (options_.out / "report.json").string() + profiler_.FilesText(),
+                 waves_ ? waves_->FileList() : "");
       std::fflush(stdout);
     }
     return Conclude(record, verdicts);
@@ -80,6 +86,7 @@ class ScenarioRun {
     if (Progress::IsShown() && !host_ && !options_.debug.gdb_port)
       forecast_.emplace(program_, options);
     debugging_.Attach(options);
+    profiler_.Attach(options.observers);
     WithPlace(scenario_.firmware, [&] {
       system_.emplace(program_.chip, program_.topology, program_.image, std::move(options));
     });
@@ -173,6 +180,7 @@ class ScenarioRun {
   const RunOptions& options_;
   const LoadedProgram program_;
   Debugging debugging_;
+  Profiler profiler_;
   std::unique_ptr<Host> host_;
   TensorExchange exchange_;
   Console console_;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/profile/profile_options.h"
 #include "platform/run/debug_options.h"
 #include "platform/run/exit_status.h"
 #include "platform/scenario/scenario.h"
@@ -23,6 +24,7 @@ struct RunOptions {
   // The scenario overrides what it has a say in, and the run adds its console and waveform.
   SystemOptions system;
   DebugOptions debug;
+  ProfileOptions profile;
   WaveOptions waves;
 };
 

@@ -33,6 +33,15 @@ class ObserverList final : public Observer {
   void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnWaitGranted(wait, cycle);
   }
+  void OnCoreStalled(Peer core, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnCoreStalled(core, cycle);
+  }
+  void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnCoreResumed(core, reason, cycle);
+  }
+  void OnLinkBusy(int chip, int direction, uint32_t bytes, Cycle start, Cycle end) override {
+    for (Observer* observer : observers_) observer->OnLinkBusy(chip, direction, bytes, start, end);
+  }
   void OnExit(Peer core, uint64_t pc, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnExit(core, pc, cycle);
   }

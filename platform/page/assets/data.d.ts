@@ -1,0 +1,76 @@
+// The data inside the page. docs/report.md describes `report`.
+
+declare const Chart: typeof import('chart.js').Chart;
+
+type Amounts = Record<string, number>;
+
+interface Region {
+  id: number;
+  name: string;
+  kind: string;
+  source: string;
+  detail: string;
+  start_cycle: number;
+  cycles: number;
+  own_time_us: number;
+  bound: string;
+  macs: number;
+  padded_macs: number;
+  hbm_bytes: number;
+  dynamic_energy_uj: number;
+  critical_cycles: Amounts;
+}
+
+interface RunReport {
+  tpuvp_version: string;
+  program: string;
+  status: string;
+  failure?: {message: string};
+  timing_only: boolean;
+  cycles: number;
+  time_us: number;
+  macs: number;
+  padded_macs: number;
+  vector_ops: number;
+  energy_uj: number;
+  energy: {by_unit_uj: Amounts, mean_power_w: number, peak_power_w: number};
+  memories: {hbm: {read_bytes: number, written_bytes: number, utilisation: number}};
+  links: {count: number, carried_bytes: number, utilisation: number};
+  regions: Region[];
+  critical_path: {cycles: Record<string, Amounts>};
+  notices: string[];
+  expectations: {holds: boolean, text: string}[];
+  topology: {chips: number, shape: number[]};
+  chip: {name: string, core: {clock_mhz: number}};
+}
+
+interface TimelineRow {
+  /** "path" for the critical path; otherwise a core's name, or empty. */
+  group: string;
+  name: string;
+  unit: string;
+  /** Four numbers a span: cycles since the last one's end, cycles, busy cycles, region id. */
+  spans: number[];
+}
+
+/** The mean of something in each window of the run. */
+interface Level {
+  name: string;
+  unit: string;
+  window_cycles: number;
+  thousandths: number[];
+}
+
+interface PageData {
+  report: RunReport;
+  /** The chip that `rows` and `levels` are of. */
+  chip: number;
+  rows: TimelineRow[];
+  levels: Level[];
+  /** Six a chip, from x+ to z-: thousandths of the run that it was busy, or -1 for no link. */
+  link_loads: number[];
+  /** For one chip, a second. */
+  roofs: {format: string, mxu_ops: number, vector_ops: number, hbm_bytes: number};
+  /** By region id. */
+  vector_ops: Amounts;
+}

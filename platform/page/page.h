@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tpuvp {
+
+// The HTML report, with its style, its scripts and this data inside it. assets/data.d.ts describes
+// the data.
+std::string PageText(std::string_view data_json);
+
+}  // namespace tpuvp
