@@ -119,10 +119,11 @@ std::string Waves::FileList() const {
 }
 
 void Waves::OnStart(const Entry& entry, Cycle cycle) {
-  if (entry.kind == EntryKind::kSignal || !selection_.WantsChip(ChipOf(entry))) return;
-  QueueProbes& probes = ProbesOf(entry);
+  if (entry.kind == EntryKind::kSignal || !selection_.WantsChip(ChipOf(entry.id.core))) return;
+  QueueProbes& probes = ProbesOf(entry.id.core, entry.id.queue);
   if (entry.kind == EntryKind::kWait) {
     if (probes.wait) probes.wait.Set(cycle, Describe(entry));
+    probes.stall_cause = {};
     return;
   }
   if (std::exchange(probes.region_id, entry.region) != entry.region) {
@@ -141,8 +142,8 @@ void Waves::OnStart(const Entry& entry, Cycle cycle) {
 }
 
 void Waves::OnEnd(const Entry& entry, Cycle cycle) {
-  if (!selection_.WantsChip(ChipOf(entry))) return;
-  if (entry.kind == EntryKind::kWait) ProbesOf(entry).wait.Set(cycle, "");
+  if (!selection_.WantsChip(ChipOf(entry.id.core))) return;
+  if (entry.kind == EntryKind::kWait) ProbesOf(entry.id.core, entry.id.queue).wait.Set(cycle, "");
   if (!entry.is_command()) return;
   if (IsOfTheWindow(entry)) {
     waveform_.Include(cycle);
@@ -151,26 +152,37 @@ void Waves::OnEnd(const Entry& entry, Cycle cycle) {
   if (IsOfTheWavefront(entry)) wavefront_->OnEnd(entry.command());
 }
 
+void Waves::OnExit(Peer core, uint64_t /*pc*/, Cycle /*cycle*/) {
+  ProbesOf(core, kScalarQueue).stall_cause = "draining";
+}
+
+void Waves::OnCoreStalled(Peer core, Cycle cycle) {
+  const QueueProbes& probes = ProbesOf(core, kScalarQueue);
+  if (!probes.stall_cause.empty()) probes.wait.Set(cycle, probes.stall_cause);
+}
+
+void Waves::OnCoreResumed(Peer core, StallReason /*reason*/, Cycle cycle) {
+  QueueProbes& probes = ProbesOf(core, kScalarQueue);
+  if (!std::exchange(probes.stall_cause, kQueueFull).empty()) probes.wait.Set(cycle, "");
+}
+
 Cycle Waves::SettledBefore() const {
   if (!*system_) return 0;
   const Cycle now = (*system_)->now();
   return wavefront_ ? wavefront_->SettledBefore(now) : now;
 }
 
-int Waves::ChipOf(const Entry& entry) const {
-  return static_cast<int>((entry.id.core - 1) / chip_.core.count);
-}
+int Waves::ChipOf(Peer core) const { return static_cast<int>((core - 1) / chip_.core.count); }
 
-Waves::QueueProbes& Waves::ProbesOf(const Entry& entry) {
-  const auto [place, is_new] =
-      queues_.try_emplace(uint64_t{entry.id.core} * kQueueIdLimit + entry.id.queue);
+Waves::QueueProbes& Waves::ProbesOf(Peer core, QueueId queue) {
+  const auto [place, is_new] = queues_.try_emplace(uint64_t{core} * kQueueIdLimit + queue);
   if (is_new) {
     const TraceScope scope = waveform_.root()
-                                 .Child("chip", ChipOf(entry))
-                                 .Child("core", (entry.id.core - 1) % chip_.core.count)
-                                 .Child(QueueName(entry.id.queue));
+                                 .Child("chip", ChipOf(core))
+                                 .Child("core", (core - 1) % chip_.core.count)
+                                 .Child(QueueName(queue));
     place->second.wait = scope.Text("wait");
-    const bool has_regions = entry.id.queue != kScalarQueue && !region_names_.empty();
+    const bool has_regions = queue != kScalarQueue && !region_names_.empty();
     if (has_regions) place->second.region = scope.Text("region");
   }
   return place->second;

@@ -33,19 +33,26 @@ class Waves final : private Observer {
   std::string FileList() const;
 
  private:
+  static constexpr std::string_view kQueueFull = "queue_full";
+
   // What a queue's own unit does not know, or not in words.
   struct QueueProbes {
     TextProbe wait;
     TextProbe region;
     uint64_t region_id = 0;
+    // Why a scalar core would stall now. Empty if it is for a wait, which has its own text.
+    std::string_view stall_cause = kQueueFull;
   };
 
   void OnStart(const Entry& entry, Cycle cycle) override;
   void OnEnd(const Entry& entry, Cycle cycle) override;
+  void OnExit(Peer core, uint64_t pc, Cycle cycle) override;
+  void OnCoreStalled(Peer core, Cycle cycle) override;
+  void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override;
 
   Cycle SettledBefore() const;
-  int ChipOf(const Entry& entry) const;
-  QueueProbes& ProbesOf(const Entry& entry);
+  int ChipOf(Peer core) const;
+  QueueProbes& ProbesOf(Peer core, QueueId queue);
   bool IsOfTheWindow(const Entry& entry) const;
   bool IsOfTheWavefront(const Entry& entry) const;
   void WriteLayout();

@@ -124,6 +124,16 @@ TEST_F(WavesTest, EachUnitIsBusyForAsLongAsTheReportSays) {
   EXPECT_GT(CyclesIn(changes, ".ici.", "busy"), 0);
 }
 
+TEST_F(WavesTest, EachStallOfTheScalarCoreHasItsReason) {
+  const Changes changes = Trace(kRagged, {"--vcd", "--timing-only"});
+  std::set<std::string> reasons;
+  for (const auto& [time, state] : changes.at("tpu.chip0.core0.scalar.state")) {
+    const std::string& reason = ValueAt(changes, "tpu.chip0.core0.scalar.wait", time / kCyclePs);
+    if (state == "stalled") reasons.insert(reason.substr(0, reason.find('\\')));
+  }
+  EXPECT_THAT(reasons, AllOf(Contains("queue_full"), Contains("wait"), Not(Contains("-"))));
+}
+
 TEST_F(WavesTest, ManyChipsMakeAValidFile) {
   const Changes changes = Trace(kSmall, {"--vcd", "--topology=16x16", "--timing-only"});
   EXPECT_THAT(changes, Contains(Key("tpu.chip255.core0.scalar.state")));
