@@ -43,18 +43,6 @@ json::array PathRows(const std::vector<PathStep>& path) {
   return rows;
 }
 
-// For each chip and direction, in thousandths of the run, or -1 where there is no link.
-json::array LinkLoads(const Outcome& outcome) {
-  json::array loads(outcome.chips.size() * kDirections, -1);
-  for (size_t chip = 0; chip < outcome.chips.size(); ++chip) {
-    for (const LinkOutcome& link : outcome.chips[chip].links) {
-      loads[chip * kDirections + link.direction] =
-          std::lround(1e3 * link.busy_cycles / std::max<Cycle>(outcome.cycles, 1));
-    }
-  }
-  return loads;
-}
-
 // What one chip can do in a second. For the MXUs, in the format that the run used most.
 json::object Roofs(const RunRecord& run) {
   Work work;
@@ -122,7 +110,6 @@ json::object Overview::PageData(const RunRecord& run, const std::vector<Series>&
   return {{"chip", chip_},
           {"rows", std::move(rows)},
           {"levels", std::move(levels)},
-          {"link_loads", LinkLoads(run.outcome)},
           {"roofs", Roofs(run)},
           {"vector_ops", std::move(vector_ops)}};
 }

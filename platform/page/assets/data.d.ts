@@ -35,7 +35,12 @@ interface RunReport {
   energy_uj: number;
   energy: {by_unit_uj: Amounts, mean_power_w: number, peak_power_w: number};
   memories: {hbm: {read_bytes: number, written_bytes: number, utilisation: number}};
-  links: {count: number, carried_bytes: number, utilisation: number};
+  links: {
+    count: number,
+    carried_bytes: number,
+    utilisation: number,
+    each: {chip: number[], direction: string[], utilisation: number[]},
+  };
   regions: Region[];
   critical_path: {cycles: Record<string, Amounts>};
   notices: string[];
@@ -67,8 +72,6 @@ interface PageData {
   chip: number;
   rows: TimelineRow[];
   levels: Level[];
-  /** Six a chip, from x+ to z-: thousandths of the run that it was busy, or -1 for no link. */
-  link_loads: number[];
   /** For one chip, a second. */
   roofs: {format: string, mxu_ops: number, vector_ops: number, hbm_bytes: number};
   /** By region id. */

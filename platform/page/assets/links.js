@@ -1,12 +1,11 @@
 'use strict';
 /* exported showLinks */
 
-/** Where each direction points on the page, in degrees. z is drawn as depth. */
-const DIRECTIONS = [
-  {name: 'x+', angle: 0}, {name: 'x−', angle: 180},
-  {name: 'y+', angle: 90}, {name: 'y−', angle: 270},
-  {name: 'z+', angle: 315}, {name: 'z−', angle: 135},
-];
+/**
+ * Where each direction points on the page, in degrees. z is drawn as depth.
+ * @type {Amounts}
+ */
+const ANGLES = {x_plus: 0, x_minus: 180, y_plus: 90, y_minus: 270, z_plus: 315, z_minus: 135};
 const HEAT = [[228, 232, 237], [166, 132, 200], [66, 28, 110]];
 const LINKS_PIXELS = 340;
 
@@ -20,46 +19,41 @@ function heatColour(heat) {
 
 /**
  * Each link is a stroke from its chip, halfway to the neighbour that it sends to.
- * @param {PageData} data @param {number} z
+ * @param {RunReport} report @param {number} z
  */
-function linksOfPlane({report, link_loads: loads}, z) {
-  const {chips, shape} = report.topology;
+function linksOfPlane({topology: {shape}, links: {each}}, z) {
   const [, height = 1, depth = 1] = shape;
-  const links = [];
-  for (let chip = z; chip < chips; chip += depth) {
+  return each.chip.flatMap((chip, i) => {
+    if (chip % depth !== z) return [];
     const place = [Math.floor(chip / depth / height), Math.floor(chip / depth) % height, z];
-    for (const [direction, {name, angle}] of DIRECTIONS.entries()) {
-      const load = loads[chip * DIRECTIONS.length + direction] / 1000;
-      if (load < 0) continue;
-      links.push({
-        x: place[0] + 0.29 * Math.cos(angle * Math.PI / 180),
-        y: place[1] + 0.29 * Math.sin(angle * Math.PI / 180),
-        angle, load, label: `Chip ${chip} (${place.slice(0, shape.length).join(', ')}) ${name}`,
-      });
-    }
-  }
-  return links;
+    const angle = ANGLES[each.direction[i]];
+    return [{
+      x: place[0] + 0.29 * Math.cos(angle * Math.PI / 180),
+      y: place[1] + 0.29 * Math.sin(angle * Math.PI / 180),
+      angle, load: each.utilisation[i],
+      label: `Chip ${chip} (${place.slice(0, shape.length).join(', ')}) ${each.direction[i]}`,
+    }];
+  });
 }
 
-/** @param {PageData} data */
-function showLinks(data) {
-  const {links, topology} = data.report;
+/** @param {RunReport} report */
+function showLinks(report) {
+  const {links, topology} = report;
   byId('links-section').hidden = links.count === 0;
   if (links.count === 0) return;
   const [width, height = 1, depth = 1] = topology.shape;
-  const most = data.link_loads.reduce((a, b) => Math.max(a, b), 1);
+  const most = links.each.utilisation.reduce((a, b) => Math.max(a, b));
   byId('links-hint').textContent = `${links.count.toLocaleString('en')} links carried ` +
     `${scaled(links.carried_bytes, 'B')}, and were busy ${percent(links.utilisation)} of the ` +
     `time. Each stroke is a link leaving a chip${depth > 1 ? '; those along z slant' : ''}.`;
   byId('links-scale').style.background =
     `linear-gradient(to right, ${[0, 0.5, 1].map(heatColour)})`;
-  byId('links-most').textContent = `${percent(most / 1000)} busy`;
+  byId('links-most').textContent = `${percent(most)} busy`;
 
   const plane = /** @type {HTMLSelectElement} */ (byId('plane'));
   plane.hidden = depth === 1;
   plane.append(...Array.from({length: depth}, (_, z) => new Option(`z = ${z}`)));
-  const busiest = Math.max(data.link_loads.indexOf(most), 0);
-  plane.selectedIndex = Math.floor(busiest / DIRECTIONS.length) % depth;
+  plane.selectedIndex = links.each.chip[links.each.utilisation.indexOf(most)] % depth;
 
   // Square cells, so that strokes meet.
   const cell = Math.min(LINKS_PIXELS / Math.max(width, height), 120);
@@ -99,13 +93,13 @@ function showLinks(data) {
     },
   });
   const draw = () => {
-    shown = linksOfPlane(data, plane.selectedIndex);
+    shown = linksOfPlane(report, plane.selectedIndex);
     const stroke = Math.min(Math.max(cell * 0.13, 1.5), 6);
     chart.data.datasets = [{
       data: shown, pointStyle: 'line', pointRadius: cell * 0.16, pointHoverRadius: cell * 0.16,
       borderWidth: stroke, hoverBorderWidth: stroke * 1.4,
       pointRotation: shown.map(({angle}) => angle),
-      borderColor: shown.map(({load}) => heatColour(load * 1000 / most)),
+      borderColor: shown.map(({load}) => heatColour(share(load, most))),
     }];
     chart.update();
   };

@@ -10,7 +10,7 @@ Chart.defaults.plugins.tooltip.displayColors = false;
 /** @type {PageData} */
 const pageData = JSON.parse(byId('data').textContent || '');
 showSummary(pageData);
-showLinks(pageData);
+showLinks(pageData.report);
 showRoofline(pageData);
 const timeline = new Timeline(pageData);
 showOperations(pageData.report, (region) => timeline.reveal(region));
