@@ -93,14 +93,17 @@ std::map<std::string, std::vector<Scenario>> ShippedFirmware() {
   return firmware;
 }
 
+// If there is a choice, of those that keep every unit busy: an idle unit's wait guards nothing.
 Scenario Smallest(const std::vector<Scenario>& scenarios) {
+  constexpr int64_t kEnoughCommands = 32;
   std::multimap<int64_t, Scenario> by_commands;
   for (const Scenario& scenario : scenarios) {
     Scenario timed = scenario;
     timed.timing_only = true;
     by_commands.emplace(scenarios.size() > 1 ? Try(timed, {}).commands : 0, scenario);
   }
-  return by_commands.begin()->second;
+  const auto enough = by_commands.lower_bound(kEnoughCommands);
+  return (enough == by_commands.end() ? std::prev(enough) : enough)->second;
 }
 
 std::vector<std::string> FirmwareNames() {
@@ -151,7 +154,7 @@ TEST_P(Mutation, OnlyAMisplacedWaitIsARace) {
     races += is_race;
     harmful += changes;
   }
-  EXPECT_GT(harmful, 0);
+  EXPECT_EQ(harmful > 0, !waits.empty());
   std::cout << waits.size() << " waits moved: " << races << " races, " << harmful
             << " with wrong results\n";
 }

@@ -479,18 +479,4 @@ FusionAttempt LocateScalar(Value value, const FusionContext& context) {
   return TryUntilAxesFit(&FusionBuilder::BuildLocation, value, context);
 }
 
-bool FitsOneCommand(const Fusion& fusion) {
-  // No layout of a command has more axes to count positions along, or more reductions across lanes.
-  std::vector<CommandAxis> axes(kVectorAxes);
-  for (size_t i = 0; i < axes.size() && !fusion.axes.empty(); ++i) {
-    axes[i] = {static_cast<int>(i % fusion.axes.size()), 2};
-  }
-  const VectorProgram program = WriteVectorProgram(fusion, axes);
-  constexpr int kSpareRegisters = 2;
-  return program.registers + kSpareRegisters <= kVectorRegisters &&
-         program.instructions.size() + 2 * fusion.sweeps.size() <= kMaxVectorInstructions * 3 / 4 &&
-         fusion.inputs.size() + fusion.outputs.size() < kMaxVectorOperands &&
-         fusion.integers.size() <= kMaxVectorParameters;
-}
-
 }  // namespace tpuvp::compiler

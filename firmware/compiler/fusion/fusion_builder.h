@@ -27,7 +27,4 @@ FusionAttempt BuildFusion(Value root, const FusionContext& context);
 // A fusion without outputs, whose one input is where the single element of `value` lies.
 FusionAttempt LocateScalar(Value value, const FusionContext& context);
 
-// Whether one vector command can run it.
-bool FitsOneCommand(const Fusion& fusion);
-
 }  // namespace tpuvp::compiler

@@ -23,4 +23,7 @@ struct VectorProgram {
 
 VectorProgram WriteVectorProgram(const Fusion& fusion, const std::vector<CommandAxis>& axes);
 
+// Whether one vector command can run it, however its axes are laid out.
+bool FitsOneCommand(const Fusion& fusion);
+
 }  // namespace tpuvp::compiler

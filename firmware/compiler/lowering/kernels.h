@@ -14,7 +14,7 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter);
 Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter);
 // Nothing if even the smallest tiles do not fit VMEM.
 std::optional<Kernel> VectorKernel(const Fusion& fusion, Emitter& emitter);
-std::optional<Kernel> MatmulKernel(Fusion fusion, int64_t room_bytes, Emitter& emitter);
+std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter);
 Kernel GatherKernel(const Node& gather, Emitter& emitter);
 
 // The cores that share a kernel's work. Each fills its own VMEM alone.

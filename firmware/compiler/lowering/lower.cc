@@ -134,13 +134,14 @@ class Lowering {
   std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
     const Machine& machine = emitter_.machine();
     const Access* operand = OperandToStage(step.fusion);
-    if (operand == nullptr) return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
+    if (operand == nullptr) return MatmulKernel(step.fusion, emitter_);
     const BufferId home = emitter_.BufferOf(operand->tensor);
     const int64_t bytes = emitter_.buffer(home).bytes;
-    const int64_t left_bytes = machine.vmem_bytes - plan_.vmem_bytes_in.at(&step) - bytes;
-    if (bytes > machine.policy.stage_operand_mib << 20 || left_bytes < machine.vmem_bytes / 8 ||
+    const int64_t room_bytes =
+        machine.vmem_bytes - machine.tile_room_bytes - plan_.vmem_bytes_in.at(&step);
+    if (bytes > std::min(room_bytes, machine.policy.stage_operand_mib << 20) ||
         emitter_.buffer(home).space != MemorySpace::kHbm || !operand->element.dynamic.empty()) {
-      return MatmulKernel(step.fusion, machine.tile_room_bytes, emitter_);
+      return MatmulKernel(step.fusion, emitter_);
     }
     const BufferId staged =
         emitter_.NewBuffer(emitter_.buffer(home).name + "_staged", MemorySpace::kVmem, bytes);
@@ -148,8 +149,7 @@ class Lowering {
     copy.after_all = true;
     Append(std::move(copy), step.fusion.origin, block);
     emitter_.PlaceTensor(operand->tensor, staged);
-    std::optional<Kernel> kernel =
-        MatmulKernel(step.fusion, std::min(machine.tile_room_bytes, left_bytes * 7 / 8), emitter_);
+    std::optional<Kernel> kernel = MatmulKernel(step.fusion, emitter_);
     emitter_.PlaceTensor(operand->tensor, home);
     return kernel;
   }

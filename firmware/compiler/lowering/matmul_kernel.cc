@@ -75,8 +75,7 @@ class MatmulLowering {
       problem_.epilogue_cycles_per_element = CyclesPerElement(fusion, emitter.machine());
   }
 
-  std::optional<Kernel> Lower(int64_t room_bytes) {
-    problem_.room_bytes = room_bytes;
+  std::optional<Kernel> Lower() {
     const std::optional<MatmulTiling> tiling = ChooseMatmulTiling(problem_, emitter_.machine());
     if (!tiling) return std::nullopt;
     const TileGrid& grid = tiling->grid;
@@ -268,9 +267,9 @@ class MatmulLowering {
 
 }  // namespace
 
-std::optional<Kernel> MatmulKernel(Fusion fusion, int64_t room_bytes, Emitter& emitter) {
+std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter) {
   PutMinorAxisInColumns(fusion);
-  return MatmulLowering(fusion, emitter).Lower(room_bytes);
+  return MatmulLowering(fusion, emitter).Lower();
 }
 
 }  // namespace tpuvp::compiler

@@ -106,13 +106,15 @@ class TilingSearch {
   bool Streams(int dimension) const { return limits_[dimension] == kMaxStreamedRows; }
 
   int64_t LeastParts(int64_t streamed) const {
-    return machine_.policy.stream_rows > 0 ? CeilDiv(streamed, machine_.policy.stream_rows) : 1;
+    const int64_t rows =
+        machine_.policy.stream_rows * (BytesOf(problem_.lhs.tensor.type) == 1 ? 2 : 1);
+    return rows > 0 ? CeilDiv(streamed, rows) : 1;
   }
 
   void TryCuts(int dimension) {
     if (dimension == kMatmulDimensions) return Consider();
     for (const Cut& cut : cuts_[dimension]) {
-      if (cut.size > problem_.room_bytes) continue;
+      if (cut.size > machine_.tile_room_bytes) continue;
       chosen_[dimension] = &cut;
       for (size_t i = 0; i < cut.tile.size(); ++i)
         grid_.tile[problem_.axes[dimension][i]] = cut.tile[i];
@@ -141,7 +143,7 @@ class TilingSearch {
                  chosen_[second]->tiled_axes <=
              kVectorAxes;
     };
-    if (output_elements > problem_.room_bytes || !fits_a_command(kM, kN) ||
+    if (output_elements > machine_.tile_room_bytes || !fits_a_command(kM, kN) ||
         (problem_.lhs.is_converted() && !fits_a_command(kM, kK)) ||
         (problem_.rhs.is_converted() && !fits_a_command(kK, kN))) {
       return false;
@@ -158,7 +160,7 @@ class TilingSearch {
                                ring_bytes(problem_.output)
                          : grid_.RingBytes(problem_.accumulator, ElementType::kF32));
     for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
-    return bytes <= problem_.room_bytes;
+    return bytes <= machine_.tile_room_bytes;
   }
 
   // For a whole tile, with the streamed dimension of m or n in as many parts as suits the MXUs.

@@ -39,7 +39,6 @@ struct MatmulProblem {
   // 0 if the accumulator is stored as it is.
   double epilogue_cycles_per_element = 0;
   int cores = 1;
-  int64_t room_bytes = 0;
 };
 
 struct MatmulTiling {

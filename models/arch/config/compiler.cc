@@ -16,7 +16,8 @@ std::vector<Key> KeysOf(CompilerConfig& config) {
       {"compiler.kernel_vmem_mib", Key::Integer{&config.kernel_vmem_mib, 0, 1024},
        "XLA policy: the most VMEM that one kernel's tiles take; 0 for no such limit"},
       {"compiler.stream_rows", Key::Integer{&config.stream_rows, 0, 1 << 24},
-       "XLA policy: the most rows that stream past one set of weights; 0 for no such limit"},
+       "XLA policy: the most rows (twice as many of bytes) that stream past one set of weights; 0 "
+       "for no such limit"},
       {"compiler.overlap_kernels", Key::Flag{&config.overlap_kernels},
        "XLA policy if false: a kernel starts only when the one before has ended"},
       {"compiler.min_tiles_kib", Key::Integer{&config.min_tiles_kib, 0, 1 << 20},

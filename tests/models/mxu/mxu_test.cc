@@ -113,7 +113,7 @@ TEST(Mxu, FaultsOnAFormatThatTheChipLacks) {
 }
 
 TEST(MatmulTiming, EachFormatStreamsAtItsOwnRate) {
-  const MxuConfig mxu = LoadChip("v6e").mxu;
+  const MxuConfig mxu = LoadChip("v6e", {"mxu.latch_cycles=0"}).mxu;
   for (const auto& [type, cycles] :
        {std::pair(T::kBf16, 512), {T::kF8E5M2, 512}, {T::kU8, 256}, {T::kI4, 128}}) {
     EXPECT_EQ(TimeMatmul(mxu, Matmul(1024, 256, 256, type)).array_cycles, cycles) << NameOf(type);
@@ -147,10 +147,16 @@ TEST(MatmulTiming, WideOperandsTakeOnePassForEachPairOfPieces) {
   EXPECT_EQ(cycles(T::kI16, T::kU16, 0), 2000);
 }
 
+TEST(MatmulTiming, EachPassWaitsForItsWeightsToLatch) {
+  const MxuConfig mxu = LoadChip("v5e", {"mxu.latch_cycles=20"}).mxu;
+  EXPECT_EQ(TimeMatmul(mxu, Matmul(1000, 128, 128, T::kBf16)).array_cycles, 20 + 1000);
+  EXPECT_EQ(TimeMatmul(mxu, Matmul(1000, 128, 128, T::kI16)).array_cycles, 4 * (20 + 500));
+}
+
 TEST(MatmulTiming, LongCommandsRunAtThePublishedPeaks) {
   const auto tera_ops = [](const char* name, T type) {
     const ChipConfig chip = LoadChip(name, {});
-    const MatmulDescriptor matmul = Matmul(1024, chip.mxu.rows, chip.mxu.cols, type);
+    const MatmulDescriptor matmul = Matmul(1 << 20, chip.mxu.rows, chip.mxu.cols, type);
     const double ops = 2.0 * matmul.m * matmul.k * matmul.n * chip.mxu.count * chip.core.count;
     return ops / TimeMatmul(chip.mxu, matmul).IntervalCycles() * chip.core.clock_mhz / 1e6;
   };

@@ -187,7 +187,7 @@ TEST(VectorProgram, ACorruptCommandFaultsOrRuns) {
 }
 
 // Slots: 2 ALU, 1 load, 1 store. Transcendental 2 and 7, cross-lane 4 and 79, latency 10.
-constexpr VectorConfig kUnit{128, 8, 2, 1, 1, 10, 2, 7, 4, 79, 128, 12.5};
+constexpr VectorConfig kUnit{128, 8, 2, 1, 1, 10, 2, 7, 4, 79, 128, 5, 20};
 
 TEST(VectorTiming, IsTheBusiestSlotPlusTheLongestChain) {
   const auto cycles = [](const VectorOperand& operand, const Program& program) {

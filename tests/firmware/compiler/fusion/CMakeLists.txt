@@ -1,1 +1,2 @@
-tpuvp_add_tests(fusion_test tpuvp_compiler)
+tpuvp_add_tests(fusion_test tpuvp_compiler Boost::json)
+add_dependencies(fusion_test tpuvp)
