@@ -153,11 +153,14 @@ class TilingSearch {
       return grid_.RingBytes(*operand.staged, operand.tensor.type) +
              (operand.is_converted() ? BytesBetweenUnits(*operand.staged, operand.mxu_type()) : 0);
     };
+    const MatmulTensor& output = problem_.output;
+    const int64_t output_bytes = output.staged && chosen_[kK]->tiles > 1
+                                     ? grid_.TileBytes(*output.staged, output.tensor.type)
+                                     : ring_bytes(output);
     if (!FitsWeightFifo(ring_bytes(problem_.rhs))) return false;
     int64_t bytes = ring_bytes(problem_.lhs) + ring_bytes(problem_.rhs) +
                     (problem_.epilogue_cycles_per_element > 0
-                         ? BytesBetweenUnits(problem_.accumulator, ElementType::kF32) +
-                               ring_bytes(problem_.output)
+                         ? BytesBetweenUnits(problem_.accumulator, ElementType::kF32) + output_bytes
                          : grid_.RingBytes(problem_.accumulator, ElementType::kF32));
     for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
     return bytes <= machine_.tile_room_bytes;
@@ -269,7 +272,9 @@ class TilingSearch {
   int64_t BytesShortOfPolicy() const {
     const bool is_whole = grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1;
     if (is_whole || !problem_.axes[kBatch].empty() || problem_.lhs.is_converted()) return 0;
-    int64_t bytes = machine_.policy.min_tiles_kib * 1024;
+    // Second slots and sums need the rest of the room, or the policy would leave no choice of
+    // shape.
+    int64_t bytes = std::min(machine_.policy.min_tiles_kib * 1024, machine_.tile_room_bytes / 8);
     for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs, &problem_.output}) {
       if (operand->staged) bytes -= grid_.TileBytes(*operand->staged, operand->tensor.type);
     }

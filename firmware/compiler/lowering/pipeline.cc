@@ -10,6 +10,7 @@ Pipeline::Pipeline(Emitter& emitter, TileGrid grid, int cores, int64_t chain)
     : emitter_(emitter),
       grid_(std::move(grid)),
       cores_(cores),
+      chain_(chain),
       tiles_per_core_(CeilDiv(grid_.Tiles() / chain, cores) * chain),
       iteration_(emitter.NewVariable()) {
   const bool one_core_does_all = tiles_per_core_ == grid_.Tiles();
@@ -108,8 +109,8 @@ Vector::Operand Pipeline::Read(const Strided& tensor, int stage) {
 Vector::Operand Pipeline::Write(const Strided& tensor, int stage, const Expr& condition) {
   if (tensor.space == MemorySpace::kVmem)
     return {tensor.From(TileAt(stage).start), tensor.type, true};
-  const Ring ring =
-      NewRing(emitter_.buffer(tensor.view.buffer).name + "_tile", tensor.MinorFirst(), tensor.type);
+  const Ring ring = NewRing(emitter_.buffer(tensor.view.buffer).name + "_tile", tensor.MinorFirst(),
+                            tensor.type, chain_ == 1);
   Store(ring, tensor, stage + 1, condition);
   return {SlotAt(ring, stage), tensor.type, true};
 }

@@ -38,7 +38,7 @@ class Pipeline {
 
   const Tile& TileAt(int stage);
 
-  // One slot does if a single stage both writes and reads it.
+  // One slot does if no iteration has one stage write the ring and another read it.
   Ring NewRing(std::string name, const Layout& layout, ElementType type,
                bool between_stages = true);
   View SlotAt(const Ring& ring, int stage);
@@ -52,6 +52,7 @@ class Pipeline {
   void Store(const Ring& ring, const Strided& tensor, int stage, const Expr& condition);
   // A tensor's tile as an operand of the vector unit: in place if it is in VMEM.
   Vector::Operand Read(const Strided& tensor, int stage);
+  // The condition must hold only at the end of a chain.
   Vector::Operand Write(const Strided& tensor, int stage, const Expr& condition);
 
   void Add(int stage, Unit unit, const Expr& condition, Block commands);
@@ -70,6 +71,7 @@ class Pipeline {
   Emitter& emitter_;
   TileGrid grid_;
   int cores_;
+  int64_t chain_;
   int64_t tiles_per_core_;
   Block preamble_;
   Expr begin_;

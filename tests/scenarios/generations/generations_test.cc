@@ -78,9 +78,10 @@ constexpr Published kPublished[] = {
 
 TEST_F(Generations, ALargeMatmulReachesNineTenthsOfThePeakAndNoMoreThanAll) {
   for (const auto& [chip, type, tops, gb_s] : kPublished) {
-    // v1 needs activations that fit its Unified Buffer.
-    Time(chip, gb_s < 100 ? Matmul(4096, 4096, 32768, type, type)
-                          : Matmul(16384, 16384, 16384, type, type));
+    // v1 needs activations that fit its Unified Buffer, and v6e a long run under XLA's policies.
+    const int side = chip == std::string_view("v6e") ? 32768 : 16384;
+    Time(chip,
+         gb_s < 100 ? Matmul(4096, 4096, 32768, type, type) : Matmul(side, side, side, type, type));
     EXPECT_THAT(Tops(), AllOf(Ge(0.9 * tops), Le(tops))) << chip << " " << type;
     EXPECT_LE(HbmGbS(), gb_s) << chip;
   }
