@@ -34,9 +34,9 @@ Exit status: 0 success; 1 the simulated program failed or gave a wrong result; 2
 }
 
 int Dispatch(std::vector<std::string> words) {
-  const std::vector<Subcommand> commands = {RunCommand(),    CompileCommand(),  AsmCommand(),
-                                            DisasmCommand(), ChipsCommand(),    SdkCommand(),
-                                            DiffCommand(),   CalibrateCommand()};
+  const std::vector<Subcommand> commands = {RunCommand(),    CompileCommand(), AsmCommand(),
+                                            DisasmCommand(), ChipsCommand(),   SdkCommand(),
+                                            DiffCommand(),   SweepCommand(),   CalibrateCommand()};
   if (words.empty()) {
     fmt::print(stderr, "{}", Usage(commands));
     return kBadInput;

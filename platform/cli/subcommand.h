@@ -48,5 +48,6 @@ Subcommand DiffCommand();
 Subcommand DisasmCommand();
 Subcommand RunCommand();
 Subcommand SdkCommand();
+Subcommand SweepCommand();
 
 }  // namespace tpuvp

@@ -9,11 +9,11 @@ namespace tpuvp {
 
 std::vector<EmbeddedFile> PageFiles();
 
-std::string PageText(std::string_view data_json) {
+std::string PageText(std::string_view name, std::string_view data_json) {
   const std::vector<EmbeddedFile> files = PageFiles();
   std::string page;
   for (const EmbeddedFile& file : files) {
-    if (file.name == "page.html") page = file.text;
+    if (file.name == name) page = file.text;
   }
   for (const EmbeddedFile& file : files) {
     boost::replace_first(page, "{{" + std::string(file.name) + "}}", file.text);

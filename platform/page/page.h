@@ -5,8 +5,8 @@
 
 namespace tpuvp {
 
-// The HTML report, with its style, its scripts and this data inside it. assets/data.d.ts describes
-// the data.
-std::string PageText(std::string_view data_json);
+// A page of assets/, with its style, its scripts and this data inside it. assets/data.d.ts
+// describes the data.
+std::string PageText(std::string_view name, std::string_view data_json);
 
 }  // namespace tpuvp

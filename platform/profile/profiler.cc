@@ -89,7 +89,7 @@ void Profiler::WritePage(const RunRecord& run, const boost::json::object& report
   if (!parts_->overview) return;
   boost::json::object data = parts_->overview->PageData(run, parts_->counters, parts_->path);
   data["report"] = report;
-  WriteOutputFile(out_ / kPageFile, PageText(boost::json::serialize(data)));
+  WriteOutputFile(out_ / kPageFile, PageText("page.html", boost::json::serialize(data)));
 }
 
 std::string Profiler::SummaryText(const boost::json::object& report) const {

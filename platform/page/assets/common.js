@@ -4,6 +4,13 @@
 
 const GRID_COLOUR = '#eef0f3';
 
+Object.assign(Chart.defaults,
+  {animation: false, maintainAspectRatio: false, color: '#6b7785', borderColor: GRID_COLOUR});
+Object.assign(Chart.defaults.font, {family: 'Inter, system-ui, sans-serif', size: 11});
+Chart.defaults.scale.grid.drawBorder = false;
+Chart.defaults.plugins.legend.display = false;
+Chart.defaults.plugins.tooltip.displayColors = false;
+
 /** @type {Record<string, string>} */
 const COLOURS = {
   mxu: '#3f74b5',

@@ -77,3 +77,21 @@ interface PageData {
   /** By region id. */
   vector_ops: Amounts;
 }
+
+// The data inside a sweep's page. docs/sweeps.md describes the figures.
+interface SweepPoint {
+  values: string[];
+  error: string;
+  pareto: boolean;
+  time_us: number;
+  energy_uj: number;
+  mean_power_w: number;
+  mxu_utilisation: number;
+  hbm_utilisation: number;
+}
+
+interface SweepData {
+  program: string;
+  axes: string[];
+  points: SweepPoint[];
+}

@@ -1,2 +1,2 @@
-tpuvp_add_tests(studies_test tpuvp_arch)
+tpuvp_add_tests(studies_test tpuvp_studies)
 add_dependencies(studies_test tpuvp)

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+#include "models/arch/chip_values.h"
+#include "models/arch/input_error.h"
+#include "platform/cli/shared_options.h"
+#include "platform/cli/study_options.h"
+#include "platform/page/page.h"
+#include "platform/run/exit_status.h"
+#include "platform/studies/sweep.h"
+#include "traces/output_file.h"
+
+namespace tpuvp {
+namespace {
+
+namespace fs = std::filesystem;
+
+void AddAxis(const std::string& name, const std::string& option_prefix, const std::string& list,
+             SweepPlan& plan) {
+  auto axis = std::find_if(plan.axes.begin(), plan.axes.end(),
+                           [&](const SweepAxis& other) { return other.name == name; });
+  if (axis == plan.axes.end()) axis = plan.axes.insert(axis, {name, option_prefix, {}});
+  std::vector<std::string> values;
+  for (const std::string& value : boost::split(values, list, [](char c) { return c == ','; })) {
+    axis->values.push_back(boost::trim_copy(value));
+    if (axis->values.back().empty())
+      throw InputError("tpuvp sweep", fmt::format("the list for {} has an empty value", name));
+  }
+}
+
+// A bad value fails its own points, but a misspelt key would fail them all.
+void RequireKnownKey(const Setting& setting) {
+  ChipConfig chip = LoadChip(std::string(kDefaultChip));
+  const std::vector<ChipValue> keys = ValuesOf(chip);
+  if (std::none_of(keys.begin(), keys.end(),
+                   [&](const ChipValue& key) { return key.key == setting.key; }))
+    Apply(setting, chip);
+}
+
+// Changes with the file, and is the same for whatever is no file.
+std::string StampOf(const fs::path& path) {
+  std::error_code missing;
+  return std::to_string(fs::last_write_time(path, missing).time_since_epoch().count()) + ' ';
+}
+
+SweepPlan PlanOf(const CommandLine& line) {
+  if (!fs::exists(*line.operand)) throw InputError(*line.operand, "there is no such file");
+  SweepPlan plan{{*line.operand}, {}, StampOf("/proc/self/exe") + StampOf(*line.operand)};
+  if (!line.Has("values") && !line.Has("input")) plan.shared_words.emplace_back("--timing-only");
+  for (const std::string option : {"input", "define", "max-cycles"}) {
+    for (const std::string& value : line.All(option)) {
+      plan.shared_words.push_back(fmt::format("--{}={}", option, value));
+      plan.fingerprint += StampOf(value.substr(value.find('=') + 1));
+    }
+  }
+  for (const std::string option : {"chip", "topology"}) {
+    for (const std::string& list : line.All(option))
+      AddAxis(option, "--" + option + "=", list, plan);
+  }
+  if (line.Has("chip")) {
+    for (const std::string& chip : plan.axes.front().values) plan.fingerprint += StampOf(chip);
+  }
+  for (const Setting& setting : SettingsOf(line)) {
+    RequireKnownKey(setting);
+    AddAxis(setting.key, "--set=" + setting.key + "=", setting.value, plan);
+  }
+  return plan;
+}
+
+void ShowProgress(size_t done, size_t total) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  fmt::print(stderr, "\r{} of {} points{}", done, total, done == total ? "\n" : "");
+}
+
+int RunSweep(const CommandLine& line) {
+  const SweepPlan plan = PlanOf(line);
+  const fs::path out = line.Text("out").value_or("out");
+  const fs::path journal = out / "sweep.unfinished";
+  const Runner runner = RunnerFor(line, out);
+  for (const char* old : {"sweep.csv", "sweep.html"}) fs::remove(out / old);
+  const std::vector<SweepPoint> points = Sweep(plan, runner, journal, ShowProgress);
+  WriteOutputFile(out / "sweep.csv", SweepCsv(plan, points));
+  WriteOutputFile(out / "sweep.html", PageText("sweep.html", SweepJson(plan, points)));
+  fs::remove(journal);
+
+  const auto has_failed = [](const SweepPoint& point) { return !point.error.empty(); };
+  const size_t failed = std::count_if(points.begin(), points.end(), has_failed);
+  fmt::print("{} points, {} failed, {} on the time / energy Pareto front\nWrote {} and {}\n",
+             points.size(), failed,
+             std::count_if(points.begin(), points.end(),
+                           [](const SweepPoint& point) { return point.on_front; }),
+             (out / "sweep.csv").string(), (out / "sweep.html").string());
+  if (failed > 0)
+    fmt::print(stderr, "The first failure: {}\n",
+               std::find_if(points.begin(), points.end(), has_failed)->error);
+  return failed == points.size() ? kProgramFailed : kSuccess;
+}
+
+}  // namespace
+
+Subcommand SweepCommand() {
+  return {"sweep",
+          "INPUT",
+          "Time a program on every combination of chips, topologies and keys",
+          R"(
+  tpuvp sweep model.mlir --set mxu.rows=64,128,256 --set hbm.bandwidth_gb_s=800,1600 --out study
+  tpuvp sweep layers.csv --chip v4,v5p,v6e
+)",
+          {{"chip", "A,B,...", "Shipped chips or chip files", true},
+           {"topology", "A,B,...", "Shapes of the torus", true},
+           {"set", "KEY=A,B,...", "Values of a key of the chip", true},
+           {"out", "DIR",
+            "Where sweep.csv and sweep.html go (default out); a killed sweep resumes there"},
+           {"values", "", "Compute and check values; by default runs are timing-only"},
+           {"input", "[NAME=]FILE", "A .npy file for every run; implies --values", true},
+           kDefineOption,
+           {"max-cycles", "N", "Fail a point that takes longer"},
+           kJobsOption},
+          RunSweep};
+}
+
+}  // namespace tpuvp
