@@ -73,8 +73,7 @@ class Lowering {
     // The last kernel of an operation is its main one.
     region.detail = kernel.comment;
     kernel.region_id = region.id;
-    kernel.after_all |=
-        (graph_.separate_origins && is_new) || !emitter_.machine().policy.overlap_kernels;
+    kernel.after_all |= graph_.separate_origins && is_new;
     block.push_back({std::move(kernel)});
   }
 
@@ -151,6 +150,7 @@ class Lowering {
     emitter_.PlaceTensor(operand->tensor, staged);
     std::optional<Kernel> kernel = MatmulKernel(step.fusion, emitter_);
     emitter_.PlaceTensor(operand->tensor, home);
+    if (kernel) kernel->after_all = !machine.policy.overlap_kernels;
     return kernel;
   }
 
@@ -163,6 +163,7 @@ class Lowering {
       throw InputError(graph_.file, graph_.origins[fusion.origin].line,
                        "the smallest tiles of this operation do not fit VMEM; raise vmem.size_kib");
     }
+    kernel->after_all |= !fusion.product && !emitter_.machine().policy.overlap_kernels;
     Append(std::move(*kernel), fusion.origin, block);
   }
 

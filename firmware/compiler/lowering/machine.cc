@@ -19,6 +19,7 @@ Machine::Machine(const ChipConfig& chip)
                                                        : vmem_bytes)),
       vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - vmem_bytes / 8),
       cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
+      collective_room_bytes(policy.stage_operand_mib > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
       hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *

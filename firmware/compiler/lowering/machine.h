@@ -30,6 +30,8 @@ class Machine {
   int64_t tile_room_bytes;
   int64_t vmem_tensor_room_bytes;
   int64_t cmem_tensor_room_bytes;
+  // The policy on tiles binds a collective only where staged operands need the rest of VMEM.
+  int64_t collective_room_bytes;
   double copy_latency_cycles;
 
  private:

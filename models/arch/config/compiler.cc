@@ -19,7 +19,7 @@ std::vector<Key> KeysOf(CompilerConfig& config) {
        "XLA policy: the most rows (twice as many of bytes) that stream past one set of weights; 0 "
        "for no such limit"},
       {"compiler.overlap_kernels", Key::Flag{&config.overlap_kernels},
-       "XLA policy if false: a kernel starts only when the one before has ended"},
+       "XLA policy if false: no vector kernel or staged product starts before all else has ended"},
       {"compiler.min_tiles_kib", Key::Integer{&config.min_tiles_kib, 0, 1 << 20},
        "XLA policy: the tiles that one step of a kernel copies are at least this large together"},
       {"compiler.overlap_units", Key::Flag{&config.overlap_units},

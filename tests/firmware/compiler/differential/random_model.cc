@@ -161,7 +161,7 @@ class Generator {
   }
 
   Array RandomDot(const Array& x) {
-    const std::string element = OneOf<std::string>({"bf16", "f32", "i8", "i32"});
+    const std::string element = OneOf<std::string>({"bf16", "f16", "f32", "i8", "i32"});
     DotDimensions dimensions;
     Dims sizes;
     for (const int64_t d : Shuffled(x.rank())) {
