@@ -111,7 +111,8 @@ void Hart::Interpret(Cycle horizon) {
       case ScalarCode("auipc"): d() = pc() + immediate(); break;
       case ScalarCode("jal"): d() = pc() + kInstructionBytes; goto branch;
       case ScalarCode("jalr"):
-        target = (a() + immediate()) & ~uint64_t{1};
+        target = indirect_target = (a() + immediate()) & ~uint64_t{1};
+        indirect_jump_pc = pc();
         d() = pc() + kInstructionBytes;
         goto jump;
       case ScalarCode("beq"): if (a() == b()) goto branch; break;

@@ -49,6 +49,9 @@ class Hart {
   uint64_t instructions = 0;
   // Of the jump after which the interpreter last stopped, to blame if pc cannot be fetched.
   uint64_t jump_pc = 0;
+  // Of the last jalr, to blame if its target holds no code.
+  uint64_t indirect_jump_pc = 0;
+  uint64_t indirect_target = ~uint64_t{0};
 
  private:
   template <bool kOneStep>

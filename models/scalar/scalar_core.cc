@@ -109,7 +109,13 @@ Cycle ScalarCore::Step(Cycle now) {
     Halt();
     const uint64_t pc = hart_.registers.pc;
     const bool fetched = pc % kInstructionBytes == 0 && hart_.memory.Holds(pc, kInstructionBytes);
-    Fail({0, place().peer(), kScalarQueue}, fetched ? pc : hart_.jump_pc, fault.what());
+    const EntryId core = {0, place().peer(), kScalarQueue};
+    if (fetched && pc == hart_.indirect_target && hart_.memory.WordAt(pc) == 0) {
+      Fail(core, hart_.indirect_jump_pc,
+           fmt::format("{} at {:#x}, where this jump leads", fault.what(), pc));
+    } else {
+      Fail(core, fetched ? pc : hart_.jump_pc, fault.what());
+    }
   }
   return sleep_until_;
 }
