@@ -112,7 +112,8 @@ struct Scan {
   int dimension;
 };
 // On the MXUs. The result has the batch dimensions, then the other ones of lhs, then those of rhs.
-// Operand types are as MatmulDescriptor allows, and the result is f32, bf16, f16, i32 or u32.
+// Operands are as MatmulDescriptor allows, or f16, which rounds to bf16. The result is f32, bf16,
+// f16, i32 or u32.
 // A convolution is a Dot of a sliding-window View.
 struct Dot {
   std::vector<int> lhs_batch;
