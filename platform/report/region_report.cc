@@ -22,20 +22,40 @@ uint64_t HbmBytesOf(const Work& work) {
   return work.bytes_read[hbm] + work.bytes_written[hbm];
 }
 
-double OwnCyclesOf(const RunRecord& run, const RegionCounters& region) {
-  return 1.0 * region.own_cycles / (run.chip.core.count * run.topology.chip_count());
+struct Resources {
+  explicit Resources(const Outcome& outcome) {
+    for (const ChipOutcome& chip : outcome.chips) {
+      links += chip.links.size();
+      for (const CoreOutcome& core : chip.cores) {
+        working_cores +=
+            std::any_of(core.queues.begin(), core.queues.end(), [](const QueueCounters& queue) {
+              return queue.queue != kScalarQueue && queue.commands > 0;
+            });
+      }
+    }
+  }
+
+  size_t links = 0;
+  // A core that runs no command has no time to share out.
+  size_t working_cores = 0;
+};
+
+double OwnCyclesOf(const RegionCounters& region, const Resources& resources) {
+  return 1.0 * region.own_cycles / std::max<size_t>(resources.working_cores, 1);
 }
 
 // What the region used of each resource, as a share of what its own time had to offer.
-json::object UtilisationOf(const RunRecord& run, const RegionCounters& region, size_t links) {
+json::object UtilisationOf(const RunRecord& run, const RegionCounters& region,
+                           const Resources& resources) {
   const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
   const auto busy = [&](UnitKind kind) { return region.busy_cycles[static_cast<size_t>(kind)]; };
-  const double ns = 1e3 * run.Microseconds(OwnCyclesOf(run, region));
-  return {{"mxu", share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
-          {"vector", share(busy(UnitKind::kVector), region.own_cycles)},
-          {"hbm", share(HbmBytesOf(region.work),
-                        ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count())},
-          {"links", share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * links)}};
+  const double ns = 1e3 * run.Microseconds(OwnCyclesOf(region, resources));
+  return {
+      {"mxu", share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
+      {"vector", share(busy(UnitKind::kVector), region.own_cycles)},
+      {"hbm", share(HbmBytesOf(region.work),
+                    ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count())},
+      {"links", share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * resources.links)}};
 }
 
 std::string BoundOf(const json::object& utilisation) {
@@ -46,8 +66,8 @@ std::string BoundOf(const json::object& utilisation) {
 }
 
 json::object RegionReport(const RunRecord& run, const RegionDeclaration& declared,
-                          const RegionCounters& region, size_t links) {
-  const json::object utilisation = UtilisationOf(run, region, links);
+                          const RegionCounters& region, const Resources& resources) {
+  const json::object utilisation = UtilisationOf(run, region, resources);
   json::object busy;
   for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
     busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
@@ -61,8 +81,8 @@ json::object RegionReport(const RunRecord& run, const RegionDeclaration& declare
       {"start_cycle", region.last_cycle - SpanOf(region)},
       {"cycles", SpanOf(region)},
       {"time_us", run.Microseconds(SpanOf(region))},
-      {"own_cycles", OwnCyclesOf(run, region)},
-      {"own_time_us", run.Microseconds(OwnCyclesOf(run, region))},
+      {"own_cycles", OwnCyclesOf(region, resources)},
+      {"own_time_us", run.Microseconds(OwnCyclesOf(region, resources))},
       {"bound", BoundOf(utilisation)},
       {"utilisation", utilisation},
       {"commands", region.commands},
@@ -99,8 +119,7 @@ json::object LayerReport(const RunRecord& run, const RegionDeclaration& declared
 }  // namespace
 
 void AddRegions(const RunRecord& run, json::object& report) {
-  size_t links = 0;
-  for (const ChipOutcome& chip : run.outcome.chips) links += chip.links.size();
+  const Resources resources(run.outcome);
   RegionTable undeclared = run.outcome.regions;
   undeclared.erase(0);
   json::array regions;
@@ -108,11 +127,11 @@ void AddRegions(const RunRecord& run, json::object& report) {
   for (const RegionDeclaration& declared : run.regions) {
     const RegionCounters region = undeclared[declared.id];
     undeclared.erase(declared.id);
-    regions.push_back(RegionReport(run, declared, region, links));
+    regions.push_back(RegionReport(run, declared, region, resources));
     if (declared.kind == "layer") layers.push_back(LayerReport(run, declared, region));
   }
   for (const auto& [id, region] : undeclared) {
-    regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region, links));
+    regions.push_back(RegionReport(run, {id, fmt::format("region {}", id)}, region, resources));
   }
   if (!layers.empty()) report["layers"] = std::move(layers);
   report["regions"] = std::move(regions);

@@ -48,7 +48,7 @@ class TaskGraph {
       const Buffer& buffer = emitter_.buffer(use.buffer);
       if (!buffers.insert(use.buffer).second || buffer.space == MemorySpace::kVmem) continue;
       const int64_t bytes = std::max<int64_t>(buffer.bytes, 1);
-      tasks_[index].cycles += emitter_.machine().CopyCycles(buffer.space, bytes, bytes, 1);
+      tasks_[index].cycles += emitter_.machine().CopyCycles(buffer.space, bytes, bytes, bytes, 1);
     }
     if (!buffers.empty()) tasks_[index].cycles += emitter_.machine().copy_latency_cycles;
     AddOwnUses(statement, index);

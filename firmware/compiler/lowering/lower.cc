@@ -301,7 +301,7 @@ Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topolo
     room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
       const double elements = ElementCount(fusion.Extents());
       const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
-                                             kLongRunBytes, machine.cores);
+                                             kLongRunBytes, kLongRunBytes, machine.cores);
       return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
              machine.copy_latency_cycles;
     };

@@ -31,14 +31,15 @@ Machine::Machine(const ChipConfig& chip)
       burst_bytes_(chip.hbm.burst_bytes),
       row_miss_bytes_(chip.hbm.row_miss_ns * chip.hbm.channel_gb_s) {}
 
-double Machine::CopyCycles(MemorySpace space, double bytes, int64_t run_bytes,
+double Machine::CopyCycles(MemorySpace space, double bytes, int64_t run_bytes, int64_t pitch_bytes,
                            int busy_cores) const {
   const double runs = bytes / run_bytes;
   const double cycles = std::max(bytes / vmem_bytes_per_cycle_, runs / runs_per_cycle_);
   if (space == MemorySpace::kVmem) return cycles;
   if (space == MemorySpace::kCmem)
     return std::max(cycles, bytes * busy_cores / cmem_bytes_per_cycle_);
-  const double paid_bytes = std::max<double>(RoundUp(run_bytes, burst_bytes_), row_miss_bytes_);
+  const double paid_bytes = std::max<double>(RoundUp(run_bytes, burst_bytes_),
+                                             std::min<double>(row_miss_bytes_, pitch_bytes));
   return std::max(cycles, runs * paid_bytes * busy_cores / hbm_bytes_per_cycle_);
 }
 

@@ -18,8 +18,10 @@ class Machine {
  public:
   explicit Machine(const ChipConfig& chip);
 
-  // For a copy in contiguous runs of `run_bytes`, while `busy_cores` cores each make one.
-  double CopyCycles(MemorySpace space, double bytes, int64_t run_bytes, int busy_cores) const;
+  // For a copy in contiguous runs of `run_bytes`, `pitch_bytes` apart, while `busy_cores` cores
+  // each make one.
+  double CopyCycles(MemorySpace space, double bytes, int64_t run_bytes, int64_t pitch_bytes,
+                    int busy_cores) const;
 
   int cores;
   MxuConfig mxu;
@@ -40,7 +42,7 @@ class Machine {
   double vmem_bytes_per_cycle_;
   double runs_per_cycle_;
   int64_t burst_bytes_;
-  // A shorter run takes as long as this one, since it has to open a row.
+  // A shorter run takes as long as this one, if it has to open a row.
   double row_miss_bytes_;
 };
 

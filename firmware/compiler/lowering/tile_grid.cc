@@ -1,6 +1,7 @@
 #include "firmware/compiler/lowering/tile_grid.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "models/arch/arithmetic.h"
 
@@ -55,12 +56,17 @@ std::vector<int64_t> TileGrid::DenseStrides(const Layout& layout, ElementType ty
 double TileGrid::CopyCycles(const Machine& machine, const Strided& tensor, const Layout& layout,
                             int busy_cores) const {
   int64_t run_bytes = BytesOf(tensor.type);
+  int64_t pitch_bytes = std::numeric_limits<int64_t>::max();
   for (const int axis : layout) {
     if (tile[axis] == 1) continue;
-    if (tensor.view.strides[axis] != run_bytes) break;
+    if (tensor.view.strides[axis] != run_bytes) {
+      pitch_bytes = std::abs(tensor.view.strides[axis]);
+      break;
+    }
     run_bytes *= tile[axis];
   }
-  return machine.CopyCycles(tensor.space, TileBytes(layout, tensor.type), run_bytes, busy_cores);
+  return machine.CopyCycles(tensor.space, TileBytes(layout, tensor.type), run_bytes, pitch_bytes,
+                            busy_cores);
 }
 
 int64_t BalancedTile(int64_t extent, int64_t parts, int64_t unit) {
