@@ -14,7 +14,7 @@ namespace {
 
 // What the scalar core needs to issue one command, and the rest of an iteration.
 constexpr double kCommandIssueCycles = 18;
-constexpr double kIterationIssueCycles = 400;
+constexpr double kIterationIssueCycles = 900;
 // Breaks near ties toward fewer, longer commands.
 constexpr double kCommandPenaltyCycles = 1;
 
