@@ -7,6 +7,7 @@
 
 #include "platform/report/energy_report.h"
 #include "platform/report/region_report.h"
+#include "platform/report/share.h"
 
 namespace tpuvp {
 namespace {
@@ -16,8 +17,6 @@ namespace json = boost::json;
 constexpr size_t kListedChips = 4;
 constexpr size_t kListedLinks = 16;
 constexpr std::string_view kMemoryNames[] = {"scalar", "vmem", "cmem", "hbm"};
-
-double Share(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 UnitKind KindOf(QueueId queue) {
   if (IsMxuQueue(queue)) return UnitKind::kMxu;

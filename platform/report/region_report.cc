@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
+#include "platform/report/share.h"
+
 namespace tpuvp {
 namespace {
 
@@ -47,15 +49,14 @@ double OwnCyclesOf(const RegionCounters& region, const Resources& resources) {
 // What the region used of each resource, as a share of what its own time had to offer.
 json::object UtilisationOf(const RunRecord& run, const RegionCounters& region,
                            const Resources& resources) {
-  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
   const auto busy = [&](UnitKind kind) { return region.busy_cycles[static_cast<size_t>(kind)]; };
   const double ns = 1e3 * run.Microseconds(OwnCyclesOf(region, resources));
   return {
-      {"mxu", share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
-      {"vector", share(busy(UnitKind::kVector), region.own_cycles)},
-      {"hbm", share(HbmBytesOf(region.work),
+      {"mxu", Share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
+      {"vector", Share(busy(UnitKind::kVector), region.own_cycles)},
+      {"hbm", Share(HbmBytesOf(region.work),
                     ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count())},
-      {"links", share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * resources.links)}};
+      {"links", Share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * resources.links)}};
 }
 
 std::string BoundOf(const json::object& utilisation) {
@@ -100,7 +101,6 @@ json::object LayerReport(const RunRecord& run, const RegionDeclaration& declared
   const Work& work = region.work;
   const Cycle arrays = run.topology.chip_count() * run.chip.core.count * mxu.count;
   const Cycle cycles = SpanOf(region);
-  const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
   const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
   const auto vmem = static_cast<size_t>(MemorySpace::kVmem);
   return {{"name", declared.name},
@@ -108,8 +108,8 @@ json::object LayerReport(const RunRecord& run, const RegionDeclaration& declared
           {"cycles", cycles},
           {"mxu_cycles", work.array_cycles},
           {"stall_cycles", cycles - std::min(cycles, work.array_cycles / arrays)},
-          {"utilisation", share(work.array_cycles, 1.0 * cycles * arrays)},
-          {"mapping_efficiency", share(work.macs, work.padded_macs)},
+          {"utilisation", Share(work.array_cycles, 1.0 * cycles * arrays)},
+          {"mapping_efficiency", Share(work.macs, work.padded_macs)},
           {"hbm_read_bytes", work.bytes_read[hbm]},
           {"hbm_written_bytes", work.bytes_written[hbm]},
           {"vmem_read_bytes", work.bytes_read[vmem]},
