@@ -30,3 +30,11 @@ function(tpuvp_add_library name)
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} fmt::fmt)
 endfunction()
+
+# Sets the variable to tpuvp_FOLDER for each folder of models, so that no list has to name a new one.
+function(tpuvp_model_libraries variable)
+  file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/models"
+       "${PROJECT_SOURCE_DIR}/models/*/CMakeLists.txt")
+  list(TRANSFORM folders REPLACE "(.+)/.+" "tpuvp_\\1")
+  set(${variable} ${folders} PARENT_SCOPE)
+endfunction()

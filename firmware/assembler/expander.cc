@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "firmware/assembler/assembler.h"
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

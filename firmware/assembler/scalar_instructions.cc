@@ -4,7 +4,7 @@
 #include "firmware/assembler/encoding.h"
 #include "firmware/assembler/keywords.h"
 #include "firmware/assembler/scalar_operands.h"
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {
@@ -208,7 +208,7 @@ void Insn(Assembly& assembly, std::string_view text) {
 
 void AddScalarInstructions(Keywords& keywords) {
   std::map<std::string_view, Mnemonic> mnemonics;
-  for (const ScalarOpInfo& op : kScalarOps) mnemonics[op.mnemonic].code = &op - kScalarOps;
+  for (const ScalarOpInfo& op : kScalarOps) mnemonics[op.mnemonic].code = &op - kScalarOps.data();
   for (const Step& step : kPseudoSteps) mnemonics[step.mnemonic].steps.push_back(step);
   for (const auto& [name, mnemonic] : mnemonics) keywords.emplace(name, mnemonic);
 

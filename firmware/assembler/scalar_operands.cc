@@ -2,7 +2,7 @@
 
 #include "models/arch/csrs.h"
 #include "models/arch/operand_syntax.h"
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

@@ -2,22 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
-
 #include "firmware/assembler/scanner.h"
-#include "models/arch/descriptor_fields.h"
 #include "models/arch/named_constants.h"
+#include "models/arch/units.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 
 Symbols::Symbols(Expressions& expressions) : expressions_(expressions) {
   const auto predefine = [this](const std::string& name, int64_t value) {
-    Define(boost::to_upper_copy(name), Symbol::State::kPredefined, Constant(value), {});
+    Define(UpperCase(name), Symbol::State::kPredefined, Constant(value), {});
   };
-  for (const NamedConstant& constant : kNamedConstants) {
-    predefine(std::string(constant.name), constant.value);
+  for (const NamedConstant& constant : NamedConstants()) {
+    predefine(constant.name, constant.value);
   }
-  for (const DescriptorLayout& layout : kDescriptorLayouts) {
+  for (const DescriptorLayout& layout : DescriptorLayouts()) {
     predefine(fmt::format("{}_size", layout.name), layout.bytes);
     for (const DescriptorField& field : layout) {
       predefine(fmt::format("{}_{}", layout.name, field.name), field.offset);

@@ -5,8 +5,8 @@
 
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/descriptor_fields.h"
-#include "models/arch/spelling.h"
+#include "models/arch/units.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {
@@ -101,7 +101,7 @@ void EmitField(Assembly& assembly, const DescriptorField& field, std::string_vie
 Handler Descriptor(const DescriptorLayout& layout) {
   std::vector<std::string_view> names;
   for (const DescriptorField& field : layout) names.emplace_back(field.name);
-  return [&layout, names](Assembly& assembly, std::string_view text) {
+  return [layout, names](Assembly& assembly, std::string_view text) {
     const Fields fields(text, names);
     const uint64_t start = assembly.section().fixed_bytes;
     const auto pad_to = [&](int offset) {
@@ -161,7 +161,7 @@ void Torus(Assembly& assembly, std::string_view text) {
 }  // namespace
 
 void AddTpuDirectives(Keywords& keywords) {
-  for (const DescriptorLayout& layout : kDescriptorLayouts) {
+  for (const DescriptorLayout& layout : DescriptorLayouts()) {
     keywords[".tpu." + std::string(layout.name)] = Descriptor(layout);
   }
   keywords[".tpu.argument"] = Tensor(TensorRole::kArgument);

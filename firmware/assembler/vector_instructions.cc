@@ -2,7 +2,7 @@
 
 #include "firmware/assembler/keywords.h"
 #include "models/arch/arithmetic.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 #include "models/arch/operand_syntax.h"
 
 namespace tpuvp::assembler {

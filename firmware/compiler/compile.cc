@@ -15,8 +15,8 @@
 #include "firmware/compiler/tile/tile_text.h"
 #include "firmware/compiler/tile/walk.h"
 #include "models/arch/chip_config.h"
-#include "models/arch/input_error.h"
 #include "models/arch/topology.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -6,10 +6,10 @@
 #include "firmware/compiler/stablehlo/reader.h"
 #include "firmware/compiler/transformer/transformer.h"
 #include "models/arch/chip_config.h"
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
 #include "models/arch/topology.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::compiler {
 namespace {

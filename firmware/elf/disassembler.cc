@@ -8,10 +8,10 @@
 #include "firmware/elf/elf_file.h"
 #include "firmware/elf/elf_reader.h"
 #include "firmware/elf/manifest_text.h"
-#include "models/arch/descriptor_fields.h"
 #include "models/arch/descriptor_text.h"
 #include "models/arch/instruction_text.h"
 #include "models/arch/scalar_isa.h"
+#include "models/arch/units.h"
 
 namespace tpuvp {
 namespace {
@@ -91,7 +91,7 @@ class Listing {
   }
 
   size_t AddDescriptor(uint64_t address, std::string_view bytes, std::string_view name) {
-    for (const DescriptorLayout& layout : kDescriptorLayouts) {
+    for (const DescriptorLayout& layout : DescriptorLayouts()) {
       if (layout.name != name || bytes.size() < static_cast<size_t>(layout.bytes)) continue;
       AddLine(address, fmt::format(".tpu.{} {}", name, DescriptorText(layout, bytes.data())));
       return layout.bytes;

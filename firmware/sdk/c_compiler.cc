@@ -1,18 +1,18 @@
 #include "firmware/sdk/c_compiler.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 
 #include "firmware/elf/elf_reader.h"
 #include "firmware/sdk/isa_header.h"
-#include "models/arch/embedded_file.h"
-#include "models/arch/external_tool.h"
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/embedded_file.h"
+#include "models/base/external_tool.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
+#include "models/base/with_place.h"
 
 namespace tpuvp {
 
@@ -31,20 +31,12 @@ void WriteFile(const fs::path& path, std::string_view text) {
   }
 }
 
-void RunCompiler(std::vector<std::string> arguments, const std::string& source) {
-  std::vector<char*> pointers;
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  pid_t process = 0;
-  if (const int error =
-          posix_spawnp(&process, kCompiler, nullptr, nullptr, pointers.data(), environ)) {
-    throw InputError(source, std::string("cannot run ") + kCompiler + ": " +
-                                 std::generic_category().message(error) +
-                                 "; Debian has it in gcc-riscv64-unknown-elf");
-  }
-  int status = -1;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) continue;
-  if (status != 0) throw InputError(source, "does not compile");
+void RunCompiler(std::vector<std::string> command, const std::string& source) {
+  if (isatty(STDERR_FILENO) != 0) command.emplace_back("-fdiagnostics-color=always");
+  const ToolResult result =
+      WithPlace(source, [&] { return RunTool(command, ".", "gcc-riscv64-unknown-elf"); });
+  std::cerr << result.err;
+  if (!result.succeeded()) throw InputError(source, "does not compile");
 }
 
 }  // namespace

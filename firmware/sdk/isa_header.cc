@@ -7,10 +7,11 @@
 #include "firmware/elf/executable.h"
 #include "firmware/elf/manifest_notes.h"
 #include "models/arch/csrs.h"
-#include "models/arch/descriptor_fields.h"
 #include "models/arch/named_constants.h"
 #include "models/arch/operand_syntax.h"
 #include "models/arch/scalar_isa.h"
+#include "models/arch/units.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp {
 namespace {
@@ -30,15 +31,9 @@ typedef uint64_t tpu_address;
 
 )";
 
-std::string UpperCase(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) c = static_cast<char>(std::toupper(c));
-  return upper;
-}
-
 std::string Constants() {
   std::string text = fmt::format("#define TPU_ISA_VERSION {}\n", kIsaVersion);
-  for (const auto& [name, value, summary] : kNamedConstants) {
+  for (const auto& [name, value, summary] : NamedConstants()) {
     text += fmt::format("#define TPU_{} {:#x}L  // {}\n", name, value, summary);
   }
   std::string types;
@@ -110,8 +105,8 @@ std::string Instruction(const ScalarOpInfo& op) {
   }
   return fmt::format(
       "\n// {}\nTPU_INLINE void {} {{\n"
-      "  __asm__ volatile(\".insn r4 {:#x}, {}, 0, x0, {}\" : : {} : \"memory\");\n}}\n",
-      op.summary, signature, kTpuOpcode, op.match >> 12, registers, inputs);
+      "  __asm__ volatile(\".insn r4 {:#x}, {}, {}, x0, {}\" : : {} : \"memory\");\n}}\n",
+      op.summary, signature, kTpuOpcode, Funct3Of(op.match), Funct2Of(op.match), registers, inputs);
 }
 
 std::string CsrFunctions(const CsrInfo& csr) {
@@ -160,7 +155,7 @@ std::string VectorRegisters() {
 
 std::string IsaHeader() {
   std::string text = std::string(kPreamble) + Constants() + NoteConstants();
-  for (const DescriptorLayout& layout : kDescriptorLayouts) text += Struct(layout);
+  for (const DescriptorLayout& layout : DescriptorLayouts()) text += Struct(layout);
   for (const ScalarOpInfo& op : kScalarOps) {
     if ((op.match & kOpcodeMask) == kTpuOpcode) text += Instruction(op);
   }

@@ -8,10 +8,10 @@
 
 #include "models/arch/chip_values.h"
 #include "models/arch/config/key.h"
-#include "models/arch/embedded_file.h"
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
-#include "models/arch/toml_input.h"
+#include "models/base/embedded_file.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
+#include "models/base/toml_input.h"
 
 namespace tpuvp {
 

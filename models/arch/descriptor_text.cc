@@ -4,7 +4,6 @@
 
 #include <cstring>
 
-#include "models/arch/descriptor_fields.h"
 #include "models/arch/memory_map.h"
 
 namespace tpuvp {
@@ -44,6 +43,11 @@ std::string FieldText(const DescriptorField& field, const void* descriptor) {
 }
 
 }  // namespace
+
+std::string PeerText(Peer peer) {
+  if (peer == kThisCore) return "";
+  return peer == kHostPeer ? " peer=host" : fmt::format(" peer={}", peer);
+}
 
 std::string AddressText(uint64_t address) {
   const std::optional<MemorySpace> space = SpaceOf(address);

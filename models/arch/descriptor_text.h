@@ -2,17 +2,18 @@
 
 #include <string>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 
 // A descriptor's fields on one line, as its directive would take them, without those that are
 // zero: "source=HBM_BASE+0x100, destination=VMEM_BASE, row_bytes=256". Any bytes are safe.
 
 namespace tpuvp {
 
-struct DescriptorLayout;
-
 std::string DescriptorText(const VectorOperand& operand);
 std::string DescriptorText(const DescriptorLayout& layout, const void* bytes);
+
+// " peer=3", or nothing for this core.
+std::string PeerText(Peer peer);
 
 // "VMEM_BASE+0x200"
 std::string AddressText(uint64_t address);

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
+#include "models/arch/commands/matmul.h"
 #include "models/arch/config/mxu.h"
-#include "models/arch/descriptors.h"
 
 // What a matmul command costs. The MXU model and the compiler's cost model both ask here, and the
 // chip's MxuDesign answers.

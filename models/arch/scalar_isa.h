@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
+
+#include "models/arch/units.h"
 
 // The scalar core's instructions: RV64IM, Zicsr, and the TPU instructions in the custom-0 opcode.
 
@@ -43,6 +46,20 @@ struct ScalarOpInfo {
   ScalarForm form;
   std::string_view summary;
 };
+
+inline constexpr uint32_t kOpcodeMask = 0x7f;
+inline constexpr uint32_t kTpuOpcode = 0x0b;
+
+// Of a TPU instruction, which has the R4 format.
+constexpr uint32_t Funct3Of(uint32_t word) { return word >> 12 & 7; }
+constexpr uint32_t Funct2Of(uint32_t word) { return word >> 25 & 3; }
+constexpr EntryKind EntryKindOf(uint32_t word) {
+  return static_cast<EntryKind>(Funct2Of(word) << 3 | Funct3Of(word));
+}
+constexpr uint32_t TpuMatch(EntryKind kind) {
+  const auto number = static_cast<uint32_t>(kind);
+  return (number >> 3) << 25 | (number & 7) << 12 | kTpuOpcode;
+}
 
 namespace scalar_table {
 
@@ -128,20 +145,32 @@ inline constexpr ScalarOpInfo kRows[] = {
     {0x00006073, "csrrsi", F::kCsrImmediate, "Read a CSR and set bits"},
     {0x00007073, "csrrci", F::kCsrImmediate, "Read a CSR and clear bits"},
 
-    {0x0000000b, "tpu.matmul", F::kQueueDescriptor, "Queue a matrix product on an MXU"},
-    {0x0000100b, "tpu.vector", F::kDescriptor, "Queue a vector program over a tile"},
-    {0x0000200b, "tpu.dma", F::kQueueDescriptor, "Queue a copy on a DMA queue"},
-    {0x0000300b, "tpu.wait", F::kQueueSemaphore, "Hold the queue until the semaphore reaches the count, then subtract it"},
-    {0x0000400b, "tpu.signal", F::kQueueSemaphore, "Add the count to the semaphore once the queue's earlier entries have ended"},
-    {0x0000500b, "tpu.selftest", F::kQueueDescriptor, "Queue an MXU's self-test, perhaps after switching in a spare row"},
+    {TpuMatch(EntryKind::kWait), "tpu.wait", F::kQueueSemaphore, "Hold the queue until the semaphore reaches the count, then subtract it"},
+    {TpuMatch(EntryKind::kSignal), "tpu.signal", F::kQueueSemaphore, "Add the count to the semaphore once the queue's earlier entries have ended"},
 };
 // clang-format on
 
+constexpr size_t CommandCount() {
+  size_t count = 0;
+  for (const UnitCommand& command : kCommands) count += command.exists() ? 1 : 0;
+  return count;
+}
+
+constexpr auto WithCommands() {
+  std::array<ScalarOpInfo, std::size(kRows) + CommandCount()> rows{};
+  size_t next = 0;
+  for (const ScalarOpInfo& row : kRows) rows[next++] = row;
+  for (const UnitCommand& command : kCommands) {
+    if (!command.exists()) continue;
+    const F form = InfoOf(command.unit).has_several_queues() ? F::kQueueDescriptor : F::kDescriptor;
+    rows[next++] = {TpuMatch(command.info.kind), command.info.mnemonic, form, command.info.summary};
+  }
+  return rows;
+}
+
 }  // namespace scalar_table
 
-inline constexpr const auto& kScalarOps = scalar_table::kRows;
-inline constexpr uint32_t kOpcodeMask = 0x7f;
-inline constexpr uint32_t kTpuOpcode = 0x0b;
+inline constexpr auto kScalarOps = scalar_table::WithCommands();
 
 // An instruction's code is its row. For `case ScalarCode("addi"):`, where a misspelling does not
 // compile.

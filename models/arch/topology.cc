@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstdlib>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -47,8 +47,7 @@ class Schedule {
         Uses(VectorSlot::kTranscendental) * unit_.transcendental_cycles,
         Uses(VectorSlot::kCrossLane) * unit_.cross_lane_cycles};
     const auto busiest = std::max_element(cycles.begin(), cycles.end());
-    return {static_cast<int64_t>(std::ceil(*busiest)), unit_.latency_cycles + longest_chain_,
-            static_cast<VectorSlot>(busiest - cycles.begin())};
+    return {static_cast<int64_t>(std::ceil(*busiest)), unit_.latency_cycles + longest_chain_};
   }
 
  private:

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/arch/commands/vector.h"
 #include "models/arch/config/vector.h"
-#include "models/arch/descriptors.h"
 #include "models/arch/vector_isa.h"
 
 // What a vector command costs. The vector unit's model and the compiler's cost model both ask here.
@@ -42,7 +42,6 @@ int64_t VectorsAlong(const VectorConfig& unit, const VectorDescriptor& tile, int
 struct VectorTiming {
   int64_t issue_cycles = 0;    // Of the busiest slot, over the whole tile.
   int64_t latency_cycles = 0;  // Of the longest chain of dependent instructions.
-  VectorSlot busiest_slot = VectorSlot::kNone;
 
   int64_t Cycles() const { return issue_cycles + latency_cycles; }
 };

@@ -7,13 +7,10 @@
 
 #include "models/arch/array_format.h"
 #include "models/arch/memory_map.h"
-#include "models/arch/queues.h"
+#include "models/arch/units.h"
 #include "models/common/cycle.h"
 
 namespace tpuvp {
-
-enum class UnitKind : uint8_t { kScalar, kVector, kMxu, kDma };
-inline constexpr std::string_view kUnitKindNames[] = {"scalar", "vector", "mxu", "dma"};
 
 // How the integer sums of approximate MXUs differ from exact ones, command by command.
 struct ArithmeticError {
@@ -51,23 +48,26 @@ struct Work {
   Work& operator+=(const Work& other);
 };
 
-// A stall on a semaphore is put down to whoever sent the signal that ended it. The first four are
-// this core's units, in the order of UnitKind.
+// A stall on a semaphore is put down to whoever sent the signal that ended it. The first
+// reasons are this core's units.
 enum class StallReason : uint8_t {
-  kScalar,
-  kVector,
-  kMxu,
-  kDma,
-  kOtherCore,
+  kOtherCore = std::size(kUnits),
   kOtherChip,
   kHost,
   kQueueFull,   // Scalar core only.
   kDraining,    // Scalar core only: its exit waits for its queues to empty.
   kUnfinished,  // The run ended during the stall.
 };
-inline constexpr std::string_view kStallReasonNames[] = {
-    "scalar",     "vector", "mxu",        "dma",      "other_core",
-    "other_chip", "host",   "queue_full", "draining", "unfinished"};
+inline constexpr size_t kStallReasons = static_cast<size_t>(StallReason::kUnfinished) + 1;
+
+constexpr StallReason StallOn(UnitKind unit) { return static_cast<StallReason>(unit); }
+
+constexpr std::string_view NameOf(StallReason reason) {
+  constexpr std::string_view kOthers[] = {"other_core", "other_chip", "host",
+                                          "queue_full", "draining",   "unfinished"};
+  const auto index = static_cast<size_t>(reason);
+  return index < std::size(kUnits) ? kUnits[index].name : kOthers[index - std::size(kUnits)];
+}
 
 // A queue is busy while any of its commands runs, stalled while none does and a wait holds it, and
 // otherwise idle. The scalar core is queue 0.
@@ -77,7 +77,7 @@ struct QueueCounters {
   Cycle stalled_cycles = 0;
   Cycle idle_cycles = 0;
   // By StallReason. They sum to stalled_cycles.
-  std::array<Cycle, std::size(kStallReasonNames)> stall_cycles{};
+  std::array<Cycle, kStallReasons> stall_cycles{};
   uint64_t commands = 0;
   uint64_t waits = 0;
   uint64_t signals = 0;
@@ -90,7 +90,7 @@ struct RegionCounters {
   Cycle last_cycle = 0;        // Of the last end.
   Cycle own_cycles = 0;        // As each core's RegionLedger charges them, summed over cores.
   // By UnitKind, summed over queues. Where commands of a queue overlap, the earlier one counts.
-  std::array<Cycle, std::size(kUnitKindNames)> busy_cycles{};
+  std::array<Cycle, std::size(kUnits)> busy_cycles{};
   uint64_t commands = 0;
   Work work;
 };

@@ -55,7 +55,7 @@ Energy EnergyPrices::Of(const Work& work) const {
       idle_cell_pj * (work.padded_macs - std::min(products, work.padded_macs)) +
       array_write_pj * work.array_written_bytes;
   energy[EnergyPart::kVector] = vector_op_pj * work.vector_ops;
-  energy[EnergyPart::kIci] = link_byte_pj * work.remote_bytes;
+  energy[EnergyPart::kLinks] = link_byte_pj * work.remote_bytes;
   for (size_t space = 0; space < byte_pj.size(); ++space) {
     energy[kMemoryParts[space]] =
         byte_pj[space] * (work.bytes_read[space] + work.bytes_written[space]);

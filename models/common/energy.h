@@ -11,9 +11,9 @@ namespace tpuvp {
 
 struct ChipConfig;
 
-enum class EnergyPart : uint8_t { kMxu, kVector, kScalar, kVmem, kCmem, kHbm, kIci, kStatic };
+enum class EnergyPart : uint8_t { kMxu, kVector, kScalar, kVmem, kCmem, kHbm, kLinks, kStatic };
 inline constexpr std::string_view kEnergyPartNames[] = {"mxu",  "vector", "scalar", "vmem",
-                                                        "cmem", "hbm",    "ici",    "static"};
+                                                        "cmem", "hbm",    "links",  "static"};
 
 struct Energy {
   std::array<double, std::size(kEnergyPartNames)> picojoules{};

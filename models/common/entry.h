@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "models/arch/queues.h"
+#include "models/arch/units.h"
 #include "models/common/counters.h"
 #include "models/common/cycle.h"
 
@@ -20,8 +18,6 @@ struct EntryId {
   Peer core = 0;
   QueueId queue = 0;
 };
-
-enum class EntryKind : uint8_t { kWait, kSignal, kMatmul, kVector, kDma, kSelfTest };
 
 struct Command;
 
@@ -37,14 +33,11 @@ struct Entry {
   Peer peer = kThisCore;
   uint32_t count = 0;
 
-  bool is_command() const { return kind >= EntryKind::kMatmul; }
+  bool is_command() const { return kind != EntryKind::kWait && kind != EntryKind::kSignal; }
+  bool Is(const CommandInfo& command) const { return kind == command.kind; }
   Command& command();
   const Command& command() const;
 };
-
-// The words of a vector program, through its v.halt. Commands that run an unchanged program get
-// the same pointer, so it can key a cache of decoded programs.
-using VectorProgramWords = std::vector<uint64_t>;
 
 struct SelfTestVerdict {
   uint32_t cells = 0;  // That are faulty.
@@ -53,13 +46,8 @@ struct SelfTestVerdict {
   uint16_t col = 0;
 };
 
-// A matmul, a self-test, a vector command or a copy. It stays where it is from its issue until it
-// has ended.
-struct Command : Entry {
-  // Copied at issue. A vector command's has its operands and parameters too, and their counts are
-  // within kMaxVectorOperands and kMaxVectorParameters. Nothing else has been checked.
-  std::vector<uint8_t> descriptor;
-  std::shared_ptr<const VectorProgramWords> program;
+// An entry with a descriptor. It stays where it is from its issue until it has ended.
+struct Command : Entry, CommandOperands {
   bool touches_scalar_memory = false;
 
   // Zero at issue. The unit fills it in before the command ends.
@@ -70,23 +58,19 @@ struct Command : Entry {
   Cycle start_cycle = 0;
   Cycle end_cycle = kNever;
   bool ended = false;
-
-  template <typename Part>
-  Part Read(size_t offset = 0) const {
-    Part part;
-    std::memcpy(&part, descriptor.data() + offset, sizeof part);
-    return part;
-  }
 };
 
 inline Command& Entry::command() { return static_cast<Command&>(*this); }
 inline const Command& Entry::command() const { return static_cast<const Command&>(*this); }
 
-// "scalar", "vector", "mxu1", "dma0".
-std::string QueueName(QueueId queue);
-UnitKind UnitKindOf(QueueId queue);
-
 // One line with the operands, such as "matmul m=256 k=128 n=128 ..." or "wait semaphore=3 count=1".
 std::string Describe(const Entry& entry);
+
+// Its name and every field that is not zero: "selftest repair=1, row=3".
+std::string FieldsText(const Command& command);
+
+// See FootprintFunction.
+void AppendFootprints(const Command& command, const VectorShape& shape,
+                      std::vector<Footprint>& footprints);
 
 }  // namespace tpuvp

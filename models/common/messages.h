@@ -60,7 +60,7 @@ inline SyncRequest ArrivalSignal(const Command& copy, Peer peer, SemaphoreId sem
 // Sync unit to queue: its wait has passed.
 struct Grant {
   QueueId queue = 0;
-  StallReason reason = StallReason::kScalar;
+  StallReason reason{};
   uint64_t sender() const { return 0; }
 };
 

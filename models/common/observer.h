@@ -7,7 +7,7 @@
 
 namespace tpuvp {
 
-// Sees a run without changing it. AppendFootprints (footprint.h) gives the bytes that a command
+// Sees a run without changing it. AppendFootprints (entry.h) gives the bytes that a command
 // touches.
 //
 // Scalar cores call ahead of the kernel's time, each in its program order. All other calls come at

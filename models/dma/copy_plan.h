@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 #include "models/arch/memory_map.h"
 #include "models/memory/memory_ports.h"
 #include "models/memory/strided_bytes.h"

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 #include "models/common/messages.h"
 
 // What a DMA engine exchanges with its chip's router. All of it is plain data.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 
 namespace tpuvp {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/matmul.h"
 #include "models/common/counters.h"
 
 // For arrays whose integer sums may differ from the exact ones. Commands must be valid and not

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/matmul.h"
 
 namespace tpuvp {
 

@@ -51,7 +51,7 @@ Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConf
       stuck_cells_(place, chip.mxu, index) {}
 
 MatmulTiming Mxu::Admit(Command& command) const {
-  if (command.kind == EntryKind::kSelfTest) throw Fault("this MXU has no self-test");
+  if (command.Is(kSelfTestCommand)) throw Fault("this MXU has no self-test");
   const auto matmul = command.Read<MatmulDescriptor>();
   CheckMatmul(matmul, design_.Limits(config_, matmul.rhs_type), vmem_bytes_,
               design_.WidestIntegerBytes());
@@ -73,14 +73,14 @@ Cycle Mxu::StartSelfTest(Command& command, Cycle now) {
   if (test.row >= config_.rows) {
     throw Fault(fmt::format("selftest row is {}; this MXU has {}", test.row, config_.rows));
   }
-  command.work.array_cycles = config_.rows * config_.self_test_row_cycles;
+  command.work.array_cycles = config_.rows * config_.selftest_row_cycles;
   array_free_at_ = std::max(now, array_free_at_) + command.work.array_cycles;
   EndAt(command, array_free_at_);
   return array_free_at_;
 }
 
 Cycle Mxu::Start(Command& command, Cycle now) {
-  if (command.kind == EntryKind::kSelfTest) return StartSelfTest(command, now);
+  if (command.Is(kSelfTestCommand)) return StartSelfTest(command, now);
   const MatmulTiming timing = Admit(command);
   const Cycle enters_array = std::max(now + timing.preload_cycles, array_free_at_);
   array_free_at_ = enters_array + timing.array_cycles;
@@ -99,7 +99,7 @@ void Mxu::OnReset() {
 }
 
 void Mxu::End(Command& command, Cycle now) {
-  if (command.kind == EntryKind::kSelfTest) {
+  if (command.Is(kSelfTestCommand)) {
     command.verdict = stuck_cells_.Test(command);
     return;
   }

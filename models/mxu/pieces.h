@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "models/arch/bits.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/matmul.h"
 
 // How an operand's elements become the values that the array multiplies.
 

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "models/arch/config/mxu.h"
-#include "models/arch/descriptors.h"
 #include "models/common/fault_ledger.h"
 
 namespace tpuvp {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/arch/arithmetic.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "models/rtl/verilator.h"
 
 namespace tpuvp {

@@ -11,10 +11,10 @@
 #include <set>
 #include <sstream>
 
-#include "models/arch/embedded_file.h"
-#include "models/arch/external_tool.h"
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/embedded_file.h"
+#include "models/base/external_tool.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
 
 namespace tpuvp {
 
@@ -81,8 +81,8 @@ class Builder {
   fs::path InWork(std::string_view name) const { return fs::path(work_.path()) / name; }
 
   std::string Run(const std::vector<std::string>& command) const {
-    const ToolResult result = RunTool(command, work_);
-    if (result.succeeded) return result.out;
+    const ToolResult result = RunTool(command, work_.path());
+    if (result.succeeded()) return result.out;
     std::istringstream lines(result.err.substr(0, kMaxMessageBytes));
     std::string message;
     for (std::string line; std::getline(lines, line);) {

@@ -256,7 +256,11 @@ bool ScalarCore::Execute(const Op& op, Cycle now) {
   }
   const DataAccess access = hart_.AccessOf(op);
   if (!MayAccess(access, access.is_write ? "store" : "load", now)) return false;
+  const uint64_t executed = hart_.instructions;
   hart_.Step();
+  if (hart_.instructions == executed) {
+    throw std::logic_error(fmt::format("{} has no case in Hart::Interpret", info.mnemonic));
+  }
   return true;
 }
 

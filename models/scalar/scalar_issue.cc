@@ -4,10 +4,9 @@
 
 #include <limits>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/footprint.h"
+#include "models/arch/units.h"
 #include "models/arch/vector_isa.h"
-#include "models/common/commands.h"
-#include "models/common/footprint.h"
 #include "models/common/observer.h"
 #include "models/scalar/scalar_core.h"
 
@@ -15,12 +14,6 @@ namespace tpuvp {
 namespace {
 
 constexpr uint64_t kDescriptorAlignment = 8;
-
-EntryKind KindOf(const Op& op) {
-  constexpr uint8_t kWait = ScalarCode("tpu.wait");
-  if (const CommandInfo* command = FindCommand(op.code)) return command->kind;
-  return op.code == kWait ? EntryKind::kWait : EntryKind::kSignal;
-}
 
 void RequireAligned(uint64_t address, const char* what) {
   if (address % kDescriptorAlignment != 0) {
@@ -39,15 +32,18 @@ uint64_t VectorDescriptorBytes(const VectorDescriptor& head) {
 }
 
 bool TouchesScalarMemory(const Entry& entry) {
-  return entry.kind == EntryKind::kDma && entry.command().touches_scalar_memory;
+  return entry.Is(kDmaCommand) && entry.command().touches_scalar_memory;
 }
 
 }  // namespace
 
 bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
   const auto& x = hart_.registers.x;
-  const EntryKind kind = KindOf(op);
-  const QueueId queue = kind == EntryKind::kVector ? kVectorQueue : CheckedQueue(x[op.rs1], kind);
+  const ScalarOpInfo& info = kScalarOps[op.code];
+  const EntryKind kind = EntryKindOf(info.match);
+  const QueueId queue = info.form == ScalarForm::kDescriptor
+                            ? InfoOf(CommandOf(kind).unit).first_queue
+                            : CheckedQueue(x[op.rs1], kind);
   if (depths_[queue] == run().queue_depth) {
     full_queue_ = queue;
     Stall(State::kQueueFull);
@@ -64,7 +60,7 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
     if (entry == nullptr) return false;
   }
   Stamp(*entry, kind, queue);
-  if (kind == EntryKind::kDma) GuardCopy(entry->command());
+  if (entry->Is(kDmaCommand)) GuardCopy(entry->command());
   if (Observer* observer = run().observer) observer->OnIssue(*entry);
 
   if (queue == kScalarQueue) {
@@ -73,7 +69,7 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
   }
   ++depths_[queue];
   ++entries_in_flight_;
-  self_tests_in_flight_ += entry->kind == EntryKind::kSelfTest;
+  self_tests_in_flight_ += entry->Is(kSelfTestCommand);
   commands.Send({entry}, hart_.cycle + 1, unit_of_queue_[queue]);
   hart_.Complete(chip_.scalar.command_cycles);
   return true;
@@ -85,10 +81,10 @@ QueueId ScalarCore::CheckedQueue(uint64_t operand, EntryKind kind) const {
   }
   const auto queue = static_cast<QueueId>(operand);
   if (kind == EntryKind::kWait || kind == EntryKind::kSignal) return queue;
-  const CommandInfo& command = CommandOf(kind);
+  const UnitCommand& command = CommandOf(kind);
   if (UnitKindOf(queue) != command.unit) {
-    throw Fault(fmt::format("{} needs {}, not {}", kScalarOps[command.code].mnemonic,
-                            command.queue_text, QueueName(queue)));
+    throw Fault(fmt::format("{} needs {}, not {}", command.info.mnemonic,
+                            InfoOf(command.unit).queue_text, QueueName(queue)));
   }
   return queue;
 }
@@ -114,9 +110,9 @@ Entry ScalarCore::SyncEntry(const Op& op, EntryKind kind) const {
 // Null if the core has to sleep first.
 Command* ScalarCore::ReadCommand(uint64_t address, EntryKind kind, Cycle now) {
   RequireAligned(address, "descriptor");
-  uint64_t bytes = CommandOf(kind).layout.bytes;
+  uint64_t bytes = CommandOf(kind).info.layout.bytes;
   std::shared_ptr<const VectorProgramWords> program;
-  if (kind == EntryKind::kVector) {
+  if (kind == kVectorCommand.kind) {
     VectorDescriptor head;
     if (!MayAccess({address, sizeof head}, "descriptor", now)) return nullptr;
     hart_.memory.Read(address, &head, sizeof head);
@@ -214,7 +210,7 @@ void ScalarCore::TakeCredits(Cycle now) {
     --depths_[entry.id.queue];
     --entries_in_flight_;
     copies_in_flight_ -= TouchesScalarMemory(entry);
-    if (entry.kind == EntryKind::kSelfTest) {
+    if (entry.Is(kSelfTestCommand)) {
       verdict_ = entry.command().verdict;
       --self_tests_in_flight_;
     }

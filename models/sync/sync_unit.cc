@@ -125,7 +125,7 @@ void SyncUnit::Set(SemaphoreId semaphore, uint64_t value, Cycle now) {
 
 StallReason SyncUnit::SignallerOf(const SyncRequest& signal) const {
   const Peer core = signal.origin.core;
-  if (core == place().peer()) return static_cast<StallReason>(UnitKindOf(signal.origin.queue));
+  if (core == place().peer()) return StallOn(UnitKindOf(signal.origin.queue));
   if (core == kHostPeer) return StallReason::kHost;
   return run().ChipOf(core) == place().chip ? StallReason::kOtherCore : StallReason::kOtherChip;
 }

@@ -53,8 +53,9 @@ TPUVP_ALWAYS_INLINE uint32_t ToUnsigned(float x) {
 // One branch is kept for each instruction, which a `switch` would leave to the optimiser.
 #define TPUVP_CASE(mnemonic) if constexpr (kCode == VectorCode(mnemonic))
 
+// For the unary, binary and ternary forms. A row of the ISA without a case does not compile.
 template <uint8_t kCode>
-TPUVP_ALWAYS_INLINE uint32_t OnIntegers(uint32_t a, uint32_t b, uint32_t c) {
+TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
   const auto signed_a = static_cast<int32_t>(a);
   const auto signed_b = static_cast<int32_t>(b);
   TPUVP_CASE("v.move") return a;
@@ -86,10 +87,7 @@ TPUVP_ALWAYS_INLINE uint32_t OnIntegers(uint32_t a, uint32_t b, uint32_t c) {
   TPUVP_CASE("v.le") return signed_a <= signed_b;
   TPUVP_CASE("v.ltu") return a < b;
   TPUVP_CASE("v.leu") return a <= b;
-}
 
-template <uint8_t kCode>
-TPUVP_ALWAYS_INLINE uint32_t OnFloats(uint32_t a, uint32_t b) {
   const auto x = BitCast<float>(a);
   const auto y = BitCast<float>(b);
   TPUVP_CASE("v.fadd") return Result(x + y);
@@ -129,15 +127,5 @@ TPUVP_ALWAYS_INLINE uint32_t OnFloats(uint32_t a, uint32_t b) {
 }
 
 #undef TPUVP_CASE
-
-// For the unary, binary and ternary forms. A row of the ISA without a case above does not compile.
-template <uint8_t kCode>
-TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
-  if constexpr (kCode < VectorCode("v.fadd")) {
-    return OnIntegers<kCode>(a, b, c);
-  } else {
-    return OnFloats<kCode>(a, b);
-  }
-}
 
 }  // namespace tpuvp::lane

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "models/common/footprint.h"
+#include "models/arch/footprint.h"
 
 namespace tpuvp {
 

@@ -54,7 +54,7 @@ void Checker::OnHostWrite(Peer core, uint64_t address, uint64_t bytes) {
 
 void Checker::OnIssue(const Entry& entry) {
   const std::shared_ptr<Operation> operation = order_.Issue(entry);
-  if (entry.kind != EntryKind::kDma) return;
+  if (!entry.Is(kDmaCommand)) return;
   Core& core = cores_[entry.id.core - 1];
   Remember(core.copies, operation);
   if (!entry.command().touches_scalar_memory) return;

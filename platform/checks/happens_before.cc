@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "models/arch/descriptors.h"
-#include "models/common/core_queues.h"
+#include "models/arch/units.h"
 
 namespace tpuvp {
 
@@ -60,7 +59,7 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     SentSignal signal{entry.id, cycle, entry.count, queue.clock, EndOf(entry.id)};
     signal.clock.Raise(signal.epoch);
     Send(entry.peer, entry.semaphore, std::move(signal));
-  } else if (entry.kind == EntryKind::kDma) {
+  } else if (entry.Is(kDmaCommand)) {
     const auto d = entry.command().Read<DmaDescriptor>();
     issued.operation->leaves_chip =
         d.peer != kThisCore && run_.ChipOf(d.peer) != run_.ChipOf(entry.id.core);

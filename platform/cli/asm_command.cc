@@ -29,7 +29,7 @@ Subcommand AsmCommand() {
   tpuvp asm kernel.s -o kernel.elf
   tpuvp asm kernel.c -D ROWS=512
 )",
-          {{"output,o", "FILE", "The ELF to write (default: FILE with .elf)"}, kDefineOption},
+          {{"output,o", "FILE", "The ELF to write (default: FILE with .elf)"}, kSymbolOption},
           Assemble};
 }
 

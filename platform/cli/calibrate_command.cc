@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/cli/subcommand.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/io/output_folder.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "models/arch/input_error.h"
 #include "models/arch/matmul_timing.h"
+#include "models/base/input_error.h"
 #include "platform/cli/shared_options.h"
 #include "platform/report/reported_chip.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "firmware/compiler/compile.h"
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/loaded_program.h"
 #include "traces/output_file.h"
@@ -54,7 +54,7 @@ Subcommand CompileCommand() {
        kChipOption,
        kTopologyOption,
        kSetOption,
-       kDefineOption,
+       {"define,D", "NAME=VALUE", "A setting of a transformer's workload", true},
        kDumpOption,
        {"print", "PASS",
         "Print the output of graph, fusions, tiles, buffers, semaphores, registers or assembly"}},

@@ -4,7 +4,7 @@
 
 #include "models/arch/chip_loader.h"
 #include "models/arch/chip_values.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -15,7 +15,7 @@ Subcommand DisasmCommand() {
   tpuvp disasm kernel.elf
   tpuvp disasm kernel.c
 )",
-          {kDefineOption},
+          {kSymbolOption},
           [](const CommandLine& line) {
             Scenario scenario;
             ApplySharedOptions(line, scenario);

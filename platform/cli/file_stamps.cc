@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 #include "platform/scenario/scenario.h"
 
 namespace tpuvp {
@@ -32,7 +32,7 @@ std::string StampOfProgram(const fs::path& path) {
   if (LowerCase(path.extension().string()) != ".toml") return stamp;
   const Scenario scenario = ReadScenario(path);
   for (const auto& [name, source] : scenario.inputs) stamp += StampOf(source.Origin());
-  return stamp + StampWithNeighbours(scenario.firmware) + StampWithNeighbours(scenario.chip.text);
+  return stamp + StampWithNeighbours(scenario.program) + StampWithNeighbours(scenario.chip.text);
 }
 
 }  // namespace tpuvp

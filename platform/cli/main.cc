@@ -5,8 +5,8 @@
 #include <system_error>
 #include <systemc>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/cli/completion.h"
 #include "platform/cli/man_page.h"
 #include "platform/cli/subcommand.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/subcommand.h"
 #include "platform/report/json_text.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "firmware/compiler/compile.h"
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/cli/shared_options.h"
 #include "platform/io/output_folder.h"
 #include "platform/ranks/split_run.h"
@@ -16,13 +16,13 @@ constexpr Cycle kJitterCycles = 2000;
 Scenario ScenarioOf(const CommandLine& line) {
   const std::string& input = *line.operand;
   Scenario scenario;
-  scenario.firmware = input;
+  scenario.program = input;
   if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml") {
     scenario = ReadScenario(input);
   }
   ApplySharedOptions(line, scenario);
   const bool has_no_values =
-      compiler::FormatOf(scenario.firmware) == compiler::ModelFormat::kLayerTable;
+      compiler::FormatOf(scenario.program) == compiler::ModelFormat::kLayerTable;
   if (line.Has("timing-only") || has_no_values) scenario.timing_only = true;
   if (line.Has("dump") && scenario.timing_only) {
     throw InputError("--dump", "needs the values that a timing-only run does not have");
@@ -79,7 +79,7 @@ ProfileOptions ProfileOptionsOf(const CommandLine& line) {
 // Any of these may be an earlier run's output, in the very folder of this one.
 std::vector<std::filesystem::path> FilesToRead(const Scenario& scenario,
                                                const std::vector<std::string>& inputs) {
-  std::vector<std::filesystem::path> files = {scenario.firmware, scenario.chip.text};
+  std::vector<std::filesystem::path> files = {scenario.program, scenario.chip.text};
   for (const std::string& input : inputs) {
     files.insert(files.end(), {input, input.substr(input.find('=') + 1)});
   }

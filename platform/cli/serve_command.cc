@@ -1,4 +1,4 @@
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/cli/case_study.h"
 #include "platform/cli/shared_options.h"
 #include "platform/studies/serving/serving_study.h"
@@ -42,8 +42,8 @@ Subcommand ServeCommand() {
   tpuvp serve scenarios/serving/chat.toml --trace mine.csv --chip v6e --topology 2x2
 )",
       {{"trace", "FILE.csv", "Arrivals, input tokens and output tokens, in place of the file's"},
-       kChipOption,
-       kTopologyOption,
+       {"chip", "NAME|FILE", "A shipped chip or a chip file, in place of the file's"},
+       {"topology", "XxY[xZ]", "The chips' torus, in place of the file's"},
        kSetOption,
        {"define,D", "NAME=VALUE", "A setting of the model for every bucket", true},
        {"out", "DIR", "Where serving.json and requests.csv go (default out)"}},

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

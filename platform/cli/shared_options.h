@@ -14,10 +14,12 @@ inline constexpr Option kTopologyOption = {
 inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the chip", true};
 inline constexpr Option kDefineOption = {
     "define,D", "NAME[=VALUE]", "A symbol for assembly or C, or a transformer's workload", true};
-
-std::vector<Setting> SettingsOf(const CommandLine& line);
+inline constexpr Option kSymbolOption = {"define,D", "NAME[=VALUE]", "A symbol for assembly or C",
+                                         true};
 inline constexpr Option kDumpOption = {
     "dump", "PATTERN", "Save a model's intermediate tensors whose scope or SSA name matches", true};
+
+std::vector<Setting> SettingsOf(const CommandLine& line);
 
 // Overrides the scenario with those of the options above that were given.
 void ApplySharedOptions(const CommandLine& line, Scenario& scenario);

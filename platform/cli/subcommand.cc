@@ -5,8 +5,8 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/io/option_text.h"
 
 namespace tpuvp {

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "models/arch/chip_values.h"
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/cli/file_stamps.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "models/arch/commands/vector.h"
 #include "models/arch/descriptor_text.h"
 #include "models/arch/instruction_text.h"
-#include "models/common/commands.h"
 
 namespace tpuvp {
 namespace {
@@ -31,7 +31,7 @@ std::string VectorText(const Command& command) {
 std::string TextOf(const Entry& entry) {
   if (!entry.is_command()) return Describe(entry);
   const Command& command = entry.command();
-  return command.kind == EntryKind::kVector ? VectorText(command) : FieldsText(command);
+  return command.Is(kVectorCommand) ? VectorText(command) : FieldsText(command);
 }
 
 std::string CycleText(Cycle cycle) { return cycle == kNever ? "-" : fmt::to_string(cycle); }

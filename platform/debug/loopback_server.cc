@@ -10,7 +10,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

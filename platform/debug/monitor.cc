@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "models/arch/memory_map.h"
-#include "models/common/core_queues.h"
+#include "models/arch/units.h"
 #include "platform/io/tensor.h"
 
 namespace tpuvp {

@@ -1,10 +1,8 @@
 # The library that other platforms link: one archive, with the objects of all that a chip needs. A
 # linker takes only those that are used, so it needs neither the compiler nor MPI.
-file(GLOB parts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/models"
-     "${PROJECT_SOURCE_DIR}/models/*/CMakeLists.txt")
-list(TRANSFORM parts REPLACE "/.*" "")
-list(APPEND parts elf io system traces)
-list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:tpuvp_\\0>")
+tpuvp_model_libraries(parts)
+list(APPEND parts tpuvp_elf tpuvp_io tpuvp_system tpuvp_traces)
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(tpuvp_embed STATIC ${sources} ${parts})

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 #include <tpuvp/firmware.h>
 
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
+#include "models/base/with_place.h"
 #include "platform/embed/read_firmware.h"
 #include "platform/io/program_fit.h"
-#include "platform/io/with_place.h"
 
 namespace tpuvp {
 namespace {

@@ -58,7 +58,8 @@ void HostDma::Run(const HostCopy& copy, Cycle start, uint64_t epoch) {
     done += bytes;
 
     const int64_t packets = CeilDiv(static_cast<int64_t>(bytes), link_.packet_payload_bytes);
-    link_ns += static_cast<double>(bytes + packets * link_.packet_header_bytes) / link_.gb_s;
+    link_ns +=
+        static_cast<double>(bytes + packets * link_.packet_header_bytes) / link_.bandwidth_gb_s;
     if (clock_.Now() > start + clock_.CyclesInNs(link_ns)) {
       start = clock_.Now();
       link_ns = 0;

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "models/arch/chip_loader.h"
+#include "models/base/with_place.h"
 #include "platform/embed/read_firmware.h"
 #include "platform/io/program_fit.h"
-#include "platform/io/with_place.h"
 #include "platform/system/failure_message.h"
 #include "platform/system/pod.h"
 #include "platform/system/wait_graph.h"
@@ -19,9 +19,9 @@ namespace {
 
 ChipConfig ConfigOf(const DeviceOptions& options) {
   std::vector<Setting> settings;
-  for (const std::string& text : options.settings) {
+  for (const std::string& text : options.overrides) {
     settings.push_back(ParseSetting(text));
-    settings.back().place = "DeviceOptions::settings";
+    settings.back().place = "DeviceOptions::overrides";
   }
   return ResolveChip(options.chip, settings, "DeviceOptions::chip").config;
 }

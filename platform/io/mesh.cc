@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/io/strided_runs.h"
 
 namespace tpuvp {

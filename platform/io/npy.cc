@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "models/arch/input_error.h"
 #include "models/arch/number_formats.h"
+#include "models/base/input_error.h"
 #include "platform/io/npy_header.h"
 #include "platform/io/strided_runs.h"
 #include "traces/output_file.h"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "models/arch/arithmetic.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

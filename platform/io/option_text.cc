@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 

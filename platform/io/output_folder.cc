@@ -9,7 +9,7 @@
 #include <fstream>
 #include <string>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "models/arch/chip_loader.h"
 #include "models/arch/chip_values.h"
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -7,17 +7,11 @@
 #include <cstring>
 #include <limits>
 
+#include "models/arch/bits.h"
 #include "models/arch/number_formats.h"
 
 namespace tpuvp {
 namespace {
-
-template <typename T>
-T Load(const uint8_t* element) {
-  T value;
-  std::memcpy(&value, element, sizeof value);
-  return value;
-}
 
 template <typename T>
 bool StoreInteger(Number value, uint8_t* element) {
@@ -42,23 +36,6 @@ bool StoreFloat(ElementType type, Number value, uint8_t* element) {
 
 }  // namespace
 
-int64_t ElementCount(const Shape& shape) {
-  int64_t count = 1;
-  for (const int64_t size : shape) {
-    if (__builtin_mul_overflow(count, size, &count)) count = std::numeric_limits<int64_t>::max();
-  }
-  return count;
-}
-
-Shape DenseStrides(const Shape& shape, int64_t element_size) {
-  Shape strides(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    strides[axis] = element_size;
-    element_size = ElementCount({element_size, shape[axis]});
-  }
-  return strides;
-}
-
 std::string ShapeText(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string TypeText(ElementType type, const Shape& shape) {
@@ -81,11 +58,11 @@ std::string NumberText(Number value) {
 Number LoadElement(ElementType type, const uint8_t* element) {
   switch (type) {
     case ElementType::kF32:
-      return Load<float>(element);
+      return ReadAs<float>(element);
     case ElementType::kBf16:
-      return Bf16ToF32(Load<uint16_t>(element));
+      return Bf16ToF32(ReadAs<uint16_t>(element));
     case ElementType::kF16:
-      return F16ToF32(Load<uint16_t>(element));
+      return F16ToF32(ReadAs<uint16_t>(element));
     case ElementType::kF8E4M3:
     case ElementType::kF8E5M2:
       return Fp8ToF32(type, *element);
@@ -95,21 +72,21 @@ Number LoadElement(ElementType type, const uint8_t* element) {
     case ElementType::kI1:
       return *element != 0;
     case ElementType::kI8:
-      return Load<int8_t>(element);
+      return ReadAs<int8_t>(element);
     case ElementType::kU8:
-      return Load<uint8_t>(element);
+      return ReadAs<uint8_t>(element);
     case ElementType::kI16:
-      return Load<int16_t>(element);
+      return ReadAs<int16_t>(element);
     case ElementType::kU16:
-      return Load<uint16_t>(element);
+      return ReadAs<uint16_t>(element);
     case ElementType::kI32:
-      return Load<int32_t>(element);
+      return ReadAs<int32_t>(element);
     case ElementType::kU32:
-      return Load<uint32_t>(element);
+      return ReadAs<uint32_t>(element);
     case ElementType::kI64:
-      return Load<int64_t>(element);
+      return ReadAs<int64_t>(element);
     case ElementType::kU64:
-      return Load<uint64_t>(element);
+      return ReadAs<uint64_t>(element);
   }
   return 0;
 }

@@ -5,18 +5,13 @@
 #include <vector>
 
 #include "models/arch/element_type.h"
+#include "models/arch/shape.h"
 
 namespace tpuvp {
-
-using Shape = std::vector<int64_t>;
 
 // Holds any element exactly, 64-bit integers included, on x86-64 and AArch64.
 using Number = long double;
 
-// Saturates at INT64_MAX.
-int64_t ElementCount(const Shape& shape);
-// Row-major, in units of which an element has `element_size`.
-Shape DenseStrides(const Shape& shape, int64_t element_size);
 // "[8, 128]"
 std::string ShapeText(const Shape& shape);
 // "bf16[8, 128]"

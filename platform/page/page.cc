@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <vector>
 
-#include "models/arch/embedded_file.h"
+#include "models/base/embedded_file.h"
 
 namespace tpuvp {
 

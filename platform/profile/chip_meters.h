@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "models/arch/chip_config.h"
+#include "models/arch/footprint.h"
 #include "models/common/energy.h"
-#include "models/common/footprint.h"
 #include "models/common/observer.h"
 
 namespace tpuvp {

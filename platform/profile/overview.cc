@@ -30,14 +30,14 @@ json::object RowData(std::string_view group, std::string_view name, std::string_
 std::string_view UnitOf(const Row& row) {
   if (row.kind == Row::Kind::kOperations) return "operations";
   if (row.kind == Row::Kind::kLink) return "links";
-  return kUnitKindNames[static_cast<size_t>(UnitKindOf(row.index))];
+  return InfoOf(UnitKindOf(row.index)).name;
 }
 
 json::array PathRows(const std::vector<PathStep>& path) {
   std::map<std::string_view, SpanList> units;
   Cycle start = 0;
   for (const PathStep& step : path) {
-    units[kCauseNames[static_cast<size_t>(step.cause)].unit].Add({start, step.end}, step.region);
+    units[NameOf(step.cause).unit].Add({start, step.end}, step.region);
     start = step.end;
   }
   json::array rows;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/arch/queues.h"
+#include "models/arch/units.h"
 #include "models/common/cycle.h"
 
 namespace tpuvp {
@@ -14,7 +15,6 @@ namespace tpuvp {
 enum class Cause : uint8_t {
   kStreaming,
   kFillAndDrain,
-  kVector,
   kHbmCopy,
   kOnChipCopy,
   kCopyLatency,
@@ -27,18 +27,31 @@ enum class Cause : uint8_t {
   kOtherCore,
   kHost,
   kUnfinished,
+  kComputing,  // And those after it: by UnitKind, for a unit that has none of the causes above.
 };
+inline constexpr size_t kCauses = static_cast<size_t>(Cause::kComputing) + std::size(kUnits);
+
+constexpr Cause ComputingOn(UnitKind unit) {
+  return static_cast<Cause>(static_cast<size_t>(Cause::kComputing) + static_cast<size_t>(unit));
+}
 
 struct CauseName {
   std::string_view unit;
   std::string_view cause;
 };
-inline constexpr CauseName kCauseNames[] = {
-    {"mxu", "streaming"},   {"mxu", "fill_and_drain"}, {"vector", "computing"},
-    {"dma", "hbm"},         {"dma", "on_chip"},        {"dma", "latency"},
-    {"links", "copy"},      {"links", "signal"},       {"scalar", "instructions"},
-    {"scalar", "launch"},   {"sync", "semaphore"},     {"sync", "queue"},
-    {"sync", "other_core"}, {"other", "host"},         {"other", "unfinished"}};
+
+constexpr CauseName NameOf(Cause cause) {
+  constexpr CauseName kNames[] = {
+      {"mxu", "streaming"},  {"mxu", "fill_and_drain"},  {"dma", "hbm"},
+      {"dma", "on_chip"},    {"dma", "latency"},         {"links", "copy"},
+      {"links", "signal"},   {"scalar", "instructions"}, {"scalar", "launch"},
+      {"sync", "semaphore"}, {"sync", "queue"},          {"sync", "other_core"},
+      {"other", "host"},     {"other", "unfinished"}};
+  static_assert(std::size(kNames) == static_cast<size_t>(Cause::kComputing));
+  const auto index = static_cast<size_t>(cause);
+  if (cause < Cause::kComputing) return kNames[index];
+  return {kUnits[index - std::size(kNames)].name, "computing"};
+}
 
 // It starts where the one before it ended, or at cycle 0.
 struct PathStep {

@@ -36,7 +36,7 @@ bool PathFinder::OnOtherChip(Peer core, Peer other) const {
 
 Cause PathFinder::CauseOf(const Command& command) const {
   if (IsMxuQueue(command.id.queue)) return Cause::kFillAndDrain;
-  if (command.kind != EntryKind::kDma) return Cause::kVector;
+  if (!command.Is(kDmaCommand)) return ComputingOn(UnitKindOf(command.id.queue));
   if (OnOtherChip(command.id.core, command.Read<DmaDescriptor>().peer)) return Cause::kRemoteCopy;
   const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
   const bool uses_hbm = command.work.bytes_read[hbm] + command.work.bytes_written[hbm] > 0;
@@ -80,7 +80,7 @@ void PathFinder::OnStart(const Entry& entry, Cycle cycle) {
   queue.command_start = path;
   queue.command_step = StepOf(entry, CauseOf(entry.command()), cycle);
   // Under jitter, a copy can arrive before its sender sees it end.
-  if (entry.kind == EntryKind::kDma && entry.command().Read<DmaDescriptor>().arrival_semaphore) {
+  if (entry.Is(kDmaCommand) && entry.command().Read<DmaDescriptor>().arrival_semaphore) {
     Send(entry, SyncRequest::Kind::kArrival, path);
   }
 }
@@ -117,7 +117,7 @@ Path PathFinder::PathToCopyEnd(Queue& queue, const Command& copy, const Path& st
 }
 
 void PathFinder::EndCommand(Queue& queue, const Command& command, Path& path) {
-  if (command.kind == EntryKind::kDma) {
+  if (command.Is(kDmaCommand)) {
     path = PathToCopyEnd(queue, command, path);
     if (command.Read<DmaDescriptor>().done_semaphore) Send(command, SyncRequest::Kind::kDone, path);
     const auto arrival = signals_on_their_way_.find(
@@ -126,7 +126,7 @@ void PathFinder::EndCommand(Queue& queue, const Command& command, Path& path) {
   } else if (IsMxuQueue(command.id.queue)) {
     path = PathToMatmulEnd(queue, command, path);
   } else {
-    path = path.Then(StepOf(command, Cause::kVector, command.end_cycle));
+    path = path.Then(StepOf(command, ComputingOn(UnitKindOf(command.id.queue)), command.end_cycle));
   }
   queue.command_end = path;
 }

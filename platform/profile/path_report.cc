@@ -18,12 +18,13 @@ namespace json = boost::json;
 constexpr double kLeastShownShare = 0.005;
 
 // By Cause.
-using CauseCycles = std::array<Cycle, std::size(kCauseNames)>;
+using CauseCycles = std::array<Cycle, kCauses>;
 
 json::object ByUnitAndCause(const CauseCycles& cycles) {
   json::object units;
   for (size_t i = 0; i < cycles.size(); ++i) {
-    const auto [unit, cause] = kCauseNames[i];
+    const auto [unit, cause] = NameOf(static_cast<Cause>(i));
+    if (static_cast<Cause>(i) >= Cause::kComputing && units.contains(unit)) continue;
     units.emplace(unit, json::object()).first->value().as_object()[cause] = cycles[i];
   }
   return units;
@@ -33,7 +34,8 @@ json::object ByUnit(const CauseCycles& cycles) {
   json::object units;
   for (size_t i = 0; i < cycles.size(); ++i) {
     if (cycles[i] == 0) continue;
-    units.emplace(kCauseNames[i].unit, Cycle{0}).first->value().as_uint64() += cycles[i];
+    units.emplace(NameOf(static_cast<Cause>(i)).unit, Cycle{0}).first->value().as_uint64() +=
+        cycles[i];
   }
   return units;
 }

@@ -65,9 +65,8 @@ void PerfettoView::Ran(const Row& row, const Command& command) {
 }
 
 void PerfettoView::Stalled(const Row& row, Interval interval, StallReason reason) {
-  writer_.Slice(TrackOf(row),
-                "stall: " + std::string(kStallReasonNames[static_cast<size_t>(reason)]),
-                interval.start, interval.end);
+  writer_.Slice(TrackOf(row), "stall: " + std::string(NameOf(reason)), interval.start,
+                interval.end);
 }
 
 void PerfettoView::Released(const Row& signaller, Cycle signal_cycle, const Row& waiter,
@@ -89,7 +88,7 @@ void PerfettoView::Finish(const std::vector<Series>& counters, const std::vector
     const Track track = writer_.AddTrack(PerfettoWriter::kRoot, "critical path", 0);
     Cycle start = 0;
     for (const PathStep& step : path) {
-      const auto [unit, cause] = kCauseNames[static_cast<size_t>(step.cause)];
+      const auto [unit, cause] = NameOf(step.cause);
       writer_.Slice(track, fmt::format("{} {}", unit, cause), start, step.end,
                     {{"peer", uint64_t{step.core}}, {"region", step.region}});
       start = step.end;

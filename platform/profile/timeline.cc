@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 #include "models/arch/topology.h"
 
 namespace tpuvp {
@@ -34,7 +34,7 @@ StallReason Timeline::ReasonOf(Peer waiter, const EntryId& signal) const {
   if (signal.core == kHostPeer) return StallReason::kHost;
   // A wait for a count of 0 passes with no signal at all.
   if (signal.core == waiter || signal.core == kThisCore) {
-    return static_cast<StallReason>(UnitKindOf(signal.queue));
+    return StallOn(UnitKindOf(signal.queue));
   }
   const bool on_this_chip = RowOf(signal).chip == RowOf(waiter, Row::Kind::kQueue).chip;
   return on_this_chip ? StallReason::kOtherCore : StallReason::kOtherChip;
@@ -80,7 +80,7 @@ void Timeline::OnEnd(const Entry& entry, Cycle cycle) {
   if (entry.kind == EntryKind::kWait) return PassWait(entry, queue, cycle);
 
   Peer receiver = entry.kind == EntryKind::kSignal ? entry.peer : kThisCore;
-  if (entry.kind == EntryKind::kDma) {
+  if (entry.Is(kDmaCommand)) {
     const auto copy = entry.command().Read<DmaDescriptor>();
     if (copy.arrival_semaphore != kNoSemaphore) receiver = copy.peer;
   }

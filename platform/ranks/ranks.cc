@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 #ifdef TPUVP_HAS_MPI
 #include <mpi.h>

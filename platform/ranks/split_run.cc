@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/ranks/helper_rank.h"
 #include "platform/ranks/split_pod.h"
 

@@ -54,7 +54,7 @@ struct Totals {
     }
   }
 
-  std::array<UnitTotals, std::size(kUnitKindNames)> units;
+  std::array<UnitTotals, std::size(kUnits)> units;
   Work work;
   uint64_t instructions = 0;
 };
@@ -76,9 +76,9 @@ json::object UnitsReport(const Totals& totals, double cycles) {
     report["busiest_utilisation"] = Share(unit.most_busy_cycles, cycles);
     json::object& stalls = report["stalled_cycles_on"].emplace_object();
     for (size_t reason = 0; reason < unit.sum.stall_cycles.size(); ++reason) {
-      stalls[kStallReasonNames[reason]] = unit.sum.stall_cycles[reason];
+      stalls[NameOf(static_cast<StallReason>(reason))] = unit.sum.stall_cycles[reason];
     }
-    units[kUnitKindNames[kind]] = std::move(report);
+    units[kUnits[kind].name] = std::move(report);
   }
   return units;
 }

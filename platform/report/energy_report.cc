@@ -19,11 +19,6 @@ uint64_t CarriedBytes(const Outcome& outcome) {
   return bytes;
 }
 
-// The rest of the report calls the ICI its links.
-std::string_view ReportedNameOf(size_t part) {
-  return static_cast<EnergyPart>(part) == EnergyPart::kIci ? "links" : kEnergyPartNames[part];
-}
-
 double MxuStaticWatts(const ChipConfig& chip) {
   const MxuCosts costs = DesignOf(chip.mxu).Costs(chip.mxu, chip.energy);
   return 1e-6 * costs.static_uw * chip.core.count * chip.mxu.count;
@@ -40,7 +35,7 @@ void AddEnergy(const RunRecord& run, const Work& work, uint64_t instructions,
 
   Energy energy = prices.Of(work);
   const double metered_pj = energy.total_picojoules();
-  energy[EnergyPart::kIci] = prices.link_byte_pj * CarriedBytes(run.outcome);
+  energy[EnergyPart::kLinks] = prices.link_byte_pj * CarriedBytes(run.outcome);
   energy[EnergyPart::kScalar] += prices.instruction_pj * instructions;
   energy[EnergyPart::kStatic] = prices.static_w * chips * time_us * kPicojoulesPerMicrojoule;
 
@@ -58,7 +53,7 @@ void AddEnergy(const RunRecord& run, const Work& work, uint64_t instructions,
 
   boost::json::object by_unit;
   for (size_t part = 0; part < energy.picojoules.size(); ++part) {
-    by_unit[ReportedNameOf(part)] = energy.picojoules[part] / kPicojoulesPerMicrojoule;
+    by_unit[kEnergyPartNames[part]] = energy.picojoules[part] / kPicojoulesPerMicrojoule;
   }
   report["energy_uj"] = energy.total_picojoules() / kPicojoulesPerMicrojoule;
   report["energy"] = {{"by_unit_uj", std::move(by_unit)},

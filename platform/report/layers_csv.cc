@@ -5,8 +5,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
-#include "models/arch/input_error.h"
-#include "models/arch/table_file.h"
+#include "models/base/input_error.h"
+#include "models/base/table_file.h"
 #include "traces/output_file.h"
 
 namespace tpuvp {

@@ -49,14 +49,19 @@ double OwnCyclesOf(const RegionCounters& region, const Resources& resources) {
 // What the region used of each resource, as a share of what its own time had to offer.
 json::object UtilisationOf(const RunRecord& run, const RegionCounters& region,
                            const Resources& resources) {
-  const auto busy = [&](UnitKind kind) { return region.busy_cycles[static_cast<size_t>(kind)]; };
+  json::object shares;
+  for (size_t kind = 0; kind < std::size(kUnits); ++kind) {
+    const UnitInfo& unit = kUnits[kind];
+    // The scalar core runs no commands, and a copy is bound by what it goes through.
+    if (unit.name == "scalar" || unit.name == "dma") continue;
+    shares[unit.name] =
+        Share(region.busy_cycles[kind], 1.0 * region.own_cycles * unit.QueueCount(run.chip));
+  }
   const double ns = 1e3 * run.Microseconds(OwnCyclesOf(region, resources));
-  return {
-      {"mxu", Share(busy(UnitKind::kMxu), 1.0 * region.own_cycles * run.chip.mxu.count)},
-      {"vector", Share(busy(UnitKind::kVector), region.own_cycles)},
-      {"hbm", Share(HbmBytesOf(region.work),
-                    ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count())},
-      {"links", Share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * resources.links)}};
+  shares["hbm"] =
+      Share(HbmBytesOf(region.work), ns * run.chip.hbm.bandwidth_gb_s * run.topology.chip_count());
+  shares["links"] = Share(region.work.remote_bytes, ns * run.chip.ici.link_gb_s * resources.links);
+  return shares;
 }
 
 std::string BoundOf(const json::object& utilisation) {
@@ -71,7 +76,7 @@ json::object RegionReport(const RunRecord& run, const RegionDeclaration& declare
   const json::object utilisation = UtilisationOf(run, region, resources);
   json::object busy;
   for (size_t kind = 1; kind < region.busy_cycles.size(); ++kind) {
-    busy[kUnitKindNames[kind]] = region.busy_cycles[kind];
+    busy[kUnits[kind].name] = region.busy_cycles[kind];
   }
   return {
       {"id", declared.id},

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "models/arch/chip_values.h"
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 #include "platform/report/activity_report.h"
 #include "platform/report/arithmetic_report.h"
 #include "platform/report/version.h"

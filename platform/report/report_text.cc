@@ -72,8 +72,11 @@ std::string Utilisation(const json::value& report) {
     text += Gauge("mxu", at("/units/mxu/utilisation"),
                   fmt::format("{:.4g} Tops/s of useful work", 2e-3 * at("/macs") / ns));
   }
-  if (at("/units/vector/commands") > 0)
-    text += Gauge("vector", at("/units/vector/utilisation"), "");
+  for (const auto& [name, unit] : report.at("units").as_object()) {
+    const bool has_own_line = name == "scalar" || name == "mxu" || name == "dma";
+    if (has_own_line || NumberAt(unit, "/commands") == 0) continue;
+    text += Gauge(name, NumberAt(unit, "/utilisation"), "");
+  }
   if (at("/units/dma/commands") > 0) {
     const double bytes = at("/memories/hbm/read_bytes") + at("/memories/hbm/written_bytes");
     text += Gauge("dma", at("/units/dma/busiest_utilisation"), "the busiest queue");

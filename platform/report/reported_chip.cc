@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "models/arch/chip_values.h"
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 #include "platform/report/stored_report.h"
 
 namespace tpuvp {

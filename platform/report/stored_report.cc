@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/json/stream_parser.hpp>
 
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
 #include "platform/report/report.h"
 
 namespace tpuvp {

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "models/arch/embedded_file.h"
+#include "models/base/embedded_file.h"
 #include "platform/rtl/random_bytes.h"
 
 namespace tpuvp {

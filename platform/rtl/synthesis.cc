@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "models/arch/external_tool.h"
-#include "models/arch/input_error.h"
+#include "models/base/external_tool.h"
+#include "models/base/input_error.h"
 #include "platform/rtl/sources.h"
 
 namespace tpuvp {
@@ -20,8 +20,8 @@ struct Cells {
 void RunYosys(const ArraySpec& spec, const std::string& script, const TemporaryFolder& folder) {
   folder.Write("array.sv", ArraySource(spec));
   const ToolResult result =
-      RunTool({"yosys", "-q", "-p", "read_verilog -sv -defer array.sv; " + script}, folder);
-  if (!result.succeeded) throw InputError("yosys", "failed: " + result.err);
+      RunTool({"yosys", "-q", "-p", "read_verilog -sv -defer array.sv; " + script}, folder.path());
+  if (!result.succeeded()) throw InputError("yosys", "failed: " + result.err);
 }
 
 // In a process of its own, since Yosys's result depends a little on what it did before.

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/io/npy.h"
 
 namespace tpuvp {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
+#include "models/base/input_error.h"
 #include "platform/run/arguments.h"
 
 namespace tpuvp {

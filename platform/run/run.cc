@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
+#include "models/base/with_place.h"
 #include "platform/io/output_folder.h"
-#include "platform/io/with_place.h"
 #include "platform/profile/profiler.h"
 #include "platform/report/fault_report.h"
 #include "platform/report/json_text.h"
@@ -95,7 +95,7 @@ class ScenarioRun {
       forecast_.emplace(program_, options);
     debugging_.Attach(options);
     profiler_.Attach(options.observers);
-    WithPlace(scenario_.firmware, [&] {
+    WithPlace(scenario_.program, [&] {
       system_.emplace(program_.chip, program_.topology, program_.image, std::move(options));
     });
   }

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
+#include "models/base/input_error.h"
 #include "platform/io/npy.h"
 #include "platform/run/arguments.h"
 
@@ -43,7 +43,7 @@ void TensorExchange::CheckHostMemory() const {
   const double needed = std::max(argument_bytes, result_bytes) + largest_bytes;
   const double present = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   if (needed <= present) return;
-  throw InputError(scenario_.firmware,
+  throw InputError(scenario_.program,
                    fmt::format("its tensors need at least {:.1f} GiB of memory, and this machine "
                                "has {:.1f} GiB; --timing-only needs none",
                                needed / kGib, present / kGib));

@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "models/arch/chip_config.h"
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
-#include "models/arch/spelling.h"
 #include "models/arch/topology.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "models/common/draw.h"
 #include "platform/io/mesh.h"
 

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

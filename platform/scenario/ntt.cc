@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

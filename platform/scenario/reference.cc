@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "platform/scenario/ntt.h"
 
 namespace tpuvp {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <random>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
 #include "platform/scenario/toml_field.h"
 
 namespace tpuvp {
@@ -163,10 +163,10 @@ Scenario ReadScenario(const std::string& path) {
   if (file.contains("extends") || file.contains("mxu")) {
     throw InputError(path, "is a chip file, not a scenario; give it with --chip");
   }
-  top.AllowOnly({"format", "description", "chip", "topology", "firmware", "timing_only",
+  top.AllowOnly({"format", "description", "chip", "topology", "program", "timing_only",
                  "max_cycles", "set", "defines", "inputs", "host", "faults", "expect"});
   Scenario scenario;
-  scenario.firmware = top.Require("firmware").AsPath();
+  scenario.program = top.Require("program").AsPath();
   ReadTarget(top, scenario);
   if (const auto field = top.Find("description")) scenario.description = field->AsText();
   if (const auto field = top.Find("timing_only")) scenario.timing_only = field->AsFlag();

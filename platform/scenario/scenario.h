@@ -55,10 +55,10 @@ struct HostPlan {
 };
 
 // Everything that decides what a run computes (docs/scenarios.md). A bare program is a scenario
-// with only its firmware.
+// with only its program.
 struct Scenario {
   std::string description;
-  std::string firmware;
+  std::string program;
   Defines defines;
   // For a model: which intermediate tensors to save.
   std::vector<std::string> dump_patterns;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/io/npy.h"
 
 namespace tpuvp {

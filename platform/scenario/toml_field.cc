@@ -6,7 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp {
 namespace {

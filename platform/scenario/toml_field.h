@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/toml_input.h"
+#include "models/base/toml_input.h"
 #include "platform/scenario/scenario.h"
 
 namespace tpuvp {

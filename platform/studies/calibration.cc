@@ -9,9 +9,9 @@
 
 #include "models/arch/config/key.h"
 #include "models/arch/element_type.h"
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
-#include "models/arch/table_file.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
+#include "models/base/table_file.h"
 #include "platform/studies/minimise.h"
 #include "traces/output_file.h"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "models/arch/input_file.h"
-#include "models/arch/table_file.h"
+#include "models/base/input_file.h"
+#include "models/base/table_file.h"
 #include "traces/output_file.h"
 
 namespace tpuvp {

@@ -13,8 +13,8 @@
 #include <future>
 #include <mutex>
 
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
 
 namespace tpuvp {
 namespace {

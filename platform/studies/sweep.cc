@@ -9,8 +9,8 @@
 #include <sstream>
 #include <utility>
 
-#include "models/arch/input_error.h"
-#include "models/arch/table_file.h"
+#include "models/base/input_error.h"
+#include "models/base/table_file.h"
 #include "platform/run/exit_status.h"
 
 namespace tpuvp {

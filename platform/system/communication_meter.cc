@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 
 namespace tpuvp {
 namespace {

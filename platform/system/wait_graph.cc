@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 #include "platform/system/core.h"
 
 namespace tpuvp {
@@ -26,7 +26,7 @@ void AddSignallers(const Core& core, Waits& waits) {
   for (const QueueId queue : core.Queues()) {
     for (const Entry* entry : core.UnitOf(queue)->EntriesOf(queue)) {
       if (entry->kind == EntryKind::kSignal) add(entry, entry->peer, entry->semaphore);
-      if (entry->kind != EntryKind::kDma) continue;
+      if (!entry->Is(kDmaCommand)) continue;
       const auto copy = entry->command().Read<DmaDescriptor>();
       add(entry, kThisCore, copy.done_semaphore);
       add(entry, copy.peer, copy.arrival_semaphore);

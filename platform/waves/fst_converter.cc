@@ -5,8 +5,9 @@
 #include <fstream>
 #include <string>
 
-#include "models/arch/external_tool.h"
-#include "models/arch/input_error.h"
+#include "models/base/external_tool.h"
+#include "models/base/input_error.h"
+#include "models/base/with_place.h"
 #include "traces/output_file.h"
 
 namespace tpuvp {
@@ -36,19 +37,14 @@ bool IsWhole(const fs::path& fst) {
 }  // namespace
 
 void RequireFstConverter() {
-  const TemporaryFolder folder;
-  try {
-    RunTool({kConverter, "--help"}, folder);
-  } catch (const InputError&) {
-    throw InputError("--fst", "needs vcd2fst, from the package gtkwave");
-  }
+  WithPlace("--fst", [] { return RunTool({kConverter, "--help"}, ".", "gtkwave"); });
 }
 
 void ConvertToFst(const fs::path& vcd, const fs::path& fst) {
   const fs::path partial = fst.string() + std::string(OutputFile::kPartialSuffix);
-  const ToolResult result = RunTool(
-      {kConverter, "-v", fs::absolute(vcd), "-f", fs::absolute(partial)}, TemporaryFolder());
-  if (result.succeeded && IsWhole(partial)) return fs::rename(partial, fst);
+  const ToolResult result =
+      RunTool({kConverter, "-v", fs::absolute(vcd), "-f", fs::absolute(partial)});
+  if (result.succeeded() && IsWhole(partial)) return fs::rename(partial, fst);
   fs::remove(partial);
   throw std::runtime_error(fst.string() + ": vcd2fst could not write it; is the disk full?");
 }

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 #include "models/mxu/systolic_array.h"
 #include "platform/io/option_text.h"
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "models/arch/approximate.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/waves/first_view.h"
 #include "platform/waves/fst_converter.h"
 #include "traces/vcd_writer.h"
@@ -196,7 +196,7 @@ bool Waves::IsOfTheWindow(const Entry& entry) const {
 
 bool Waves::IsOfTheWavefront(const Entry& entry) const {
   const std::optional<WavefrontChoice>& choice = selection_.wavefront();
-  return choice && entry.kind == EntryKind::kMatmul && entry.id.queue == MxuQueue(choice->mxu) &&
+  return choice && entry.Is(kMatmulCommand) && entry.id.queue == MxuQueue(choice->mxu) &&
          entry.id.core == PeerOf(choice->chip, choice->core, static_cast<int>(chip_.core.count));
 }
 

@@ -20,7 +20,7 @@ inline double ChildrenSeconds() {
 // The CPU time of one run of the built tpuvp, which must succeed.
 inline double TpuvpSeconds(const std::vector<std::string>& arguments) {
   const double before = ChildrenSeconds();
-  const ProcessResult run = RunTpuvp(arguments);
+  const ToolResult run = RunTpuvp(arguments);
   if (run.status != 0) throw std::runtime_error(run.err);
   return ChildrenSeconds() - before;
 }

@@ -83,7 +83,7 @@ std::map<std::string, std::vector<Scenario>> ShippedFirmware() {
   for (const fs::path& path : std::set<fs::path>(fs::recursive_directory_iterator(top), {})) {
     if (path.extension() != ".toml" || other_formats.count(path.parent_path()) != 0) continue;
     Scenario scenario = ReadScenario(path);
-    const fs::path source = scenario.firmware;
+    const fs::path source = scenario.program;
     const bool is_handwritten = source.extension() == ".s" || source.extension() == ".c";
     if (!is_handwritten || scenario.timing_only || scenario.expect.results.empty()) continue;
     if (scenario.expect.failure) continue;
@@ -117,11 +117,11 @@ class Mutation : public testing::TestWithParam<std::string> {};
 
 TEST_P(Mutation, OnlyAMisplacedWaitIsARace) {
   Scenario scenario = Smallest(ShippedFirmware().at(GetParam()));
-  const std::string original = BuildElf(scenario.firmware, scenario.defines);
-  const ProgramImage image = ReadElf(original, scenario.firmware);
+  const std::string original = BuildElf(scenario.program, scenario.defines);
+  const ProgramImage image = ReadElf(original, scenario.program);
   const ScratchFolder folder;
   const auto use = [&](const std::string& elf) {
-    scenario.firmware = folder.Write("program.elf", elf);
+    scenario.program = folder.Write("program.elf", elf);
     scenario.defines.clear();
   };
 

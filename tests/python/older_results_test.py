@@ -105,7 +105,7 @@ class OlderResultsTest(ScratchTest):
     def test_a_sweep_does_not_resume_once_its_firmware_has_changed(self) -> None:
         self.write("kernels/k.s", '.include "body.inc"\n')
         self.write("kernels/body.inc", "_start:\n  li a7, 93\n  ecall\n")
-        self.write("scenarios/s.toml", 'firmware = "../kernels/k.s"\n')
+        self.write("scenarios/s.toml", 'program = "../kernels/k.s"\n')
         journal = Path("out/sweep.unfinished")
         launches = ",".join(map(str, range(1000, 1500)))
         sweep = ["sweep", "scenarios/s.toml", "--set", "core.launch_ns=" + launches]

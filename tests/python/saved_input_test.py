@@ -20,7 +20,7 @@ FORMATS = {
     "k.c": (C, ["run"]),
     "m.mlir": (SUBTRACT, ["run"]),
     "layers.csv": (LAYERS, ["run"]),
-    "scenario.toml": ('format = 1\nfirmware = "plain.s"\nchip = "v4"\n', ["run"]),
+    "scenario.toml": ('format = 1\nprogram = "plain.s"\nchip = "v4"\n', ["run"]),
     "chip.toml": ('extends = "v4"\n[core]\nlaunch_ns = 77\n', ["run", "plain.s", "--chip"]),
     "times.csv": ("program,latency_us\nplain.s,2.5\n", ["calibrate"]),
 }
@@ -91,7 +91,7 @@ class SavedInputTest(ScratchTest):
         self.write("mes puces/aînée.toml", 'extends = "v4"\n')
         self.write("mes puces/cadette 2.toml", 'extends = "aînée.toml"\n')
         for source in "é.s", "é.c":
-            scenario = f'firmware = "../mes noyaux/{source}"\nchip = "../mes puces/cadette 2.toml"'
+            scenario = f'program = "../mes noyaux/{source}"\nchip = "../mes puces/cadette 2.toml"'
             self.tpuvp("run", self.write("scénarios 1/à.toml", scenario), "--html", "--vcd")
         chips = "mes puces/cadette 2.toml,v5e"
         self.tpuvp("sweep", "scénarios 1/à.toml", "--chip", chips, "--out", "étude 1")

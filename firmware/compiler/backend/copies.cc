@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "firmware/compiler/tile/walk.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
 
 namespace tpuvp::compiler {
 namespace {

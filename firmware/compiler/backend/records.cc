@@ -3,13 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <stdexcept>
 #include <utility>
 
 #include "firmware/compiler/backend/expr_code.h"
 #include "firmware/compiler/tile/tile_text.h"
-#include "models/arch/descriptor_fields.h"
+#include "models/arch/commands/dma.h"
+#include "models/arch/commands/matmul.h"
+#include "models/arch/commands/vector.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -81,7 +83,7 @@ class RecordBuilder {
     const DescriptorField* field = std::find_if(
         layout_->begin(), layout_->end(), [name](const auto& row) { return row.name == name; });
     if (field == layout_->end()) throw std::logic_error("no such field of a descriptor");
-    const std::string symbol = boost::to_upper_copy(fmt::format("{}_{}", layout_->name, name));
+    const std::string symbol = UpperCase(fmt::format("{}_{}", layout_->name, name));
     record_.stores.push_back({SymbolPlus(symbol, start_ + index * field->element_bytes),
                               field->element_bytes, std::move(value)});
   }
@@ -106,7 +108,7 @@ Record RecordOf(const Copy& copy, const Program& program) {
   // A fill is all padding, which takes an axis.
   if (!copy.source && extents.size() == 1) extents.emplace_back(1);
   RecordBuilder record(program);
-  record.Begin(kDmaLayout);
+  record.Begin(kDmaCommand.layout);
   if (copy.source) record.SetAddress("source", *copy.source);
   record.SetAddress("destination", copy.destination);
   record.Set("row_bytes", extents[0] * copy.element_bytes);
@@ -127,7 +129,7 @@ Record RecordOf(const Copy& copy, const Program& program) {
 
 Record RecordOf(const Vector& vector, const std::string& program_label, const Program& program) {
   RecordBuilder record(program);
-  record.Begin(kVectorLayout);
+  record.Begin(kVectorCommand.layout);
   record.SetText("program", program_label);
   record.Set("rank", vector.extents.size());
   record.SetList("extent", vector.extents);
@@ -158,7 +160,7 @@ Record RecordOf(const Matmul& matmul, const Program& program) {
   const bool transpose_lhs = lhs[kColumn] != BytesOf(matmul.lhs_type);
   const bool transpose_rhs = rhs[kColumn] != BytesOf(matmul.rhs_type);
   RecordBuilder record(program);
-  record.Begin(kMatmulLayout);
+  record.Begin(kMatmulCommand.layout);
   record.SetAddress("acc", matmul.acc);
   record.SetAddress("lhs", matmul.lhs);
   record.SetAddress("rhs", matmul.rhs);

@@ -10,8 +10,8 @@
 #include "firmware/compiler/backend/records.h"
 #include "firmware/compiler/tile/tile_text.h"
 #include "firmware/compiler/tile/walk.h"
-#include "models/arch/embedded_file.h"
 #include "models/arch/instruction_text.h"
+#include "models/base/embedded_file.h"
 
 namespace tpuvp {
 std::vector<EmbeddedFile> CompilerRoutines();

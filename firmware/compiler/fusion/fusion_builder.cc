@@ -8,7 +8,7 @@
 #include "firmware/compiler/fusion/vector_program.h"
 #include "firmware/compiler/graph/combiners.h"
 #include "models/arch/arithmetic.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 
 namespace tpuvp::compiler {
 namespace {

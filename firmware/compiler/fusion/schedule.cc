@@ -5,7 +5,7 @@
 #include "firmware/compiler/fusion/fusion_builder.h"
 #include "firmware/compiler/fusion/stored_values.h"
 #include "firmware/compiler/fusion/vector_program.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {

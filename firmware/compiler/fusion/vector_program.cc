@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "models/arch/array_format.h"
 #include "models/arch/manifest.h"
+#include "models/arch/shape.h"
 #include "models/arch/vector_isa.h"
 
 // What one chip computes, in the few operations that every front end reduces its input to.
@@ -18,14 +19,6 @@
 // and only a graph's result uses one.
 
 namespace tpuvp::compiler {
-
-using Shape = std::vector<int64_t>;
-
-inline int64_t ElementCount(const Shape& shape) {
-  int64_t count = 1;
-  for (const int64_t size : shape) count *= size;
-  return count;
-}
 
 struct TensorType {
   ElementType element = ElementType::kF32;

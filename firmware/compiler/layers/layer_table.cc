@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/arch/table_file.h"
+#include "models/base/table_file.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -40,13 +40,7 @@ Kernel SharedCopy(Copy copy, std::string comment, Emitter& emitter) {
 }
 
 std::vector<int64_t> RowMajorStrides(const TensorType& type) {
-  std::vector<int64_t> strides(type.shape.size());
-  int64_t stride = BytesOf(type.element);
-  for (size_t dimension = strides.size(); dimension-- > 0;) {
-    strides[dimension] = stride;
-    stride *= type.shape[dimension];
-  }
-  return strides;
+  return DenseStrides(type.shape, BytesOf(type.element));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "firmware/compiler/lowering/vector_commands.h"
 #include "firmware/compiler/tile/walk.h"
 #include "models/arch/chip_config.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -33,7 +33,6 @@ class Lowering {
         plan_(plan),
         emitter_(program_, machine),
         collectives_(emitter_, chip, topology) {
-    program_.file = graph.file;
     program_.manifest = graph.manifest;
     program_.manifest.placement = collectives_.placement();
   }

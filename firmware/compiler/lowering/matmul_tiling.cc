@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/arch/arithmetic.h"
+#include "models/arch/commands/vector.h"
 #include "models/arch/matmul_timing.h"
 
 namespace tpuvp::compiler {

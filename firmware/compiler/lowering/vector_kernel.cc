@@ -6,7 +6,7 @@
 #include "firmware/compiler/lowering/kernels.h"
 #include "firmware/compiler/lowering/vector_commands.h"
 #include "models/arch/arithmetic.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "firmware/compiler/stablehlo/rules.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "firmware/compiler/stablehlo/scanner.h"
 #include "firmware/compiler/stablehlo/syntax.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {

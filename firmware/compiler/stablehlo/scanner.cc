@@ -7,7 +7,7 @@
 #include <charconv>
 
 #include "firmware/compiler/graph/builder.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {

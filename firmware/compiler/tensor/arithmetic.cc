@@ -2,6 +2,7 @@
 
 #include "firmware/compiler/tensor/conversion.h"
 #include "firmware/compiler/tensor/wide_integers.h"
+#include "models/arch/bits.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -9,8 +9,6 @@
 
 namespace tpuvp::compiler {
 
-inline constexpr uint32_t kSignBit = 0x80000000;
-
 // A tensor, or a number that takes the type and shape of the tensor beside it.
 class Operand {
  public:

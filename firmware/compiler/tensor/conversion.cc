@@ -5,13 +5,12 @@
 #include "firmware/compiler/tensor/arithmetic.h"
 #include "firmware/compiler/tensor/layout.h"
 #include "firmware/compiler/tensor/wide_integers.h"
+#include "models/arch/bits.h"
 
 namespace tpuvp::compiler {
 namespace {
 
 using E = ElementType;
-
-constexpr uint32_t kInfinityBits = 0x7f800000;
 
 double Highest(E integer) { return std::ldexp(1, WidthInBits(integer) - IsSigned(integer)) - 1; }
 double Lowest(E integer) { return IsSigned(integer) ? -Highest(integer) - 1 : 0; }

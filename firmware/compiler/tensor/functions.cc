@@ -6,6 +6,7 @@
 #include "firmware/compiler/tensor/arithmetic.h"
 #include "firmware/compiler/tensor/conversion.h"
 #include "models/arch/arithmetic.h"
+#include "models/arch/bits.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -177,7 +177,6 @@ struct Statement {
 };
 
 struct Program {
-  std::string file;
   std::vector<Buffer> buffers;
   int variable_count = kFirstFreeVariable;
   // Exchanges use those from 1 to this one.

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "firmware/compiler/transformer/json_input.h"
-#include "models/arch/input_file.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_file.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {

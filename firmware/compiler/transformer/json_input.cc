@@ -7,8 +7,8 @@
 #include <cmath>
 #include <utility>
 
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {

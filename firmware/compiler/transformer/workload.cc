@@ -8,8 +8,8 @@
 
 #include "firmware/compiler/transformer/description.h"
 #include "models/arch/arithmetic.h"
-#include "models/arch/input_error.h"
-#include "models/arch/spelling.h"
+#include "models/base/input_error.h"
+#include "models/base/spelling.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {

@@ -44,8 +44,7 @@ TPU_INLINE void tpu_drain(uint64_t queue, uint64_t semaphore) {
 #define tpu_dma(queue, ...) tpu_issue_dma(queue, &(tpu_dma_descriptor){__VA_ARGS__})
 #define tpu_matmul(queue, ...) tpu_issue_matmul(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
 
-// As tpu_matmul, but of any size: it issues a command for each array-sized part. An array that does
-// not stream m needs TPU_GEMM_CUTS_M, which `tpuvp run` defines for it.
+// As tpu_matmul, but of any size: it issues a command for each array-sized part.
 #define tpu_gemm(queue, ...) tpu_issue_gemm(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
 
 TPU_INLINE void tpu_issue_gemm_rows_(uint64_t queue, const tpu_matmul_descriptor* whole) {
@@ -73,8 +72,12 @@ TPU_INLINE void tpu_issue_gemm_rows_(uint64_t queue, const tpu_matmul_descriptor
 }
 
 TPU_INLINE void tpu_issue_gemm(uint64_t queue, const tpu_matmul_descriptor* whole) {
-#ifdef TPU_GEMM_CUTS_M
   const long most = tpu_mxu_max_m();
+  // The usual case, on an array that streams m, skips the divisions below.
+  if (__builtin_expect(whole->m <= most, 1)) {
+    tpu_issue_gemm_rows_(queue, whole);
+    return;
+  }
   const long pitch = whole->transpose_lhs ? TPU_BYTES_OF(whole->lhs_type) : whole->lhs_pitch;
   const long group = whole->lhs_group_rows ? whole->lhs_group_rows : whole->m;
   tpu_matmul_descriptor part = *whole;
@@ -86,9 +89,6 @@ TPU_INLINE void tpu_issue_gemm(uint64_t queue, const tpu_matmul_descriptor* whol
     part.lhs = whole->lhs + m / group * whole->lhs_group_pitch + m % group * pitch;
     tpu_issue_gemm_rows_(queue, &part);
   }
-#else
-  tpu_issue_gemm_rows_(queue, whole);
-#endif
 }
 
 // An MXU's self-test, perhaps after a repair. It blocks the core, using a semaphore that is at

@@ -6,7 +6,7 @@ namespace tpuvp {
 
 std::vector<Key> KeysOf(HostLinkConfig& config) {
   return {
-      {"host_link.gb_s", Key::Real{&config.gb_s, 0.01, 1e6},
+      {"host_link.bandwidth_gb_s", Key::Real{&config.bandwidth_gb_s, 0.01, 1e6},
        "Rate of a chip's link to its host, each way, after line coding"},
       {"host_link.packet_payload_bytes", Key::Integer{&config.packet_payload_bytes, 16, 1 << 16},
        "Most data that one packet carries"},

@@ -9,7 +9,7 @@ struct Key;
 
 // The [host_link] table of a chip file. KeysOf describes each field.
 struct HostLinkConfig {
-  double gb_s = 0;
+  double bandwidth_gb_s = 0;
   int64_t packet_payload_bytes = 0;
   int64_t packet_header_bytes = 0;
   double latency_ns = 0;

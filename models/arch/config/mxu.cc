@@ -38,7 +38,7 @@ std::vector<Key> KeysOf(MxuConfig& config) {
        "Streamed rows are padded to a multiple of this"},
       {"mxu.wavefront_cells_per_cycle", Key::Real{&config.wavefront_cells_per_cycle, 0.01, 8192},
        "Cells that a value crosses in a cycle, which sets the time to fill and drain"},
-      {"mxu.self_test_row_cycles", Key::Integer{&config.self_test_row_cycles, 1, 1 << 20},
+      {"mxu.selftest_row_cycles", Key::Integer{&config.selftest_row_cycles, 1, 1 << 20},
        "What the self-test takes for each row of the array"},
       {"mxu.spare_rows", Key::Integer{&config.spare_rows, 0, 64},
        "Rows that firmware can put in the place of faulty ones"},

@@ -25,7 +25,7 @@ struct MxuConfig {
   int64_t latch_cycles = 0;
   int64_t granule_rows = 0;
   double wavefront_cells_per_cycle = 0;
-  int64_t self_test_row_cycles = 0;
+  int64_t selftest_row_cycles = 0;
   int64_t spare_rows = 0;
   double cell_area_um2 = 0;
   std::string multiplier;

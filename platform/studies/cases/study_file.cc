@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "models/arch/input_file.h"
+#include "models/base/input_file.h"
 #include "platform/scenario/toml_field.h"
 
 namespace tpuvp {

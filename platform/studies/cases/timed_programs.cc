@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/report/reported_chip.h"
 
 namespace tpuvp {
@@ -14,7 +14,7 @@ namespace {
 constexpr int kStatusOfBadInput = 2;
 
 RunWords WordsOf(const Scenario& scenario) {
-  RunWords words = {std::filesystem::absolute(scenario.firmware).string(), "--timing-only",
+  RunWords words = {std::filesystem::absolute(scenario.program).string(), "--timing-only",
                     "--chip=" + scenario.chip.text};
   if (scenario.topology) words.push_back("--topology=" + scenario.topology->text);
   for (const Setting& setting : scenario.settings) {

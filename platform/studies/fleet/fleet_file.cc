@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "models/arch/spelling.h"
-#include "platform/io/with_place.h"
+#include "models/base/spelling.h"
+#include "models/base/with_place.h"
 #include "platform/scenario/toml_field.h"
 
 namespace tpuvp::fleet {
@@ -105,7 +105,7 @@ bool CanTwist(const Coordinates& slice) {
 }
 
 JobPlan ReadJob(const TomlField& table, const PodPlan& pod) {
-  table.AllowOnly({"firmware", "defines", "topology", "peak", "slice", "twisted", "count",
+  table.AllowOnly({"program", "defines", "topology", "peak", "slice", "twisted", "count",
                    "arrivals_per_day", "steps", "checkpoint_interval_s", "checkpoint_s",
                    "start_s"});
   JobPlan job;
@@ -148,7 +148,7 @@ JobProgram ReadProgram(const TomlField& table, const JobPlan& job, const PodPlan
                        const Scenario& target) {
   JobProgram result = {{target, table.place(), table.name}, "bf16"};
   Scenario& run = result.program.scenario;
-  run.firmware = table.Require("firmware").AsPath();
+  run.program = table.Require("program").AsPath();
   ReadDefines(table, run.defines);
   const TomlField topology = table.Find("topology").value_or(table.Require("slice"));
   const Coordinates timed = ReadShape(topology);

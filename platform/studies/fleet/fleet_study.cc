@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/report/share.h"
 #include "platform/report/summary_lines.h"
 #include "platform/studies/cases/study_report.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::serving {
 namespace {

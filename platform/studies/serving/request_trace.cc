@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-#include "models/arch/table_file.h"
+#include "models/base/table_file.h"
 
 namespace tpuvp::serving {
 namespace {

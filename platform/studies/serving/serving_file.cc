@@ -35,9 +35,9 @@ BucketSizes ReadBuckets(const TomlField& table, Phase phase) {
 
 ServingCase ReadCase(const TomlField& top) {
   ServingCase result;
-  const TomlField firmware = top.Require("firmware");
-  result.program.place = firmware.place();
-  result.program.scenario.firmware = firmware.AsPath();
+  const TomlField program_file = top.Require("program");
+  result.program.place = program_file.place();
+  result.program.scenario.program = program_file.AsPath();
   ReadTarget(top, result.program.scenario);
   ReadDefines(top, result.program.scenario.defines);
   if (const auto trace = top.Find("trace")) result.trace = trace->AsPath();
@@ -57,7 +57,7 @@ ServingCase ReadCase(const TomlField& top) {
 ServingFile ReadServingFile(const std::string& path) {
   ServingFile file;
   file.study = ReadStudyFile(path, kServingFormat,
-                             {"chip", "topology", "set", "firmware", "defines", "trace", "speedup",
+                             {"chip", "topology", "set", "program", "defines", "trace", "speedup",
                               "kv_cache_tokens", "chip_hour_price", "prefill", "decode"},
                              [&](const TomlField& top) { file.cases.push_back(ReadCase(top)); });
   return file;

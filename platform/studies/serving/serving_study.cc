@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/report/share.h"
 #include "platform/report/summary_lines.h"
 #include "platform/studies/cases/study_report.h"
@@ -152,7 +152,7 @@ json::object CaseReport(const ServingCase& one, const std::vector<Request>& requ
                         const Replay& replay, TimedPrograms& timed) {
   const FinishedRun& run = timed.RunOf(ProgramOf(one, replay.buckets.begin()->first));
   json::object report = {{"trace", one.trace},
-                         {"program", one.program.scenario.firmware},
+                         {"program", one.program.scenario.program},
                          {"chip", TextAt(run.report, "/chip/name")},
                          {"chips", run.report.at_pointer("/topology/chips")}};
   AddRequests(requests, replay, report);

@@ -6,12 +6,12 @@
 #include <random>
 
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/descriptor_fields.h"
 #include "models/arch/descriptor_text.h"
-#include "models/arch/input_error.h"
 #include "models/arch/instruction_text.h"
 #include "models/arch/memory_map.h"
 #include "models/arch/operand_syntax.h"
+#include "models/arch/units.h"
+#include "models/base/input_error.h"
 #include "tests/support/files.h"
 
 namespace tpuvp {
@@ -53,7 +53,7 @@ TEST(Assembler, FillsDescriptorsByName) {
   EXPECT_EQ(dma.done_semaphore, 7);
   EXPECT_THAT(dma.count, ElementsAre(4, 5, 0, 0));
   EXPECT_THAT(dma.source_stride, ElementsAre(-8, 0, 0, 0));
-  EXPECT_EQ(DescriptorText(kDmaLayout, &dma),
+  EXPECT_EQ(DescriptorText(kDmaCommand.layout, &dma),
             "source=HBM_BASE+0x2, destination=VMEM_BASE, done_semaphore=7, count=[4, 5], "
             "source_stride=[-8]");
   EXPECT_EQ(DataOf<MatmulDescriptor>(".tpu.matmul rhs_type=u8").rhs_type, ElementType::kU8);
@@ -62,7 +62,7 @@ TEST(Assembler, FillsDescriptorsByName) {
 
 TEST(Assembler, TakesBackWhatADescriptorPrints) {
   std::mt19937 random(1);
-  for (const DescriptorLayout& layout : kDescriptorLayouts) {
+  for (const DescriptorLayout& layout : DescriptorLayouts()) {
     std::vector<uint8_t> bytes(layout.bytes);
     for (const DescriptorField& field : layout) {
       for (int i = 0; i < field.count * field.element_bytes; ++i) {

@@ -23,10 +23,10 @@ constexpr std::string_view kLinkerScript = R"(SECTIONS {
 ProgramImage BuiltByGnu(const std::string& source) {
   const ScratchFolder folder;
   const std::string elf = folder.path() / "gnu.elf";
-  const ProcessResult gcc =
-      RunProcess({"riscv64-unknown-elf-gcc", "-march=rv64im_zicsr_zifencei", "-mabi=lp64",
-                  "-mno-relax", "-nostdlib", "-Wl,-n", "-T", folder.Write("gnu.ld", kLinkerScript),
-                  folder.Write("gnu.s", source), "-o", elf});
+  const ToolResult gcc =
+      RunTool({"riscv64-unknown-elf-gcc", "-march=rv64im_zicsr_zifencei", "-mabi=lp64",
+               "-mno-relax", "-nostdlib", "-Wl,-n", "-T", folder.Write("gnu.ld", kLinkerScript),
+               folder.Write("gnu.s", source), "-o", elf});
   EXPECT_EQ(gcc.status, 0) << gcc.err;
   return ReadElf(ContentsOf(elf), elf);
 }
@@ -67,7 +67,11 @@ TEST(GnuAgreement, EveryStandardInstruction) {
     if ((op.match & kOpcodeMask) == kTpuOpcode || op.form == ScalarForm::kFence) continue;
     for (int i = 0; i < 20; ++i) {
       const auto byte = [&random] { return static_cast<uint8_t>(random()); };
-      const ScalarInstruction in{static_cast<uint8_t>(&op - kScalarOps), byte(), byte(), byte(), 0,
+      const ScalarInstruction in{static_cast<uint8_t>(&op - kScalarOps.data()),
+                                 byte(),
+                                 byte(),
+                                 byte(),
+                                 0,
                                  static_cast<int32_t>(random())};
       const uint32_t word = Encode(in);
       std::string text = ScalarInstructionText(word, 0);
@@ -248,16 +252,16 @@ TEST(GnuAgreement, WhatGccEmitsRunsAsWhenGccLinksIt) {
     })");
   for (const char* option : {"-O0", "-O2", "-mcmodel=medany"}) {
     const auto gcc = [&](const char* stage, const std::string& output) {
-      return RunProcess({"riscv64-unknown-elf-gcc", "-march=rv64im", "-mabi=lp64", "-mno-relax",
-                         "-g", "-O1", option, stage, source, "-o", output});
+      return RunTool({"riscv64-unknown-elf-gcc", "-march=rv64im", "-mabi=lp64", "-mno-relax", "-g",
+                      "-O1", option, stage, source, "-o", output});
     };
     const std::string elf = folder.path() / "a.elf";
     ASSERT_EQ(gcc("-nostdlib", elf).status, 0);
-    const int expected = RunProcess({"qemu-riscv64", elf}).status;
+    const int expected = RunTool({"qemu-riscv64", elf}).status;
     ASSERT_GT(expected, 1);
     const std::string ours = Assemble(gcc("-S", "-").out, "a.s");
     folder.Write("a.elf", ours);
-    EXPECT_EQ(RunProcess({"qemu-riscv64", elf}).status, expected) << option;
+    EXPECT_EQ(RunTool({"qemu-riscv64", elf}).status, expected) << option;
     const ProgramImage image = ReadElf(ours, elf);
     EXPECT_EQ(image.SourceOf(image.entry).rfind(source + ":1", 0), 0);
   }

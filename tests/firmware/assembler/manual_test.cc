@@ -7,9 +7,10 @@
 #include <map>
 
 #include "models/arch/csrs.h"
-#include "models/arch/descriptor_fields.h"
+#include "models/arch/memory_map.h"
 #include "models/arch/named_constants.h"
 #include "models/arch/operand_syntax.h"
+#include "models/arch/units.h"
 #include "tests/support/files.h"
 
 namespace tpuvp {
@@ -30,18 +31,18 @@ std::string MemoryTable() {
 
 std::string ConstantTable() {
   std::string text = "| Name | Value | Meaning |\n|---|---|---|\n";
-  for (const auto& [name, value, summary] : kNamedConstants) {
+  for (const auto& [name, value, summary] : NamedConstants()) {
     text += fmt::format("| `{}` | `{:#x}` | {} |\n", name, value, summary);
   }
   return text;
 }
 
 std::string TpuTable() {
-  std::string text = "| Instruction | funct3 | Effect |\n|---|---|---|\n";
+  std::string text = "| Instruction | funct3 | funct2 | Effect |\n|---|---|---|---|\n";
   for (const ScalarOpInfo& op : kScalarOps) {
     if ((op.match & kOpcodeMask) != kTpuOpcode) continue;
-    text += fmt::format("| {} | {} | {} |\n", Usage(op.mnemonic, SyntaxOf(op.form).names),
-                        op.match >> 12, op.summary);
+    text += fmt::format("| {} | {} | {} | {} |\n", Usage(op.mnemonic, SyntaxOf(op.form).names),
+                        Funct3Of(op.match), Funct2Of(op.match), op.summary);
   }
   return text;
 }
@@ -125,7 +126,7 @@ TEST(IsaManual, MatchesTheTables) {
   Replace(page, "CSRs", CsrTable());
   Replace(page, "types", TypeTable());
   Replace(page, "vector instructions", VectorTable());
-  for (const DescriptorLayout& layout : kDescriptorLayouts) {
+  for (const DescriptorLayout& layout : DescriptorLayouts()) {
     Replace(page, layout.name, FieldTable(layout));
   }
   if (std::getenv("TPUVP_UPDATE_DOCS")) std::ofstream(path) << page;

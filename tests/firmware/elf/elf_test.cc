@@ -6,8 +6,8 @@
 #include "firmware/elf/disassembler.h"
 #include "firmware/elf/elf_reader.h"
 #include "firmware/elf/manifest_text.h"
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
+#include "models/base/input_error.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 
@@ -62,7 +62,7 @@ std::string BuiltByGcc(std::vector<std::string> flags) {
     })");
   flags.insert(flags.begin(), {"riscv64-unknown-elf-gcc", "-march=rv64im", "-mabi=lp64", "-O2",
                                "-nostdlib", source, "-o", elf});
-  const ProcessResult gcc = RunProcess(flags);
+  const ToolResult gcc = RunTool(flags);
   EXPECT_EQ(gcc.status, 0) << gcc.err;
   return ContentsOf(elf);
 }
@@ -87,11 +87,11 @@ TEST(Elf, ReservesHbmWithoutStoringIt) {
 TEST(Elf, IsReadByStockTools) {
   const ScratchFolder folder;
   const std::string elf = folder.Write("a.elf", Assemble(std::string(kProgram) + kManifest, "a.s"));
-  const ProcessResult readelf = RunProcess({"riscv64-unknown-elf-readelf", "-a", "-w", elf});
+  const ToolResult readelf = RunTool({"riscv64-unknown-elf-readelf", "-a", "-w", elf});
   EXPECT_EQ(readelf.err, "");
-  EXPECT_THAT(RunProcess({"riscv64-unknown-elf-objdump", "-dl", elf}).out,
+  EXPECT_THAT(RunTool({"riscv64-unknown-elf-objdump", "-dl", elf}).out,
               AllOf(HasSubstr("<_start>:"), HasSubstr("a.s:5\n"), HasSubstr("bnez")));
-  EXPECT_THAT(RunProcess({"gdb-multiarch", "-batch", "-nx", "-ex", "info line a.s:5", elf}).out,
+  EXPECT_THAT(RunTool({"gdb-multiarch", "-batch", "-nx", "-ex", "info line a.s:5", elf}).out,
               HasSubstr("starts at address 0x1004 <loop>"));
 }
 

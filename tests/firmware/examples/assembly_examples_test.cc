@@ -13,7 +13,7 @@ int64_t CyclesOf(const std::string& scenario, std::vector<std::string> options =
   const ScratchFolder out;
   options.insert(options.begin(),
                  {"run", SourceFolder() / "scenarios" / scenario, "--out", out.path()});
-  const ProcessResult run = RunTpuvp(options);
+  const ToolResult run = RunTpuvp(options);
   EXPECT_EQ(run.status, 0) << scenario << ": " << run.err;
   return boost::json::parse(ContentsOf(out.path() / "report.json")).at("cycles").as_int64();
 }

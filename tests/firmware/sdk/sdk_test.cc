@@ -26,7 +26,7 @@ class Sdk : public testing::Test {
     return folder_.Write("k.c", "#include <tpu.h>\n" + code);
   }
 
-  ProcessResult Run(const std::string& program, std::vector<std::string> options = {}) {
+  ToolResult Run(const std::string& program, std::vector<std::string> options = {}) {
     options.insert(options.begin(), {"run", program, "--out", folder_.path() / "out"});
     return RunTpuvp(options);
   }
@@ -128,14 +128,13 @@ TEST_F(Sdk, PrintsAsTheHostsLibraryDoes) {
                 0.1F);
   EXPECT_PRINTS("%f %5g", __builtin_inf(), -__builtin_inf());
 #undef EXPECT_PRINTS
-  const ProcessResult run =
-      Run(Write("int main(void) {" + calls + R"(puts("a"); putchar('b'); })"));
+  const ToolResult run = Run(Write("int main(void) {" + calls + R"(puts("a"); putchar('b'); })"));
   EXPECT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, HasSubstr(expected + "a\nb"));
 }
 
 TEST_F(Sdk, MovesAndFillsBytesAtEveryAlignment) {
-  const ProcessResult run = Run(Write(R"(
+  const ToolResult run = Run(Write(R"(
     _Alignas(8) static volatile char a[96], b[96];
     static void reset(void) { for (int i = 0; i < 96; ++i) a[i] = i, b[i] = -1; }
     int main(void) {
@@ -163,14 +162,14 @@ TEST_F(Sdk, NamesTheUsersLine) {
       {"tpu_vmem_alloc(1L << 40);", "exit status 1"},
   };
   for (const auto& [code, cause] : cases) {
-    const ProcessResult run = Run(Write("int main(void) {\n" + code + "\n}"));
+    const ToolResult run = Run(Write("int main(void) {\n" + code + "\n}"));
     EXPECT_EQ(run.status, 1);
     EXPECT_THAT(run.err, AllOf(HasSubstr("k.c:3"), HasSubstr(cause)));
   }
 }
 
 TEST_F(Sdk, RefusesWhatDoesNotCompile) {
-  const ProcessResult run =
+  const ToolResult run =
       Run(Write("TPU_PROGRAM(p, v_add(V0, 1, 2));\nint main(void) { return (long)p; }"));
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, AllOf(HasSubstr("k.c:2"), HasSubstr("only one number")));
@@ -209,9 +208,9 @@ TEST_F(Sdk, CycleCounterAgreesWithTheReport) {
 
 TEST_F(Sdk, KernelsRunOnOtherArrays) {
   for (const char* kernel : {"matmul", "matmul_int16", "convolution", "attention"}) {
-    const ProcessResult run = Run(SourceFolder() / "scenarios/c" / (kernel + std::string(".toml")),
-                                  {"--chip", "v4", "--set", "mxu.rows=24", "--set", "mxu.cols=40",
-                                   "--set", "mxu.count=3", "--jitter", "1"});
+    const ToolResult run = Run(SourceFolder() / "scenarios/c" / (kernel + std::string(".toml")),
+                               {"--chip", "v4", "--set", "mxu.rows=24", "--set", "mxu.cols=40",
+                                "--set", "mxu.count=3", "--jitter", "1"});
     EXPECT_EQ(run.status, 0) << kernel << run.err;
   }
 }
@@ -220,7 +219,7 @@ TEST_F(Sdk, TheManualsExamplesRun) {
   for (const std::filesystem::path& program :
        {folder_.Write("a.s", CodeBlocks("assembly.md", "asm").at(0)),
         folder_.Write("a.c", CodeBlocks("sdk.md", "c").at(0))}) {
-    const ProcessResult run = Run(program);
+    const ToolResult run = Run(program);
     EXPECT_EQ(run.status, 0) << run.err;
   }
 }

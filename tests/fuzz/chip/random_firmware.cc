@@ -5,7 +5,9 @@
 #include <cstring>
 #include <random>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
+#include "models/arch/commands/matmul.h"
+#include "models/arch/commands/vector.h"
 #include "models/arch/memory_map.h"
 #include "models/arch/queues.h"
 #include "models/arch/scalar_isa.h"

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 
 namespace tpuvp {

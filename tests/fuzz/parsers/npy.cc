@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/io/npy_header.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 #include "tests/support/files.h"

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "models/arch/chip_values.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "tests/support/files.h"
 
 namespace tpuvp {

@@ -57,7 +57,7 @@ TEST(Queue, OverlapsCommandsAndSignalsOnceAllEarlierOnesHaveEnded) {
   const RegionCounters& region = rig.run.regions.at(0);
   EXPECT_EQ(region.first_cycle, 1);
   EXPECT_EQ(region.last_cycle, 131);
-  EXPECT_EQ(region.busy_cycles[static_cast<int>(UnitKind::kMxu)], 130);
+  EXPECT_EQ(region.busy_cycles[static_cast<int>(UnitNamed("mxu"))], 130);
   EXPECT_EQ(region.work.macs, 200);
 }
 
@@ -75,7 +75,7 @@ TEST(Queue, SplitsItsTimeIntoBusyStalledAndIdle) {
   EXPECT_EQ(counters.busy_cycles, 30);
   EXPECT_EQ(counters.stalled_cycles, 40);
   EXPECT_EQ(counters.idle_cycles, 30);
-  EXPECT_EQ(counters.stall_cycles[static_cast<int>(StallReason::kScalar)], 40);
+  EXPECT_EQ(counters.stall_cycles[static_cast<int>(StallOn(UnitNamed("scalar")))], 40);
 }
 
 TEST(Queue, AnMxuEndsInOrder) {

@@ -5,9 +5,9 @@
 
 #include "models/arch/bits.h"
 #include "models/arch/chip_loader.h"
-#include "models/arch/input_error.h"
 #include "models/arch/memory_map.h"
 #include "models/arch/mxu_design.h"
+#include "models/base/input_error.h"
 #include "models/common/failure.h"
 #include "models/mxu/matmul_check.h"
 

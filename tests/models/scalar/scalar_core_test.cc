@@ -6,7 +6,7 @@
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip_loader.h"
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 
 namespace tpuvp {
 namespace {
@@ -155,7 +155,7 @@ class FakeUnits : public Block {
       commands_.Send({entry}, now + 100);
     }
     for (; semaphores_.inbox().HasDue(now); semaphores_.inbox().Pop()) {
-      semaphores_.Send({kScalarQueue, StallReason::kDma}, now + 40);
+      semaphores_.Send({kScalarQueue, StallOn(UnitNamed("dma"))}, now + 40);
     }
     return kNever;
   }
@@ -213,7 +213,7 @@ TEST_P(AnyQuantum, AWaitOnQueueZeroBlocksTheCore) {
               GetParam());
   const auto& x = rig.core.hart().registers.x;
   EXPECT_THAT((std::array{x[kA0 + 1], x[kA0 + 2], x[kA0 + 3]}), ElementsAre(11, 13 + 40, 4));
-  EXPECT_EQ(rig.StalledOn(StallReason::kDma), 40);
+  EXPECT_EQ(rig.StalledOn(StallOn(UnitNamed("dma"))), 40);
 }
 
 TEST_P(AnyQuantum, CopiesADescriptorAndItsProgramAtIssue) {

@@ -73,8 +73,8 @@ TEST_F(Sync, GrantsAWaitOnceItsCountIsThereAndSubtractsIt) {
   around.Send(20, MxuQueue(1), Kind::kSignal, 3, 5);
   around.Send(30, kVectorQueue, Kind::kWait, 3, 1);
   sc_core::sc_start();
-  EXPECT_THAT(around.grants, ElementsAre(std::tuple(21, kVectorQueue, StallReason::kMxu),
-                                         std::tuple(31, kVectorQueue, StallReason::kMxu)));
+  EXPECT_THAT(around.grants, ElementsAre(std::tuple(21, kVectorQueue, StallOn(UnitNamed("mxu"))),
+                                         std::tuple(31, kVectorQueue, StallOn(UnitNamed("mxu")))));
   EXPECT_THAT(sync.Values(), ElementsAre(Pair(3, 1)));
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/vector.h"
 #include "models/arch/memory_map.h"
 #include "models/arch/vector_isa.h"
 

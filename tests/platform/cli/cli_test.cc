@@ -52,13 +52,13 @@ _start:
 
 class CommandLineTest : public testing::Test {
  protected:
-  ProcessResult Run(const fs::path& input, std::vector<std::string> options = {}) const {
+  ToolResult Run(const fs::path& input, std::vector<std::string> options = {}) const {
     options.insert(options.begin(), {"run", input, "--out", out_});
     return RunTpuvp(options);
   }
 
   // What it says when it exits with that status.
-  static std::string Complaint(int status, const ProcessResult& result) {
+  static std::string Complaint(int status, const ToolResult& result) {
     return result.status == status ? result.err : "exit " + std::to_string(result.status);
   }
 
@@ -68,7 +68,7 @@ class CommandLineTest : public testing::Test {
 
   fs::path Program(const std::string& text) const { return folder_.Write("p.s", text + kExit); }
   fs::path Scenario(const std::string& text) const {
-    return folder_.Write("s.toml", "firmware = 'copy.s'\n" + text);
+    return folder_.Write("s.toml", "program = 'copy.s'\n" + text);
   }
 
   fs::path RandomFile(const Shape& shape) const {
@@ -170,15 +170,15 @@ TEST_F(CommandLineTest, BadInputKeepsOldResultsAndAFaultReplacesThem) {
   EXPECT_FALSE(fs::exists(out_ / "result0.npy"));
   EXPECT_EQ(ReadNpy(out_ / "dump0.npy", ElementType::kF32, {4}, "").bytes,
             ReadNpy(x, ElementType::kF32, {1, 4}, "").bytes);
-  EXPECT_EQ(RunProcess({"vcd2fst", out_ / "wave.vcd", out_ / "wave.fst"}).status, 0);
+  EXPECT_EQ(RunTool({"vcd2fst", out_ / "wave.vcd", out_ / "wave.fst"}).status, 0);
 }
 
 TEST_F(CommandLineTest, AFileThatCannotBeWrittenWholeIsAnError) {
   ASSERT_EQ(RunTpuvp({"asm", copy_}).status, 0);
   // A limit on the size of files fails a write just as a full disk does.
-  const ProcessResult run =
-      RunProcess({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000", BuildFolder() / "tpuvp",
-                  "run", folder_.path() / "copy.elf", "--out", out_});
+  const ToolResult run =
+      RunTool({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000", BuildFolder() / "tpuvp",
+               "run", folder_.path() / "copy.elf", "--out", out_});
   EXPECT_THAT(Complaint(2, run), HasSubstr("report.json: cannot write it"));
   EXPECT_FALSE(fs::exists(out_ / "report.json"));
   EXPECT_THAT(Complaint(2, RunTpuvp({"run", copy_, "--out", copy_})), HasSubstr("cannot write"));
@@ -197,11 +197,11 @@ _start:
 1: j 1b
 )");
   // The line that it prints shows that the run has begun.
-  const ProcessResult run =
-      RunProcess({"bash", "-c",
-                  R"(coproc { exec env --default-signal=INT "$@" -q; }; pid=$COPROC_PID
+  const ToolResult run =
+      RunTool({"bash", "-c",
+               R"(coproc { exec env --default-signal=INT "$@" -q; }; pid=$COPROC_PID
           read -r <&"${COPROC[0]}"; kill -INT $pid; wait $pid)",
-                  "bash", BuildFolder() / "tpuvp", "run", endless, "--out", out_});
+               "bash", BuildFolder() / "tpuvp", "run", endless, "--out", out_});
   EXPECT_EQ(run.status, 130);
   EXPECT_EQ(Reported("/status"), "interrupted");
 }
@@ -279,11 +279,11 @@ _start:
 TEST_F(CommandLineTest, TheHostServesAQueueOfRequests) {
   Program(kEcho);
   const fs::path scenario = folder_.Write("s.toml", R"(
-firmware = "p.s"
+program = "p.s"
 chip = "v4"
 topology = "2x1"
 set.core.clock_mhz = 1000
-set.host_link = { latency_ns = 976, gb_s = 0.03125, packet_header_bytes = 28 }
+set.host_link = { latency_ns = 976, bandwidth_gb_s = 0.03125, packet_header_bytes = 28 }
 defines.LIMIT = 99
 expect.results.y = { reference = "x" }
 [host]
@@ -294,7 +294,7 @@ sends = ["x"]
 receives = ["y"]
 interval_ns = 10000
 )");
-  const ProcessResult run = Run(scenario);
+  const ToolResult run = Run(scenario);
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(run.out, HasSubstr("y i32[5, 2]"));
   // A shard's 4 bytes and their header take 1024 ns, so a trip takes 2 us. No request queues, so
@@ -313,7 +313,7 @@ interval_ns = 10000
 
 TEST_F(CommandLineTest, FilesDependOnNeitherQuantumNorBuildOrder) {
   const auto files = [&](const std::string& option) {
-    const ProcessResult run = Run(copy_, {"--topology=2x2", "-DROWS=4", "--vcd", option});
+    const ToolResult run = Run(copy_, {"--topology=2x2", "-DROWS=4", "--vcd", option});
     EXPECT_THAT(run.out, AllOf(HasSubstr("wave.vcd"), testing::Not(HasSubstr("changes late"))));
     return ContentsOf(out_ / "wave.vcd") + ContentsOf(out_ / "report.json");
   };

@@ -30,7 +30,7 @@ class CompileTest : public testing::Test {
   }
 
   static std::string Refusal(const std::vector<std::string>& words) {
-    const ProcessResult result = RunTpuvp(words);
+    const ToolResult result = RunTpuvp(words);
     return result.status == 2 ? result.err : "exit " + std::to_string(result.status);
   }
 

@@ -19,7 +19,7 @@ COMP_CWORD=$((${#COMP_WORDS[@]} - 1))
 _tpuvp tpuvp "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
 echo -n "${COMPREPLY[@]}"
 )");
-  return RunProcess({"bash", script, words}).out;
+  return RunTool({"bash", script, words}).out;
 }
 
 TEST(Completion, OffersCommandsOptionsChipsAndKeys) {
@@ -35,7 +35,7 @@ TEST(Completion, OffersCommandsOptionsChipsAndKeys) {
 TEST(ManPage, FormatsWithoutWarningsAndHasEveryOptionOfHelp) {
   const ScratchFolder folder;
   const std::string source = folder.Write("tpuvp.1", RunTpuvp({"--man"}).out);
-  const ProcessResult page = RunProcess({"groff", "-man", "-ww", "-Tascii", "-P-cbou", source});
+  const ToolResult page = RunTool({"groff", "-man", "-ww", "-Tascii", "-P-cbou", source});
   EXPECT_EQ(page.err, "");
   EXPECT_THAT(page.out, HasSubstr("tpuvp diff BEFORE AFTER"));
   std::istringstream help(RunTpuvp({"run", "--help"}).out);

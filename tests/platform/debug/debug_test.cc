@@ -87,7 +87,7 @@ class DebugTest : public testing::Test {
   std::filesystem::path Run(Arguments arguments, int status = 0) {
     std::filesystem::path out = folder_.path() / std::to_string(++runs_);
     arguments.insert(arguments.begin(), {"run", "--out", out});
-    const ProcessResult result = RunTpuvp(arguments);
+    const ToolResult result = RunTpuvp(arguments);
     EXPECT_EQ(result.status, status) << result.err;
     return out;
   }

@@ -50,9 +50,8 @@ DebuggedRun::~DebuggedRun() {
 std::string DebuggedRun::Gdb(const std::string& commands) const {
   const std::string script =
       folder_.Write("commands.gdb", fmt::format("target remote 127.0.0.1:{}\n{}", port_, commands));
-  const ProcessResult gdb =
-      RunProcess({"gdb-multiarch", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x",
-                  script, out() / "gdb.elf"});
+  const ToolResult gdb = RunTool({"gdb-multiarch", "-nx", "-batch", "-iex",
+                                  "set debuginfod enabled off", "-x", script, out() / "gdb.elf"});
   return gdb.out + gdb.err;
 }
 

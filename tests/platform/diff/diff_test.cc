@@ -44,7 +44,7 @@ class DiffTest : public testing::Test {
     const std::string out = folder_.path() / name;
     options.insert(options.begin(),
                    {"run", folder_.Write("p.s", kTwoCopies), "--timing-only", "--out", out});
-    const ProcessResult run = RunTpuvp(options);
+    const ToolResult run = RunTpuvp(options);
     EXPECT_EQ(run.status, 0) << run.err;
     return out;
   }
@@ -55,7 +55,7 @@ class DiffTest : public testing::Test {
 TEST_F(DiffTest, NamesTheOperationsThatChangedAndNoOthers) {
   const std::string before = Run("a", {"-DBYTES=1000000"});
   const std::string after = Run("b", {"-DBYTES=3000000", "-DEXTRA"});
-  const ProcessResult diff = RunTpuvp({"diff", before, after + "/report.json"});
+  const ToolResult diff = RunTpuvp({"diff", before, after + "/report.json"});
   EXPECT_EQ(diff.status, 0);
   EXPECT_THAT(diff.out, AllOf(ContainsRegex("HBM bytes +1004096 +3004096 +\\+199.2%"),
                               ContainsRegex("\\+2\\.[0-9]+  varied: .*HBM bytes \\+200.0%"),
@@ -82,7 +82,7 @@ TEST_F(DiffTest, RefusesWhatIsNoReport) {
       {R"({"schema": "1"})", "/schema is not a number"},
       {R"({"schema": 9})", "has schema 9"}};
   for (const auto& [text, complaint] : cases) {
-    const ProcessResult diff = RunTpuvp({"diff", run, folder_.Write("bad.json", text)});
+    const ToolResult diff = RunTpuvp({"diff", run, folder_.Write("bad.json", text)});
     EXPECT_EQ(diff.status, 2);
     EXPECT_THAT(diff.err, HasSubstr(complaint));
   }

@@ -282,10 +282,10 @@ TEST_F(DeviceTest, TimingOnlyTakesTheSameCyclesAndLeavesYourHbmAlone) {
 }
 
 TEST_F(DeviceTest, ACopyGoesAtThePaceOfTheLinkOrOfTheMemory) {
-  Board board("board",
-              {"v5e",
-               {"core.clock_mhz=1000", "host_link.gb_s=8", "host_link.packet_payload_bytes=256",
-                "host_link.packet_header_bytes=32", "host_link.latency_ns=700"}});
+  Board board("board", {"v5e",
+                        {"core.clock_mhz=1000", "host_link.bandwidth_gb_s=8",
+                         "host_link.packet_payload_bytes=256", "host_link.packet_header_bytes=32",
+                         "host_link.latency_ns=700"}});
   RunHost([&] {
     board.SetCopy(0, kHbmBase, 10 * 4096);
     // A burst takes (4096 + 16 * 32) / 8 = 576 ns on the link.

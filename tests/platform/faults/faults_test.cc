@@ -51,7 +51,7 @@ constexpr char kCell[] = R"({kind="stuck_cell", mxu=0, row=1, col=2, bit=8, valu
 class Faults : public testing::Test {
  protected:
   struct Run {
-    ProcessResult process;
+    ToolResult process;
     boost::json::value report;
     std::vector<double> result;
 
@@ -82,14 +82,14 @@ class Faults : public testing::Test {
                  const std::string& before = "") {
     std::string code = kProduct;
     folder_.Write("product.s", code.replace(code.find("BEFORE"), 6, before));
-    return RunFile(folder_.Write("faulty.toml", "firmware = 'product.s'\nfaults = [" + faults +
+    return RunFile(folder_.Write("faulty.toml", "program = 'product.s'\nfaults = [" + faults +
                                                     "]\ninputs = {a = 1, b = 2}\n"),
                    options);
   }
 
   Run RunLanes(const std::string& faults, const std::vector<std::string>& options = {}) {
     return RunFile(
-        folder_.Write("lanes.toml", fmt::format("firmware = '{}'\nfaults = [{}]\ninputs.x = 0",
+        folder_.Write("lanes.toml", fmt::format("program = '{}'\nfaults = [{}]\ninputs.x = 0",
                                                 Shipped("replay.s"), faults)),
         options);
   }
@@ -240,7 +240,7 @@ TEST_F(Faults, ImpossibleOnesAreRefusedWithTheirLine) {
       {"{kind='lossy_link', loss=1}", "faults.loss must be a number from 0 to 0.9"},
   };
   for (const auto& [fault, cause] : cases) {
-    const ProcessResult process = RunProduct(fault).process;
+    const ToolResult process = RunProduct(fault).process;
     EXPECT_EQ(process.status, 2) << fault;
     EXPECT_THAT(process.err, HasSubstr("faulty.toml:2: ")) << fault;
     EXPECT_THAT(process.err, HasSubstr(cause));

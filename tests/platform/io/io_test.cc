@@ -3,7 +3,7 @@
 #include <cstring>
 #include <numeric>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/io/mesh.h"
 #include "platform/io/npy.h"
 #include "platform/io/output_folder.h"

@@ -29,7 +29,7 @@ class Page : public ProfiledRun {
                                         "--dump-dom",
                                         "file://" + page};
     if (geteuid() == 0) command.emplace_back("--no-sandbox");
-    const ProcessResult result = RunProcess(command);
+    const ToolResult result = RunTool(command);
     EXPECT_THAT(result.err, testing::Not(HasSubstr(":CONSOLE")));
 
     const std::string marker = "<body>seen:";

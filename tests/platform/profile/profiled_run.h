@@ -20,12 +20,12 @@ class ProfiledRun : public testing::Test {
   }
   std::filesystem::path out() const { return folder_.path() / "out"; }
 
-  ProcessResult Try(std::vector<std::string> arguments) {
+  ToolResult Try(std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), {"run", "--timing-only", "--out", out()});
     return RunTpuvp(arguments);
   }
   void Simulate(const std::vector<std::string>& arguments, int status = 0) {
-    const ProcessResult result = Try(arguments);
+    const ToolResult result = Try(arguments);
     EXPECT_EQ(result.status, status) << result.err;
     report_ = boost::json::parse(ContentsOf(out() / "report.json"));
   }

@@ -198,7 +198,7 @@ TEST_F(Timeline, ShowsOnlyTheChipsAskedFor) {
   for (const auto& [uuid, name] : TraceOf({scenario, "--timeline-chips", "2"}).names) {
     EXPECT_THAT(name, testing::StartsWith("chip 2 "));
   }
-  const ProcessResult result = Try({scenario, "--timeline", "--timeline-chips", "999"});
+  const ToolResult result = Try({scenario, "--timeline", "--timeline-chips", "999"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("expected chips from 0 to 15"));
 }
@@ -219,9 +219,9 @@ TEST_F(Timeline, ChangesNothingInTheReportAndIsRemovedByTheNextRun) {
 TEST_F(Timeline, AFullDiskIsAnErrorAndLeavesNoShortFile) {
   for (const auto& [option, file] :
        {std::pair("--timeline", "timeline.pftrace"), std::pair("--html", "report.html")}) {
-    const ProcessResult result = RunProcess(
-        {"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=30000", BuildFolder() / "tpuvp", "run",
-         Shipped("matmul/ragged.toml"), "--timing-only", option, "--out", out()});
+    const ToolResult result =
+        RunTool({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=30000", BuildFolder() / "tpuvp",
+                 "run", Shipped("matmul/ragged.toml"), "--timing-only", option, "--out", out()});
     EXPECT_EQ(result.status, 2);
     EXPECT_THAT(result.err, HasSubstr(std::string(file) + ": cannot write it"));
     EXPECT_TRUE(is_empty(out()));
@@ -230,7 +230,7 @@ TEST_F(Timeline, AFullDiskIsAnErrorAndLeavesNoShortFile) {
 
 TEST_F(Timeline, AFolderThatCannotBeMadeIsAnError) {
   folder_.Write("out", "a file");
-  const ProcessResult result = Try({Shipped("matmul/ragged.toml"), "--timeline", "--html"});
+  const ToolResult result = Try({Shipped("matmul/ragged.toml"), "--timeline", "--html"});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("cannot write results there"));
 }

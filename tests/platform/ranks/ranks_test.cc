@@ -60,7 +60,7 @@ copy:   .tpu.dma source=VMEM_BASE, destination=VMEM_BASE, row_bytes=512, peer=2,
 class RanksTest : public testing::Test {
  protected:
   struct Result {
-    ProcessResult process;
+    ToolResult process;
     std::map<std::string, std::string> files;
   };
 
@@ -84,7 +84,7 @@ class RanksTest : public testing::Test {
     Words command = ranks == 1 ? Words{BuildFolder() / "tpuvp"} : Mpirun(ranks);
     command.insert(command.end(), {"run", "--out", out});
     command.insert(command.end(), arguments.begin(), arguments.end());
-    Result result{RunProcess(command)};
+    Result result{RunTool(command)};
     for (const auto& file : std::filesystem::directory_iterator(out)) {
       result.files[file.path().filename()] = ContentsOf(file.path());
     }
@@ -104,8 +104,8 @@ class RanksTest : public testing::Test {
 
   void ExpectTheSameFailure(Words arguments, const std::string& cause) {
     arguments.insert(arguments.end(), {"--topology", "2x2", "--quiet"});
-    const ProcessResult alone = RunOn(1, arguments).process;
-    const ProcessResult split = RunOn(2, arguments).process;
+    const ToolResult alone = RunOn(1, arguments).process;
+    const ToolResult split = RunOn(2, arguments).process;
     EXPECT_THAT(alone.err, HasSubstr(cause));
     EXPECT_EQ(split.status, 1);
     EXPECT_EQ(split.out, alone.out);
@@ -131,7 +131,7 @@ TEST_F(RanksTest, EveryFileOfAWatchedRunIsTheSame) {
 TEST_F(RanksTest, FaultsAndTheirEffectsAreTheSame) {
   // The first link, which dies in mid-run, is one that the ranks are cut at.
   const std::string scenario =
-      folder_.Write("faulty.toml", "firmware = '" + Shipped("network/tensor_parallel.mlir") + R"('
+      folder_.Write("faulty.toml", "program = '" + Shipped("network/tensor_parallel.mlir") + R"('
 chip = "v5p"
 topology = "2x2x2"
 faults = [
@@ -191,7 +191,7 @@ TEST_F(RanksTest, ARaceBetweenRanksIsFound) {
 }
 
 TEST_F(RanksTest, BadInputIsReportedOnce) {
-  const ProcessResult split = RunOn(2, {folder_.Write("bad.s", "frobnicate\n")}).process;
+  const ToolResult split = RunOn(2, {folder_.Write("bad.s", "frobnicate\n")}).process;
   EXPECT_EQ(split.status, 2);
   EXPECT_THAT(split.err, HasSubstr("bad.s:1: "));
   EXPECT_EQ(split.err.find("bad.s:1: "), split.err.rfind("bad.s:1: "));
@@ -200,7 +200,7 @@ TEST_F(RanksTest, BadInputIsReportedOnce) {
 TEST_F(RanksTest, OtherCommandsAreRefused) {
   Words command = Mpirun(2);
   command.emplace_back("chips");
-  const ProcessResult split = RunProcess(command);
+  const ToolResult split = RunTool(command);
   EXPECT_EQ(split.status, 2);
   EXPECT_THAT(split.err, HasSubstr("only 'tpuvp run'"));
 }

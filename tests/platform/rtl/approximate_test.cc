@@ -7,7 +7,7 @@
 #include <random>
 
 #include "models/arch/chip_loader.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "models/arch/external_tool.h"
+#include "models/base/external_tool.h"
 #include "models/rtl/verilator.h"
 #include "platform/rtl/sources.h"
 #include "platform/rtl/synthesis.h"
@@ -45,7 +45,7 @@ class Rtl : public ::testing::Test {
 
   // Gives the option that puts the array in the loop.
   Words Generate(const Words& options) const {
-    const ProcessResult result = RunTpuvp(Joined({"rtl", PathOf("array")}, options));
+    const ToolResult result = RunTpuvp(Joined({"rtl", PathOf("array")}, options));
     EXPECT_EQ(result.status, 0) << result.err;
     return Set({"mxu.rtl=" + PathOf("array/tpuvp_array.sv")});
   }
@@ -61,16 +61,16 @@ func.func @main(%a: {0} loc("a"), %b: {1} loc("b")) -> {2} {{
   return %c : {2}
 }})mlir",
                                                a, b, c));
-    scratch_.Write("product.toml", "firmware = 'product.mlir'\n" + lines);
+    scratch_.Write("product.toml", "program = 'product.mlir'\n" + lines);
   }
 
-  ProcessResult RunProduct(const Words& options, const std::string& out = "out") const {
+  ToolResult RunProduct(const Words& options, const std::string& out = "out") const {
     return RunTpuvp(Joined({"run", PathOf("product.toml"), "--out", PathOf(out)}, options));
   }
 
   void ExpectAsTheModel(const Words& chip, const Words& rtl) const {
     for (const auto& [options, out] : {std::pair(chip, "model"), {Joined(chip, rtl), "rtl"}}) {
-      const ProcessResult result = RunProduct(options, out);
+      const ToolResult result = RunProduct(options, out);
       ASSERT_EQ(result.status, 0) << result.err;
     }
     EXPECT_TRUE(ContentsOf(PathOf("rtl/result0.npy")) == ContentsOf(PathOf("model/result0.npy")));
@@ -81,7 +81,7 @@ func.func @main(%a: {0} loc("a"), %b: {1} loc("b")) -> {2} {{
   }
 
   void ExpectFailure(const Words& options, int status, const std::string& cause) const {
-    const ProcessResult result = RunProduct(options);
+    const ToolResult result = RunProduct(options);
     EXPECT_EQ(result.status, status);
     EXPECT_THAT(result.err, HasSubstr(cause));
   }
@@ -96,7 +96,7 @@ constexpr char kAnyBytes[] =
 TEST_F(Rtl, ApproximateModelGivesASumWorkedByHandAndItsError) {
   // DRUM gives 18 x 3, -7 x 5 and 9 x 1. HEAA makes 54 - 35 into 19, and 19 + 9 into 27.
   WriteProduct(1, 3, 1, "inputs = { a = [16, -7, 9], b = [3, 5, 1] }\nexpect.results.result0 = 27");
-  const ProcessResult result = RunProduct(
+  const ToolResult result = RunProduct(
       Set({"mxu.multiplier=drum", "mxu.multiplier_bits=4", "mxu.adder=heaa", "mxu.adder_bits=3"}));
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_EQ(NumberIn("out/report.json", "/arithmetic_error/mean"), 27 - 22);
@@ -206,7 +206,7 @@ TEST_F(Rtl, AUsersArraySetsItsOwnPace) {
                  fmt::format("inputs = {{ a = {}, b = [1, -2, 3, 4] }}\n{}", value, kExact));
   };
   const auto cycles = [&](const Words& options) {
-    const ProcessResult result = RunProduct(options);
+    const ToolResult result = RunProduct(options);
     EXPECT_EQ(result.status, 0) << result.err;
     return NumberIn("out/report.json", "/units/mxu/busy_cycles");
   };
@@ -232,7 +232,7 @@ TEST_F(Rtl, AMissingToolIsNamed) {
   const std::string path = std::getenv("PATH");
   setenv("PATH", scratch_.path().c_str(), 1);
   ExpectFailure(Generate({"--no-synthesis"}), 2, "Debian has it in the package verilator");
-  const ProcessResult result = RunTpuvp({"rtl", PathOf("array")});
+  const ToolResult result = RunTpuvp({"rtl", PathOf("array")});
   EXPECT_EQ(result.status, 2);
   EXPECT_THAT(result.err, HasSubstr("Debian has it in the package yosys"));
   setenv("PATH", path.c_str(), 1);
@@ -245,9 +245,10 @@ ToolResult RunTestbench(const ArraySpec& spec, const std::string& array) {
   folder.Write("array.sv", array);
   folder.Write("testbench.sv", testbench.source);
   folder.Write("tpuvp_array_tb.hex", testbench.vectors);
-  const ToolResult built = RunTool({"iverilog", "-g2012", "array.sv", "testbench.sv"}, folder);
-  EXPECT_TRUE(built.succeeded) << built.err;
-  return RunTool({"vvp", "a.out"}, folder);
+  const ToolResult built =
+      RunTool({"iverilog", "-g2012", "array.sv", "testbench.sv"}, folder.path());
+  EXPECT_TRUE(built.succeeded()) << built.err;
+  return RunTool({"vvp", "a.out"}, folder.path());
 }
 
 TEST(RtlTestbench, PassesItsArray) {
@@ -256,7 +257,7 @@ TEST(RtlTestbench, PassesItsArray) {
         ArraySpec{5, 3, 2, 2, 3, false, true, {"drum", 3}, {"heaa", 5}},
         ArraySpec{2, 7, 1, 2, 20, false, false, {"roba"}, {"truncated", 2}}}) {
     const ToolResult result = RunTestbench(spec, ArraySource(spec));
-    EXPECT_TRUE(result.succeeded) << result.out;
+    EXPECT_TRUE(result.succeeded()) << result.out;
     EXPECT_THAT(result.out, HasSubstr("PASS"));
   }
 }
@@ -267,7 +268,7 @@ TEST(RtlTestbench, FailsABrokenArray) {
                                      {"weight = latch ? staged : held", "weight = staged"},
                                      {"out_valid = under_way[LATENCY-1]", "out_valid = 0"}}) {
     const ToolResult result = RunTestbench(spec, Replaced(ArraySource(spec), right, wrong));
-    EXPECT_FALSE(result.succeeded) << wrong;
+    EXPECT_FALSE(result.succeeded()) << wrong;
     EXPECT_THAT(result.out, HasSubstr("FAIL"));
   }
 }
@@ -280,8 +281,8 @@ TEST(RtlSynthesis, AgreesWithYosysOnAWholeArray) {
       {"yosys", "-q", "-p",
        "read_verilog -sv array.sv; synth -top tpuvp_array; flatten; tee -o all select -count t:*; "
        "tee -o flip_flops select -count t:*DFF*; tee -o path ltp -noff"},
-      folder);
-  ASSERT_TRUE(result.succeeded) << result.err;
+      folder.path());
+  ASSERT_TRUE(result.succeeded()) << result.err;
   const std::string path = folder.Read("path");
   const Synthesis synthesis = Synthesise(spec);
   EXPECT_EQ(synthesis.flip_flops, std::stoll(folder.Read("flip_flops")));

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/scenario/result_check.h"
 #include "tests/support/files.h"
 
@@ -130,7 +130,7 @@ TEST(Scenario, ReadsEveryKindOfKey) {
 format = 1
 chip = "mine.toml"
 topology = "2x2"
-firmware = "a/../k.s"
+program = "a/../k.s"
 max_cycles = 1e6
 set = { mxu.rows = 8, "ici.wrap" = "never" }
 defines = { M = 3, SCALE = 0.5, FAST = true }
@@ -140,7 +140,7 @@ results.r = { reference = "x", atol = 1 }
 report.units.mxu.utilisation = { min = 0.5 }
 report."links.count" = { max = 8 }
 )"));
-  EXPECT_EQ(scenario.firmware, folder.path() / "k.s");
+  EXPECT_EQ(scenario.program, folder.path() / "k.s");
   EXPECT_EQ(scenario.chip.text, folder.path() / "mine.toml");
   EXPECT_EQ(scenario.max_cycles, 1'000'000);
   EXPECT_THAT(scenario.settings,
@@ -159,7 +159,7 @@ report."links.count" = { max = 8 }
 TEST(Scenario, NamesTheLineOfAMistake) {
   const auto complaint = [](const std::string& line) {
     const ScratchFolder folder;
-    return ComplaintOf([&] { ReadScenario(folder.Write("s.toml", "firmware = 'k.s'\n" + line)); });
+    return ComplaintOf([&] { ReadScenario(folder.Write("s.toml", "program = 'k.s'\n" + line)); });
   };
   EXPECT_THAT(complaint("topolgy = '2x2'"),
               HasSubstr("s.toml:2: unknown key 'topolgy'; did you mean 'topology'?"));

@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 class Calibrate : public testing::Test {
  protected:
-  ProcessResult Run(const std::string& table, std::vector<std::string> flags) {
+  ToolResult Run(const std::string& table, std::vector<std::string> flags) {
     folder_.Write(
         "spin.s",
         "_start:\n  li t0, ${turns}\n1:\n  addi t0, t0, -1\n  bnez t0, 1b\n  li a7, 93\n  ecall\n");
@@ -28,7 +28,7 @@ constexpr char kTimes[] =
     "chip,program,turns,latency_us\nv5e,spin.s,100,2.3\nv5e,spin.s,1000,5\nv5e,spin.s,10000,32\n";
 
 TEST_F(Calibrate, FindsTheKeysThatMadeTheTimes) {
-  const ProcessResult run =
+  const ToolResult run =
       Run(kTimes, {"--fit", "core.launch_ns", "--fit", "core.clock_mhz=500:2000", "--tries", "60"});
   ASSERT_EQ(run.status, 0) << run.err;
   const ChipConfig chip = LoadChip(out_ / "chip.toml");
@@ -39,7 +39,7 @@ TEST_F(Calibrate, FindsTheKeysThatMadeTheTimes) {
 
 TEST_F(Calibrate, WithoutKeysOnlyCompares) {
   // At 2,000 MHz with a launch of 1 us, every time is half the measured one.
-  const ProcessResult run =
+  const ToolResult run =
       Run(kTimes, {"--set", "core.clock_mhz=2000", "--set", "core.launch_ns=1000"});
   EXPECT_THAT(run.out, HasSubstr("50.0 / 50.0"));
 }

@@ -19,9 +19,8 @@ class SweepTest : public testing::Test {
 };
 
 TEST_F(SweepTest, RunsEveryCombinationAndRecordsFailures) {
-  const ProcessResult run =
-      RunTpuvp({"sweep", program_, "--out", out_, "--set", "core.clock_mhz=1000", "--set",
-                "core.launch_ns=2000, 1000", "--set", "mxu.rows=0,8"});
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "--set", "core.clock_mhz=1000",
+                                   "--set", "core.launch_ns=2000, 1000", "--set", "mxu.rows=0,8"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(
       ContentsOf(out_ / "sweep.csv"),
@@ -43,8 +42,8 @@ TEST_F(SweepTest, AFailureThatTheScenarioExpectsIsNoDesign) {
 }
 
 TEST_F(SweepTest, AKeyInAnyLetterCaseIsOneList) {
-  const ProcessResult run = RunTpuvp({"sweep", program_, "--out", out_, "--timing-only", "--set",
-                                      "MXU.Rows=8", "--set", "mxu.rows=16"});
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "--timing-only", "--set",
+                                   "MXU.Rows=8", "--set", "mxu.rows=16"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(ContentsOf(out_ / "sweep.csv"), ContainsRegex("^mxu.rows,status.*\n8,ok.*\n16,ok"));
 }
@@ -63,8 +62,8 @@ TEST_F(SweepTest, TooManyPointsLeaveTheEarlierResults) {
   ASSERT_EQ(RunTpuvp({"sweep", program_, "--out", out_}).status, 0);
   std::string values = "1";
   for (int value = 2; value <= 1001; ++value) values += "," + std::to_string(value);
-  const ProcessResult run = RunTpuvp({"sweep", program_, "--out", out_, "--set",
-                                      "mxu.rows=" + values, "--set", "mxu.cols=" + values});
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "--set", "mxu.rows=" + values,
+                                   "--set", "mxu.cols=" + values});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("more than 1000000 points"));
   EXPECT_TRUE(exists(out_ / "sweep.csv"));

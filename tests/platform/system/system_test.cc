@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "tests/platform/system/rig/rig.h"
 
 namespace tpuvp {

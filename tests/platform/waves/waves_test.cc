@@ -49,18 +49,18 @@ class WavesTest : public testing::Test {
 
   // The summary.
   std::string Run(const fs::path& input, const Words& options) const {
-    const ProcessResult run = RunProcess(Command(input, options));
+    const ToolResult run = RunTool(Command(input, options));
     EXPECT_EQ(run.status, 0) << run.err;
     EXPECT_THAT(run.out, AllOf(Not(HasSubstr("changes late")), Not(HasSubstr("differs"))));
     return run.out;
   }
 
   // The script has the command in "$@".
-  ProcessResult RunInShell(const std::string& script, const fs::path& input,
-                           const Words& options) const {
+  ToolResult RunInShell(const std::string& script, const fs::path& input,
+                        const Words& options) const {
     Words words = Command(input, options);
     words.insert(words.begin(), {"bash", "-c", script, "bash"});
-    return RunProcess(words);
+    return RunTool(words);
   }
 
   Changes Trace(const fs::path& input, const Words& options) const {
@@ -262,7 +262,7 @@ TEST_F(WavesTest, BadChoicesAreRefusedBeforeTheFolderIsTouched) {
       {{"--wavefront=mxu0", "--wave-cycles=:9", "--wavefront-cells=0x4"}, "from 1x1 to 128x128"},
       {{"--wavefront=mxu0", "--wave-cycles=:9", "--timing-only"}, "needs the values"}};
   for (const auto& [options, complaint] : cases) {
-    const ProcessResult run = RunProcess(Command(kSmall, options));
+    const ToolResult run = RunTool(Command(kSmall, options));
     EXPECT_EQ(run.status, 2);
     EXPECT_THAT(run.err, HasSubstr(complaint));
   }
@@ -270,7 +270,7 @@ TEST_F(WavesTest, BadChoicesAreRefusedBeforeTheFolderIsTouched) {
 }
 
 TEST_F(WavesTest, AWriteThatFailsIsAnErrorAndLeavesNoShortFile) {
-  const ProcessResult run =
+  const ToolResult run =
       RunInShell(R"(trap '' XFSZ; ulimit -f 20; exec "$@")", kRagged, {"--vcd", "--timing-only"});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, AllOf(HasSubstr("wave.vcd"), HasSubstr("cannot write it")));
@@ -278,7 +278,7 @@ TEST_F(WavesTest, AWriteThatFailsIsAnErrorAndLeavesNoShortFile) {
 
   fs::remove(out_);
   folder_.Write("out", "a file, not a folder");
-  EXPECT_THAT(RunProcess(Command(kSmall, {"--vcd"})).err, HasSubstr("cannot write results there"));
+  EXPECT_THAT(RunTool(Command(kSmall, {"--vcd"})).err, HasSubstr("cannot write results there"));
 }
 
 TEST_F(WavesTest, AnFstThatTheConverterLeftShortIsAnError) {
@@ -286,7 +286,7 @@ TEST_F(WavesTest, AnFstThatTheConverterLeftShortIsAnError) {
 PATH=${PATH#*:}; vcd2fst "$@" && { [ -z "$4" ] || truncate -s -9 "$4"; }
 )");
   fs::permissions(converter, fs::perms::owner_all);
-  const ProcessResult run =
+  const ToolResult run =
       RunInShell("PATH=" + folder_.path().string() + R"(:$PATH exec "$@")", kSmall, {"--fst"});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("wave.fst: vcd2fst could not write it"));
@@ -295,7 +295,7 @@ PATH=${PATH#*:}; vcd2fst "$@" && { [ -z "$4" ] || truncate -s -9 "$4"; }
 
 TEST_F(WavesTest, AnInterruptLeavesAValidWaveformThatSaysSo) {
   // The line that it prints shows that the run has begun.
-  const ProcessResult run =
+  const ToolResult run =
       RunInShell(R"(coproc { exec env --default-signal=INT "$@" -q; }; pid=$COPROC_PID
           read -r <&"${COPROC[0]}"; kill -INT $pid; wait $pid)",
                  folder_.Write("endless.s", kEndless), {"--fst"});
@@ -322,11 +322,11 @@ _start:
   .endr
 1: j 1b
 )");
-  const ProcessResult run = RunInShell(R"(
+  const ToolResult run = RunInShell(R"(
       coproc { SHELL=$BASH script -qec "exec env --default-signal=INT ${*@Q} -q" /dev/null; }
       pid=$COPROC_PID
       read -r -d C line <&"${COPROC[0]}"; echo "$line"; printf '\003' >&"${COPROC[1]}"; wait $pid)",
-                                       program, {"--timing-only"});
+                                    program, {"--timing-only"});
   EXPECT_THAT(run.out, testing::ContainsRegex("#{8}\\.{12} 40%, about [0-9]+ s left"));
   EXPECT_EQ(run.status, 130);
   EXPECT_EQ(Report().at("status"), "interrupted");

@@ -42,7 +42,7 @@ int sc_main(int /*argc*/, char** argv) {
   std::string printed;
   tpuvp::DeviceOptions options;
   options.chip = "v5e";
-  options.settings = {"core.count=2"};
+  options.overrides = {"core.count=2"};
   options.external_hbm = false;
   options.timing_only = false;
   options.quantum_cycles = 100;

@@ -29,15 +29,14 @@ func.func @main(%a: tensor<{0}x{1}x{3}>, %b: tensor<{1}x{2}x{3}>) -> tensor<{0}x
 class Generations : public testing::Test {
  protected:
   // `rest` is the rest of a scenario.
-  ProcessResult Run(const std::string& chip, const std::string& model, const std::string& rest) {
+  ToolResult Run(const std::string& chip, const std::string& model, const std::string& rest) {
     folder_.Write("model.mlir", model);
-    const std::string scenario =
-        fmt::format("firmware = 'model.mlir'\nchip = '{}'\n{}", chip, rest);
+    const std::string scenario = fmt::format("program = 'model.mlir'\nchip = '{}'\n{}", chip, rest);
     return RunTpuvp({"run", folder_.Write("run.toml", scenario), "--out", folder_.path() / "out"});
   }
 
   std::string Summary(const std::string& chip, const std::string& model, const std::string& rest) {
-    const ProcessResult run = Run(chip, model, rest);
+    const ToolResult run = Run(chip, model, rest);
     EXPECT_EQ(run.status, 0) << chip << ": " << run.err;
     return run.out;
   }
@@ -132,7 +131,7 @@ TEST_F(Generations, BytesSumExactlyInBf16FarPastWhatAnF32Holds) {
 }
 
 TEST_F(Generations, AnIntegerChipRefusesAProductOfFloats) {
-  const ProcessResult run = Run("edge", Matmul(8, 8, 8, "bf16", "f32"), "");
+  const ToolResult run = Run("edge", Matmul(8, 8, 8, "bf16", "f32"), "");
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("model.mlir:3: dot_general: this chip's MXUs have no bf16"));
 }
@@ -170,7 +169,7 @@ TEST_F(Generations, TheHostLinkIsTimedApartFromTheDevice) {
   Time("v5e", model);
   const double cycles = Reported("/cycles");
   Summary("v5e", model,
-          "timing_only = true\nset.host_link = { gb_s = 1, latency_ns = 500, "
+          "timing_only = true\nset.host_link = { bandwidth_gb_s = 1, latency_ns = 500, "
           "packet_payload_bytes = 100, packet_header_bytes = 25 }");
   EXPECT_EQ(Reported("/cycles"), cycles);
   EXPECT_EQ(Reported("/host_link/argument_bytes"), 160'000);

@@ -48,8 +48,8 @@ TEST(CimDesign, HasThePeakOfTheArrayThatItReplaces) {
 
 class MxuDesigns : public testing::Test {
  protected:
-  ProcessResult Run(const std::string& program, const char* chip, const Words& settings,
-                    Words words = {}) const {
+  ToolResult Run(const std::string& program, const char* chip, const Words& settings,
+                 Words words = {}) const {
     words.insert(words.begin(), {"run", program, "--chip", chip, "--out", folder_.path() / "out"});
     for (const std::string& setting : settings) words.push_back("--set=" + setting);
     return RunTpuvp(words);
@@ -105,8 +105,20 @@ TEST_F(MxuDesigns, CKernelsRunOnAllOfThem) {
   EXPECT_EQ(Run(Scenario("c/convolution.toml"), "cim", {}).err, "");
 }
 
+TEST_F(MxuDesigns, OneElfOfACKernelRunsOnEveryDataflow) {
+  const std::string elf = folder_.path() / "convolution.elf";
+  ASSERT_EQ(RunTpuvp({"asm", Scenario("c/convolution.c"), "-o", elf}).err, "");
+  const std::string scenario = folder_.Write("elf.toml", R"toml(program = "convolution.elf"
+      inputs = { x = { uniform = [-1, 1] }, w = { uniform = [-1, 1] } }
+      expect.results.y = { reference = "conv2d(x, w, 1, 1)", rtol = 1e-4, atol = 1e-3 })toml");
+  for (const std::string dataflow : {"ws", "os", "is"}) {
+    EXPECT_EQ(Run(scenario, "v4", {"mxu.dataflow=" + dataflow, "mxu.rows=48", "mxu.cols=72"}).err,
+              "");
+  }
+}
+
 TEST_F(MxuDesigns, WhatNeedsAnotherDataflowIsRefused) {
-  const auto refusal = [](const ProcessResult& run) { return run.status == 2 ? run.err : ""; };
+  const auto refusal = [](const ToolResult& run) { return run.status == 2 ? run.err : ""; };
   const std::string compiled = folder_.path() / "gemm.s";
   ASSERT_EQ(RunTpuvp({"compile", gemm_, "--chip", "v4", "-o", compiled}).status, 0);
   for (const std::string& program :
@@ -123,7 +135,7 @@ TEST_F(MxuDesigns, WhatNeedsAnotherDataflowIsRefused) {
 
 TEST_F(MxuDesigns, BoundsOnWrongValuesDoNotFailATimingOnlyRun) {
   for (const char* name : {"approximate/network.toml", "faults/self_test.toml"}) {
-    const ProcessResult run =
+    const ToolResult run =
         RunTpuvp({"run", Scenario(name), "--timing-only", "--out", folder_.path() / "out"});
     EXPECT_EQ(run.status, 0) << run.err;
     EXPECT_THAT(run.out, HasSubstr("bounds on wrong values are skipped"));

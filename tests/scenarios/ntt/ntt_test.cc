@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/io/npy.h"
 #include "platform/scenario/reference.h"
 #include "tests/support/files.h"
@@ -81,7 +81,7 @@ void ExpectTransform(const Tensor& x, const Tensor& y, Field field, int samples)
 
 class NttFirmware : public testing::Test {
  protected:
-  ProcessResult Run(const std::string& file, const std::vector<std::string>& options) {
+  ToolResult Run(const std::string& file, const std::vector<std::string>& options) {
     std::vector<std::string> arguments = {"run", SourceFolder() / "scenarios/ntt" / file, "--out",
                                           folder_.path()};
     arguments.insert(arguments.end(), options.begin(), options.end());
@@ -95,7 +95,7 @@ class NttFirmware : public testing::Test {
     options.insert(options.end(), {"--input", input, fmt::format("-DBATCH={}", x.shape[0]),
                                    fmt::format("-DMODULUS={}", field.modulus),
                                    fmt::format("-DGENERATOR={}", field.generator)});
-    const ProcessResult run = Run(file, options);
+    const ToolResult run = Run(file, options);
     ASSERT_EQ(run.status, 0) << run.err;
     ExpectTransform(x, ReadNpy(folder_.path() / "result0.npy", x.type, x.shape, "y"), field,
                     samples);
@@ -130,7 +130,7 @@ TEST_F(NttFirmware, SmallTransformsAreExactWhereverTheyReduce) {
 }
 
 TEST_F(NttFirmware, AStockArrayFaultsOnWideOperands) {
-  const ProcessResult run = Run("ntt.c", {"-DMULTI_PRECISION=1"});
+  const ToolResult run = Run("ntt.c", {"-DMULTI_PRECISION=1"});
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("lhs_type is u32"));
   EXPECT_THAT(run.err, HasSubstr("if mxu.design is multi_precision"));

@@ -10,7 +10,7 @@ namespace tpuvp {
 namespace {
 
 std::string OutputOf(const std::vector<std::string>& command) {
-  const ProcessResult result = RunProcess(command);
+  const ToolResult result = RunTool(command);
   if (result.status != 0) throw std::runtime_error(command[0] + " failed: " + result.err);
   return result.out;
 }

@@ -16,7 +16,7 @@ namespace tpuvp {
 struct DeviceOptions {
   // A shipped chip's name or a chip file's path, and "KEY=VALUE" overrides of its keys.
   std::string chip = "v5e";
-  std::vector<std::string> settings;
+  std::vector<std::string> overrides;
   // Leaves out the built-in HBM, for a model of your own on Device::hbm().
   bool external_hbm = false;
   // The same cycles without tensor values: VMEM, CMEM and HBM drop writes and read as zero.

@@ -55,7 +55,7 @@ void CheckModel(uint64_t seed, const Flags& target) {
       fmt::format("seed {} with {}\n{}", seed, testing::PrintToString(target), model.text));
 
   // A race, or a read of memory never written, is a failed run too.
-  const ProcessResult run = RunTpuvp(command);
+  const ToolResult run = RunTpuvp(command);
   ASSERT_EQ(run.status, 0) << run.err;
   for (size_t r = 0; r < model.results.size(); ++r) {
     const Array& want = model.results[r];

@@ -20,7 +20,7 @@ class TimedModel {
     std::vector<std::string> words = {"run", folder.Write("model.mlir", text), "--timing-only",
                                       "--out", folder.path()};
     for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
-    const ProcessResult run = RunTpuvp(words);
+    const ToolResult run = RunTpuvp(words);
     if (run.status != 0) throw std::runtime_error(run.err);
     report_ = boost::json::parse(ContentsOf(folder.path() / "report.json"));
   }
@@ -131,10 +131,10 @@ TEST(Schedules, TensorsThatWouldOverflowVmemOnceAlignedAllGoToHbm) {
     const ScratchFolder folder;
     folder.Write("model.mlir", SumOfMultiples(count));
     const std::string scenario = fmt::format(
-        "firmware = 'model.mlir'\nset.vmem.size_kib = 64\ninputs.arg0 = 1\n"
+        "program = 'model.mlir'\nset.vmem.size_kib = 64\ninputs.arg0 = 1\n"
         "expect.results.result0 = {}\n",
         count * (count + 1) / 2);
-    const ProcessResult run =
+    const ToolResult run =
         RunTpuvp({"run", folder.Write("sum.toml", scenario), "--out", folder.path()});
     EXPECT_EQ(run.status, 0) << run.err;
     return boost::json::parse(ContentsOf(folder.path() / "report.json"))

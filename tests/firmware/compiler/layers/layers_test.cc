@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "firmware/compiler/layers/layer_table.h"
-#include "models/arch/input_error.h"
-#include "models/arch/table_file.h"
+#include "models/base/input_error.h"
+#include "models/base/table_file.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
 

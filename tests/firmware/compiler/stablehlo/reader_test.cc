@@ -6,7 +6,7 @@
 #include <random>
 
 #include "firmware/compiler/graph/graph_text.h"
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {

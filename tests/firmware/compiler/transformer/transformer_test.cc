@@ -46,7 +46,7 @@ class TransformerValues : public testing::TestWithParam<Case> {
       WriteNpy(file, tensor);
       words.push_back(fmt::format("--input={}={}", name, file));
     }
-    const ProcessResult run = RunTpuvp(words);
+    const ToolResult run = RunTpuvp(words);
     ASSERT_EQ(run.status, 0) << run.err;
   }
 
@@ -224,7 +224,7 @@ std::string GraphOf(const std::string& keys, Words options = {}) {
   const ScratchFolder folder;
   const std::string file = folder.Write("m.json", fmt::format("{{{},\n{}}}", kSizes, keys));
   options.insert(options.begin(), {"compile", file, "--print", "graph"});
-  const ProcessResult run = RunTpuvp(options);
+  const ToolResult run = RunTpuvp(options);
   EXPECT_EQ(run.status, run.err.empty() ? 0 : 2);
   return run.out + run.err;
 }
@@ -277,9 +277,9 @@ TEST(ShippedTransformers, HaveThePublishedWeightsAndTrainWithinHbm) {
   const std::string assembly = folder.path() / "lora.s";
   for (const auto& [name, count] : {std::pair("llama3_8b.json", "weights: 8.03e+09"),
                                     {"gemma4_31b.json", "weights: 3.07e+10"}}) {
-    const ProcessResult run = RunTpuvp({"compile", SourceFolder() / "scenarios/transformers" / name,
-                                        "-o", assembly, "--chip=v5p", "--topology=2x2",
-                                        "-Dphase=lora", "-Dbatch=8", "-Dtokens=4096", "-Drank=64"});
+    const ToolResult run = RunTpuvp({"compile", SourceFolder() / "scenarios/transformers" / name,
+                                     "-o", assembly, "--chip=v5p", "--topology=2x2", "-Dphase=lora",
+                                     "-Dbatch=8", "-Dtokens=4096", "-Drank=64"});
     ASSERT_EQ(run.status, 0) << run.err;
     EXPECT_NE(ContentsOf(assembly).find(count), std::string::npos) << name;
   }
@@ -287,8 +287,8 @@ TEST(ShippedTransformers, HaveThePublishedWeightsAndTrainWithinHbm) {
 
 TEST(ShippedTransformers, ASweepTakesListsOfDefines) {
   const ScratchFolder folder;
-  const ProcessResult run = RunTpuvp({"sweep", SourceFolder() / "scenarios/transformers/tiny.json",
-                                      "--out", folder.path(), "-Dphase=decode", "-Dbatch=2,0"});
+  const ToolResult run = RunTpuvp({"sweep", SourceFolder() / "scenarios/transformers/tiny.json",
+                                   "--out", folder.path(), "-Dphase=decode", "-Dbatch=2,0"});
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_THAT(ContentsOf(folder.path() / "sweep.csv"),
               testing::ContainsRegex("^batch,status.*\n2,ok,.*\n0,failed,.*'batch' is '0'"));

@@ -1,15 +1,6 @@
 #include "tests/models/common/bench/unit_bench.h"
 
 namespace tpuvp {
-namespace {
-
-template <typename Part>
-void Append(Command& command, const Part& part) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(&part);
-  command.descriptor.insert(command.descriptor.end(), bytes, bytes + sizeof part);
-}
-
-}  // namespace
 
 UnitBench::UnitBench(const sc_core::sc_module_name& name, QueueUnit& unit)
     : Block(name, unit.place()) {
@@ -27,22 +18,10 @@ Command& UnitBench::Add(EntryKind kind, QueueId queue) {
   return entry;
 }
 
-const Command& UnitBench::Matmul(QueueId queue, const MatmulDescriptor& descriptor) {
-  Command& command = Add(EntryKind::kMatmul, queue);
-  Append(command, descriptor);
-  return command;
-}
-
-const Command& UnitBench::Dma(QueueId queue, const DmaDescriptor& descriptor) {
-  Command& command = Add(EntryKind::kDma, queue);
-  Append(command, descriptor);
-  return command;
-}
-
 const Command& UnitBench::Vector(VectorDescriptor descriptor, VectorProgramWords program,
                                  const std::vector<VectorOperand>& operands,
                                  const std::vector<uint32_t>& parameters) {
-  Command& command = Add(EntryKind::kVector, kVectorQueue);
+  Command& command = Add(kVectorCommand.kind, kVectorQueue);
   descriptor.operand_count = operands.size();
   descriptor.parameter_count = parameters.size();
   Append(command, descriptor);

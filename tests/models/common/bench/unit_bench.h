@@ -4,7 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "models/arch/descriptors.h"
+#include "models/arch/commands/dma.h"
+#include "models/arch/commands/matmul.h"
+#include "models/arch/commands/vector.h"
 #include "models/common/queue_unit.h"
 
 namespace tpuvp {
@@ -29,8 +31,18 @@ class UnitBench : public Block {
   // Entries are issued in cycle 0 until this says otherwise, and later if their queue is full.
   void IssueFrom(Cycle cycle) { issue_cycle_ = cycle; }
 
-  const Command& Matmul(QueueId queue, const MatmulDescriptor& descriptor);
-  const Command& Dma(QueueId queue, const DmaDescriptor& descriptor);
+  template <typename Descriptor>
+  const Command& Queue(const CommandInfo& info, QueueId queue, const Descriptor& descriptor) {
+    Command& command = Add(info.kind, queue);
+    Append(command, descriptor);
+    return command;
+  }
+  const Command& Matmul(QueueId queue, const MatmulDescriptor& descriptor) {
+    return Queue(kMatmulCommand, queue, descriptor);
+  }
+  const Command& Dma(QueueId queue, const DmaDescriptor& descriptor) {
+    return Queue(kDmaCommand, queue, descriptor);
+  }
   // Sets the descriptor's two counts.
   const Command& Vector(VectorDescriptor descriptor, VectorProgramWords program,
                         const std::vector<VectorOperand>& operands,
@@ -46,6 +58,11 @@ class UnitBench : public Block {
   bool done() const { return credited_ == entries_.size(); }
 
  private:
+  template <typename Part>
+  static void Append(Command& command, const Part& part) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(&part);
+    command.descriptor.insert(command.descriptor.end(), bytes, bytes + sizeof part);
+  }
   Command& Add(EntryKind kind, QueueId queue);
   Cycle Step(Cycle now) override;
   void Synchronise(Cycle now);

@@ -27,7 +27,7 @@ TEST(EnergyPrices, ChargeEachEventToItsUnit) {
   EXPECT_DOUBLE_EQ(energy[EnergyPart::kVector], 60);
   EXPECT_DOUBLE_EQ(energy[EnergyPart::kVmem], 2 * 4 * 7);  // 16 MiB costs 4 times what 1 MiB does.
   EXPECT_DOUBLE_EQ(energy[EnergyPart::kHbm], 60);
-  EXPECT_DOUBLE_EQ(energy[EnergyPart::kIci], 100);
+  EXPECT_DOUBLE_EQ(energy[EnergyPart::kLinks], 100);
 }
 
 TEST(EnergyPrices, StaticPowerIsV4sAtIdleAndGrowsWithTheArrays) {

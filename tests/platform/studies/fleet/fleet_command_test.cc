@@ -21,7 +21,7 @@ host = { per_day = 0.01, repair_hours = 24 }
 cable = { per_day = 0.001, repair_hours = 24 }
 switch = { per_day = 0.01, repair_hours = 24, slowdown = 0.05 }
 [jobs.a]
-firmware = "layer.csv"
+program = "layer.csv"
 topology = "1x1"
 checkpoint_interval_s = 3600
 checkpoint_s = 60
@@ -30,7 +30,7 @@ start_s = 100
 
 class Fleet : public testing::Test {
  protected:
-  ProcessResult Run(const std::string& lines, std::vector<std::string> flags = {}) {
+  ToolResult Run(const std::string& lines, std::vector<std::string> flags = {}) {
     folder_.Write("layer.csv", "Layer,M,N,K\nonly,1024,512,256\n");
     flags.insert(flags.begin(),
                  {"fleet", folder_.Write("pod.toml", kFleet + lines), "--out", out_});
@@ -48,9 +48,9 @@ class Fleet : public testing::Test {
 };
 
 TEST_F(Fleet, AccountsForAllOfThePodsTime) {
-  const ProcessResult run =
+  const ToolResult run =
       Run("slice = '4x4x8'\narrivals_per_day = 3\nsteps = 5e9\n[jobs.b]\n"
-          "firmware = 'layer.csv'\ntopology = '1x1'\nslice = '2x2x1'\n"
+          "program = 'layer.csv'\ntopology = '1x1'\nslice = '2x2x1'\n"
           "checkpoint_interval_s = 1000");
   ASSERT_EQ(run.status, 0) << run.err;
   const boost::json::value report = Read("fleet.json");
@@ -78,9 +78,9 @@ TEST_F(Fleet, TakesStepsFromARunOfTheProgram) {
 
 TEST_F(Fleet, TimesAProgramWithTheLinksOfItsSlice) {
   const std::string program = SourceFolder() / "scenarios/fleet/data_parallel.mlir";
-  const ProcessResult run =
+  const ToolResult run =
       Run("slice = '2x2x1'\n[jobs.b]\nslice = '4x4x8'\ntwisted = true\nsteps = 1\n"
-          "firmware = '" +
+          "program = '" +
           program + "'\n[vary]\npod.optical_switches = [true, false]");
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_LT(At("/cases/0/jobs/1/step_us"), At("/cases/1/jobs/1/step_us"));
@@ -96,7 +96,7 @@ TEST_F(Fleet, RepeatsForASeed) {
 }
 
 TEST_F(Fleet, FailsAnExpectationThatDoesNotHold) {
-  const ProcessResult run =
+  const ToolResult run =
       Run("slice = '4x4x4'\n[expect.report]\ncases.0.goodput.total = {min = 0.5}");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("pod.toml:17: cases.0.goodput.total is 0.0"));
@@ -120,7 +120,7 @@ TEST_F(Fleet, RefusesWithTheLineAndKeepsTheOlderReport) {
       {"[vary]\ndays = 3", ":16: days must be a list"},
       {"[vary]\nvary = [1]", ":16: 'vary' is no key that can vary"}};
   for (const auto& [lines, message] : refusals) {
-    const ProcessResult run = Run(lines);
+    const ToolResult run = Run(lines);
     EXPECT_EQ(run.status, 2) << lines;
     EXPECT_THAT(run.err, HasSubstr(message));
   }

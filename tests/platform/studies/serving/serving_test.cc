@@ -4,7 +4,7 @@
 #include <boost/json/value.hpp>
 #include <cmath>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 #include "platform/studies/serving/batching.h"
 #include "tests/support/files.h"
 #include "tests/support/process.h"
@@ -132,7 +132,7 @@ constexpr char kSpinner[] = R"(_start:
   ecall
 )";
 
-constexpr char kServer[] = R"(firmware = "spin.s"
+constexpr char kServer[] = R"(program = "spin.s"
 trace = "trace.csv"
 topology = "1x2"
 chip_hour_price = 3.6e6
@@ -144,8 +144,8 @@ decode = { batches = [2], tokens = [4000] }
 
 class Serve : public testing::Test {
  protected:
-  ProcessResult Run(const std::string& rows, std::vector<std::string> flags = {},
-                    const std::string& lines = "") {
+  ToolResult Run(const std::string& rows, std::vector<std::string> flags = {},
+                 const std::string& lines = "") {
     folder_.Write("spin.s", kSpinner);
     folder_.Write("trace.csv", "arrival_us,input_tokens,output_tokens\n" + rows);
     flags.insert(flags.begin(),
@@ -164,7 +164,7 @@ class Serve : public testing::Test {
 
 // Prefills of 4 and 7 us, then two steps of 25 us, of which the second has an empty slot.
 TEST_F(Serve, ReportsTheTimesOfRunsOnThePlatform) {
-  const ProcessResult run = Run("0,900,3\n0,1500,2\n");
+  const ToolResult run = Run("0,900,3\n0,1500,2\n");
   ASSERT_EQ(run.status, 0) << run.err;
   const std::pair<std::string, double> expected[] = {
       {"time_us", 61},
@@ -213,7 +213,7 @@ TEST_F(Serve, BadInputKeepsOlderResultsAndAFailedProgramRemovesThem) {
   EXPECT_EQ(Run("0,1,1\n", {"-D", "status=nothing"}).status, 2);
   EXPECT_EQ(At("/cases/0/requests"), 1);
 
-  const ProcessResult failed = Run("0,1,1\n", {"-D", "status=3"});
+  const ToolResult failed = Run("0,1,1\n", {"-D", "status=3"});
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.err, HasSubstr("server.toml:1: the run of the prefill bucket of 1 x 1000"));
   EXPECT_TRUE(std::filesystem::is_empty(out_));

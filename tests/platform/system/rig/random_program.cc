@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kBuffers = 8;
 constexpr int kBufferBytes = 4096;
-constexpr int kCommands = 40;
+constexpr int kRandomCommands = 40;
 constexpr QueueId kQueues[] = {kVectorQueue, MxuQueue(0), MxuQueue(1), DmaQueue(0), DmaQueue(1)};
 constexpr int kQueueCount = std::size(kQueues);
 constexpr int kArrivalSemaphore = 100;
@@ -99,7 +99,7 @@ RandomProgram::RandomProgram(uint32_t seed, int cores) {
   }
 
   bool stored[kBuffers] = {};
-  for (int i = 0; i < kCommands; ++i) {
+  for (int i = 0; i < kRandomCommands; ++i) {
     if (below(4) == 0) {
       lines.push_back(
           fmt::format("csrr t0, mhartid; addi t0, t0, {}; csrwi region, {}; "

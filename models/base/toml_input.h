@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 

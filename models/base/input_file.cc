@@ -1,11 +1,11 @@
-#include "models/arch/input_file.h"
+#include "models/base/input_file.h"
 
 #include <fmt/core.h>
 
 #include <filesystem>
 #include <fstream>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 

@@ -7,6 +7,7 @@
 namespace tpuvp {
 
 std::string LowerCase(std::string_view text);
+std::string UpperCase(std::string_view text);
 
 // "; did you mean 'rows'?" if a candidate is a likely spelling of the word, otherwise "".
 std::string DidYouMean(std::string_view word, const std::vector<std::string_view>& candidates);

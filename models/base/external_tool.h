@@ -25,13 +25,16 @@ class TemporaryFolder {
 };
 
 struct ToolResult {
-  bool succeeded = false;
+  int status = 0;  // The exit status, or 128 plus the signal that killed it.
   std::string out;
   std::string err;
+
+  bool succeeded() const { return status == 0; }
 };
 
 // Runs a program from PATH in the folder, with no shell and no input. If there is none, throws an
-// InputError that names a Debian package like the program.
-ToolResult RunTool(std::vector<std::string> command, const TemporaryFolder& folder);
+// InputError that names its Debian package, which by default is called as the program is.
+ToolResult RunTool(std::vector<std::string> command, const std::string& folder = ".",
+                   std::string_view package = "");
 
 }  // namespace tpuvp

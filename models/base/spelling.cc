@@ -1,4 +1,4 @@
-#include "models/arch/spelling.h"
+#include "models/base/spelling.h"
 
 #include <algorithm>
 #include <cctype>
@@ -29,6 +29,12 @@ std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
   return lower;
+}
+
+std::string UpperCase(std::string_view text) {
+  std::string upper(text);
+  for (char& letter : upper) letter = std::toupper(static_cast<unsigned char>(letter));
+  return upper;
 }
 
 std::string DidYouMean(std::string_view word, const std::vector<std::string_view>& candidates) {

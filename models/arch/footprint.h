@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/descriptors.h"
-#include "models/common/entry.h"
+#include "models/arch/element_type.h"
+#include "models/arch/queues.h"
 
 namespace tpuvp {
 
@@ -18,7 +18,7 @@ struct ByteSet {
     uint64_t stride;
   };
   // Those of a vector tile, and a gather's index.
-  static constexpr int kMaxAxes = kVectorAxes + 1;
+  static constexpr int kMaxAxes = 7;
 
   uint64_t address = 0;  // The lowest.
   uint64_t run_bytes = 0;
@@ -64,9 +64,7 @@ struct VectorShape {
   int sublanes = 1;
 };
 
-// In the order in which the command makes them. Safe for any descriptor, though of use only for
-// one that its unit accepts.
-void AppendFootprints(const Command& command, const VectorShape& shape,
-                      std::vector<Footprint>& footprints);
+// With these bytes, unless they are none.
+void AppendFootprint(ByteSetBuilder bytes, Footprint footprint, std::vector<Footprint>& footprints);
 
 }  // namespace tpuvp

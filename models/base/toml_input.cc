@@ -1,4 +1,4 @@
-#include "models/arch/toml_input.h"
+#include "models/base/toml_input.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "models/arch/external_tool.h"
+#include "models/base/external_tool.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -8,8 +8,8 @@
 
 #include <fstream>
 
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
 
 namespace tpuvp {
 namespace {
@@ -42,27 +42,31 @@ void TemporaryFolder::Write(std::string_view name, std::string_view text) const 
   if (!(stream << text).flush()) throw InputError(file, "cannot write it: " + ErrorText(errno));
 }
 
-ToolResult RunTool(std::vector<std::string> command, const TemporaryFolder& folder) {
+ToolResult RunTool(std::vector<std::string> command, const std::string& folder,
+                   std::string_view package) {
+  const TemporaryFolder streams;
   std::vector<char*> words(command.size() + 1);
   for (size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
 
   posix_spawn_file_actions_t setup;
   posix_spawn_file_actions_init(&setup);
-  posix_spawn_file_actions_addchdir_np(&setup, folder.path().c_str());
   posix_spawn_file_actions_addopen(&setup, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   for (const auto& [stream, name] : {std::pair(STDOUT_FILENO, kOut), {STDERR_FILENO, kErr}}) {
-    posix_spawn_file_actions_addopen(&setup, stream, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    const std::string file = streams.path() + '/' + name;
+    posix_spawn_file_actions_addopen(&setup, stream, file.c_str(), O_WRONLY | O_CREAT, 0600);
   }
+  posix_spawn_file_actions_addchdir_np(&setup, folder.c_str());
   pid_t child = 0;
   const int error = posix_spawnp(&child, words[0], &setup, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&setup);
   if (error != 0) {
-    throw InputError(fmt::format("cannot run {0}: {1}; Debian has it in the package {0}",
-                                 command[0], ErrorText(error)));
+    throw InputError(fmt::format("cannot run {}: {}; Debian has it in the package {}", command[0],
+                                 ErrorText(error), package.empty() ? command[0] : package));
   }
   int status = -1;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return {status == 0, folder.Read(kOut), folder.Read(kErr)};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), streams.Read(kOut),
+          streams.Read(kErr)};
 }
 
 }  // namespace tpuvp

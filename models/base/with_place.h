@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/arch/input_error.h"
+#include "models/base/input_error.h"
 
 namespace tpuvp {
 

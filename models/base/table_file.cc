@@ -1,4 +1,4 @@
-#include "models/arch/table_file.h"
+#include "models/base/table_file.h"
 
 #include <csv.h>
 #include <fmt/core.h>
@@ -9,8 +9,8 @@
 #include <cmath>
 #include <utility>
 
-#include "models/arch/input_error.h"
-#include "models/arch/input_file.h"
+#include "models/base/input_error.h"
+#include "models/base/input_file.h"
 
 namespace tpuvp {
 namespace {
