@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <charconv>
 #include <cmath>
 #include <utility>
@@ -48,12 +49,24 @@ bool IsNote(std::string_view line) {
   return line[0] == '#';
 }
 
-// A lone number or date is a row that was cut short, and several are one with another separator.
-bool IsTitle(const TableRow& row) {
+bool IsRowWithAnotherSeparator(const std::string& cell, const TableRow& header) {
+  std::vector<std::string> words;
+  boost::split(words, cell,
+               [](char c) { return c == ' ' || kSeparators.find(c) != kSeparators.npos; });
+  const size_t numbers = std::count_if(words.begin(), words.end(), ParseNumber);
+  return numbers >= 2 && 2 * numbers > header.cells.size();
+}
+
+// A lone number or date is a row that was cut short.
+bool IsTitle(const TableRow& row, const TableRow& header) {
   const std::string& cell = row.cells.front();
-  return row.cells.size() == 1 &&
+  return row.cells.size() == 1 && !IsRowWithAnotherSeparator(cell, header) &&
          (cell.find_first_of("0123456789") == cell.npos ||
           cell.find_first_not_of("0123456789+-.:/ eETZ,;\t|") != cell.npos);
+}
+
+bool HasThreeDigitsAfter(char mark, std::string_view cell) {
+  return cell.size() > 4 && cell[cell.size() - 4] == mark;
 }
 
 // Gives libcsv a line at a time, so that each row knows where it began.
@@ -162,7 +175,11 @@ TableFile::TableFile(std::string path, const std::function<bool(const TableRow&)
     header_ = std::move(*row);
     while ((row = reader.Next())) {
       if (reader.ended_inside_quotes()) Fail(*row, "a quotation mark in this row is never closed");
-      if (!IsTitle(*row) && row->cells != header_.cells) rows_.push_back(std::move(*row));
+      if (IsTitle(*row, header_) || row->cells == header_.cells) continue;
+      for (size_t column = 0; column < row->cells.size(); ++column) {
+        if (row->cells[column].find(',') != std::string::npos) columns_with_commas_.insert(column);
+      }
+      rows_.push_back(std::move(*row));
     }
     if (rows_.empty()) Fail(header_, "there are no rows below this header");
     return;
@@ -183,8 +200,23 @@ void TableFile::FailAt(const TableRow& row, size_t column, std::string_view expe
                    cell.empty() ? "missing" : fmt::format("'{:.40}'", cell), expected));
 }
 
+void TableFile::FailAsShifted(const TableRow& row) const {
+  Fail(row, fmt::format("this row has {} cells, but the header has {}; write numbers without "
+                        "commas, or name every column",
+                        row.cells.size(), header_.cells.size()));
+}
+
+void TableFile::RefuseShiftedCells(const TableRow& row, size_t last_column) const {
+  if (row.cells.size() > header_.cells.size() && ParseNumber(row.Cell(last_column + 1))) {
+    FailAsShifted(row);
+  }
+}
+
 double TableFile::Number(const TableRow& row, size_t column) const {
   std::string cell(row.Cell(column));
+  if (HasThreeDigitsAfter('.', cell) && columns_with_commas_.count(column) != 0) {
+    FailAt(row, column, "a decimal comma, as in other rows, and no separators of thousands");
+  }
   // A comma before exactly three digits may as well part thousands.
   const size_t comma = cell.find(',');
   if (comma != std::string::npos && cell.size() - comma != 4) cell[comma] = '.';
@@ -196,8 +228,10 @@ double TableFile::Number(const TableRow& row, size_t column) const {
 int64_t TableFile::Whole(const TableRow& row, size_t column, int64_t min, int64_t max) const {
   const std::string_view cell = row.Cell(column);
   const double number = Number(row, column);
-  const bool may_part_thousands = cell.size() > 4 && cell[cell.size() - 4] == '.';
-  if (may_part_thousands || number != std::floor(number) || number < min || number > max) {
+  const bool is_group_of_thousands = cell.size() == 3 && cell.front() == '0';
+  if (is_group_of_thousands && row.cells.size() > header_.cells.size()) FailAsShifted(row);
+  if (HasThreeDigitsAfter('.', cell) || number != std::floor(number) || number < min ||
+      number > max) {
     FailAt(row, column, fmt::format("a whole number from {} to {}, in plain digits", min, max));
   }
   return static_cast<int64_t>(number);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,14 +39,18 @@ class TableFile {
 
   double Number(const TableRow& row, size_t column) const;
   int64_t Whole(const TableRow& row, size_t column, int64_t min, int64_t max) const;
+  // A bare comma in a number moves every later cell along, so the last one read lands beyond.
+  void RefuseShiftedCells(const TableRow& row, size_t last_column) const;
   [[noreturn]] void Fail(const TableRow& row, const std::string& cause) const;
 
  private:
   [[noreturn]] void FailAt(const TableRow& row, size_t column, std::string_view expected) const;
+  [[noreturn]] void FailAsShifted(const TableRow& row) const;
 
   std::string path_;
   TableRow header_;
   std::vector<TableRow> rows_;
+  std::set<size_t> columns_with_commas_;
 };
 
 // A line of CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe.

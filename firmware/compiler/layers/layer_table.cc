@@ -78,6 +78,7 @@ class LayerReader {
     for (const auto& [field, column] : columns_)
       layer.*field = file_.Whole(row, column, 1, kMaxSize);
     RefuseSparsity(row);
+    if (is_gemm_) file_.RefuseShiftedCells(row, file_.header().cells.size() - 1);
     if (layer.column_stride == 0) {
       layer.column_stride =
           HasSecondStride(row) ? file_.Whole(row, after_sizes_, 1, kMaxSize) : layer.row_stride;

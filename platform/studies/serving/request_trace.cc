@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <ctime>
 #include <optional>
 #include <string_view>
@@ -60,17 +59,6 @@ size_t OnlyColumn(const TableFile& table, std::optional<size_t> (*find)(const Ta
                                    header.cells[column], header.cells[*other]));
   }
   return column;
-}
-
-// A bare comma in a number moves every later cell along, so the last one read lands beyond.
-void RefuseShiftedCells(const TableFile& table, const TableRow& row, size_t last_column) {
-  const size_t columns = table.header().cells.size();
-  const std::string_view next = row.Cell(last_column + 1);
-  if (row.cells.size() <= columns || next.empty()) return;
-  if (std::isdigit(static_cast<unsigned char>(next.front())) == 0) return;
-  table.Fail(row, fmt::format("this row has {} cells, but the header has {}; write numbers without "
-                              "commas, or name every column",
-                              row.cells.size(), columns));
 }
 
 // "2024-05-10 09:30:00.25+02:00" as seconds since 1970. The fraction and the zone are optional.
@@ -130,7 +118,7 @@ std::vector<Request> ReadRequestTrace(const std::string& path) {
   std::vector<Request> requests;
   int64_t output_tokens = 0;
   for (const TableRow& row : table.rows()) {
-    RefuseShiftedCells(table, row, std::max({arrivals.index, inputs, outputs}));
+    table.RefuseShiftedCells(row, std::max({arrivals.index, inputs, outputs}));
     requests.push_back(
         {row.line, static_cast<double>(ArrivalUs(table, row, arrivals, is_dated) - origin_us),
          table.Whole(row, inputs, 1, kMaxTokens), table.Whole(row, outputs, 1, kMaxTokens)});

@@ -36,7 +36,7 @@ TEST(LayerTable, ReadsAGemmHoweverItIsSaved) {
   for (const char* text :
        {"Layer, M, N, K,\nfc, 4, 5, 6,\n", "\xEF\xBB\xBFlayer;m;n;k\r\n\r\n;;;\r\nfc;4;5;6",
         "Layer\tK\tM\tN\rfc\t6\t4.0\t5\r",
-        "My net\n# made by hand\nLayer|M|N|K\nFirst block\n\"fc\"|\xC2\xA0"
+        "My net\n# made by hand\nLayer|M|N|K\nBlock 1 of 2\n\"fc\"|\xC2\xA0"
         "4|5|6|# a note\nLayer|M|N|K\n",
         "Layer,M,N,K,Sparsity\nfc,4,5,6,1:1\n"}) {
     EXPECT_EQ(Read(text), "fc:1x4x1x6*1x1x5/1x1;") << text;
@@ -60,6 +60,11 @@ TEST(LayerTable, NamesTheLineAndCauseOfWhatItRefuses) {
       {"Layer,M,N,K\nfc,4,0,6\n", "net.csv:2: 'N' is '0'"},
       {"Layer;M;N;K\nfc;1.000;5;6\n", "net.csv:2: 'M' is '1.000'"},
       {"Layer;M;N;K\nfc;1,024;5;6\n", "net.csv:2: 'M' is '1,024'"},
+      {"Layer,M,N,K\nfc,1,280,5,6\n", "net.csv:2: this row has 5 cells, but the header has 4"},
+      {kHeader + std::string("a,1,1,1,1,1,024,10,1,\n"), "net.csv:2: this row has 9 cells"},
+      {"Layer,M,N,K\na,4,5,6\nb;4;5;6\n", "net.csv:3: 'M' is missing"},
+      {"Layer,M,N,K\na,4,5,6\nb 4 5 6\n", "net.csv:3: 'M' is missing"},
+      {"Layer;M;N;K\na;4,0;5;6\nb;1.500;5;6\n", "net.csv:3: 'M' is '1.500'; expected a decimal"},
       {"Layer,M,N,K\n\"fc,4,5,6\n", "net.csv:2: a quotation mark"},
       {"Layer,M,N,K\nfc,4,5,6,2:4\n", "net.csv:2: sparsity 2:4"},
       {kHeader + std::string("a,2,8,3,3,1,1,1\n"), "net.csv:2: the 3x3 filter is larger"},
