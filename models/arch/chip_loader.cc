@@ -1,9 +1,10 @@
 #include "models/arch/chip_loader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 #include <sstream>
 
 #include "models/arch/chip_values.h"
@@ -37,7 +38,8 @@ std::string Trim(std::string_view text) {
 bool Store(const toml::node& node, const Key::Integer& key) {
   const auto value = node.is_number() ? node.value<int64_t>() : std::nullopt;
   *key.field = value.value_or(0);
-  return value && *value >= key.min && *value <= key.max;
+  return value && *value >= key.min && *value <= key.max &&
+         (key.choices.empty() || std::count(key.choices.begin(), key.choices.end(), *value) != 0);
 }
 
 bool Store(const toml::node& node, const Key::Real& key) {
@@ -59,6 +61,7 @@ bool Store(const toml::node& node, const Key::Text& key) {
 }
 
 std::string Expectation(const Key::Integer& key) {
+  if (!key.choices.empty()) return fmt::format("one of {}", fmt::join(key.choices, ", "));
   return fmt::format("a whole number from {} to {}", key.min, key.max);
 }
 std::string Expectation(const Key::Real& key) {
@@ -159,14 +162,21 @@ class ChipReader {
         throw InputError(PlaceOf(*parent),
                          fmt::format("extends goes in a circle, or over {} files deep", depth));
       }
+      if (IsReportFile(TextOf(*parent, "extends"))) {
+        throw InputError(
+            PlaceOf(*parent),
+            "extends takes no report; `tpuvp chips REPORT.json` prints its chip as a file");
+      }
       const fs::path folder = fs::path(source.file).parent_path();
       Read(Open(TextOf(*parent, "extends"), folder, PlaceOf(*parent)), depth + 1);
     }
     chip_.config.name = fs::path(source.file).stem();
     chip_.description.clear();
+    keys_of_this_file_.clear();
     for (const auto& [name, node] : top) {
       if (name == "name") {
         chip_.config.name = TextOf(node, name);
+        if (chip_.config.name.empty()) throw InputError(PlaceOf(node), "name is empty");
       } else if (name == "description") {
         chip_.description = TextOf(node, name);
       } else if (name != "extends") {
@@ -190,8 +200,15 @@ class ChipReader {
   }
 
  private:
+  bool IsTable(std::string_view name) const {
+    return std::any_of(keys_.begin(), keys_.end(),
+                       [prefix = LowerCase(name) + '.'](const Key& key) {
+                         return key.name.rfind(prefix, 0) == 0;
+                       });
+  }
+
   void ReadKeys(const ChipSource& source, const std::string& name, const toml::node& node) {
-    if (const toml::table* table = node.as_table()) {
+    if (const toml::table* table = node.as_table(); table && (!table->empty() || IsTable(name))) {
       for (const auto& [inner, value] : *table) {
         ReadKeys(source, name + '.' + std::string(inner.str()), value);
       }
@@ -202,6 +219,9 @@ class ChipReader {
       throw InputError(PlaceOf(node), fmt::format("unknown key '{}'{}", name, hint));
     }
     const Key& key = FindKey(keys_, name, PlaceOf(node));
+    if (!keys_of_this_file_.insert(key.name).second) {
+      throw InputError(PlaceOf(node), fmt::format("{} is given twice", key.name));
+    }
     Assign(key, node, PlaceOf(node));
     AnchorRtl(fs::path(source.file).parent_path(), chip_.config.mxu);
     chip_.provenance[std::string(key.name)] = source.CommentAfter(node);
@@ -209,6 +229,7 @@ class ChipReader {
 
   ResolvedChip& chip_;
   std::vector<Key> keys_;
+  std::set<std::string_view> keys_of_this_file_;
 };
 
 }  // namespace
@@ -231,6 +252,10 @@ std::vector<std::string> ShippedChips() {
 
 bool IsChipFile(std::string_view name_or_file) {
   return name_or_file.find_first_of("./") != std::string_view::npos;
+}
+
+bool IsReportFile(std::string_view name_or_file) {
+  return LowerCase(fs::path(name_or_file).extension().string()) == ".json";
 }
 
 ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings,

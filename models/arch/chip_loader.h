@@ -33,6 +33,8 @@ std::vector<std::string> ShippedChips();
 
 // Tells a chip file's path from a shipped chip's name.
 bool IsChipFile(std::string_view name_or_file);
+// And a report, which can stand for its chip, from both.
+bool IsReportFile(std::string_view name_or_file);
 
 // Reads a shipped chip or a chip file, with all it extends, then applies the settings in order.
 // Throws InputError; `place` is where the chip was named.

@@ -3,10 +3,8 @@
 #include <fmt/core.h>
 
 #include <boost/json/serialize.hpp>
-#include <filesystem>
 
 #include "models/arch/chip_values.h"
-#include "models/base/spelling.h"
 #include "platform/report/stored_report.h"
 
 namespace tpuvp {
@@ -35,9 +33,7 @@ std::vector<Setting> SettingsIn(const StoredReport& report) {
 
 ResolvedChip ResolveChipOrReport(const std::string& name_or_file,
                                  const std::vector<Setting>& settings, const std::string& place) {
-  if (LowerCase(std::filesystem::path(name_or_file).extension().string()) != ".json") {
-    return ResolveChip(name_or_file, settings, place);
-  }
+  if (!IsReportFile(name_or_file)) return ResolveChip(name_or_file, settings, place);
   const StoredReport report(name_or_file);
   std::vector<Setting> all = SettingsIn(report);
   all.insert(all.end(), settings.begin(), settings.end());

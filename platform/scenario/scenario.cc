@@ -82,6 +82,11 @@ ExpectedResult ReadExpectedResult(std::string_view name, const Field& field) {
   return expected;
 }
 
+PlacedText ReadTextToFind(const Field& field) {
+  if (field.AsText().empty()) field.Refuse("some text to look for");
+  return field.AsPlacedText();
+}
+
 Expectations ReadExpectations(const Field& table) {
   table.AllowOnly({"results", "report", "output", "failure"});
   Expectations expect;
@@ -91,8 +96,8 @@ Expectations ReadExpectations(const Field& table) {
     }
   }
   if (const auto report = table.Find("report")) ReadBounds(*report, "", expect.report);
-  if (const auto output = table.Find("output")) expect.output = output->AsPlacedText();
-  if (const auto failure = table.Find("failure")) expect.failure = failure->AsPlacedText();
+  if (const auto output = table.Find("output")) expect.output = ReadTextToFind(*output);
+  if (const auto failure = table.Find("failure")) expect.failure = ReadTextToFind(*failure);
   return expect;
 }
 
@@ -163,6 +168,9 @@ Scenario ReadScenario(const std::string& path) {
   if (file.contains("extends") || file.contains("mxu")) {
     throw InputError(path, "is a chip file, not a scenario; give it with --chip");
   }
+  if (file.contains("pod")) throw InputError(path, "describes a fleet; give it to `tpuvp fleet`");
+  if (file.contains("trace"))
+    throw InputError(path, "describes a server; give it to `tpuvp serve`");
   top.AllowOnly({"format", "description", "chip", "topology", "program", "timing_only",
                  "max_cycles", "set", "defines", "inputs", "host", "faults", "expect"});
   Scenario scenario;
@@ -183,6 +191,10 @@ Scenario ReadScenario(const std::string& path) {
     scenario.faults = ReadFaults(*field, scenario.host.has_value());
   }
   if (const auto field = top.Find("expect")) scenario.expect = ReadExpectations(*field);
+  if (scenario.timing_only && !scenario.expect.results.empty()) {
+    throw InputError(scenario.expect.results.front().place,
+                     "a scenario that is timing_only has no results to check");
+  }
   return scenario;
 }
 

@@ -13,13 +13,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr size_t kMaxSettings = 1000;  // Several times the keys that a chip has.
+
 void ReadSettings(const TomlField& table, const std::string& prefix,
                   std::vector<Setting>& settings) {
   for (const auto& [key, value] : table.AsTable()) {
     const TomlField field = table.Child(key, value);
     const std::string name = prefix + std::string(key.str());
+    const auto is_same = [&](const Setting& other) {
+      return LowerCase(other.key) == LowerCase(name);
+    };
     if (value.is_table()) {
       ReadSettings(field, name + '.', settings);
+    } else if (std::any_of(settings.begin(), settings.end(), is_same)) {
+      throw InputError(field.place(), field.name + " is given twice");
+    } else if (settings.size() == kMaxSettings) {
+      throw InputError(field.place(), fmt::format("set has over {} keys", kMaxSettings));
     } else if (LowerCase(name) == "mxu.rtl" && !field.AsText().empty()) {
       settings.push_back({name, field.AsPath(), field.place()});
     } else {
@@ -149,6 +158,8 @@ void ReadBounds(const TomlField& table, const std::string& prefix,
     ReportBound& bound = bounds.emplace_back(ReportBound{path, field.place()});
     if (const auto min = field.Find("min")) bound.min = min->AsReal(-1e30, 1e30);
     if (const auto max = field.Find("max")) bound.max = max->AsReal(-1e30, 1e30);
+    if (bound.max && bound.min > bound.max)
+      throw InputError(field.place(), path + " has a min above its max");
   }
 }
 

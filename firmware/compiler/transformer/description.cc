@@ -269,7 +269,10 @@ Description ReadDescription(const std::string& path, int chips,
     objects.push_back(&implied);
     return ReadKeys(JsonKeys(path, objects), path, chips, first_layers);
   }
-  keys.Whole("format", kFormat, kFormat);
+  if (const auto format = keys.Whole("format", 1, INT32_MAX); format > kFormat) {
+    keys.Fail("format", fmt::format("is {}, but this tpuvp reads format {}; it needs a later tpuvp",
+                                    *format, kFormat));
+  }
   keys.Text("description");
   Description model = ReadKeys(keys, path, chips, first_layers);
   keys.RefuseUnread(document);

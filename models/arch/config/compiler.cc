@@ -6,7 +6,7 @@ namespace tpuvp {
 
 std::vector<Key> KeysOf(CompilerConfig& config) {
   return {
-      {"compiler.f32_matmul_passes", Key::Integer{&config.f32_matmul_passes, 1, 6},
+      {"compiler.f32_matmul_passes", Key::Integer{&config.f32_matmul_passes, 1, 6, {1, 3, 6}},
        "Fewest bf16 passes of an f32 product: 1, 3, or 6 for full precision"},
       {"compiler.layer_type", Key::Text{&config.layer_type, {"bf16", "f32", "i8", "i16"}},
        "Element type of a layer table's inputs and filters"},

@@ -14,6 +14,7 @@ struct Key {
     int64_t* field;
     int64_t min;
     int64_t max;
+    std::vector<int64_t> choices = {};  // Empty for any in the range.
   };
   struct Real {
     double* field;

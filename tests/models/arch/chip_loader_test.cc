@@ -94,6 +94,7 @@ TEST(ChipLoader, RefusesBadSettings) {
   EXPECT_THAT(Complaint("v5e", {"ici.wrap=yes"}), HasSubstr("auto, always or never"));
   EXPECT_THAT(Complaint("v5e", {"ici.twisted=2"}), HasSubstr("true or false"));
   EXPECT_THAT(Complaint("v5e", {"mxu.rows"}), HasSubstr("KEY=VALUE"));
+  EXPECT_THAT(Complaint("v5e", {"compiler.f32_matmul_passes=2"}), HasSubstr("one of 1, 3, 6"));
   EXPECT_THAT(Complaint("v99"), HasSubstr("v5e"));
 }
 
@@ -107,6 +108,13 @@ TEST(ChipLoader, NamesTheLineOfAMistakeInAFile) {
   EXPECT_THAT(ComplaintAboutFile("\nformat = 2\n"), HasSubstr("chip.toml:2: has format 2"));
   EXPECT_THAT(ComplaintAboutFile("extends = 'chip.toml'\n"), HasSubstr("circle"));
   EXPECT_THAT(ComplaintAboutFile("mxu.rows = 3\n"), HasSubstr("core.count is missing"));
+  EXPECT_THAT(ComplaintAboutFile("[mxu]\nrows = 8\nRows = 4\n"),
+              HasSubstr("mxu.rows is given twice"));
+  EXPECT_THAT(ComplaintAboutFile("extends = 'v4'\n[hbm]\n[mxuu]\n"),
+              HasSubstr("chip.toml:3: unknown key 'mxuu'"));
+  EXPECT_THAT(ComplaintAboutFile("name = ''\n"), HasSubstr("chip.toml:1: name is empty"));
+  EXPECT_THAT(ComplaintAboutFile("extends = 'report.json'\n"),
+              HasSubstr("chip.toml:1: extends takes no report"));
   std::string deep_key;
   for (int i = 0; i < 100'000; ++i) deep_key += "a.";
   EXPECT_THAT(ComplaintAboutFile(deep_key + "a = 1\n"), HasSubstr("chip.toml:1: a key has more"));

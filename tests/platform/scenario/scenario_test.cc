@@ -169,6 +169,14 @@ TEST(Scenario, NamesTheLineOfAMistake) {
   EXPECT_THAT(complaint("inputs.x = { uniform = [1, 0] }"), HasSubstr("[low, high]"));
   EXPECT_THAT(complaint("expect.results.y = { rtol = 0.1 }"), HasSubstr("values and reference"));
   EXPECT_THAT(complaint("expect.report.cycles = {}"), HasSubstr("needs a min or a max"));
+  EXPECT_THAT(complaint("expect.report.cycles = {min = 5, max = 1}"),
+              HasSubstr("s.toml:2: cycles has a min above"));
+  EXPECT_THAT(complaint("expect.failure = ''"),
+              HasSubstr("s.toml:2: expect.failure must be some text"));
+  EXPECT_THAT(complaint("timing_only = true\nexpect.results.y = 1"),
+              HasSubstr("s.toml:3: a scenario that is timing_only"));
+  EXPECT_THAT(complaint("set = { mxu.rows = 8, 'MXU.rows' = 4 }"), HasSubstr("is given twice"));
+  EXPECT_THAT(complaint("[pod]"), HasSubstr("`tpuvp fleet`"));
   EXPECT_THAT(complaint("host.requests = 2"), HasSubstr("host.doorbell is missing"));
 }
 

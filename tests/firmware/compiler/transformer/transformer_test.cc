@@ -253,7 +253,7 @@ TEST(TransformerFile, NamesTheLineAndCauseOfWhatItRefuses) {
       {R"("num_key_value_heads": 3)", "must divide 'num_attention_heads'"},
       {R"("layer_types": ["full_attention"])", "each of the 2 layers"},
       {R"("vocab_size": 20)", "given twice"},
-      {R"("format": 2)", "'format' is 2"},
+      {R"("format": 2)", "it needs a later tpuvp"},
       {R"("head_dim" 8)", "is not JSON"},
       {"} {", "is not JSON"},
       {"\"deep\": " + std::string(1000, '['), "is not JSON"}};
