@@ -21,6 +21,15 @@ void Predefine(Assembly& assembly, const Defines& defines) {
   }
 }
 
+// A define that nothing reads is likely misspelt. It is no error, since a branch may be skipped.
+void NoteUnusedDefines(Assembly& assembly, const Defines& defines) {
+  for (const auto& [name, value] : defines) {
+    if (assembly.symbols.IsMentionedAgain(NameIn(name))) continue;
+    assembly.manifest.notices.push_back(
+        fmt::format("the program never uses the define {}", Quoted(name)));
+  }
+}
+
 InputError ErrorAtOrigin(const Assembly& assembly, std::string cause) {
   const auto [written, used] = assembly.origin;
   if (used.line != 0) {
@@ -40,6 +49,7 @@ std::string Assemble(std::string_view source, const std::string& file_name, cons
   try {
     assembler::Predefine(assembly, defines);
     assembler::Expander(assembly).RunFile(std::string(source), file_name);
+    assembler::NoteUnusedDefines(assembly, defines);
     return assembler::Link(assembly);
   } catch (const std::invalid_argument& error) {
     throw assembler::ErrorAtOrigin(assembly, error.what());

@@ -25,7 +25,10 @@ Symbols::Symbols(Expressions& expressions) : expressions_(expressions) {
 }
 
 Symbol& Symbols::Named(std::string_view name) {
-  if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
+  if (const auto found = by_name_.find(name); found != by_name_.end()) {
+    found->second->is_mentioned = true;
+    return *found->second;
+  }
   Symbol& symbol = symbols_.emplace_back(Symbol{std::string(name)});
   symbol.value = expressions_.Undefined(symbol.name);
   by_name_.emplace(symbol.name, &symbol);
@@ -35,6 +38,7 @@ Symbol& Symbols::Named(std::string_view name) {
 const Symbol* Symbols::FindDefined(std::string_view name) const {
   const auto found = by_name_.find(name);
   if (found == by_name_.end() || found->second->state == Symbol::State::kUndefined) return nullptr;
+  found->second->is_mentioned = true;
   return found->second;
 }
 

@@ -20,7 +20,8 @@ struct Symbol {
   Expression size_bytes;
   SymbolKind kind = SymbolKind::kPlain;
   bool global = false;
-  Origin origin;  // Of the definition.
+  mutable bool is_mentioned = false;  // Again, after the mention that made it.
+  Origin origin;                      // Of the definition.
 };
 
 // A use takes the value that a symbol has at that point, or else the first that it gets.
@@ -30,6 +31,7 @@ class Symbols {
 
   Symbol& Named(std::string_view name);
   const Symbol* FindDefined(std::string_view name) const;
+  bool IsMentionedAgain(std::string_view name) const { return by_name_.at(name)->is_mentioned; }
   void Define(std::string_view name, Symbol::State state, Expression value, Origin origin);
 
   // `1:`, `1b` and `1f`

@@ -134,6 +134,13 @@ TEST(Assembler, NamesTheLineOfEachInstruction) {
   EXPECT_EQ(image.segments[0].bytes[12], 'c');
 }
 
+TEST(Assembler, NotesADefineThatIsNeverUsed) {
+  const ProgramImage image =
+      Build(".ifdef A\n.endif\n_start: li a0, M", {{"A", "1"}, {"M", "2"}, {"m", "3"}});
+  EXPECT_THAT(image.manifest.notices,
+              testing::ElementsAre("the program never uses the define 'm'"));
+}
+
 TEST(Assembler, TakesDefines) {
   const std::string source = ".ifndef N\nN = 1\n.endif\n.byte N";
   EXPECT_THAT(Build(source).segments[0].bytes, ElementsAre(1));
