@@ -51,6 +51,7 @@ def run(
     chip: _Path | None = None,
     topology: str | Sequence[int] | None = None,
     overrides: Mapping[str, bool | float | str] | None = None,
+    defines: Mapping[str, float | str] | None = None,
     timing_only: bool = False,
     dump: str | Sequence[str] = (),
     out: _Path | None = None,
@@ -68,6 +69,7 @@ def run(
         chip: A shipped chip's name, or a chip file; v5e by default.
         topology: The torus, as "2x4" or (2, 4).
         overrides: Keys of the chip, such as {"hbm.bandwidth_gb_s": 400}.
+        defines: Symbols for assembly or C, or a transformer's workload, such as {"tokens": 2048}.
         timing_only: Takes the same cycles without values, so that a function's arguments may be
             `jax.ShapeDtypeStruct`s.
         dump: Patterns for the JAX scopes whose tensors to return.
@@ -87,6 +89,8 @@ def run(
     command = [find_binary(binary), "run", *_target_words(chip, topology, overrides or {})]
     flags = {"--timing-only": timing_only, "--vcd": vcd, "--html": html}
     command += [flag for flag, is_set in flags.items() if is_set]
+    for name, value in (defines or {}).items():
+        command.append(f"--define={name}={int(value) if isinstance(value, bool) else value}")
     command += [f"--dump={pattern}" for pattern in _words(dump)] + _words(options)
 
     # Files are named from inside the scratch folder, so that equal runs give equal reports.

@@ -60,6 +60,11 @@ class PackageTest(ScratchTest):
         self.assertIs(result.report["chip"]["ici"]["wrap_together"], False)
         self.assertIn("critical_path", result.report)
 
+    def test_defines_reach_a_transformer(self) -> None:
+        model = SOURCE / "scenarios/transformers/tiny.json"
+        short, long = (tpuvp.run(model, defines={"tokens": n}, timing_only=True) for n in (8, 16))
+        self.assertGreater(long.report["macs"], short.report["macs"])
+
     def test_bad_input_raises_with_its_cause(self) -> None:
         for cause, call in {
             "model.mlir:2: .*substract": lambda: tpuvp.run(SUBTRACT.replace("subt", "subst")),
