@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/base/input_error.h"
 #include "platform/cli/shared_options.h"
@@ -32,8 +32,14 @@ int RunCalibration(const CommandLine& line) {
   std::vector<std::string> tables = line.All("table");
   tables.insert(tables.begin(), *line.operand);
   std::vector<Measurement> measurements;
-  for (const std::string& table : tables)
-    ReadMeasurements(table, line.Text("programs"), runner.work_folder(), measurements);
+  for (const std::string& table : tables) {
+    RefuseToOverwrite(table, out / "errors.csv");
+    const std::vector<std::string> unread =
+        ReadMeasurements(table, line.Text("programs"), runner.work_folder(), measurements);
+    if (unread.empty()) continue;
+    fmt::print(stderr, "{}: no program reads these columns, so they only label rows: {}\n", table,
+               fmt::join(unread, ", "));
+  }
 
   const std::string named_chip = ChipOf(measurements);
   const ResolvedChip chip =
@@ -41,14 +47,18 @@ int RunCalibration(const CommandLine& line) {
   std::vector<FittedKey> keys;
   for (const std::string& text : line.All("fit")) keys.push_back(ParseFittedKey(text, chip.config));
 
-  const OlderFiles older({out / "chip.toml", out / "errors.csv"}, {line.Text("chip").value_or("")});
+  std::vector<std::string> outputs = {out / "errors.csv"};
+  if (!keys.empty()) {
+    RefuseToOverwrite(line.Text("chip").value_or(named_chip), out / "chip.toml");
+    outputs.push_back(out / "chip.toml");
+  }
+  const OlderFiles older({outputs.begin(), outputs.end()});
   const Calibration calibration =
       Calibrate(chip, measurements, keys, line.Count("tries", 1).value_or(kDefaultTries), runner);
   older.Remove();
-  WriteOutputFile(out / "chip.toml", ChipFileText(calibration.chip));
+  if (!keys.empty()) WriteOutputFile(out / "chip.toml", ChipFileText(calibration.chip));
   WriteOutputFile(out / "errors.csv", ErrorsCsv(measurements, calibration));
-  fmt::print("{}Wrote {} and {}\n", ErrorsSummary(measurements, calibration),
-             (out / "chip.toml").string(), (out / "errors.csv").string());
+  fmt::print("{}Wrote {}\n", ErrorsSummary(measurements, calibration), fmt::join(outputs, " and "));
   return 0;
 }
 
@@ -70,7 +80,7 @@ Subcommand CalibrateCommand() {
        {"tries", "N", "The most chips to try (default 100)"},
        {"chip", "NAME|FILE", "The chip to start from (default: the tables' chip column, or v5e)"},
        kSetOption,
-       {"out", "DIR", "Where chip.toml and errors.csv go (default out)"},
+       {"out", "DIR", "Where errors.csv and a fitted chip.toml go (default out)"},
        kJobsOption},
       RunCalibration};
 }

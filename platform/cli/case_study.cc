@@ -38,6 +38,7 @@ void RefuseOptionsThatVary(const CommandLine& line, const StudyFile& file) {
 
 int RunCaseStudy(const CommandLine& line, const CaseStudy& study) {
   RefuseOptionsThatVary(line, study.file);
+  const auto notice = DropBoundsOfAnotherRun(line, study.file.expected);
   const Runner runner = RunnerFor(line, study.outputs.front().parent_path());
   const OlderFiles older(study.outputs);
   boost::json::object report;
@@ -55,7 +56,8 @@ int RunCaseStudy(const CommandLine& line, const CaseStudy& study) {
   for (const std::filesystem::path& file : study.outputs) {
     files += (files.empty() ? "" : ", ") + file.string();
   }
-  fmt::print("{}{}", study.summary(report), Line("files", files));
+  fmt::print("{}{}{}", study.summary(report), notice ? Line("note", *notice) : "",
+             Line("files", files));
   const std::string unmet = UnmetExpectations(study.file, report);
   fmt::print(stderr, "{}", unmet);
   return unmet.empty() ? kSuccess : kProgramFailed;

@@ -14,7 +14,7 @@ namespace tpuvp {
 
 // What `tpuvp fleet` and `tpuvp serve` do once they have read their file.
 struct CaseStudy {
-  const StudyFile& file;
+  StudyFile& file;
   // The report comes first; `run` writes any others.
   std::vector<std::filesystem::path> outputs;
   std::function<boost::json::object(const Runner&)> run;

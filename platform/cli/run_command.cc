@@ -20,6 +20,8 @@ Scenario ScenarioOf(const CommandLine& line) {
   if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml") {
     scenario = ReadScenario(input);
   }
+  // A report's chip already has the scenario's settings, or what its run gave in their place.
+  if (IsReportFile(line.Text("chip").value_or(""))) scenario.settings.clear();
   ApplySharedOptions(line, scenario);
   const bool has_no_values =
       compiler::FormatOf(scenario.program) == compiler::ModelFormat::kLayerTable;
@@ -100,12 +102,7 @@ void UseRanks(const CommandLine& line, const SplitPodOver& split, SystemOptions&
 
 void DropBoundsThatCannotHold(const CommandLine& line, std::vector<ReportBound>& bounds,
                               std::vector<std::string>& notices) {
-  for (const char* option : {"chip", "topology", "set", "define", "jitter"}) {
-    if (!line.Has(option) || bounds.empty()) continue;
-    bounds.clear();
-    notices.push_back("the scenario's bounds on the report are skipped, because of --" +
-                      std::string(option));
-  }
+  if (const auto notice = DropBoundsOfAnotherRun(line, bounds)) notices.push_back(*notice);
   if (!line.Has("timing-only")) return;
   const auto needs_values = [](const ReportBound& bound) {
     return bound.path.rfind("arithmetic_error.", 0) == 0 ||

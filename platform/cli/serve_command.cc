@@ -1,6 +1,6 @@
-#include "models/base/input_error.h"
 #include "platform/cli/case_study.h"
 #include "platform/cli/shared_options.h"
+#include "platform/cli/study_options.h"
 #include "platform/studies/serving/serving_study.h"
 #include "traces/output_file.h"
 
@@ -14,10 +14,7 @@ int RunServe(const CommandLine& line) {
   for (serving::ServingCase& one : file.cases) {
     one.trace = line.Text("trace").value_or(one.trace);
     ApplySharedOptions(line, one.program.scenario);
-    std::error_code ignored;
-    if (std::filesystem::equivalent(one.trace, csv_path, ignored)) {
-      throw InputError(one.trace, "is the trace and an output too; name another folder with --out");
-    }
+    RefuseToOverwrite(one.trace, csv_path);
   }
   const auto run = [&](const Runner& runner) {
     OutputFile csv(csv_path);
@@ -46,7 +43,8 @@ Subcommand ServeCommand() {
        {"topology", "XxY[xZ]", "The chips' torus, in place of the file's"},
        kSetOption,
        {"define,D", "NAME=VALUE", "A setting of the model for every bucket", true},
-       {"out", "DIR", "Where serving.json and requests.csv go (default out)"}},
+       {"out", "DIR", "Where serving.json and requests.csv go (default out)"},
+       kJobsOption},
       RunServe};
 }
 

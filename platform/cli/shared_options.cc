@@ -35,6 +35,24 @@ void ApplySharedOptions(const CommandLine& line, Scenario& scenario) {
   scenario.dump_patterns = line.All("dump");
 }
 
+std::optional<std::string> DropBoundsOfAnotherRun(const CommandLine& line,
+                                                  std::vector<ReportBound>& bounds) {
+  for (const std::string option :
+       {"chip", "topology", "set", "define", "jitter", "trace", "seed"}) {
+    if (!line.Has(option) || bounds.empty()) continue;
+    bounds.clear();
+    return "the scenario's bounds on the report are skipped, because of --" + option;
+  }
+  return std::nullopt;
+}
+
+void RefuseToOverwrite(const fs::path& input, const fs::path& output) {
+  std::error_code ignored;
+  if (fs::equivalent(input, output, ignored)) {
+    throw InputError(input, "is an input and an output too; name another folder with --out");
+  }
+}
+
 std::string OutputPath(const CommandLine& line, const std::string& extension) {
   std::string path =
       line.Text("output").value_or(fs::path(*line.operand).replace_extension(extension));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 
 #include "platform/cli/subcommand.h"
@@ -23,6 +25,14 @@ std::vector<Setting> SettingsOf(const CommandLine& line);
 
 // Overrides the scenario with those of the options above that were given.
 void ApplySharedOptions(const CommandLine& line, Scenario& scenario);
+
+// A file's bounds are for the run that it describes. If an option makes that another run, this
+// drops them and returns a notice.
+std::optional<std::string> DropBoundsOfAnotherRun(const CommandLine& line,
+                                                  std::vector<ReportBound>& bounds);
+
+// Throws InputError if the two are one file.
+void RefuseToOverwrite(const std::filesystem::path& input, const std::filesystem::path& output);
 
 // The file that -o names, or else the operand with that extension. Never the operand itself.
 std::string OutputPath(const CommandLine& line, const std::string& extension);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/program_options.hpp>
 #include <sstream>
 
@@ -112,8 +113,14 @@ int Execute(const Subcommand& command, const std::vector<std::string>& words) {
     return 0;
   }
   for (const Option& option : command.options) {
-    if (option.repeats || option.value.empty() || line.All(LongName(option)).size() < 2) continue;
-    Refuse(command, fmt::format("--{} is given more than once", LongName(option)));
+    if (option.value.empty()) continue;
+    const std::vector<std::string> values = line.All(LongName(option));
+    if (!option.repeats && values.size() > 1) {
+      Refuse(command, fmt::format("--{} is given more than once", LongName(option)));
+    }
+    if (std::count(values.begin(), values.end(), "") != 0) {
+      Refuse(command, fmt::format("--{} is empty; expected {}", LongName(option), option.value));
+    }
   }
   if (!line.operand && command.operand[0] != '[') {
     Refuse(command, fmt::format("{} is missing", command.operand.substr(0, space)));

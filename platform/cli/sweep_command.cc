@@ -15,6 +15,7 @@
 #include "platform/cli/study_options.h"
 #include "platform/io/output_folder.h"
 #include "platform/page/page.h"
+#include "platform/report/reported_chip.h"
 #include "platform/run/exit_status.h"
 #include "platform/scenario/scenario.h"
 #include "platform/studies/sweep.h"
@@ -47,6 +48,24 @@ void RequireKnownKey(const Setting& setting) {
     Apply(setting, chip);
 }
 
+// A define is a column only if it has several values, in one option or in several.
+void AddDefines(const std::vector<std::string>& defines, SweepPlan& plan) {
+  for (const std::string& define : defines) {
+    const size_t equals = define.find('=');
+    const std::string name = define.substr(0, equals);
+    const std::string list = equals == std::string::npos ? "1" : define.substr(equals + 1);
+    const auto has_name = [&](const std::string& other) {
+      return other.substr(0, other.find('=')) == name;
+    };
+    if (list.find(',') != std::string::npos ||
+        std::count_if(defines.begin(), defines.end(), has_name) > 1) {
+      AddAxis(name, "--define=" + name + "=", list, plan);
+    } else {
+      plan.shared_words.push_back("--define=" + define);
+    }
+  }
+}
+
 SweepPlan PlanOf(const CommandLine& line) {
   if (!fs::exists(*line.operand)) throw InputError(*line.operand, "there is no such file");
   SweepPlan plan{{*line.operand}, {}, StampOf("/proc/self/exe") + StampOfProgram(*line.operand)};
@@ -67,23 +86,17 @@ SweepPlan PlanOf(const CommandLine& line) {
       AddAxis(option, "--" + option + "=", list, plan);
   }
   if (line.Has("chip")) {
-    for (const std::string& chip : plan.axes.front().values)
+    for (const std::string& chip : plan.axes.front().values) {
+      ResolveChipOrReport(chip, {}, "--chip");
       plan.fingerprint += StampWithNeighbours(chip);
+    }
   }
   for (Setting& setting : SettingsOf(line)) {
     setting.key = LowerCase(setting.key);
     RequireKnownKey(setting);
     AddAxis(setting.key, "--set=" + setting.key + "=", setting.value, plan);
   }
-  for (const std::string& define : line.All("define")) {
-    const size_t equals = define.find('=');
-    if (define.find(',', equals) == std::string::npos) {
-      plan.shared_words.push_back("--define=" + define);
-    } else {
-      const std::string name = define.substr(0, equals);
-      AddAxis(name, "--define=" + name + "=", define.substr(equals + 1), plan);
-    }
-  }
+  AddDefines(line.All("define"), plan);
   return plan;
 }
 

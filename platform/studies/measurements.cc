@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "models/base/input_file.h"
 #include "models/base/table_file.h"
 #include "traces/output_file.h"
@@ -13,7 +15,8 @@ constexpr uint64_t kMaxProgramBytes = uint64_t{1} << 30;
 
 // Nothing if the text has no placeholder.
 std::optional<std::string> FillIn(std::string_view text, const TableFile& table,
-                                  const TableRow& row) {
+                                  const TableRow& row,
+                                  std::set<std::optional<size_t>>& read_columns) {
   if (text.find("${") == text.npos || text.rfind("\177ELF", 0) == 0) return std::nullopt;
   std::string filled;
   for (size_t open = 0; (open = text.find("${")) != text.npos;) {
@@ -22,6 +25,7 @@ std::optional<std::string> FillIn(std::string_view text, const TableFile& table,
     const std::optional<size_t> column = table.header().Find({name});
     if (!column || row.Cell(*column).empty())
       table.Fail(row, fmt::format("the program needs a value in a column '{:.40}'", name));
+    read_columns.insert(column);
     filled.append(text.substr(0, open)).append(row.Cell(*column));
     text.remove_prefix(close + 1);
   }
@@ -30,9 +34,10 @@ std::optional<std::string> FillIn(std::string_view text, const TableFile& table,
 
 }  // namespace
 
-void ReadMeasurements(const std::string& path, const std::optional<std::filesystem::path>& programs,
-                      const std::filesystem::path& work_folder,
-                      std::vector<Measurement>& measurements) {
+std::vector<std::string> ReadMeasurements(const std::string& path,
+                                          const std::optional<std::filesystem::path>& programs,
+                                          const std::filesystem::path& work_folder,
+                                          std::vector<Measurement>& measurements) {
   const TableFile table(
       path, [](const TableRow& row) { return row.Find({"program"}) && row.Find({"latency_us"}); },
       "the columns 'program' and 'latency_us'");
@@ -41,7 +46,10 @@ void ReadMeasurements(const std::string& path, const std::optional<std::filesyst
   const size_t latency_column = *header.Find({"latency_us"});
   const std::optional<size_t> chip_column = header.Find({"chip"});
   const std::optional<size_t> topology_column = header.Find({"topology"});
+  std::set<std::optional<size_t>> read_columns = {program_column, latency_column, chip_column,
+                                                  topology_column};
   for (const TableRow& row : table.rows()) {
+    table.RefuseShiftedCells(row, header.cells.size() - 1);
     Measurement measurement{path,
                             row.line,
                             std::string(row.Cell(program_column)),
@@ -56,7 +64,8 @@ void ReadMeasurements(const std::string& path, const std::optional<std::filesyst
       table.Fail(row, fmt::format("there is no program {}; --programs names their folder",
                                   program.string()));
     }
-    if (const auto filled = FillIn(ReadInputFile(program, kMaxProgramBytes), table, row)) {
+    if (const auto filled =
+            FillIn(ReadInputFile(program, kMaxProgramBytes), table, row, read_columns)) {
       program =
           work_folder / fmt::format("{}_{}", measurements.size(), program.filename().string());
       WriteOutputFile(program, *filled);
@@ -73,6 +82,12 @@ void ReadMeasurements(const std::string& path, const std::optional<std::filesyst
     }
     measurements.push_back(std::move(measurement));
   }
+  std::vector<std::string> unread;
+  for (size_t column = 0; column < header.cells.size(); ++column) {
+    if (read_columns.count(column) == 0 && !header.cells[column].empty())
+      unread.push_back(header.cells[column]);
+  }
+  return unread;
 }
 
 }  // namespace tpuvp

@@ -22,9 +22,10 @@ struct Measurement {
 
 // Reads a table with the columns `program` and `latency_us`. Programs are looked for in `programs`,
 // or else beside the table. One that has ${COLUMN} in it is filled in from the row and written to
-// `work_folder`. Throws InputError.
-void ReadMeasurements(const std::string& path, const std::optional<std::filesystem::path>& programs,
-                      const std::filesystem::path& work_folder,
-                      std::vector<Measurement>& measurements);
+// `work_folder`. Returns the other columns that no program reads. Throws InputError.
+std::vector<std::string> ReadMeasurements(const std::string& path,
+                                          const std::optional<std::filesystem::path>& programs,
+                                          const std::filesystem::path& work_folder,
+                                          std::vector<Measurement>& measurements);
 
 }  // namespace tpuvp

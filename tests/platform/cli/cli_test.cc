@@ -131,6 +131,18 @@ TEST_F(CommandLineTest, AnElfAPrintedChipAndTimingOnlyGiveTheSameCycles) {
   EXPECT_EQ(ContentsOf(out_ / "report.json"), report);
 }
 
+TEST_F(CommandLineTest, AReportsChipOutranksTheScenariosSettings) {
+  const auto scenario = Scenario("set.core.launch_ns = 100");
+  ASSERT_EQ(Run(scenario, {"--set", "core.launch_ns=5000"}).status, 0);
+  const boost::json::value cycles = Reported("/cycles");
+  ASSERT_EQ(Run(scenario, {"--chip", out_ / "report.json"}).status, 0);
+  EXPECT_EQ(Reported("/cycles"), cycles);
+}
+
+TEST_F(CommandLineTest, RefusesAnEmptyValue) {
+  EXPECT_THAT(Complaint(2, RunTpuvp({"run", copy_, "--out", ""})), HasSubstr("--out is empty"));
+}
+
 TEST_F(CommandLineTest, RefusesArgumentsThatDoNotMatch) {
   const std::string x = RandomFile({1, 4});
   EXPECT_THAT(Complaint(2, Run(copy_, {"--input", x, "--input", x})), HasSubstr("x bf16[1, 4]"));

@@ -42,6 +42,23 @@ TEST_F(Calibrate, WithoutKeysOnlyCompares) {
   const ToolResult run =
       Run(kTimes, {"--set", "core.clock_mhz=2000", "--set", "core.launch_ns=1000"});
   EXPECT_THAT(run.out, HasSubstr("50.0 / 50.0"));
+  EXPECT_FALSE(exists(out_ / "chip.toml"));
+}
+
+TEST_F(Calibrate, NamesColumnsThatNoProgramReads) {
+  const ToolResult run = Run("program,turns,batch,latency_us\nspin.s,1,8,2\n", {});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.err, testing::EndsWith("only label rows: batch\n"));
+}
+
+TEST_F(Calibrate, NeverWritesOverItsInput) {
+  out_ = folder_.path();
+  const std::string chip = folder_.Write("chip.toml", "extends = 'v5e'\n");
+  EXPECT_EQ(Run(kTimes, {"--chip", chip, "--fit", "core.launch_ns"}).status, 2);
+  EXPECT_EQ(ContentsOf(chip), "extends = 'v5e'\n");
+  const std::string table = folder_.Write("errors.csv", kTimes);
+  EXPECT_EQ(Run(kTimes, {"--table", table}).status, 2);
+  EXPECT_EQ(ContentsOf(table), kTimes);
 }
 
 TEST_F(Calibrate, RefusesWithTheCause) {
@@ -49,6 +66,8 @@ TEST_F(Calibrate, RefusesWithTheCause) {
   EXPECT_THAT(Run(kTimes, {"--fit", "core.launch_ns=9:1"}).err, HasSubstr("LOW:HIGH"));
   EXPECT_THAT(Run("program,latency_us\nspin.s,1\n", {}).err,
               HasSubstr("times.csv:2: the program needs a value in a column 'turns'"));
+  EXPECT_THAT(Run("program,turns,latency_us\nspin.s,1,2,5\n", {}).err,
+              HasSubstr("times.csv:2: this row has 4 cells"));
   EXPECT_THAT(Run("program,turns,latency_us\nspin.s,x y,1\n", {}).err,
               HasSubstr("times.csv:2: this row's run failed"));
 }

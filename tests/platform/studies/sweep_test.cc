@@ -48,6 +48,18 @@ TEST_F(SweepTest, AKeyInAnyLetterCaseIsOneList) {
   EXPECT_THAT(ContentsOf(out_ / "sweep.csv"), ContainsRegex("^mxu.rows,status.*\n8,ok.*\n16,ok"));
 }
 
+TEST_F(SweepTest, ADefineGivenTwiceIsOneList) {
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "-DN=8", "-DM=2", "-DN=16"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(ContentsOf(out_ / "sweep.csv"), ContainsRegex("^N,status.*\n8,ok.*\n16,ok"));
+}
+
+TEST_F(SweepTest, RefusesAnUnknownChipBeforeAnyRun) {
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "--chip", "v5e,v9"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("unknown chip 'v9'"));
+}
+
 TEST_F(SweepTest, RemovesOnlyWhatAKilledSweepLeft) {
   const std::filesystem::path killed = out_ / "running.99999999";  // Above any process's number.
   const std::filesystem::path others[] = {out_ / "running.1", out_ / "running.99999999.notes"};

@@ -102,6 +102,13 @@ TEST_F(Fleet, FailsAnExpectationThatDoesNotHold) {
   EXPECT_THAT(run.err, HasSubstr("pod.toml:17: cases.0.goodput.total is 0.0"));
 }
 
+TEST_F(Fleet, SkipsExpectationsWhenAnOptionChangesTheRun) {
+  const ToolResult run = Run(
+      "slice = '4x4x4'\n[expect.report]\ncases.0.goodput.total = {min = 0.5}", {"--chip", "v5p"});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, HasSubstr("skipped, because of --chip"));
+}
+
 TEST_F(Fleet, RefusesWithTheLineAndKeepsTheOlderReport) {
   ASSERT_EQ(Run("slice = '4x4x4'").status, 0);
   const std::pair<std::string, std::string> refusals[] = {
