@@ -16,7 +16,7 @@ include(cmake/targets.cmake)
 include(cmake/simd.cmake)
 include(cmake/sanitizers.cmake)
 
-tpuvp_add_folders(models traces firmware platform)
+tpuvp_add_folders(support models traces firmware platform)
 add_executable(tpuvp::cli ALIAS tpuvp)
 
 if(TPUVP_INSTALL)

@@ -8,7 +8,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     file(READ "${file}" text)
     string(APPEND rows "      {\"${name}\", R\"embedded(${text})embedded\"},\n")
   endforeach()
-  file(WRITE "${source}" "#include <vector>\n\n#include \"models/base/embedded_file.h\"\n\n"
+  file(WRITE "${source}" "#include <vector>\n\n#include \"support/embedded_file.h\"\n\n"
        "namespace tpuvp {\nstd::vector<EmbeddedFile> ${function}() {\n  return {\n${rows}  };\n}\n}\n")
   return()
 endif()

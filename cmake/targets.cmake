@@ -21,20 +21,39 @@ function(tpuvp_add_folders)
   endforeach()
 endfunction()
 
-# tpuvp_add_library(NAME [FOLDERS subfolder...] [PUBLIC library...] [PRIVATE library...])
+# Gives a target the sources of this folder, and of those below it that are no target themselves.
+# Each folder compiles as one unit, which parses and instantiates what its files share only once. So
+# names in anonymous namespaces must differ within a folder.
+function(tpuvp_add_sources name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    set(owner "${folder}")
+    while(NOT EXISTS "${owner}/CMakeLists.txt")
+      cmake_path(GET owner PARENT_PATH owner)
+    endwhile()
+    if(owner STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+      string(MAKE_C_IDENTIFIER "${folder}" group)
+      target_sources(${name} PRIVATE "${source}")
+      set_property(SOURCE "${source}" PROPERTY UNITY_GROUP ${group})
+    endif()
+  endforeach()
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# tpuvp_add_library(NAME [PUBLIC library...] [PRIVATE library...])
 function(tpuvp_add_library name)
-  cmake_parse_arguments(arg "" "" "FOLDERS;PUBLIC;PRIVATE" ${ARGN})
-  list(TRANSFORM arg_FOLDERS APPEND "/*.cc")
-  file(GLOB sources CONFIGURE_DEPENDS *.cc ${arg_FOLDERS})
-  add_library(${name} STATIC ${sources})
+  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  add_library(${name} STATIC)
+  tpuvp_add_sources(${name})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} fmt::fmt)
 endfunction()
 
-# Sets the variable to tpuvp_FOLDER for each folder of models, so that no list has to name a new one.
+# Sets the variable to tpuvp_FOLDER for each target under models, so that no list names a new one.
 function(tpuvp_model_libraries variable)
-  file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/models"
-       "${PROJECT_SOURCE_DIR}/models/*/CMakeLists.txt")
-  list(TRANSFORM folders REPLACE "(.+)/.+" "tpuvp_\\1")
+  file(GLOB_RECURSE folders CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/models/CMakeLists.txt")
+  list(TRANSFORM folders REPLACE "^.*/([^/]+)/CMakeLists.txt$" "tpuvp_\\1")
   set(${variable} ${folders} PARENT_SCOPE)
 endfunction()

@@ -8,6 +8,6 @@ function(tpuvp_add_tests name)
   add_executable(${name} ${sources})
   # Test code takes far longer to optimise than to run.
   target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE ${ARGN} tpuvp_test_support fmt::fmt)
+  target_link_libraries(${name} PRIVATE ${ARGN} tpuvp_test_harness fmt::fmt)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()

@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_traces)
+tpuvp_add_library(tpuvp_traces PUBLIC tpuvp_support)

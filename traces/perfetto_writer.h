@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "traces/output_file.h"
+#include "support/output_file.h"
 
 namespace tpuvp {
 

@@ -11,7 +11,7 @@
 namespace tpuvp {
 namespace {
 
-constexpr size_t kBufferBytes = 1 << 16;
+constexpr size_t kSpoolAtBytes = 1 << 16;
 constexpr uint64_t kCycleCode = 0;
 
 // Codes use the printable characters but '$', which could spell a keyword.
@@ -132,7 +132,7 @@ void VcdWriter::WriteChange(uint64_t cycle, WaveSignal& signal) {
   AdvanceTo(cycle);
   AssignCode(signal);
   AppendValue(signal, signal.number, signal.text, buffer_);
-  if (buffer_.size() >= kBufferBytes) Spool();
+  if (buffer_.size() >= kSpoolAtBytes) Spool();
 }
 
 void VcdWriter::Mark() {

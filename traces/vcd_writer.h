@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "traces/output_file.h"
+#include "support/output_file.h"
 #include "traces/waveform.h"
 
 namespace tpuvp {

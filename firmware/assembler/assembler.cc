@@ -4,7 +4,7 @@
 
 #include "firmware/assembler/expander.h"
 #include "firmware/assembler/linker.h"
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace assembler {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/arch/defines.h"
+#include "models/arch/program/defines.h"
 
 namespace tpuvp {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "firmware/assembler/encoding.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 
 namespace tpuvp::assembler {
 

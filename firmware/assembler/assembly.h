@@ -11,7 +11,7 @@
 #include "firmware/assembler/scanner.h"
 #include "firmware/assembler/section.h"
 #include "firmware/assembler/symbols.h"
-#include "models/arch/manifest.h"
+#include "models/arch/program/manifest.h"
 
 namespace tpuvp::assembler {
 

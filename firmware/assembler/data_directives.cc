@@ -4,8 +4,8 @@
 
 #include "firmware/assembler/encoding.h"
 #include "firmware/assembler/keywords.h"
-#include "models/arch/arithmetic.h"
-#include "models/arch/number_formats.h"
+#include "models/arch/numerics/number_formats.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::assembler {
 namespace {

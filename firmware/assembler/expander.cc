@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "firmware/assembler/assembler.h"
-#include "models/base/input_error.h"
-#include "models/base/input_file.h"
-#include "models/base/spelling.h"
+#include "support/input_error.h"
+#include "support/input_file.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

@@ -9,8 +9,8 @@
 #include "firmware/elf/bytes.h"
 #include "firmware/elf/elf_writer.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/arithmetic.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::assembler {
 namespace {

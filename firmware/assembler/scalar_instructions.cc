@@ -4,14 +4,13 @@
 #include "firmware/assembler/encoding.h"
 #include "firmware/assembler/keywords.h"
 #include "firmware/assembler/scalar_operands.h"
-#include "models/base/spelling.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {
 
 constexpr uint8_t kRa = 1;
 constexpr uint8_t kT1 = 6;
-constexpr uint8_t kAuipc = ScalarCode("auipc");
 constexpr uint8_t kJalr = ScalarCode("jalr");
 
 // One instruction of what a pseudo-instruction stands for. $0 is its first operand.
@@ -81,8 +80,8 @@ void EmitPcRelative(Assembly& assembly, const ScalarInstruction& in, std::string
   Expressions& expressions = assembly.expressions;
   const Expression address = assembly.Parse(target.substr(0, target.rfind(kLinkerHint)));
   const Expression offset = expressions.Apply(Operator::kSubtract, address, assembly.Here());
-  assembly.EmitInstruction(Encode(ScalarInstruction{kAuipc, in.rs1}), ScalarForm::kUpper,
-                           expressions.Apply(Operator::kHigh, offset));
+  assembly.EmitInstruction(Encode(ScalarInstruction{ScalarCode("auipc"), in.rs1}),
+                           ScalarForm::kUpper, expressions.Apply(Operator::kHigh, offset));
   assembly.EmitInstruction(Encode(in), kScalarOps[in.code].form,
                            expressions.Apply(Operator::kLow, offset));
 }

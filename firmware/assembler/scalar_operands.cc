@@ -1,8 +1,8 @@
 #include "firmware/assembler/scalar_operands.h"
 
-#include "models/arch/csrs.h"
-#include "models/arch/operand_syntax.h"
-#include "models/base/spelling.h"
+#include "models/arch/isa/csrs.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "firmware/assembler/expressions.h"
 #include "firmware/assembler/origin.h"
-#include "models/arch/scalar_isa.h"
+#include "models/arch/isa/scalar_isa.h"
 
 namespace tpuvp::assembler {
 

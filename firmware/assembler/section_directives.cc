@@ -2,7 +2,7 @@
 
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/base/spelling.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

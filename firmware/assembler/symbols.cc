@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "firmware/assembler/scanner.h"
-#include "models/arch/named_constants.h"
-#include "models/arch/units.h"
-#include "models/base/spelling.h"
+#include "models/arch/isa/named_constants.h"
+#include "models/arch/isa/units.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 

@@ -5,8 +5,8 @@
 
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/units.h"
-#include "models/base/spelling.h"
+#include "models/arch/isa/units.h"
+#include "support/spelling.h"
 
 namespace tpuvp::assembler {
 namespace {

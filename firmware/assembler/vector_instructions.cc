@@ -1,9 +1,9 @@
 #include <utility>
 
 #include "firmware/assembler/keywords.h"
-#include "models/arch/arithmetic.h"
-#include "models/arch/commands/vector.h"
-#include "models/arch/operand_syntax.h"
+#include "models/arch/isa/commands/vector.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::assembler {
 namespace {

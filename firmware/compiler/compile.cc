@@ -10,13 +10,13 @@
 #include "firmware/compiler/backend/copies.h"
 #include "firmware/compiler/backend/registers.h"
 #include "firmware/compiler/backend/semaphores.h"
-#include "firmware/compiler/graph/graph_text.h"
-#include "firmware/compiler/lowering/lower.h"
-#include "firmware/compiler/tile/tile_text.h"
-#include "firmware/compiler/tile/walk.h"
-#include "models/arch/chip_config.h"
-#include "models/arch/topology.h"
-#include "models/base/input_error.h"
+#include "firmware/compiler/ir/graph/graph_text.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "firmware/compiler/ir/tile/walk.h"
+#include "firmware/compiler/passes/lowering/lower.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/chip/topology.h"
+#include "support/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {

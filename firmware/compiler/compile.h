@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/defines.h"
+#include "models/arch/program/defines.h"
 
 namespace tpuvp {
 struct ChipConfig;

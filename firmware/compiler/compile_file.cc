@@ -1,15 +1,15 @@
 #include <filesystem>
 
 #include "firmware/compiler/compile.h"
-#include "firmware/compiler/layers/layer_table.h"
-#include "firmware/compiler/lowering/lower.h"
-#include "firmware/compiler/stablehlo/reader.h"
-#include "firmware/compiler/transformer/transformer.h"
-#include "models/arch/chip_config.h"
-#include "models/arch/topology.h"
-#include "models/base/input_error.h"
-#include "models/base/input_file.h"
-#include "models/base/spelling.h"
+#include "firmware/compiler/frontends/layers/layer_table.h"
+#include "firmware/compiler/frontends/stablehlo/reader.h"
+#include "firmware/compiler/frontends/transformer/transformer.h"
+#include "firmware/compiler/passes/lowering/lower.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/chip/topology.h"
+#include "support/input_error.h"
+#include "support/input_file.h"
+#include "support/spelling.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -8,10 +8,10 @@
 #include "firmware/elf/elf_file.h"
 #include "firmware/elf/elf_reader.h"
 #include "firmware/elf/manifest_text.h"
-#include "models/arch/descriptor_text.h"
-#include "models/arch/instruction_text.h"
-#include "models/arch/scalar_isa.h"
-#include "models/arch/units.h"
+#include "models/arch/isa/descriptor_text.h"
+#include "models/arch/isa/instruction_text.h"
+#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/units.h"
 
 namespace tpuvp {
 namespace {

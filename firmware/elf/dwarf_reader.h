@@ -1,7 +1,7 @@
 #pragma once
 
 #include "firmware/elf/elf_file.h"
-#include "models/arch/program_image.h"
+#include "models/arch/program/program_image.h"
 
 namespace tpuvp {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/memory_map.h"
-#include "models/base/input_error.h"
+#include "models/arch/isa/memory_map.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/arch/program_image.h"
+#include "models/arch/program/program_image.h"
 
 namespace tpuvp {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/program_image.h"
+#include "models/arch/program/program_image.h"
 
 // The parts of an ELF that the writer takes and the disassembler shows.
 

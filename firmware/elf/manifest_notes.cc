@@ -8,7 +8,7 @@
 #include <stdexcept>
 
 #include "firmware/elf/bytes.h"
-#include "models/arch/arithmetic.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "models/arch/manifest.h"
+#include "models/arch/program/manifest.h"
 
 // The manifest as ELF notes. A note's descriptor is the ISA version and a count of words, in 32
 // bits each; those 64-bit words; strings that end in NUL; and zeros up to a multiple of 8 bytes.

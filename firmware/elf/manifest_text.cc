@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "models/arch/descriptor_text.h"
+#include "models/arch/isa/descriptor_text.h"
 
 namespace tpuvp {
 namespace {

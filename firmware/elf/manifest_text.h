@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/arch/manifest.h"
+#include "models/arch/program/manifest.h"
 
 namespace tpuvp {
 

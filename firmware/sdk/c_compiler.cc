@@ -8,11 +8,11 @@
 
 #include "firmware/elf/elf_reader.h"
 #include "firmware/sdk/isa_header.h"
-#include "models/base/embedded_file.h"
-#include "models/base/external_tool.h"
-#include "models/base/input_error.h"
-#include "models/base/input_file.h"
-#include "models/base/with_place.h"
+#include "support/embedded_file.h"
+#include "support/external_tool.h"
+#include "support/input_error.h"
+#include "support/input_file.h"
+#include "support/with_place.h"
 
 namespace tpuvp {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "models/arch/defines.h"
+#include "models/arch/program/defines.h"
 
 namespace tpuvp {
 

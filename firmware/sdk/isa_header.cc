@@ -6,12 +6,12 @@
 
 #include "firmware/elf/executable.h"
 #include "firmware/elf/manifest_notes.h"
-#include "models/arch/csrs.h"
-#include "models/arch/named_constants.h"
-#include "models/arch/operand_syntax.h"
-#include "models/arch/scalar_isa.h"
-#include "models/arch/units.h"
-#include "models/base/spelling.h"
+#include "models/arch/isa/csrs.h"
+#include "models/arch/isa/named_constants.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/units.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

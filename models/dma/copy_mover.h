@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
-#include "models/common/block.h"
-#include "models/common/inbox.h"
 #include "models/dma/copy_plan.h"
 #include "models/dma/copy_rows.h"
+#include "models/kernel/block.h"
+#include "models/kernel/inbox.h"
 #include "models/memory/memory_link.h"
 #include "models/memory/memory_system.h"
 

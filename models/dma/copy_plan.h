@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "models/arch/commands/dma.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/memory_map.h"
 #include "models/memory/memory_ports.h"
 #include "models/memory/strided_bytes.h"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "models/arch/commands/dma.h"
+#include "models/arch/isa/commands/dma.h"
 
 // Moves the bytes of a descriptor that PlanCopy has passed. A copy's *stream* is its rows in order,
 // padding included, with no gaps.

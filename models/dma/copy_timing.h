@@ -1,8 +1,8 @@
 #pragma once
 
-#include "models/arch/config/dma.h"
-#include "models/common/cycle.h"
+#include "models/arch/chip/tables/dma.h"
 #include "models/dma/copy_plan.h"
+#include "models/kernel/cycle.h"
 #include "models/memory/bandwidth_shares.h"
 #include "models/memory/memory_ports.h"
 

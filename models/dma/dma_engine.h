@@ -6,11 +6,11 @@
 #include <map>
 #include <utility>
 
-#include "models/arch/config/dma.h"
-#include "models/common/queue_unit.h"
+#include "models/arch/chip/tables/dma.h"
 #include "models/dma/copy_mover.h"
 #include "models/dma/copy_timing.h"
 #include "models/ici/messages.h"
+#include "models/kernel/queue_unit.h"
 #include "models/memory/bandwidth_arbiter.h"
 #include "models/memory/memory_link.h"
 #include "models/memory/memory_system.h"

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "models/common/fault_plan.h"
 #include "models/dma/dma_engine.h"
+#include "models/kernel/fault_plan.h"
 
 namespace tpuvp {
 

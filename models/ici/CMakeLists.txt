@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_ici PUBLIC tpuvp_common)
+tpuvp_add_library(tpuvp_ici PUBLIC tpuvp_kernel)

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "models/arch/arithmetic.h"
 #include "models/ici/packet.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 

@@ -5,11 +5,11 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/config/ici.h"
-#include "models/arch/topology.h"
-#include "models/common/cycle.h"
+#include "models/arch/chip/tables/ici.h"
+#include "models/arch/chip/topology.h"
 #include "models/ici/messages.h"
 #include "models/ici/pool.h"
+#include "models/kernel/cycle.h"
 
 namespace tpuvp {
 

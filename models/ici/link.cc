@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "models/arch/arithmetic.h"
-#include "models/common/draw.h"
+#include "models/kernel/draw.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 

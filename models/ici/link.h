@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/config/ici.h"
-#include "models/common/activity.h"
+#include "models/arch/chip/tables/ici.h"
 #include "models/ici/packet.h"
 #include "models/ici/pool.h"
+#include "models/kernel/activity.h"
 #include "traces/probe.h"
 
 namespace tpuvp {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/common/draw.h"
+#include "models/kernel/draw.h"
 
 namespace tpuvp {
 namespace {

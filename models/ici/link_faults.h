@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/topology.h"
-#include "models/common/fault_ledger.h"
+#include "models/arch/chip/topology.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 

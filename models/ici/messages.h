@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
-#include "models/arch/commands/dma.h"
-#include "models/common/messages.h"
+#include "models/arch/isa/commands/dma.h"
+#include "models/kernel/messages.h"
 
 // What a DMA engine exchanges with its chip's router. All of it is plain data.
 //

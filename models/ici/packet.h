@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "models/arch/topology.h"
-#include "models/common/cycle.h"
+#include "models/arch/chip/topology.h"
 #include "models/ici/messages.h"
+#include "models/kernel/cycle.h"
 
 // All that crosses a link. It is plain data, and always takes at least the link's latency.
 

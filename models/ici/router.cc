@@ -6,9 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
-#include "models/common/draw.h"
-#include "models/common/observer.h"
 #include "models/ici/link_faults.h"
+#include "models/kernel/draw.h"
+#include "models/kernel/observer.h"
 
 namespace tpuvp {
 namespace {

@@ -5,14 +5,14 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/config/ici.h"
-#include "models/arch/topology.h"
-#include "models/common/block.h"
-#include "models/common/socket.h"
+#include "models/arch/chip/tables/ici.h"
+#include "models/arch/chip/topology.h"
 #include "models/ici/injector.h"
 #include "models/ici/link.h"
 #include "models/ici/messages.h"
 #include "models/ici/packet.h"
+#include "models/kernel/block.h"
+#include "models/kernel/socket.h"
 #include "traces/probe.h"
 
 namespace tpuvp {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "models/common/block.h"
-#include "models/common/socket.h"
+#include "models/kernel/block.h"
+#include "models/kernel/socket.h"
 #include "models/memory/bandwidth_shares.h"
 #include "traces/probe.h"
 

@@ -7,7 +7,7 @@
 #include <iterator>
 #include <utility>
 
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 
 namespace tpuvp {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "models/arch/config/hbm.h"
-#include "models/common/fault_ledger.h"
+#include "models/arch/chip/tables/hbm.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 

@@ -4,7 +4,7 @@
 #include <tlm>
 #include <vector>
 
-#include "models/common/block.h"
+#include "models/kernel/block.h"
 #include "models/memory/bandwidth_arbiter.h"
 #include "models/memory/memory_ports.h"
 #include "models/memory/memory_target.h"

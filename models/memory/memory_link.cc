@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/common/failure.h"
+#include "models/kernel/failure.h"
 
 namespace tpuvp {
 namespace {

@@ -1,6 +1,6 @@
 #include "models/memory/memory_ports.h"
 
-#include "models/arch/chip_config.h"
+#include "models/arch/chip/chip_config.h"
 
 namespace tpuvp {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 #include "models/memory/bandwidth_shares.h"
 #include "models/memory/memory_timing.h"
 

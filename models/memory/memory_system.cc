@@ -3,7 +3,7 @@
 #include <cassert>
 #include <utility>
 
-#include "models/arch/chip_config.h"
+#include "models/arch/chip/chip_config.h"
 #include "models/memory/external_memory.h"
 #include "models/memory/hbm_flips.h"
 #include "models/memory/memory.h"

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/arch/config/hbm.h"
+#include "models/arch/chip/tables/hbm.h"
 #include "models/memory/strided_bytes.h"
 
 namespace tpuvp {

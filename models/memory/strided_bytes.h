@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "models/arch/commands/dma.h"
+#include "models/arch/isa/commands/dma.h"
 
 namespace tpuvp {
 

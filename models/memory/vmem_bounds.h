@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 
 // For the units that take their operands from VMEM. A stride can carry `begin` below zero.
 

@@ -1,2 +1,2 @@
-tpuvp_add_library(tpuvp_mxu PUBLIC tpuvp_common tpuvp_memory)
+tpuvp_add_library(tpuvp_mxu PUBLIC tpuvp_kernel tpuvp_memory)
 tpuvp_use_simd(tpuvp_mxu matmul.cc)

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "models/arch/approximate.h"
+#include "models/arch/numerics/approximate.h"
 #include "models/mxu/mxu.h"
 
 namespace tpuvp {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <cstring>
 
-#include "models/arch/matmul_layout.h"
-#include "models/arch/memory_map.h"
-#include "models/common/failure.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/kernel/failure.h"
 
 namespace tpuvp {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "models/arch/commands/matmul.h"
+#include "models/arch/isa/commands/matmul.h"
 #include "models/mxu/pieces.h"
 
 namespace tpuvp {

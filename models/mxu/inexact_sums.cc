@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "models/arch/matmul_layout.h"
-#include "models/arch/matmul_timing.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/timing/matmul_timing.h"
 #include "models/mxu/array_operands.h"
 #include "models/mxu/matmul.h"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/commands/matmul.h"
-#include "models/common/counters.h"
+#include "models/arch/isa/commands/matmul.h"
+#include "models/kernel/counters.h"
 
 // For arrays whose integer sums may differ from the exact ones. Commands must be valid and not
 // empty, and `vmem` is the byte at kVmemBase.

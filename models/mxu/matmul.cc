@@ -12,8 +12,8 @@
 #include <cstring>
 #include <vector>
 
-#include "models/arch/matmul_layout.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/isa/memory_map.h"
 #include "models/mxu/pieces.h"
 
 // clang-format off

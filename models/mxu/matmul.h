@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/arch/commands/matmul.h"
+#include "models/arch/isa/commands/matmul.h"
 
 namespace tpuvp {
 

@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "models/arch/matmul_layout.h"
-#include "models/common/failure.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/kernel/failure.h"
 #include "models/memory/vmem_bounds.h"
 
 namespace tpuvp {

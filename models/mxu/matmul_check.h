@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "models/arch/matmul_timing.h"
+#include "models/arch/timing/matmul_timing.h"
 
 namespace tpuvp {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "models/arch/bits.h"
-#include "models/arch/matmul_layout.h"
-#include "models/common/observer.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/numerics/bits.h"
+#include "models/kernel/observer.h"
 #include "models/mxu/matmul.h"
 #include "models/mxu/matmul_check.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "models/arch/chip_config.h"
-#include "models/arch/mxu_design.h"
-#include "models/common/queue_unit.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/timing/mxu_design.h"
+#include "models/kernel/queue_unit.h"
 #include "models/memory/memory_link.h"
 #include "models/mxu/stuck_cells.h"
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/bits.h"
-#include "models/arch/commands/matmul.h"
+#include "models/arch/isa/commands/matmul.h"
+#include "models/arch/numerics/bits.h"
 
 // How an operand's elements become the values that the array multiplies.
 

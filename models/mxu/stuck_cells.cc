@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "models/arch/bits.h"
-#include "models/arch/matmul_layout.h"
-#include "models/arch/matmul_timing.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/numerics/bits.h"
+#include "models/arch/timing/matmul_timing.h"
 #include "models/mxu/array_operands.h"
 
 namespace tpuvp {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/config/mxu.h"
-#include "models/common/fault_ledger.h"
+#include "models/arch/chip/tables/mxu.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 

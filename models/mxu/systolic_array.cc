@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
-#include "models/arch/arithmetic.h"
-#include "models/arch/matmul_layout.h"
-#include "models/arch/matmul_timing.h"
+#include "models/arch/isa/matmul_layout.h"
+#include "models/arch/timing/matmul_timing.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 namespace {

@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/config/mxu.h"
-#include "models/common/cycle.h"
+#include "models/arch/chip/tables/mxu.h"
+#include "models/kernel/cycle.h"
 #include "models/mxu/array_operands.h"
 
 namespace tpuvp {

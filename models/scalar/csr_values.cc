@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "models/arch/csrs.h"
-#include "models/arch/matmul_timing.h"
+#include "models/arch/isa/csrs.h"
+#include "models/arch/timing/matmul_timing.h"
 
 namespace tpuvp {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "models/arch/chip_config.h"
-#include "models/common/context.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/kernel/context.h"
 
 namespace tpuvp {
 

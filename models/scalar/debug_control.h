@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "models/arch/queues.h"
+#include "models/arch/isa/queues.h"
 
 namespace tpuvp {
 

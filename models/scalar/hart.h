@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "models/arch/config/scalar.h"
-#include "models/common/cycle.h"
+#include "models/arch/chip/tables/scalar.h"
+#include "models/kernel/cycle.h"
 #include "models/scalar/debug_control.h"
 #include "models/scalar/scalar_memory.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/arch/csrs.h"
-#include "models/common/observer.h"
+#include "models/arch/isa/csrs.h"
+#include "models/kernel/observer.h"
 
 namespace tpuvp {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "models/common/activity.h"
-#include "models/common/memory_port.h"
-#include "models/common/messages.h"
-#include "models/common/socket.h"
+#include "models/kernel/activity.h"
+#include "models/kernel/memory_port.h"
+#include "models/kernel/messages.h"
+#include "models/kernel/socket.h"
 #include "models/scalar/csr_values.h"
 #include "models/scalar/entry_pool.h"
 #include "models/scalar/hart.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "models/arch/arithmetic.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 

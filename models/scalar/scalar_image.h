@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "models/arch/program_image.h"
-#include "models/arch/scalar_isa.h"
-#include "models/common/entry.h"
+#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/program/program_image.h"
+#include "models/kernel/entry.h"
 
 namespace tpuvp {
 

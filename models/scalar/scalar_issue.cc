@@ -4,10 +4,10 @@
 
 #include <limits>
 
-#include "models/arch/footprint.h"
-#include "models/arch/units.h"
-#include "models/arch/vector_isa.h"
-#include "models/common/observer.h"
+#include "models/arch/isa/footprint.h"
+#include "models/arch/isa/units.h"
+#include "models/arch/isa/vector_isa.h"
+#include "models/kernel/observer.h"
 #include "models/scalar/scalar_core.h"
 
 namespace tpuvp {

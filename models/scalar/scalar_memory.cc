@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "models/arch/arithmetic.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 namespace {

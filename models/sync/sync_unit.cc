@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/common/observer.h"
+#include "models/kernel/observer.h"
 
 namespace tpuvp {
 namespace {

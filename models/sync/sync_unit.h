@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "models/arch/config/core.h"
-#include "models/common/messages.h"
-#include "models/common/socket.h"
+#include "models/arch/chip/tables/core.h"
+#include "models/kernel/messages.h"
+#include "models/kernel/socket.h"
 #include "traces/probe.h"
 
 namespace tpuvp {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "models/arch/bits.h"
+#include "models/arch/numerics/bits.h"
 
 // The vector unit's transcendentals. They use only operations that IEEE 754 rounds exactly, so they
 // give the same bits on every host, and all but Sin and Cos are branch-free, so that loops over

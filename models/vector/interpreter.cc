@@ -5,8 +5,8 @@
 #include <numeric>
 #include <vector>
 
-#include "models/arch/bits.h"
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/numerics/bits.h"
 #include "models/vector/kernels.h"
 #include "models/vector/registers.h"
 

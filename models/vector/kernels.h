@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "models/arch/element_type.h"
+#include "models/arch/numerics/element_type.h"
 
 namespace tpuvp {
 

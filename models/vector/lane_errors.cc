@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/common/draw.h"
+#include "models/kernel/draw.h"
 
 namespace tpuvp {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/common/fault_ledger.h"
+#include "models/kernel/fault_ledger.h"
 #include "models/vector/interpreter.h"
 
 namespace tpuvp {

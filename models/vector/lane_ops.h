@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "models/arch/bits.h"
-#include "models/arch/vector_isa.h"
+#include "models/arch/isa/vector_isa.h"
+#include "models/arch/numerics/bits.h"
 #include "models/vector/elementary.h"
 
 // What each arithmetic instruction does to one lane.

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/arithmetic.h"
-#include "models/arch/vector_isa.h"
+#include "models/arch/isa/vector_isa.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp {
 

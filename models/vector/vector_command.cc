@@ -6,8 +6,8 @@
 #include <array>
 #include <string>
 
-#include "models/arch/bits.h"
-#include "models/common/failure.h"
+#include "models/arch/numerics/bits.h"
+#include "models/kernel/failure.h"
 #include "models/memory/vmem_bounds.h"
 
 namespace tpuvp {
@@ -16,7 +16,6 @@ namespace {
 constexpr uint8_t kHalt = VectorCode("v.halt");
 constexpr uint8_t kSweep = VectorCode("v.sweep");
 constexpr uint8_t kNext = VectorCode("v.next");
-constexpr uint8_t kParam = VectorCode("v.param");
 constexpr uint64_t kReservedBits = 0xc0000000;
 
 constexpr bool IsAccess(VectorForm form) {
@@ -84,7 +83,8 @@ class ProgramDecoder {
                          count));
     };
     if (IsAccess(op.form)) return require_below(command_.operands.size(), "operand");
-    if (in.code == kParam) return require_below(command_.parameters.size(), "parameter");
+    if (in.code == VectorCode("v.param"))
+      return require_below(command_.parameters.size(), "parameter");
     if (op.form == VectorForm::kNumber) return require_below(kVectorAxes, "axis");
     if (op.slot == VectorSlot::kCrossLane) require_below(kSublaneAxis + 1, "axis");
   }

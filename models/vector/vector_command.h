@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/vector_timing.h"
+#include "models/arch/timing/vector_timing.h"
 
 namespace tpuvp {
 

@@ -1,6 +1,6 @@
 #include "models/vector/vector_unit.h"
 
-#include "models/common/observer.h"
+#include "models/kernel/observer.h"
 #include "models/vector/interpreter.h"
 
 namespace tpuvp {

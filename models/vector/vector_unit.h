@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/arch/chip_config.h"
-#include "models/common/queue_unit.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/kernel/queue_unit.h"
 #include "models/memory/memory_link.h"
 #include "models/vector/lane_errors.h"
 #include "models/vector/vector_command.h"

@@ -1,6 +1,6 @@
 #include "platform/cli/shared_options.h"
 #include "platform/run/elf_builder.h"
-#include "traces/output_file.h"
+#include "support/output_file.h"
 
 namespace tpuvp {
 namespace {

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
-#include "models/base/input_error.h"
+#include "platform/analysis/report/reported_chip.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/cli/subcommand.h"
-#include "platform/io/output_folder.h"
-#include "platform/report/reported_chip.h"
-#include "platform/studies/calibration.h"
-#include "traces/output_file.h"
+#include "platform/studies/calibrate/calibration.h"
+#include "support/input_error.h"
+#include "support/output_file.h"
+#include "support/output_folder.h"
 
 namespace tpuvp {
 namespace {

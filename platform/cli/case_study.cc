@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
-#include "models/base/input_error.h"
+#include "platform/analysis/report/json_text.h"
+#include "platform/analysis/report/summary_lines.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
-#include "platform/io/output_folder.h"
-#include "platform/report/json_text.h"
-#include "platform/report/summary_lines.h"
 #include "platform/run/exit_status.h"
 #include "platform/studies/cases/study_report.h"
 #include "platform/studies/cases/timed_programs.h"
-#include "traces/output_file.h"
+#include "support/input_error.h"
+#include "support/output_file.h"
+#include "support/output_folder.h"
 
 namespace tpuvp {
 namespace {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "models/arch/matmul_timing.h"
-#include "models/base/input_error.h"
+#include "models/arch/timing/matmul_timing.h"
+#include "platform/analysis/report/reported_chip.h"
 #include "platform/cli/shared_options.h"
-#include "platform/report/reported_chip.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "firmware/compiler/compile.h"
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/loaded_program.h"
-#include "traces/output_file.h"
+#include "support/input_error.h"
+#include "support/output_file.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "models/arch/chip_loader.h"
-#include "models/arch/chip_values.h"
-#include "models/base/input_error.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/chip_values.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

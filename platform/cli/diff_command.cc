@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "platform/analysis/diff/run_diff.h"
 #include "platform/cli/subcommand.h"
-#include "platform/diff/run_diff.h"
 
 namespace tpuvp {
 

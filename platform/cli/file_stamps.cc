@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "models/base/spelling.h"
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 

@@ -5,14 +5,14 @@
 #include <system_error>
 #include <systemc>
 
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
+#include "platform/analysis/report/version.h"
 #include "platform/cli/completion.h"
 #include "platform/cli/man_page.h"
 #include "platform/cli/subcommand.h"
-#include "platform/ranks/ranks.h"
-#include "platform/report/version.h"
 #include "platform/run/exit_status.h"
+#include "platform/system/ranks/ranks.h"
+#include "support/input_error.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "platform/report/version.h"
+#include "platform/analysis/report/version.h"
 
 namespace tpuvp {
 namespace {

@@ -4,16 +4,16 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
+#include "platform/analysis/report/json_text.h"
+#include "platform/analysis/report/reported_chip.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/subcommand.h"
-#include "platform/report/json_text.h"
-#include "platform/report/reported_chip.h"
-#include "platform/rtl/search.h"
-#include "platform/rtl/sources.h"
-#include "platform/rtl/synthesis.h"
-#include "traces/output_file.h"
+#include "platform/studies/rtl/search.h"
+#include "platform/studies/rtl/sources.h"
+#include "platform/studies/rtl/synthesis.h"
+#include "support/input_error.h"
+#include "support/output_file.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

@@ -1,12 +1,13 @@
 #include <algorithm>
 
 #include "firmware/compiler/compile.h"
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
+#include "platform/analysis/checks/checker.h"
 #include "platform/cli/shared_options.h"
-#include "platform/io/output_folder.h"
-#include "platform/ranks/split_run.h"
 #include "platform/run/run.h"
+#include "platform/system/ranks/split_run.h"
+#include "support/input_error.h"
+#include "support/output_folder.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {
@@ -41,8 +42,9 @@ SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
     throw InputError("--check-finite", "needs the values that a timing-only run does not have");
   }
   SystemOptions options;
-  options.checks.ordering = line.Has("checks") || !(timing_only || line.Has("no-checks"));
-  options.checks.finite = line.Has("check-finite");
+  if (line.Has("checks") || !(timing_only || line.Has("no-checks")))
+    options.make_checker = MakeChecker;
+  options.check_finite = line.Has("check-finite");
   if (const auto seed = line.Count("jitter", 0)) options.jitter = {*seed, kJitterCycles};
   options.quantum_cycles = line.Count("quantum", 1).value_or(options.quantum_cycles);
   options.reverse_build_order = line.Has("reverse-build-order");

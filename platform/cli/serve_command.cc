@@ -2,7 +2,7 @@
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/studies/serving/serving_study.h"
-#include "traces/output_file.h"
+#include "support/output_file.h"
 
 namespace tpuvp {
 namespace {

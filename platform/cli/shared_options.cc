@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "platform/cli/subcommand.h"
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
 
 namespace tpuvp {
 

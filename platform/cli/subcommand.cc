@@ -6,9 +6,9 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
-#include "platform/io/option_text.h"
+#include "support/input_error.h"
+#include "support/option_text.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

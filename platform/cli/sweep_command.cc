@@ -7,19 +7,19 @@
 #include <chrono>
 #include <optional>
 
-#include "models/arch/chip_values.h"
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
+#include "models/arch/chip/chip_values.h"
+#include "platform/analysis/page/page.h"
+#include "platform/analysis/report/reported_chip.h"
 #include "platform/cli/file_stamps.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
-#include "platform/io/output_folder.h"
-#include "platform/page/page.h"
-#include "platform/report/reported_chip.h"
 #include "platform/run/exit_status.h"
-#include "platform/scenario/scenario.h"
-#include "platform/studies/sweep.h"
-#include "traces/output_file.h"
+#include "platform/run/scenario/scenario.h"
+#include "platform/studies/sweep/sweep.h"
+#include "support/input_error.h"
+#include "support/output_file.h"
+#include "support/output_folder.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "models/base/input_error.h"
-#include "models/base/spelling.h"
-#include "platform/io/npy.h"
+#include "platform/run/tensors/npy.h"
+#include "support/input_error.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "models/arch/manifest.h"
-#include "platform/scenario/scenario.h"
+#include "models/arch/program/manifest.h"
+#include "platform/run/scenario/scenario.h"
 
 namespace tpuvp {
 

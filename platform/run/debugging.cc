@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "traces/output_file.h"
+#include "support/output_file.h"
 
 namespace tpuvp {
 

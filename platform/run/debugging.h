@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "platform/debug/command_log.h"
-#include "platform/debug/gdb_server.h"
+#include "platform/analysis/debug/command_log.h"
+#include "platform/analysis/debug/gdb_server.h"
 #include "platform/run/debug_options.h"
 #include "platform/run/loaded_program.h"
 #include "platform/system/system.h"

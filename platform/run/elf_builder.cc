@@ -5,9 +5,9 @@
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
 #include "firmware/sdk/c_compiler.h"
-#include "models/base/input_error.h"
-#include "models/base/input_file.h"
-#include "models/base/spelling.h"
+#include "support/input_error.h"
+#include "support/input_file.h"
+#include "support/spelling.h"
 
 namespace tpuvp {
 

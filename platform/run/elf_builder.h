@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
 
 namespace tpuvp {
 

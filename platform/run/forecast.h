@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_set>
 
-#include "models/common/observer.h"
+#include "models/kernel/observer.h"
 #include "platform/run/loaded_program.h"
 #include "platform/system/system.h"
 

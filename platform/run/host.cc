@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/arch/memory_map.h"
-#include "models/base/input_error.h"
+#include "models/arch/isa/memory_map.h"
 #include "platform/run/arguments.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

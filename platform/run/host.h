@@ -3,10 +3,10 @@
 #include <functional>
 #include <vector>
 
-#include "platform/report/run_record.h"
+#include "platform/analysis/report/run_record.h"
 #include "platform/run/host_link.h"
 #include "platform/run/loaded_program.h"
-#include "platform/scenario/reference.h"
+#include "platform/run/scenario/reference.h"
 #include "platform/system/system.h"
 
 namespace tpuvp {

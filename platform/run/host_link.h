@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "models/arch/chip_config.h"
-#include "models/arch/manifest.h"
-#include "platform/io/mesh.h"
-#include "platform/report/run_record.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/program/manifest.h"
+#include "models/arch/program/mesh.h"
+#include "platform/analysis/report/run_record.h"
 
 namespace tpuvp {
 

@@ -3,11 +3,11 @@
 #include "firmware/assembler/assembler.h"
 #include "firmware/compiler/compile.h"
 #include "firmware/elf/elf_reader.h"
-#include "models/base/input_error.h"
-#include "models/base/with_place.h"
-#include "platform/io/program_fit.h"
-#include "platform/report/reported_chip.h"
+#include "models/arch/program/program_fit.h"
+#include "platform/analysis/report/reported_chip.h"
 #include "platform/run/elf_builder.h"
+#include "support/input_error.h"
+#include "support/with_place.h"
 
 namespace tpuvp {
 namespace {

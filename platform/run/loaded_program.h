@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "models/arch/chip_config.h"
-#include "models/arch/program_image.h"
-#include "models/arch/topology.h"
-#include "platform/io/mesh.h"
-#include "platform/scenario/scenario.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/chip/topology.h"
+#include "models/arch/program/mesh.h"
+#include "models/arch/program/program_image.h"
+#include "platform/run/scenario/scenario.h"
 
 namespace tpuvp {
 

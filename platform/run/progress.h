@@ -4,7 +4,7 @@
 #include <csignal>
 #include <optional>
 
-#include "models/common/cycle.h"
+#include "models/kernel/cycle.h"
 
 namespace tpuvp {
 

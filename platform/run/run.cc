@@ -5,22 +5,22 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
-#include "models/base/with_place.h"
-#include "platform/io/output_folder.h"
-#include "platform/profile/profiler.h"
-#include "platform/report/fault_report.h"
-#include "platform/report/json_text.h"
-#include "platform/report/layers_csv.h"
-#include "platform/report/report.h"
-#include "platform/report/report_text.h"
+#include "platform/analysis/profile/profiler.h"
+#include "platform/analysis/report/fault_report.h"
+#include "platform/analysis/report/json_text.h"
+#include "platform/analysis/report/layers_csv.h"
+#include "platform/analysis/report/report.h"
+#include "platform/analysis/report/report_text.h"
+#include "platform/analysis/waves/waves.h"
 #include "platform/run/console.h"
 #include "platform/run/debugging.h"
 #include "platform/run/forecast.h"
 #include "platform/run/progress.h"
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
-#include "platform/waves/waves.h"
-#include "traces/output_file.h"
+#include "support/output_file.h"
+#include "support/output_folder.h"
+#include "support/with_place.h"
 
 namespace tpuvp {
 namespace {

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "platform/profile/profile_options.h"
+#include "platform/analysis/profile/profile_options.h"
+#include "platform/analysis/waves/wave_options.h"
 #include "platform/run/debug_options.h"
 #include "platform/run/exit_status.h"
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
 #include "platform/system/system.h"
-#include "platform/waves/wave_options.h"
 
 namespace tpuvp {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "models/arch/memory_map.h"
-#include "models/base/input_error.h"
+#include "models/arch/isa/memory_map.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "platform/io/mesh.h"
+#include "models/arch/program/mesh.h"
 #include "platform/system/system.h"
 
 namespace tpuvp {

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "models/arch/memory_map.h"
-#include "models/base/input_error.h"
-#include "platform/io/npy.h"
+#include "models/arch/isa/memory_map.h"
 #include "platform/run/arguments.h"
+#include "platform/run/tensors/npy.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "platform/report/run_record.h"
+#include "platform/analysis/report/run_record.h"
 #include "platform/run/host.h"
 #include "platform/run/loaded_program.h"
-#include "platform/scenario/result_check.h"
+#include "platform/run/scenario/result_check.h"
 
 namespace tpuvp {
 

@@ -1,5 +1,5 @@
 tpuvp_add_library(tpuvp_studies
   PUBLIC tpuvp_arch Boost::json
-  PRIVATE tpuvp_traces Boost::filesystem PkgConfig::nlopt Threads::Threads)
+  PRIVATE Boost::filesystem PkgConfig::nlopt Threads::Threads)
 # Starting processes takes no time, but optimising Boost's templates does.
 set_property(SOURCE runner.cc PROPERTY COMPILE_OPTIONS -O0)

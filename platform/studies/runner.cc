@@ -13,8 +13,8 @@
 #include <future>
 #include <mutex>
 
-#include "models/base/input_error.h"
-#include "models/base/input_file.h"
+#include "support/input_error.h"
+#include "support/input_file.h"
 
 namespace tpuvp {
 namespace {

@@ -1,2 +1,2 @@
 tpuvp_model_libraries(models)
-tpuvp_add_library(tpuvp_system PUBLIC ${models} tpuvp_checks PRIVATE tpuvp_io)
+tpuvp_add_library(tpuvp_system PUBLIC ${models})

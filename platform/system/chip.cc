@@ -36,7 +36,7 @@ Chip::Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setu
     } else if (part == core_count) {
       router_ = std::make_unique<Router>("router", place, config.ici, setup.topology, scope);
     } else {
-      host_ = std::make_unique<HostPort>("host", place, config, *memories_, cores_);
+      host_ = std::make_unique<HostPort>("host", place, config, *memories_);
     }
   });
   for (int core = 0; core < core_count; ++core) ConnectCore(core);
@@ -45,6 +45,7 @@ Chip::Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setu
 Chip::~Chip() = default;
 
 void Chip::ConnectCore(int index) {
+  host_->Attach(cores_[index]->scalar());
   SyncUnit& sync = cores_[index]->sync();
   // In the order of SyncUnit::Route.
   sync.outgoing.bind(host_->from_cores);

@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "models/host/host_port.h"
 #include "platform/system/core.h"
-#include "platform/system/host_port.h"
 
 namespace tpuvp {
 

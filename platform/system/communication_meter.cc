@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "models/arch/commands/dma.h"
+#include "models/arch/isa/commands/dma.h"
 
 namespace tpuvp {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <vector>
 
-#include "models/arch/manifest.h"
-#include "models/common/context.h"
-#include "models/common/observer.h"
+#include "models/arch/program/manifest.h"
+#include "models/kernel/context.h"
+#include "models/kernel/observer.h"
 #include "platform/system/outcome.h"
 
 namespace tpuvp {

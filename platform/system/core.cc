@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "models/arch/topology.h"
+#include "models/arch/chip/topology.h"
 #include "models/dma/dma_engine.h"
 #include "models/mxu/approximate_mxu.h"
-#include "models/rtl/rtl_mxu.h"
+#include "models/mxu/rtl/rtl_mxu.h"
 #include "models/vector/vector_unit.h"
 
 namespace tpuvp {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "models/common/queue_unit.h"
-#include "models/rtl/rtl_library.h"
+#include "models/kernel/queue_unit.h"
+#include "models/mxu/rtl/rtl_library.h"
 #include "models/scalar/scalar_core.h"
 #include "models/sync/sync_unit.h"
 #include "platform/system/outcome.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "models/arch/scalar_isa.h"
+#include "models/arch/isa/scalar_isa.h"
 
 namespace tpuvp {
 

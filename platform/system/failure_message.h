@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "models/arch/program_image.h"
-#include "models/common/failure.h"
+#include "models/arch/program/program_image.h"
+#include "models/kernel/failure.h"
 
 namespace tpuvp {
 

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <utility>
 
-#include "models/common/fault_ledger.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 namespace {
@@ -42,7 +42,7 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
         {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
   };
   Observe(setup);
-  const bool is_watched = setup.watcher || setup.debug || settings.checks.finite;
+  const bool is_watched = setup.watcher || setup.debug || settings.check_finite;
   if (!is_watched && run_.chip_count >= settings.run_ahead_from_chips) BuildAgendas();
   BuildChips(setup.trace);
   Launch(setup.program);
@@ -56,7 +56,7 @@ LocalPod::~LocalPod() {
 
 void LocalPod::Observe(const PodSetup& setup) {
   if (setup.watcher != nullptr) observers_.Add(setup.watcher);
-  if (setup.settings.checks.finite) observers_.Add(&finite_check_);
+  if (setup.settings.check_finite) observers_.Add(&finite_check_);
   if (!communication_.collectives().empty()) observers_.Add(&communication_);
   run_.observer = observers_.Combined();
   run_.failures.on_report = PauseKernel;

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "models/ici/wiring.h"
-#include "platform/checks/finite_check.h"
 #include "platform/system/chip.h"
 #include "platform/system/communication_meter.h"
+#include "platform/system/finite_check.h"
 #include "platform/system/observer_list.h"
 #include "platform/system/pod.h"
 

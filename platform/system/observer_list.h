@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "models/common/observer.h"
+#include "models/kernel/observer.h"
 
 namespace tpuvp {
 

@@ -6,21 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "models/common/counters.h"
-#include "models/common/energy.h"
-#include "models/common/failure.h"
-#include "models/common/fault_plan.h"
+#include "models/host/host_signal.h"
+#include "models/kernel/counters.h"
+#include "models/kernel/energy.h"
+#include "models/kernel/failure.h"
+#include "models/kernel/fault_plan.h"
 
 namespace tpuvp {
-
-// A signal that a core sent to kHostPeer.
-struct HostSignal {
-  Cycle cycle = 0;
-  int chip = 0;
-  int core = 0;
-  SemaphoreId semaphore = kNoSemaphore;
-  uint32_t count = 0;
-};
 
 struct CoreOutcome {
   // When the core had made its exit call and its queues had emptied.

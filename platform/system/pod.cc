@@ -1,7 +1,7 @@
 #include "platform/system/pod.h"
 
-#include "models/arch/topology.h"
-#include "models/common/fault_ledger.h"
+#include "models/arch/chip/topology.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 

@@ -7,10 +7,9 @@
 #include <tuple>
 #include <utility>
 
-#include "models/arch/topology.h"
+#include "models/arch/chip/topology.h"
+#include "models/arch/program/program_fit.h"
 #include "models/memory/hbm_flips.h"
-#include "platform/checks/checker.h"
-#include "platform/io/program_fit.h"
 #include "platform/system/failure_message.h"
 #include "platform/system/local_pod.h"
 
@@ -62,7 +61,7 @@ class System::Impl {
   const ProgramImage& program_;
   const SystemOptions options_;
   RunContext run_;
-  std::optional<Checker> checker_;
+  std::unique_ptr<RunCheck> checker_;
   ObserverList watchers_;
   std::unique_ptr<Pod> pod_;
   PodOutput output_;
@@ -77,7 +76,10 @@ System::Impl::Impl(ChipConfig config, const Topology& topology, const ProgramIma
       options_(std::move(options)),
       run_(ContextFor(config_, topology, options_)) {
   CheckSegmentsFit(program, config_);
-  if (options_.checks.ordering) watchers_.Add(&checker_.emplace(config_, program_, run_));
+  if (options_.make_checker) {
+    checker_ = options_.make_checker(config_, program_, run_);
+    watchers_.Add(checker_.get());
+  }
   for (Observer* observer : options_.observers) watchers_.Add(observer);
   const PodSetup setup{config_,        topology_,     program_,
                        options_,       run_,          watchers_.Combined(),

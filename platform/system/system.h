@@ -8,14 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "models/arch/chip_config.h"
-#include "models/arch/program_image.h"
-#include "models/common/context.h"
-#include "models/common/entry.h"
-#include "models/common/fault_plan.h"
+#include "models/arch/chip/chip_config.h"
+#include "models/arch/program/program_image.h"
+#include "models/kernel/context.h"
+#include "models/kernel/entry.h"
+#include "models/kernel/fault_plan.h"
 #include "models/scalar/debug_control.h"
-#include "platform/checks/check_options.h"
 #include "platform/system/outcome.h"
+#include "platform/system/run_check.h"
 #include "traces/probe.h"
 
 namespace tpuvp {
@@ -37,7 +37,8 @@ struct ConsoleWrite {
 struct SystemSettings {
   bool timing_only = false;
   Cycle max_cycles = kNever;
-  CheckOptions checks;
+  // Fail at the first NaN or infinity that a command writes.
+  bool check_finite = false;
   Jitter jitter;
   FaultPlan faults;
 
@@ -57,6 +58,7 @@ struct SystemOptions : SystemSettings {
   TraceScope trace;
   std::function<void(const ConsoleWrite&)> console;
   std::vector<Observer*> observers;
+  RunCheckFactory make_checker;
   DebugControl* debug = nullptr;
   // If empty, all chips are in this process.
   std::function<std::unique_ptr<Pod>(const PodSetup&)> make_pod;

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "models/arch/commands/dma.h"
+#include "models/arch/isa/commands/dma.h"
 #include "platform/system/core.h"
 
 namespace tpuvp {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/arch/program_image.h"
-#include "models/common/context.h"
+#include "models/arch/program/program_image.h"
+#include "models/kernel/context.h"
 
 namespace tpuvp {
 

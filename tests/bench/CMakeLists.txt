@@ -11,6 +11,6 @@ target_link_libraries(tpuvp_bench PRIVATE
   tpuvp_mxu
   tpuvp_vector
   tpuvp_system_rig
-  tpuvp_test_support
+  tpuvp_test_harness
   benchmark::benchmark PkgConfig::openblas fmt::fmt)
 add_dependencies(tpuvp_bench tpuvp)

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tests/bench/tpuvp_seconds.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

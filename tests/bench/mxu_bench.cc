@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 #include "models/mxu/matmul.h"
 
 namespace tpuvp {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "platform/analysis/checks/checker.h"
 #include "tests/platform/system/rig/rig.h"
 
 namespace tpuvp {
@@ -53,7 +54,7 @@ void ScalarInstructions(benchmark::State& state) { TimeRuns(state, kScalarLoop, 
 void Commands(benchmark::State& state) {
   SystemOptions options;
   options.timing_only = state.range(0) == 0;
-  options.checks.ordering = state.range(1) != 0;
+  if (state.range(1) != 0) options.make_checker = MakeChecker;
   const int rounds = options.timing_only ? 100000 : 3000;
   TimeRuns(state, ".equ ROUNDS, " + std::to_string(rounds) + kPipeline, options, 3 * rounds);
 }

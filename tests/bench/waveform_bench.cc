@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "tests/bench/tpuvp_seconds.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

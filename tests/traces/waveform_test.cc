@@ -6,7 +6,7 @@
 #include <numeric>
 #include <random>
 
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 #include "tests/traces/read_back/read_back.h"
 #include "traces/vcd_writer.h"
 

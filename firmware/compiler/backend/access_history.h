@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "firmware/compiler/tile/walk.h"
+#include "firmware/compiler/ir/tile/walk.h"
 
 namespace tpuvp::compiler {
 

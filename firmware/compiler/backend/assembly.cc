@@ -8,11 +8,11 @@
 #include <set>
 
 #include "firmware/compiler/backend/statement_code.h"
-#include "firmware/compiler/tile/tile_text.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/elf/manifest_text.h"
-#include "models/arch/chip_values.h"
-#include "models/arch/descriptor_text.h"
-#include "models/arch/mxu_design.h"
+#include "models/arch/chip/chip_values.h"
+#include "models/arch/isa/descriptor_text.h"
+#include "models/arch/timing/mxu_design.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "firmware/compiler/backend/live_ranges.h"
-#include "firmware/compiler/tile/walk.h"
-#include "models/arch/arithmetic.h"
+#include "firmware/compiler/ir/tile/walk.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "firmware/compiler/tile/tile_ir.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
 

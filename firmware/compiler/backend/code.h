@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/scalar_isa.h"
+#include "models/arch/isa/scalar_isa.h"
 
 namespace tpuvp::compiler {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "firmware/compiler/tile/walk.h"
-#include "models/arch/commands/dma.h"
+#include "firmware/compiler/ir/tile/walk.h"
+#include "models/arch/isa/commands/dma.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "firmware/compiler/tile/walk.h"
+#include "firmware/compiler/ir/tile/walk.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 
-#include "firmware/compiler/tile/natural_division.h"
-#include "firmware/compiler/tile/walk.h"
-#include "models/arch/topology.h"
+#include "firmware/compiler/ir/tile/natural_division.h"
+#include "firmware/compiler/ir/tile/walk.h"
+#include "models/arch/chip/topology.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "firmware/compiler/tile/natural_division.h"
+#include "firmware/compiler/ir/tile/natural_division.h"
 
 namespace tpuvp::compiler {
 namespace {

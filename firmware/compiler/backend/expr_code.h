@@ -5,7 +5,7 @@
 
 #include "firmware/compiler/backend/code.h"
 #include "firmware/compiler/backend/registers.h"
-#include "firmware/compiler/tile/expr.h"
+#include "firmware/compiler/ir/tile/expr.h"
 
 namespace tpuvp::compiler {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "firmware/compiler/backend/channels.h"
-#include "firmware/compiler/tile/tile_ir.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
 

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "firmware/compiler/backend/expr_code.h"
-#include "firmware/compiler/tile/tile_text.h"
-#include "models/arch/commands/dma.h"
-#include "models/arch/commands/matmul.h"
-#include "models/arch/commands/vector.h"
-#include "models/base/spelling.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/commands/matmul.h"
+#include "models/arch/isa/commands/vector.h"
+#include "support/spelling.h"
 
 namespace tpuvp::compiler {
 namespace {

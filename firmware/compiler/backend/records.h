@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "firmware/compiler/tile/tile_ir.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
 

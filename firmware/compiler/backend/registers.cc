@@ -8,7 +8,7 @@
 #include "firmware/compiler/backend/dead_assignments.h"
 #include "firmware/compiler/backend/divisions.h"
 #include "firmware/compiler/backend/live_ranges.h"
-#include "firmware/compiler/tile/walk.h"
+#include "firmware/compiler/ir/tile/walk.h"
 
 namespace tpuvp::compiler {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "firmware/compiler/tile/tile_ir.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
 

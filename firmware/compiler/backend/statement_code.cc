@@ -8,10 +8,10 @@
 
 #include "firmware/compiler/backend/expr_code.h"
 #include "firmware/compiler/backend/records.h"
-#include "firmware/compiler/tile/tile_text.h"
-#include "firmware/compiler/tile/walk.h"
-#include "models/arch/instruction_text.h"
-#include "models/base/embedded_file.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "firmware/compiler/ir/tile/walk.h"
+#include "models/arch/isa/instruction_text.h"
+#include "support/embedded_file.h"
 
 namespace tpuvp {
 std::vector<EmbeddedFile> CompilerRoutines();

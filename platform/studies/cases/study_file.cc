@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "models/base/input_file.h"
-#include "platform/scenario/toml_field.h"
+#include "platform/run/scenario/toml_field.h"
+#include "support/input_file.h"
 
 namespace tpuvp {
 namespace {

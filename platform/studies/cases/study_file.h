@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
 
 namespace tpuvp {
 

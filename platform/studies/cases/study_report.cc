@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "platform/report/report.h"
-#include "platform/report/summary_lines.h"
-#include "platform/report/version.h"
+#include "platform/analysis/report/report.h"
+#include "platform/analysis/report/summary_lines.h"
+#include "platform/analysis/report/version.h"
 
 namespace tpuvp {
 namespace {

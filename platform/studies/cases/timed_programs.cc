@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "models/base/input_error.h"
-#include "platform/report/reported_chip.h"
+#include "platform/analysis/report/reported_chip.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

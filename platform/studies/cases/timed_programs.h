@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/scenario/scenario.h"
+#include "platform/run/scenario/scenario.h"
 #include "platform/studies/runner.h"
 
 namespace tpuvp {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "models/base/spelling.h"
-#include "models/base/with_place.h"
-#include "platform/scenario/toml_field.h"
+#include "platform/run/scenario/toml_field.h"
+#include "support/spelling.h"
+#include "support/with_place.h"
 
 namespace tpuvp::fleet {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/base/input_error.h"
-#include "platform/report/share.h"
-#include "platform/report/summary_lines.h"
+#include "platform/analysis/report/share.h"
+#include "platform/analysis/report/summary_lines.h"
 #include "platform/studies/cases/study_report.h"
 #include "platform/studies/fleet/fleet_model.h"
+#include "support/input_error.h"
 
 namespace tpuvp::fleet {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/arch/topology.h"
+#include "models/arch/chip/topology.h"
 
 namespace tpuvp::fleet {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 
 namespace tpuvp::serving {
 namespace {

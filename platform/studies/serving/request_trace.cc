@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "models/base/table_file.h"
+#include "support/table_file.h"
 
 namespace tpuvp::serving {
 namespace {

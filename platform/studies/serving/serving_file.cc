@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "platform/scenario/toml_field.h"
+#include "platform/run/scenario/toml_field.h"
 
 namespace tpuvp::serving {
 namespace {

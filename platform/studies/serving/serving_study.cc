@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/base/input_error.h"
-#include "platform/report/share.h"
-#include "platform/report/summary_lines.h"
+#include "platform/analysis/report/share.h"
+#include "platform/analysis/report/summary_lines.h"
 #include "platform/studies/cases/study_report.h"
+#include "support/input_error.h"
 
 namespace tpuvp::serving {
 namespace {

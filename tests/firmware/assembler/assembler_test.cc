@@ -6,13 +6,13 @@
 #include <random>
 
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/descriptor_text.h"
-#include "models/arch/instruction_text.h"
-#include "models/arch/memory_map.h"
-#include "models/arch/operand_syntax.h"
-#include "models/arch/units.h"
-#include "models/base/input_error.h"
-#include "tests/support/files.h"
+#include "models/arch/isa/descriptor_text.h"
+#include "models/arch/isa/instruction_text.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "models/arch/isa/units.h"
+#include "support/input_error.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -7,10 +7,10 @@
 
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/instruction_text.h"
-#include "models/arch/scalar_isa.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "models/arch/isa/instruction_text.h"
+#include "models/arch/isa/scalar_isa.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

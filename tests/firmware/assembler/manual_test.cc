@@ -6,12 +6,12 @@
 #include <fstream>
 #include <map>
 
-#include "models/arch/csrs.h"
-#include "models/arch/memory_map.h"
-#include "models/arch/named_constants.h"
-#include "models/arch/operand_syntax.h"
-#include "models/arch/units.h"
-#include "tests/support/files.h"
+#include "models/arch/isa/csrs.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/isa/named_constants.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "models/arch/isa/units.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -6,10 +6,10 @@
 #include "firmware/elf/disassembler.h"
 #include "firmware/elf/elf_reader.h"
 #include "firmware/elf/manifest_text.h"
-#include "models/arch/memory_map.h"
-#include "models/base/input_error.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "models/arch/isa/memory_map.h"
+#include "support/input_error.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

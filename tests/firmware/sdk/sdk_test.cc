@@ -10,9 +10,9 @@
 #include "firmware/elf/elf_reader.h"
 #include "firmware/elf/manifest_text.h"
 #include "firmware/sdk/c_compiler.h"
-#include "models/arch/operand_syntax.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "models/arch/isa/operand_syntax.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

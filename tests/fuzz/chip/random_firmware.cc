@@ -5,14 +5,14 @@
 #include <cstring>
 #include <random>
 
-#include "models/arch/commands/dma.h"
-#include "models/arch/commands/matmul.h"
-#include "models/arch/commands/vector.h"
-#include "models/arch/memory_map.h"
-#include "models/arch/queues.h"
-#include "models/arch/scalar_isa.h"
-#include "models/arch/vector_isa.h"
-#include "models/arch/vector_timing.h"
+#include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/commands/matmul.h"
+#include "models/arch/isa/commands/vector.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/isa/queues.h"
+#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/vector_isa.h"
+#include "models/arch/timing/vector_timing.h"
 
 namespace tpuvp {
 namespace {

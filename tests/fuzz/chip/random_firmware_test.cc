@@ -9,8 +9,9 @@
 #include <iostream>
 #include <map>
 
-#include "models/arch/chip_loader.h"
-#include "models/arch/topology.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/topology.h"
+#include "platform/analysis/checks/checker.h"
 #include "tests/platform/system/rig/rig.h"
 
 namespace tpuvp {
@@ -62,7 +63,8 @@ void RunSeeds(std::string (*firmware)(uint32_t seed), uint32_t default_count) {
     SystemOptions timing_only;
     timing_only.timing_only = true;
     SystemOptions checked;
-    checked.checks = {true, true};
+    checked.make_checker = MakeChecker;
+    checked.check_finite = true;
     EXPECT_NO_THROW({
       const std::string ending = Ending(program, chip, {});
       ++endings[ending.substr(0, ending.find(' '))];

@@ -1,6 +1,6 @@
 # With TPUVP_FUZZ each program is a libFuzzer. Otherwise it is a test that replays its seeds.
 add_library(tpuvp_fuzz_driver OBJECT driver.cc seeds.cc)
-target_link_libraries(tpuvp_fuzz_driver PUBLIC tpuvp_test_support fmt::fmt)
+target_link_libraries(tpuvp_fuzz_driver PUBLIC tpuvp_test_harness fmt::fmt)
 target_compile_options(tpuvp_fuzz_driver PRIVATE -O0)
 add_custom_target(fuzzers)
 
@@ -20,7 +20,7 @@ function(add_fuzzer name)
 endfunction()
 
 add_library(tpuvp_fuzz_replay OBJECT replay.cc)
-target_link_libraries(tpuvp_fuzz_replay PRIVATE tpuvp_test_support)
+target_link_libraries(tpuvp_fuzz_replay PRIVATE tpuvp_test_harness)
 target_compile_options(tpuvp_fuzz_replay PRIVATE -O0)
 
 add_library(tpuvp_fuzz_mutator OBJECT mutator.cc)
@@ -30,8 +30,8 @@ target_compile_options(tpuvp_fuzz_mutator PRIVATE -fno-sanitize=all)
 add_fuzzer(assembly tpuvp_assembler tpuvp_elf)
 add_fuzzer(stablehlo tpuvp_compiler)
 add_fuzzer(layers tpuvp_compiler)
-add_fuzzer(npy tpuvp_io)
+add_fuzzer(npy tpuvp_tensors)
 
 # The debugger's library by itself, without the system that it would bring along.
-add_fuzzer(gdb "$<TARGET_FILE:tpuvp_debug>" tpuvp_common tpuvp_io)
+add_fuzzer(gdb "$<TARGET_FILE:tpuvp_debug>" tpuvp_kernel tpuvp_tensors)
 target_sources(fuzz_gdb PRIVATE fake_system.cc)

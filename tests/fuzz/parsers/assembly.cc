@@ -4,7 +4,7 @@
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/disassembler.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 
 namespace tpuvp {

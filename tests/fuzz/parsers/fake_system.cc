@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "models/arch/memory_map.h"
+#include "models/arch/isa/memory_map.h"
 #include "platform/system/system.h"
 
 namespace tpuvp {

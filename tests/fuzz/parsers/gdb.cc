@@ -1,9 +1,9 @@
 #include <stdexcept>
 
-#include "models/arch/chip_loader.h"
-#include "models/arch/topology.h"
-#include "platform/debug/gdb_packets.h"
-#include "platform/debug/gdb_session.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/topology.h"
+#include "platform/analysis/debug/gdb_packets.h"
+#include "platform/analysis/debug/gdb_session.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 
 namespace tpuvp {

@@ -1,7 +1,7 @@
-#include "firmware/compiler/graph/graph_text.h"
-#include "firmware/compiler/layers/layer_table.h"
+#include "firmware/compiler/frontends/layers/layer_table.h"
+#include "firmware/compiler/ir/graph/graph_text.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

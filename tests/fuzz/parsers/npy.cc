@@ -1,11 +1,11 @@
-#include "platform/io/npy.h"
+#include "platform/run/tensors/npy.h"
 
 #include <sstream>
 
-#include "models/base/input_error.h"
-#include "platform/io/npy_header.h"
+#include "platform/run/tensors/npy_header.h"
+#include "support/input_error.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 
 namespace {

@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "tests/fuzz/parsers/fuzz_target.h"
-#include "tests/support/files.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -1,6 +1,6 @@
-#include "firmware/compiler/graph/graph_text.h"
-#include "firmware/compiler/stablehlo/reader.h"
-#include "firmware/compiler/stablehlo/rules.h"
+#include "firmware/compiler/frontends/stablehlo/reader.h"
+#include "firmware/compiler/frontends/stablehlo/rules.h"
+#include "firmware/compiler/ir/graph/graph_text.h"
 #include "tests/fuzz/parsers/fuzz_target.h"
 
 namespace tpuvp {

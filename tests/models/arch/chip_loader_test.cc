@@ -1,10 +1,10 @@
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
 
 #include <gmock/gmock.h>
 
-#include "models/arch/chip_values.h"
-#include "models/base/input_error.h"
-#include "tests/support/files.h"
+#include "models/arch/chip/chip_values.h"
+#include "support/input_error.h"
+#include "tests/harness/files.h"
 
 namespace tpuvp {
 namespace {

@@ -1,4 +1,4 @@
-#include "models/arch/number_formats.h"
+#include "models/arch/numerics/number_formats.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "models/arch/topology.h"
+#include "models/arch/chip/topology.h"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <queue>
 
-#include "models/base/input_error.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -7,9 +7,9 @@
 #include <numeric>
 #include <optional>
 
-#include "tests/models/common/bench/unit_bench.h"
+#include "tests/harness/protocol_checker.h"
+#include "tests/models/kernel/bench/unit_bench.h"
 #include "tests/models/memory/round_chip.h"
-#include "tests/support/protocol_checker.h"
 
 namespace tpuvp {
 namespace {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "models/common/fault_ledger.h"
 #include "models/ici/wiring.h"
+#include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <random>
 
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
 #include "tests/models/ici/network_bench.h"
 
 namespace tpuvp {

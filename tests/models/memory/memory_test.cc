@@ -7,8 +7,8 @@
 
 #include "models/memory/memory_system.h"
 #include "models/memory/sparse_storage.h"
+#include "tests/harness/protocol_checker.h"
 #include "tests/models/memory/round_chip.h"
-#include "tests/support/protocol_checker.h"
 
 namespace tpuvp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
 
 namespace tpuvp {
 

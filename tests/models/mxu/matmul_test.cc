@@ -9,11 +9,11 @@
 #include <random>
 #include <vector>
 
-#include "models/arch/bits.h"
-#include "models/arch/memory_map.h"
-#include "models/common/failure.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/numerics/bits.h"
+#include "models/kernel/failure.h"
 #include "models/mxu/matmul_check.h"
-#include "tests/models/common/compute_bench/compute_bench.h"
+#include "tests/models/kernel/compute_bench/compute_bench.h"
 
 namespace tpuvp {
 namespace {

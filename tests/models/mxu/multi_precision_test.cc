@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <random>
 
-#include "models/arch/bits.h"
-#include "models/arch/chip_loader.h"
-#include "models/arch/memory_map.h"
-#include "models/arch/mxu_design.h"
-#include "models/base/input_error.h"
-#include "models/common/failure.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/numerics/bits.h"
+#include "models/arch/timing/mxu_design.h"
+#include "models/kernel/failure.h"
 #include "models/mxu/matmul_check.h"
+#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cstring>
 
-#include "models/arch/bits.h"
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/numerics/bits.h"
 #include "models/mxu/matmul_check.h"
-#include "tests/models/common/compute_bench/compute_bench.h"
+#include "tests/models/kernel/compute_bench/compute_bench.h"
 
 namespace tpuvp {
 namespace {

@@ -6,9 +6,9 @@
 #include <map>
 #include <random>
 
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
 #include "models/mxu/mxu.h"
-#include "tests/models/common/compute_bench/compute_bench.h"
+#include "tests/models/kernel/compute_bench/compute_bench.h"
 
 namespace tpuvp {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/chip_loader.h"
-#include "models/arch/commands/vector.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/isa/commands/vector.h"
 
 namespace tpuvp {
 namespace {

@@ -8,9 +8,9 @@
 #include <set>
 #include <vector>
 
-#include "models/arch/bits.h"
-#include "models/arch/vector_isa.h"
-#include "tests/models/common/compute_bench/compute_bench.h"
+#include "models/arch/isa/vector_isa.h"
+#include "models/arch/numerics/bits.h"
+#include "tests/models/kernel/compute_bench/compute_bench.h"
 
 namespace tpuvp {
 namespace {

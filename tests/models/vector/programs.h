@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "models/arch/commands/vector.h"
-#include "models/arch/memory_map.h"
-#include "models/arch/vector_isa.h"
+#include "models/arch/isa/commands/vector.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/isa/vector_isa.h"
 
 // Short ways to write vector commands in tests and benchmarks.
 

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <random>
 
-#include "models/arch/bits.h"
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/numerics/bits.h"
 #include "models/vector/interpreter.h"
-#include "tests/models/common/compute_bench/compute_bench.h"
+#include "tests/models/kernel/compute_bench/compute_bench.h"
 #include "tests/models/vector/programs.h"
 
 namespace tpuvp::programs {

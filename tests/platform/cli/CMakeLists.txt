@@ -1,2 +1,2 @@
-tpuvp_add_tests(cli_test tpuvp_io Boost::json)
+tpuvp_add_tests(cli_test tpuvp_tensors Boost::json)
 add_dependencies(cli_test tpuvp)

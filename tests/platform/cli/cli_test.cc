@@ -3,10 +3,10 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
 
-#include "platform/io/npy.h"
-#include "platform/io/random_tensor.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "platform/run/tensors/npy.h"
+#include "platform/run/tensors/random_tensor.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

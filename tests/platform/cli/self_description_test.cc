@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

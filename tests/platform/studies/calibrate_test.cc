@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "models/arch/chip_loader.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "models/arch/chip/chip_loader.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

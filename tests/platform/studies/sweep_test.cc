@@ -1,9 +1,9 @@
-#include "platform/studies/sweep.h"
+#include "platform/studies/sweep/sweep.h"
 
 #include <gmock/gmock.h>
 
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "models/base/input_error.h"
+#include "platform/analysis/checks/checker.h"
+#include "support/input_error.h"
 #include "tests/platform/system/rig/rig.h"
 
 namespace tpuvp {
@@ -95,7 +96,7 @@ TEST_P(RandomPrograms, NoSettingOfTheSimulationChangesACounter) {
   EXPECT_EQ(run([](SystemOptions& options) { options.quantum_cycles = 37; }, 501), plain);
   EXPECT_EQ(run([](SystemOptions& options) { options.reverse_build_order = true; }), plain);
   EXPECT_EQ(run([](SystemOptions& options) { options.timing_only = true; }), plain);
-  EXPECT_EQ(run([](SystemOptions& options) { options.checks.ordering = true; }), plain);
+  EXPECT_EQ(run([](SystemOptions& options) { options.make_checker = MakeChecker; }), plain);
   EXPECT_EQ(run([&](SystemOptions& options) { options.debug = &debug; }), plain);
   EXPECT_NE(run([](SystemOptions& options) { options.jitter = {1, 500}; }), plain);
 }

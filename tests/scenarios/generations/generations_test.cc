@@ -4,8 +4,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
 
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <boost/json/parse.hpp>
 
-#include "models/arch/chip_loader.h"
-#include "models/arch/matmul_timing.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/timing/matmul_timing.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

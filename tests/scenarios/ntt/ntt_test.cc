@@ -3,11 +3,11 @@
 
 #include <random>
 
-#include "models/base/input_error.h"
-#include "platform/io/npy.h"
-#include "platform/scenario/reference.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "platform/run/scenario/reference.h"
+#include "platform/run/tensors/npy.h"
+#include "support/input_error.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

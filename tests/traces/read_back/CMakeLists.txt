@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_wave_reader PUBLIC tpuvp_test_support)
+tpuvp_add_library(tpuvp_wave_reader PUBLIC tpuvp_test_harness)

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "tests/support/process.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {

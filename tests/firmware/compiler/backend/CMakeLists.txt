@@ -1,1 +1,1 @@
-tpuvp_add_tests(backend_test tpuvp_compiler tpuvp_assembler tpuvp_elf tpuvp_system)
+tpuvp_add_tests(backend_test tpuvp_compiler tpuvp_assembler tpuvp_elf tpuvp_checks)

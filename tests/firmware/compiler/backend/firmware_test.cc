@@ -11,11 +11,12 @@
 #include "firmware/compiler/backend/copies.h"
 #include "firmware/compiler/backend/dead_assignments.h"
 #include "firmware/compiler/backend/semaphores.h"
-#include "firmware/compiler/tile/tile_text.h"
-#include "firmware/compiler/tile/walk.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/chip_loader.h"
-#include "models/arch/topology.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/topology.h"
+#include "platform/analysis/checks/checker.h"
 #include "platform/system/system.h"
 #include "tests/firmware/compiler/backend/sketch.h"
 
@@ -54,7 +55,7 @@ class Firmware : public testing::Test, protected Sketch {
     homes_ = AllocateRegisters(program);
     image_ = ReadElf(Assemble(AssemblyText(program, homes_, chip), "test.s"), "test.elf");
     SystemOptions options;
-    options.checks.ordering = true;
+    options.make_checker = MakeChecker;
     options.jitter = {1, 300};
     system_.emplace(chip, Topology(), image_, options);
     system_->Run();

@@ -7,8 +7,8 @@
 #include <deque>
 #include <map>
 
-#include "firmware/compiler/tile/tile_text.h"
-#include "firmware/compiler/tile/walk.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "firmware/compiler/ir/tile/walk.h"
 #include "tests/firmware/compiler/backend/sketch.h"
 
 namespace tpuvp::compiler {

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "firmware/compiler/tile/tile_ir.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
 

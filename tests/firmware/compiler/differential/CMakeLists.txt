@@ -1,2 +1,2 @@
-tpuvp_add_tests(differential_test tpuvp_io)
+tpuvp_add_tests(differential_test tpuvp_tensors)
 add_dependencies(differential_test tpuvp)

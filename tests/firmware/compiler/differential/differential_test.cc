@@ -3,10 +3,10 @@
 
 #include <cstdlib>
 
-#include "platform/io/npy.h"
+#include "platform/run/tensors/npy.h"
 #include "tests/firmware/compiler/differential/random_model.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp::differential {
 namespace {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <random>
 
-#include "models/arch/chip_loader.h"
+#include "models/arch/chip/chip_loader.h"
 
 namespace tpuvp::fleet {
 namespace {

@@ -4,10 +4,10 @@
 #include <boost/json/value.hpp>
 #include <cmath>
 
-#include "models/base/input_error.h"
 #include "platform/studies/serving/batching.h"
-#include "tests/support/files.h"
-#include "tests/support/process.h"
+#include "support/input_error.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
 
 namespace tpuvp::serving {
 namespace {

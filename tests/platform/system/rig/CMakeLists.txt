@@ -1,2 +1,2 @@
-tpuvp_add_library(tpuvp_system_rig PUBLIC tpuvp_system tpuvp_assembler tpuvp_elf)
+tpuvp_add_library(tpuvp_system_rig PUBLIC tpuvp_checks tpuvp_assembler tpuvp_elf)
 target_compile_options(tpuvp_system_rig PRIVATE -O0)

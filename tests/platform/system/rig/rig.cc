@@ -8,8 +8,8 @@
 
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
-#include "models/arch/chip_loader.h"
-#include "models/arch/topology.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/topology.h"
 
 namespace tpuvp {
 namespace {

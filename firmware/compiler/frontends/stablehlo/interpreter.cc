@@ -1,0 +1,278 @@
+#include "firmware/compiler/frontends/stablehlo/interpreter.h"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "firmware/compiler/frontends/stablehlo/rules.h"
+#include "support/input_error.h"
+
+namespace tpuvp::compiler::stablehlo {
+namespace {
+
+constexpr int kMaxDepth = 128;
+constexpr int64_t kMaxSteps = 1'000'000;
+constexpr size_t kMaxRereadBytes = 1 << 30;
+
+std::string_view KindOf(const Op& op) { return op.name.substr(op.name.find('.') + 1); }
+
+// Each type takes as many of the tensors as it has leaves.
+Bindings Distribute(const Tensors& tensors, const std::vector<Type>& types) {
+  Bindings bindings;
+  auto next = tensors.begin();
+  for (const Type& type : types) {
+    const auto first = std::exchange(next, next + LeavesOf({type}).size());
+    bindings.push_back({{first, next}, {}});
+  }
+  return bindings;
+}
+
+std::vector<Type> ArgumentTypes(const Block& block) {
+  std::vector<Type> types;
+  for (const Argument& argument : block.arguments) types.push_back(argument.type);
+  return types;
+}
+
+bool Matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), FNM_LEADING_DIR) == 0;
+}
+
+}  // namespace
+
+Interpreter::Interpreter(const Module& module, const std::string& file, GraphBuilder& builder,
+                         Mesh& mesh, const std::vector<std::string>& dump_patterns)
+    : module_(module),
+      file_(file),
+      builder_(builder),
+      mesh_(mesh),
+      values_(module.value_names.size()) {
+  for (const std::string& pattern : dump_patterns) dump_patterns_[pattern] = false;
+  for (const Op& op : module.root.regions[0].ops) {
+    if (op.name == "sdy.mesh") continue;
+    const Attribute* name = FindKey(op.attributes, "sym_name");
+    if (op.name != "func.func" || name == nullptr || op.regions.size() != 1) {
+      throw InputError(file, op.line, fmt::format("expected a function, not {}", op.name));
+    }
+    if (!functions_.emplace(name->text, &op).second) {
+      throw InputError(file, op.line, fmt::format("@{} is defined twice", name->text));
+    }
+  }
+}
+
+const Op& Interpreter::Function(std::string_view name) const {
+  const auto found = functions_.find(name);
+  if (found == functions_.end()) builder_.Fail(fmt::format("there is no function @{}", name));
+  return *found->second;
+}
+
+std::string Interpreter::Enter(const Op& op) {
+  auto [name, source] = Resolve(op.location, module_);
+  // In main, every name starts with the same jit. In a callee, names go on from the call's.
+  if (name.rfind("jit(", 0) == 0 && name.find('/') != std::string::npos && callees_.empty()) {
+    name.erase(0, name.find('/') + 1);
+  }
+  if (name.empty() && !op.result_types.empty()) {
+    name = module_.value_names[op.first_result];
+    name = name.substr(0, name.find('#'));
+  }
+  name = (caller_.name + name).substr(0, kMaxNameLength);
+  if (source.empty()) source = caller_.source;
+  if (source.empty()) source = fmt::format("{}:{}", file_.substr(file_.rfind('/') + 1), op.line);
+  builder_.StartOrigin({name, std::string(KindOf(op)), std::move(source), op.line});
+  return name;
+}
+
+Bindings Interpreter::Run(const Block& block, Bindings arguments) {
+  if (++depth_ > kMaxDepth) {
+    builder_.Fail(fmt::format("calls and regions nest more than {} deep", kMaxDepth));
+  }
+  if (block.ops.empty() || KindOf(block.ops.back()) != "return") {
+    builder_.Fail("its body does not end with a return");
+  }
+  if (arguments.size() != block.arguments.size()) builder_.Fail("the argument counts differ");
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    RequireTypes(builder_, "an argument is", WholeTypes({arguments[i]}),
+                 LeavesOf({block.arguments[i].type}));
+    values_[block.arguments[i].id] = std::move(arguments[i]);
+  }
+  const int outer = builder_.origin();
+  for (auto op = block.ops.begin(); op + 1 != block.ops.end(); ++op) {
+    const std::string name = Enter(*op);
+    Charge(*op);
+    Bindings results = Evaluate(*op, name);
+    RequireTypes(builder_, "it gives", WholeTypes(results), LeavesOf(op->result_types));
+    if (results.size() != op->result_types.size()) builder_.Fail("the result counts differ");
+    if (region_depth_ == 0) NoteDumps(*op, name, results);
+    std::move(results.begin(), results.end(), values_.begin() + op->first_result);
+  }
+  Enter(block.ops.back());
+  Bindings results = OperandsOf(block.ops.back());
+  builder_.ResumeOrigin(outer);
+  --depth_;
+  return results;
+}
+
+void Interpreter::Charge(const Op& op) {
+  const auto refuse = [this](const std::string& excess) {
+    builder_.Fail("with its calls inlined, the model " + excess +
+                  "; repeat layers with jax.lax.scan");
+  };
+  if (++steps_ > kMaxSteps) refuse(fmt::format("has over {} operations", kMaxSteps));
+  for (const Attribute& attribute : op.attributes) {
+    if (attribute.kind != Attribute::Kind::kDense || read_constants_.insert(&attribute).second) {
+      continue;
+    }
+    reread_bytes_ += attribute.text.size();
+    if (reread_bytes_ > kMaxRereadBytes) {
+      refuse(fmt::format("repeats over {} GiB of constants", kMaxRereadBytes >> 30));
+    }
+  }
+}
+
+Bindings Interpreter::OperandsOf(const Op& op) const {
+  Bindings operands;
+  for (const ValueId id : op.operands) operands.push_back(values_[id]);
+  if (!op.operand_types.empty()) {
+    RequireTypes(builder_, "its operands are", WholeTypes(operands), LeavesOf(op.operand_types));
+  }
+  return operands;
+}
+
+Bindings Interpreter::Evaluate(const Op& op, const std::string& name) {
+  if (KindOf(op) == "call" || KindOf(op) == "composite") return Inline(op, name);
+  if (op.name == "sdy.manual_computation") return RunOnEachChip(op);
+  // Whoever needs a sharding checks it.
+  if (op.name == "sdy.sharding_constraint" || op.name == "sdy.reshard") return OperandsOf(op);
+  return ApplyRule(op);
+}
+
+Bindings Interpreter::Inline(const Op& op, const std::string& name) {
+  const Call call(op, builder_, {}, {});
+  const std::string_view callee_name =
+      call.Get(KindOf(op) == "call" ? "0|callee" : "decomposition").text;
+  const Op& callee = Function(callee_name);
+  if (std::count(callees_.begin(), callees_.end(), &callee) != 0) {
+    builder_.Fail(fmt::format("@{} calls itself", callee_name));
+  }
+  Location caller = Resolve(op.location, module_);
+  caller.name = (caller.name.empty() ? std::string(callee_name) : name) + "/";
+  if (caller.source.empty()) caller.source = caller_.source;
+  std::swap(caller_, caller);
+  callees_.push_back(&callee);
+  Bindings results = Run(callee.regions[0], OperandsOf(op));
+  callees_.pop_back();
+  std::swap(caller_, caller);
+  return results;
+}
+
+Bindings Interpreter::RunOnEachChip(const Op& op) {
+  const Call call(op, builder_, {}, {});
+  call.Require(op.regions.size() == 1, "it needs one region");
+  if (on_each_chip_ && builder_.limits().chips > 1) builder_.Fail(kNeedsPartitioning);
+  Bindings arguments = OperandsOf(op);
+  const std::vector<TensorType> result_types = LeavesOf(op.result_types);
+  const std::vector<Sharding> in = mesh_.ReadList(call.Get("in_shardings"), WholeTypes(arguments));
+  const std::vector<Sharding> out = mesh_.ReadList(call.Get("out_shardings"), result_types);
+  mesh_.RequireManual(call.Get("manual_axes"));
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    call.Require(arguments[i].tensors.size() == 1, "its operands must be tensors");
+    if (arguments[i].sharding != in[i]) {
+      arguments[i].tensors = {mesh_.ShardOf(Unsharded({arguments[i]})[0], in[i])};
+    }
+    arguments[i].sharding = {};
+  }
+
+  saw_manual_computation_ = true;
+  const bool outer = std::exchange(on_each_chip_, true);
+  const Tensors shards = Unsharded(Run(op.regions[0], std::move(arguments)));
+  on_each_chip_ = outer;
+  std::vector<TensorType> shard_types;
+  for (size_t i = 0; i < out.size(); ++i)
+    shard_types.push_back(mesh_.ShardType(result_types[i], out[i]));
+  RequireTypes(builder_, "its body gives", TypesOf(shards), shard_types);
+  Bindings results;
+  for (size_t i = 0; i < out.size(); ++i) results.push_back({{shards[i]}, out[i]});
+  return results;
+}
+
+Bindings Interpreter::ApplyRule(const Op& op) {
+  std::vector<TensorFunction> regions;
+  const auto add_region = [&](const Block& block) {
+    regions.emplace_back(
+        [this, &block](const Tensors& values) { return RunRegion(block, values); });
+  };
+  for (const Block& block : op.regions) add_region(block);
+  if (const Attribute* callees = FindKey(op.attributes, "called_computations")) {
+    for (const Attribute& callee : callees->items) add_region(Function(callee.text).regions[0]);
+  }
+  Call call(op, builder_, Unsharded(OperandsOf(op)), std::move(regions));
+  call.owns_operand = !op.operands.empty() && module_.use_counts[op.operands[0]] == 1;
+  const Tensors results = Apply(op.name, call);
+  RequireTypes(builder_, "it gives", TypesOf(results), LeavesOf(op.result_types));
+  return Distribute(results, op.result_types);
+}
+
+Tensors Interpreter::RunRegion(const Block& block, const Tensors& arguments) {
+  const std::vector<Type> types = ArgumentTypes(block);
+  RequireTypes(builder_, "its region takes", LeavesOf(types), TypesOf(arguments));
+  ++region_depth_;
+  Tensors results = Unsharded(Run(block, Distribute(arguments, types)));
+  --region_depth_;
+  return results;
+}
+
+Tensors Interpreter::Unsharded(const Bindings& bindings) const {
+  Tensors tensors;
+  for (const Binding& binding : bindings) {
+    if (!binding.sharding.empty()) builder_.Fail(kNeedsPartitioning);
+    tensors.insert(tensors.end(), binding.tensors.begin(), binding.tensors.end());
+  }
+  return tensors;
+}
+
+std::vector<TensorType> Interpreter::WholeTypes(const Bindings& bindings) const {
+  std::vector<TensorType> types;
+  for (const auto& [tensors, sharding] : bindings) {
+    for (const Tensor& tensor : tensors) types.push_back(mesh_.WholeType(tensor.type(), sharding));
+  }
+  return types;
+}
+
+void Interpreter::NoteDumps(const Op& op, const std::string& name, const Bindings& results) {
+  // JAX gives these the scope of the operation that they feed, whose result is the one wanted.
+  const bool is_operand = KindOf(op) == "constant" || KindOf(op) == "broadcast_in_dim";
+  for (size_t i = 0; i < results.size(); ++i) {
+    const std::string value_name = caller_.name + module_.value_names[op.first_result + i];
+    bool wanted = false;
+    for (auto& [pattern, has_matched] : dump_patterns_) {
+      const bool by_value = pattern.find('%') != std::string::npos && Matches(pattern, value_name);
+      if (by_value || (!is_operand && Matches(pattern, name))) wanted = has_matched = true;
+    }
+    if (!wanted) continue;
+    for (const Tensor& tensor : results[i].tensors) {
+      const int count = ++dumps_by_name_[name];
+      NamedTensor dump{count == 1 ? name : fmt::format("{}.{}", name, count), tensor,
+                       results[i].sharding};
+      if (on_each_chip_ && builder_.limits().chips > 1) {
+        dump.tensor = Reshape(tensor, Concatenated({1}, tensor.shape()));
+        dump.sharding = mesh_.OverAllChips(dump.tensor.rank());
+      }
+      dumps_.push_back(std::move(dump));
+    }
+  }
+}
+
+const std::vector<NamedTensor>& Interpreter::Dumps() const {
+  for (const auto& [pattern, has_matched] : dump_patterns_) {
+    if (has_matched) continue;
+    throw InputError(file_,
+                     fmt::format("--dump '{}' matches no scope name such as 'layer2/*' and no "
+                                 "value such as '%12' outside loops and branches",
+                                 pattern));
+  }
+  return dumps_;
+}
+
+}  // namespace tpuvp::compiler::stablehlo

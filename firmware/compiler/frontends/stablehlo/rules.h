@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "firmware/compiler/frontends/stablehlo/syntax.h"
+#include "firmware/compiler/frontends/tensor/tensor.h"
+
+namespace tpuvp::compiler::stablehlo {
+
+// An operation as its rule sees it. Tuples are flattened into their tensors.
+//
+// Where an attribute has one name in the pretty form and another in the generic one, `names` has
+// both: "dims|permutation". The name "0" is the first attribute without a name, and so on.
+class Call {
+ public:
+  Call(const Op& op, GraphBuilder& builder, Tensors operands, std::vector<TensorFunction> regions);
+
+  const Op& op() const { return op_; }
+  GraphBuilder& builder() const { return builder_; }
+  const Tensors& operands() const { return operands_; }
+  const Tensor& operator[](size_t index) const { return operands_[index]; }
+  Tensors Operands(size_t first, size_t end) const;
+  const std::vector<TensorFunction>& regions() const { return regions_; }
+  // The declared type of a result.
+  const TensorType& result(size_t index = 0) const;
+  // Whether no other operation reads the first operand.
+  bool owns_operand = false;
+
+  const Attribute* Find(std::string_view names) const;
+  const Attribute& Get(std::string_view names) const;
+  int64_t Integer(std::string_view names) const;
+  int64_t Integer(std::string_view names, int64_t fallback) const;
+  std::vector<int64_t> Integers(std::string_view names) const;
+  // `count` of them, or that many times `fallback` if the attribute is absent.
+  std::vector<int64_t> Integers(std::string_view names, size_t count, int64_t fallback) const;
+  // Empty if the attribute is absent.
+  Dimensions Dims(std::string_view names) const;
+  Dimensions DimsIn(const Attribute& attribute) const;
+
+  void Require(bool condition, const char* cause) const;
+  // An attribute that the rule never asked for might have changed the result.
+  void RequireAllAttributesRead() const;
+
+ private:
+  const Op& op_;
+  GraphBuilder& builder_;
+  Tensors operands_;
+  std::vector<TensorFunction> regions_;
+  std::vector<TensorType> results_;
+  mutable std::vector<bool> read_;
+};
+
+// A number of operands or regions.
+struct Count {
+  constexpr Count(size_t exactly) : least(exactly), most(exactly) {}
+  constexpr Count(size_t least, size_t most) : least(least), most(most) {}
+  size_t least;
+  size_t most;
+};
+constexpr Count AtLeast(size_t least) { return {least, SIZE_MAX}; }
+
+// How one operation becomes nodes. The reader checks the counts before, and the result types after.
+struct Rule {
+  // Without its dialect: stablehlo, chlo or mhlo.
+  std::string_view name;
+  Count operands;
+  std::function<Tensors(const Call&)> build;
+  Count regions = 0;
+};
+
+std::vector<Rule> ElementwiseRules();
+std::vector<Rule> LayoutRules();
+std::vector<Rule> ReductionRules();
+std::vector<Rule> ControlRules();
+std::vector<Rule> CollectiveRules();
+
+// Checks a call against the rule of that name, and runs it.
+Tensors Apply(std::string_view name, const Call& call);
+
+}  // namespace tpuvp::compiler::stablehlo

@@ -1,0 +1,211 @@
+#include "firmware/compiler/frontends/tensor/collectives.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "firmware/compiler/frontends/tensor/reduction.h"
+#include "firmware/compiler/ir/graph/folding.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+using Kind = op::Collective::Kind;
+
+constexpr int kMaxOffsetDepth = 64;
+
+void RequireDistinctChips(const GraphBuilder& builder, const Groups& groups) {
+  std::vector<bool> seen(builder.limits().chips);
+  for (const std::vector<int>& group : groups) {
+    for (const int chip : group) {
+      if (chip < 0 || chip >= builder.limits().chips || seen[chip]) {
+        builder.Fail(
+            fmt::format("chip {} is named twice, or is not one of the {}", chip, seen.size()));
+      }
+      seen[chip] = true;
+    }
+  }
+}
+
+int64_t GroupSize(const Tensor& x, const Groups& groups) {
+  RequireDistinctChips(x.builder(), groups);
+  x.Require(!groups.empty() &&
+                groups.size() * groups[0].size() == static_cast<size_t>(x.builder().limits().chips),
+            "its groups must hold every chip");
+  return groups[0].size();
+}
+
+Tensor Move(Kind kind, const Tensor& x, const Groups& groups, const Shape& shape) {
+  return MapParts(x, [&](Value part) {
+    return x.builder().Add(op::Collective{kind, groups}, {part}, {part.element(), shape});
+  });
+}
+
+Tensor Combining(Kind kind, const Tensor& x, const Groups& groups, const Shape& shape,
+                 const RegionBody& combine) {
+  if (x.empty()) return Undefined(x.builder(), {x.element(), shape});
+  return {x.builder(), x.builder().AddCombining(op::Collective{kind, groups}, {x.value()},
+                                                {{x.element(), shape}}, combine)[0]};
+}
+
+RegionBody BodyOf(const Tensor& x, const TensorFunction& combine) {
+  return OnParts({x, x},
+                 [&](const Tensors& pair) { return Combine(combine, {pair[0]}, {pair[1]}); });
+}
+
+// The halves of 64-bit integers cannot be combined apart, so they meet on each chip first.
+Tensor CombineParts(const Tensor& parts, const TensorFunction& combine) {
+  const auto part = [&](const Tensor& index) { return Pick(parts, 0, {1, {}, index.value()}); };
+  return Repeat(parts.size(0) - 1, {Pick(parts, 0, {0})},
+                [&](const Tensor& index, const Tensors& total) {
+                  return Combine(combine, total, {part(index)});
+                })[0];
+}
+
+// [part, ...], with the parts cut from a dimension.
+Tensor SplitIntoParts(const Tensor& x, int dimension, int64_t parts) {
+  const Tensor split = SplitDimension(x, dimension, parts);
+  return Transpose(split, Concatenated({dimension}, OtherDimensions(split.rank(), {dimension})));
+}
+
+Tensor JoinParts(const Tensor& parts, int dimension) {
+  RequireDimensions(parts.builder(), {dimension}, parts.rank() - 1);
+  const Dimensions places = Concatenated({dimension}, OtherDimensions(parts.rank(), {dimension}));
+  return MergeDimensions(MoveDimensions(parts, places), dimension);
+}
+
+Shape ShapeOfOnePart(const Tensor& parts) { return SizesOf(parts.shape(), Range(1, parts.rank())); }
+
+// Evaluates integers that depend on nothing but the chip's number.
+class ChipEvaluator {
+ public:
+  explicit ChipEvaluator(int chip) : chip_(chip) {}
+
+  std::optional<uint32_t> ValueOf(Value value, int depth = 0) {
+    if (depth > kMaxOffsetDepth || ElementCount(value.shape()) != 1) return std::nullopt;
+    const auto found = known_.find(value);
+    return found != known_.end() ? found->second : known_[value] = Evaluate(*value.node, depth + 1);
+  }
+
+  std::optional<int64_t> OffsetOf(const Node& node, const Coordinate& coordinate, int depth = 0) {
+    if (coordinate.dynamic_operand < 0) return coordinate.offset;
+    const std::optional<uint32_t> dynamic =
+        ValueOf(node.operands[coordinate.dynamic_operand], depth);
+    return dynamic ? std::optional(coordinate.offset + *dynamic) : std::nullopt;
+  }
+
+ private:
+  std::optional<uint32_t> Evaluate(const Node& node, int depth) {
+    if (node.As<op::PartitionId>()) return chip_;
+    if (node.As<op::Splat>()) return SplatBits(node.result());
+    if (node.As<op::Reshape>()) return ValueOf(node.operands[0], depth);
+    if (node.As<op::View>()) return LookUp(node, depth);
+    const auto* lane = node.As<op::Lane>();
+    if (lane == nullptr) return std::nullopt;
+    KnownOperands operands;
+    for (const Value operand : node.operands) operands.push_back(ValueOf(operand, depth));
+    const std::optional<int> passed = PassedOperand(*lane->instruction, operands);
+    return passed ? operands[*passed] : FoldLane(*lane->instruction, operands);
+  }
+
+  // XLA's partitioner keeps each chip's offset in a table.
+  std::optional<uint32_t> LookUp(const Node& node, int depth) {
+    const Value table = node.operands[0];
+    const auto* constant = table.node->As<op::Constant>();
+    if (constant == nullptr || table.shape().size() != 1) return std::nullopt;
+    const std::optional<int64_t> index = OffsetOf(node, node.As<op::View>()->coordinates[0], depth);
+    if (!index || *index >= table.shape()[0]) return std::nullopt;
+    return LaneBitsAt(table.element(), constant->bytes, *index);
+  }
+
+  int chip_;
+  std::map<Value, std::optional<uint32_t>> known_;
+};
+
+// Whether each chip's slice starts at its place in its group times `size`.
+bool FollowsGroups(const Node& slice, const Coordinate& coordinate, const Groups& groups,
+                   int64_t size) {
+  for (const std::vector<int>& group : groups) {
+    for (size_t place = 0; place < group.size(); ++place) {
+      const int64_t expected = place * size;
+      if (ChipEvaluator(group[place]).OffsetOf(slice, coordinate) != expected) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Tensor AllReduce(const Tensor& x, const Groups& groups, const TensorFunction& combine) {
+  const int64_t size = GroupSize(x, groups);
+  if (size == 1) return x;
+  if (!x.wide()) return Combining(Kind::kAllReduce, x, groups, x.shape(), BodyOf(x, combine));
+  return CombineParts(Move(Kind::kAllGather, x, groups, Concatenated({size}, x.shape())), combine);
+}
+
+Tensor AllGather(const Tensor& x, int dimension, const Groups& groups) {
+  const int64_t size = GroupSize(x, groups);
+  if (size == 1) return x;
+  return JoinParts(Move(Kind::kAllGather, x, groups, Concatenated({size}, x.shape())), dimension);
+}
+
+Tensor ReduceScatter(const Tensor& x, int dimension, const Groups& groups,
+                     const TensorFunction& combine) {
+  const Tensor parts = SplitIntoParts(x, dimension, GroupSize(x, groups));
+  if (parts.size(0) == 1) return x;
+  if (x.wide()) return CombineParts(Move(Kind::kAllToAll, parts, groups, parts.shape()), combine);
+  return Combining(Kind::kReduceScatter, parts, groups, ShapeOfOnePart(parts), BodyOf(x, combine));
+}
+
+Tensor AllToAll(const Tensor& x, int split_dimension, int concat_dimension, const Groups& groups) {
+  const Tensor parts = SplitIntoParts(x, split_dimension, GroupSize(x, groups));
+  if (parts.size(0) == 1) return x;
+  return JoinParts(Move(Kind::kAllToAll, parts, groups, parts.shape()), concat_dimension);
+}
+
+Tensor CollectivePermute(const Tensor& x, const Groups& pairs) {
+  for (const int side : {0, 1}) {
+    Groups chips;
+    for (const std::vector<int>& pair : pairs) {
+      x.Require(pair.size() == 2, "it needs pairs of a source and a target");
+      chips.push_back({pair[side]});
+    }
+    RequireDistinctChips(x.builder(), chips);
+  }
+  if (pairs.empty()) return FullLike(x, 0);
+  return x.builder().limits().chips == 1 ? x : Move(Kind::kPermute, x, pairs, x.shape());
+}
+
+Tensor CollectiveBroadcast(const Tensor& x, const Groups& groups) {
+  RequireDistinctChips(x.builder(), groups);
+  return x.builder().limits().chips == 1 ? x : Move(Kind::kBroadcast, x, groups, x.shape());
+}
+
+std::optional<Tensor> AsReduceScatter(const Tensor& slice) {
+  const Node& view = *slice.low().value().node;
+  if (!view.As<op::View>() || view.operands.size() != 2) return std::nullopt;
+  const Node& reduction = *view.operands[0].node;
+  const auto* collective = reduction.As<op::Collective>();
+  if (collective == nullptr || collective->kind != Kind::kAllReduce) return std::nullopt;
+  const Region& region = reduction.regions[0];
+  const auto* combine = region.results[0].node->As<op::Lane>();
+  if (combine == nullptr || region.results[0].node->operands != region.parameters)
+    return std::nullopt;
+
+  const Groups& groups = collective->groups;
+  const Tensor whole(slice.builder(), reduction.operands[0]);
+  for (int i = 0; i < slice.rank() && slice.rank() == whole.rank(); ++i) {
+    Shape gathered = slice.shape();
+    gathered[i] *= groups[0].size();
+    if (gathered != whole.shape()) continue;
+    if (!FollowsGroups(view, view.As<op::View>()->coordinates[i], groups, slice.size(i))) break;
+    return ReduceScatter(whole, i, groups, [&](const Tensors& pair) {
+      GraphBuilder& builder = slice.builder();
+      return Tensors{
+          {builder, builder.Lane(combine->instruction->mnemonic, slice.element(), PartsOf(pair))}};
+    });
+  }
+  return std::nullopt;
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,321 @@
+#include "firmware/compiler/frontends/tensor/reduction.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "firmware/compiler/frontends/tensor/arithmetic.h"
+#include "firmware/compiler/frontends/tensor/conversion.h"
+#include "firmware/compiler/ir/graph/combiners.h"
+#include "support/arithmetic.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+constexpr size_t kMaxReducedDimensions = 3;
+// A shorter sweep costs less than starting a second kernel.
+constexpr int64_t kLongSweep = 512;
+// A kernel holds this many times Limits::reduce_elements when it keeps the minor dimension.
+constexpr int64_t kColumnAllowance = 8;
+
+template <typename Function>
+Tensors Each(Tensors tensors, Function function) {
+  for (Tensor& tensor : tensors) tensor = function(tensor);
+  return tensors;
+}
+
+Tensors SliceEach(const Tensors& tensors, int dimension, int64_t start, int64_t count) {
+  return Each(tensors, [&](const Tensor& x) { return SliceAlong(x, dimension, start, count); });
+}
+
+// A divisor of `size` not far below `limit` if there is one, since it leaves no remainder.
+int64_t ChunkSize(int64_t size, int64_t limit) {
+  for (int64_t chunk = limit; chunk > std::max<int64_t>(limit / 4, 1); --chunk) {
+    if (size % chunk == 0) return chunk;
+  }
+  return limit;
+}
+
+// Splits a reduction or a scan into stages that each fit a kernel and keep the lanes busy.
+class Stages {
+ public:
+  Stages(const Tensors& starts, const TensorFunction& combine)
+      : builder_(starts[0].builder()), combine_(combine), identities_(starts) {
+    const Tensor& start = starts[0];
+    if (starts.size() > 1 || start.wide()) return;
+    const VectorOpInfo* sole = builder_.SoleInstruction(Body(), start.element());
+    const std::string_view name = sole != nullptr ? sole->mnemonic : "";
+    crosses_lanes_ = CrossLaneForm(sole) != nullptr;
+    // To a minimum, a maximum, an and or an or, repeating the start makes no difference.
+    if (name == "v.fadd" || name == "v.add" || name == "v.xor") identities_[0] = FullLike(start, 0);
+    if (name == "v.fmul" || name == "v.mul") identities_[0] = FullLike(start, 1);
+  }
+
+  Tensors Reduce(const Tensors& inputs, const Tensors& starts, const Dimensions& dimensions) {
+    const Shape shape = inputs[0].shape();
+    const Shape kept = SizesOf(shape, OtherDimensions(shape.size(), dimensions));
+    const int64_t length = ElementCount(SizesOf(shape, dimensions));
+    if (length <= 1 || inputs[0].empty()) {
+      const Tensors spread = Each(starts, [&](const Tensor& x) { return Broadcast(x, kept); });
+      if (inputs[0].empty()) return spread;
+      return Combine(combine_, spread,
+                     Each(inputs, [&](const Tensor& x) { return Reshape(x, kept); }));
+    }
+    Dimensions swept;
+    std::copy_if(dimensions.begin(), dimensions.end(), std::back_inserter(swept),
+                 [&](int dimension) { return shape[dimension] > 1; });
+    if (swept != dimensions) return ReduceAndReshape(inputs, starts, swept, kept);
+
+    const int64_t limit = SweepLimit(shape, swept, crosses_lanes_);
+    if (length <= limit && swept.size() <= kMaxReducedDimensions) {
+      return AddNode(op::Reduce{swept}, inputs, starts, kept);
+    }
+    Dimensions inner = swept;
+    while (inner.size() > kMaxReducedDimensions || ElementCount(SizesOf(shape, inner)) > limit) {
+      inner.erase(inner.begin());
+    }
+    if (inner.empty()) return ReduceInChunks(inputs, starts, swept, limit);
+    swept.resize(swept.size() - inner.size());
+    return Reduce(Each(Reduce(inputs, identities_, inner), Barrier), starts, swept);
+  }
+
+  Tensors Scan(const Tensors& inputs, const Tensors& starts, int dimension) {
+    const Shape shape = inputs[0].shape();
+    const int64_t length = shape[dimension];
+    if (inputs[0].empty()) return inputs;
+    const int64_t limit = SweepLimit(shape, {dimension}, /*crosses_lanes=*/false);
+    if (length <= limit) return AddNode(op::Scan{dimension}, inputs, starts, shape);
+
+    const int64_t chunk = ChunkSize(length, limit);
+    const int64_t chunks = CeilDiv(length, chunk);
+    Tensors split;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Padding tail{0, chunks * chunk - length};
+      split.push_back(
+          SplitDimension(PadAlong(inputs[i], identities_[i], dimension, tail), dimension, chunks));
+    }
+    const Tensors within = Scan(split, identities_, dimension + 1);
+    const auto last = [&](const Tensor& x) { return Pick(x, dimension + 1, {chunk - 1}); };
+    Tensors before = Scan(Each(within, last), starts, dimension);
+    for (size_t i = 0; i < before.size(); ++i) {
+      before[i] = Broadcast(PadAlong(before[i], starts[i], dimension, {1, -1}), split[0].shape(),
+                            OtherDimensions(split[0].rank(), {dimension + 1}));
+    }
+    const auto merge = [&](const Tensor& x) { return Barrier(MergeDimensions(x, dimension)); };
+    return SliceEach(Each(Combine(combine_, before, within), merge), dimension, 0, length);
+  }
+
+ private:
+  RegionBody Body() const {
+    return OnParts(Concatenated(identities_, identities_), [this](const Tensors& scalars) {
+      const auto middle = scalars.begin() + identities_.size();
+      return Combine(combine_, {scalars.begin(), middle}, {middle, scalars.end()});
+    });
+  }
+
+  // How many elements one stage may sweep.
+  int64_t SweepLimit(const Shape& shape, const Dimensions& swept, bool crosses_lanes) const {
+    const Limits& limits = builder_.limits();
+    int64_t limit = limits.reduce_elements;
+    const int64_t columns = ElementCount({shape.begin() + swept.back() + 1, shape.end()});
+    limit = std::min(limit, kColumnAllowance * limit / std::min(columns, limits.lanes));
+    const int64_t length = ElementCount(SizesOf(shape, swept));
+    const int64_t rows = ElementCount(shape) / length;
+    if (!crosses_lanes && length > kLongSweep && rows < limits.lanes) {
+      limit = std::min(limit, static_cast<int64_t>(std::sqrt(length)));
+    }
+    return std::max<int64_t>(limit, 2);
+  }
+
+  Tensors AddNode(Operation operation, Tensors inputs, const Tensors& starts, const Shape& shape) {
+    // A region that compares must see the values that a store would keep.
+    if (!crosses_lanes_) inputs = Each(inputs, Rounded);
+    std::vector<TensorType> types;
+    for (const Value part : PartsOf(starts)) types.push_back({part.element(), shape});
+    return FromParts(
+        starts, builder_.AddCombining(std::move(operation), PartsOf(Concatenated(inputs, starts)),
+                                      std::move(types), Body()));
+  }
+
+  Tensors ReduceAndReshape(const Tensors& inputs, const Tensors& starts,
+                           const Dimensions& dimensions, const Shape& shape) {
+    return Each(Reduce(inputs, starts, dimensions),
+                [&](const Tensor& x) { return Reshape(x, shape); });
+  }
+
+  // For a last reduced dimension that is too long by itself.
+  Tensors ReduceInChunks(const Tensors& inputs, const Tensors& starts, const Dimensions& swept,
+                         int64_t limit) {
+    const int last = swept.back();
+    const int64_t size = inputs[0].size(last);
+    const int64_t chunk = ChunkSize(size, limit);
+    const int64_t whole = size - size % chunk;
+    const auto split = [&](const Tensor& x) { return SplitDimension(x, last, size / chunk); };
+    Tensors partials =
+        Reduce(Each(SliceEach(inputs, last, 0, whole), split), identities_, {last + 1});
+    if (whole < size) {
+      const Tensors rest =
+          Reduce(SliceEach(inputs, last, whole, size - whole), identities_, {last});
+      for (size_t i = 0; i < rest.size(); ++i) {
+        Shape shape = partials[i].shape();
+        shape[last] = 1;
+        partials[i] = Concatenate({partials[i], Reshape(rest[i], shape)}, last);
+      }
+    }
+    return Reduce(Each(partials, Barrier), starts, swept);
+  }
+
+  GraphBuilder& builder_;
+  const TensorFunction& combine_;
+  Tensors identities_;
+  bool crosses_lanes_ = false;
+};
+
+void RequireStarts(const Tensors& inputs, const Tensors& starts) {
+  RequireSameShapes(inputs);
+  std::vector<TensorType> scalars;
+  for (const Tensor& input : inputs) scalars.push_back({input.element(), {}});
+  RequireTypes(inputs[0].builder(), "the initial values are", TypesOf(starts), scalars);
+}
+
+Tensors AddScalars(const Tensors& pair) { return {pair[0] + pair[1]}; }
+
+// Partial sums of 16-bit floats would be rounded where they are stored.
+bool SumsNarrowFloats(const Tensors& starts, const TensorFunction& combine) {
+  const ElementType element = starts[0].element();
+  if (starts.size() > 1 || !IsFloat(element) || element == ElementType::kF32) return false;
+  const RegionBody body = OnParts({starts[0], starts[0]}, [&](const Tensors& pair) {
+    return Combine(combine, {pair[0]}, {pair[1]});
+  });
+  return starts[0].builder().SoleInstruction(body, element) == FindVectorOp("v.fadd");
+}
+
+bool IsPlain(const Window& window) {
+  return window.stride == 1 && window.dilation == 1 && window.padding.interior == 0;
+}
+
+// JAX writes a cumulative operation as a window that is as long as its dimension.
+std::optional<int> CumulativeDimension(const Shape& shape, const std::vector<Window>& windows) {
+  std::optional<int> found;
+  for (size_t i = 0; i < windows.size(); ++i) {
+    const Window& window = windows[i];
+    const auto [fewer, more] = std::minmax(window.padding.low, window.padding.high);
+    if (!IsPlain(window) || fewer != 0 || more != window.size - 1) return std::nullopt;
+    if (window.size == 1) continue;
+    if (found || window.size != shape[i]) return std::nullopt;
+    found = i;
+  }
+  return found;
+}
+
+// For each element of each window, its number there in row-major order, or -1 for padding.
+Tensor TapNumbers(const Tensor& input, const Tensor& padded, const std::vector<Window>& windows) {
+  GraphBuilder& builder = input.builder();
+  Tensor is_padding = Full(builder, {ElementType::kI1, padded.shape()}, 0);
+  for (int i = 0; i < input.rank(); ++i) {
+    const Padding& padding = windows[i].padding;
+    const Tensor at = Iota(builder, padded.shape(), i) - padding.low;
+    if (padding.low > 0) is_padding = is_padding | (at < 0);
+    if (padding.high > 0) is_padding = is_padding | (at >= input.size(i));
+  }
+  is_padding = SlideWindows(is_padding, windows);
+  Tensor number = Full(builder, {ElementType::kI32, is_padding.shape()}, 0);
+  for (int i = 0; i < input.rank(); ++i) {
+    number = number * windows[i].size + Iota(builder, number.shape(), input.rank() + i);
+  }
+  return Select(is_padding, -1, number);
+}
+
+}  // namespace
+
+Tensors Combine(const TensorFunction& combine, const Tensors& accumulators,
+                const Tensors& elements) {
+  Tensors results = Map(combine, Concatenated(accumulators, elements));
+  RequireTypes(accumulators[0].builder(), "its region gives", TypesOf(results),
+               TypesOf(accumulators));
+  return results;
+}
+
+Tensor Decide(const TensorFunction& predicate, const Tensors& operands) {
+  const Tensors results = Map(predicate, Each(operands, Rounded));
+  RequireTypes(operands[0].builder(), "its region gives", TypesOf(results),
+               {{ElementType::kI1, operands[0].shape()}});
+  return results[0];
+}
+
+Tensors Reduce(const Tensors& inputs, const Tensors& starts, Dimensions dimensions,
+               const TensorFunction& combine) {
+  RequireStarts(inputs, starts);
+  RequireDimensions(inputs[0].builder(), dimensions, inputs[0].rank());
+  std::sort(dimensions.begin(), dimensions.end());
+  if (!SumsNarrowFloats(starts, combine)) {
+    return Stages(starts, combine).Reduce(inputs, starts, dimensions);
+  }
+  const auto widen = [](const Tensor& x) { return Relabel(x, ElementType::kF32); };
+  const Tensors sum = Reduce(Each(inputs, widen), Each(starts, widen), dimensions, AddScalars);
+  return {Relabel(sum[0], starts[0].element())};
+}
+
+Tensor Sum(const Tensor& input, const Dimensions& dimensions) {
+  return Reduce({input}, {Full(input.builder(), {input.element(), {}}, 0)}, dimensions,
+                AddScalars)[0];
+}
+
+Tensors Scan(const Tensors& inputs, const Tensors& starts, int dimension,
+             const TensorFunction& combine) {
+  return Stages(starts, combine).Scan(inputs, starts, dimension);
+}
+
+Tensors ReduceWindows(const Tensors& inputs, const Tensors& starts,
+                      const std::vector<Window>& windows, const TensorFunction& combine) {
+  RequireStarts(inputs, starts);
+  if (const std::optional<int> along = CumulativeDimension(inputs[0].shape(), windows)) {
+    const auto orient = [&](const Tensor& x) {
+      return windows[*along].padding.low > 0 ? x : Reverse(x, {*along});
+    };
+    return Each(Scan(Each(inputs, orient), starts, *along, combine), orient);
+  }
+  Tensors views;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    views.push_back(SlideWindows(PadForWindows(inputs[i], starts[i], windows), windows));
+  }
+  return Reduce(views, starts, Range(windows.size(), 2 * windows.size()), combine);
+}
+
+Tensor SelectAndScatter(const Tensor& input, const Tensor& source, const Tensor& start,
+                        const std::vector<Window>& windows, const TensorFunction& prefer_first,
+                        const TensorFunction& combine) {
+  GraphBuilder& builder = input.builder();
+  const int rank = input.rank();
+  const Tensor zero = Full(builder, {input.element(), {}}, 0);
+  const Tensor padded = PadForWindows(input, zero, windows);
+  const Tensor taps = TapNumbers(input, padded, windows);
+  const Tensor chosen = Reduce(
+      {SlideWindows(padded, windows), taps}, {zero, Full(builder, {ElementType::kI32, {}}, -1)},
+      Range(rank, 2 * rank), [&](const Tensors& x) {
+        const Tensor keep = (x[3] < 0) | ((x[1] >= 0) & Decide(prefer_first, {x[0], x[2]}));
+        return Tensors{Select(keep, x[0], x[2]), Select(keep, x[1], x[3])};
+      })[1];
+  RequireTypes(builder, "the source is", {source.type()}, {{start.element(), chosen.shape()}});
+
+  const auto scatter_tap = [&](const Tensor& tap, const Tensors& carries) {
+    Positions positions(rank);
+    Tensor rest = tap;
+    for (int i = rank - 1; i >= 0; --i) {
+      positions[i] = Position::Along(i, windows[i].stride);
+      if (windows[i].size == 1) continue;
+      positions[i].dynamic = (rest % windows[i].size).value();
+      rest = rest / windows[i].size;
+    }
+    const Tensor old = View(carries[0], source.shape(), positions);
+    const Tensor hit = chosen == Broadcast(tap, chosen.shape());
+    return Tensors{
+        Update(carries[0], Select(hit, Combine(combine, {old}, {source})[0], old), positions)};
+  };
+  const int64_t tap_count = ElementCount(SizesOf(taps.shape(), Range(rank, 2 * rank)));
+  const Tensor spread = Repeat(tap_count, {Broadcast(start, padded.shape())}, scatter_tap)[0];
+  std::vector<Padding> undo;
+  for (const Window& window : windows) undo.push_back({-window.padding.low, -window.padding.high});
+  return Pad(spread, start, undo);
+}
+
+}  // namespace tpuvp::compiler

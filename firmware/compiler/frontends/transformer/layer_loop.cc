@@ -1,0 +1,85 @@
+#include "firmware/compiler/frontends/transformer/layer_loop.h"
+
+#include <algorithm>
+
+#include "firmware/compiler/frontends/tensor/arithmetic.h"
+#include "firmware/compiler/frontends/tensor/layout.h"
+
+namespace tpuvp::compiler::transformer {
+namespace {
+
+using Layers = std::vector<int>;
+
+// Consecutive layers of one kind.
+struct Run {
+  int kind = 0;
+  int64_t count = 0;
+  // Its place in the kind's stack in the first repeat, and how far each repeat moves that.
+  int64_t first = 0;
+  int64_t stride = 0;
+};
+
+struct Pattern {
+  int64_t repeats = 0;
+  std::vector<Run> runs;
+};
+
+Pattern PatternOf(const Layers& layers, int64_t first, int64_t length, int64_t repeats) {
+  Pattern pattern{repeats};
+  const auto begin = layers.begin() + first;
+  for (auto layer = begin; layer != begin + length; ++layer) {
+    if (layer == begin || *layer != layer[-1]) {
+      pattern.runs.push_back({*layer, 0, std::count(layers.begin(), layer, *layer),
+                              std::count(begin, begin + length, *layer)});
+    }
+    ++pattern.runs.back().count;
+  }
+  return pattern;
+}
+
+// The shortest period, and what is left of a last one.
+std::vector<Pattern> PatternsOf(const Layers& layers) {
+  int64_t period = 1;
+  while (!std::equal(layers.begin() + period, layers.end(), layers.begin())) ++period;
+  const int64_t count = layers.size();
+  return {PatternOf(layers, 0, period, count / period),
+          PatternOf(layers, count - count % period, count % period, 1)};
+}
+
+template <typename Item>
+std::vector<Item> InOrder(std::vector<Item> items, Order order) {
+  if (order == Order::kBackward) std::reverse(items.begin(), items.end());
+  return items;
+}
+
+Tensors Loop(int64_t count, Order order, const Tensors& starts,
+             const std::function<void(const Tensor&, Tensors&)>& body) {
+  return Repeat(count, starts, [&](const Tensor& turn, Tensors carries) {
+    body(order == Order::kForward ? turn : count - 1 - turn, carries);
+    return carries;
+  });
+}
+
+}  // namespace
+
+Tensor LayerPlace::Read(const Tensor& stack) const { return Pick(stack, 0, position); }
+
+Tensor LayerPlace::Write(const Tensor& stack, const Tensor& entry) const {
+  return Update(stack, entry, Concatenated(Positions{position}, SamePositions(entry.rank())));
+}
+
+Tensors ForEachLayer(const Description& model, Order order, Tensors carries,
+                     const LayerStep& step) {
+  for (const Pattern& pattern : InOrder(PatternsOf(model.layers), order)) {
+    carries = Loop(pattern.repeats, order, carries, [&](const Tensor& repeat, Tensors& outer) {
+      for (const Run& run : InOrder(pattern.runs, order)) {
+        outer = Loop(run.count, order, outer, [&](const Tensor& turn, Tensors& inner) {
+          step({run.kind, {run.first, {}, (repeat * run.stride + turn).value()}}, inner);
+        });
+      }
+    });
+  }
+  return carries;
+}
+
+}  // namespace tpuvp::compiler::transformer

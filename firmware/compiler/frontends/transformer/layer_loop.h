@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "firmware/compiler/frontends/tensor/tensor.h"
+#include "firmware/compiler/frontends/transformer/description.h"
+
+namespace tpuvp::compiler::transformer {
+
+// What the layers of a kind own is stacked along a first dimension.
+struct LayerPlace {
+  int kind = 0;
+  Position position;
+
+  Tensor Read(const Tensor& stack) const;
+  Tensor Write(const Tensor& stack, const Tensor& entry) const;
+};
+
+enum class Order : uint8_t { kForward, kBackward };
+// Changes the carries.
+using LayerStep = std::function<void(const LayerPlace&, Tensors&)>;
+
+// A loop over the repeats of the layers' pattern, with a loop inside for each run of one kind.
+Tensors ForEachLayer(const Description& model, Order order, Tensors carries, const LayerStep& step);
+
+}  // namespace tpuvp::compiler::transformer

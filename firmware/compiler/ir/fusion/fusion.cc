@@ -1,0 +1,89 @@
+#include "firmware/compiler/ir/fusion/fusion.h"
+
+#include <algorithm>
+
+namespace tpuvp::compiler {
+namespace {
+
+std::vector<Affine*> AffinesOf(Fusion& fusion) {
+  std::vector<Affine*> affines;
+  for (Access& input : fusion.inputs) affines.push_back(&input.element);
+  for (Affine& integer : fusion.integers) affines.push_back(&integer);
+  for (Output& output : fusion.outputs) affines.push_back(&output.access.element);
+  if (fusion.product) {
+    affines.push_back(&fusion.product->lhs.element);
+    affines.push_back(&fusion.product->rhs.element);
+  }
+  return affines;
+}
+
+bool CanMerge(const Fusion& fusion, const std::vector<Affine*>& affines, int outer, int inner) {
+  const Axis::Role role = fusion.axes[inner].role;
+  if (outer == inner || fusion.axes[outer].role != role) return false;
+  if (role == Axis::Role::kReduced && fusion.ReducesInOrder()) {
+    const std::vector<int> reduced = fusion.AxesOf(role);
+    const auto place = std::find(reduced.begin(), reduced.end(), inner);
+    if (place == reduced.begin() || place[-1] != outer) return false;
+  }
+  return std::all_of(affines.begin(), affines.end(), [&](const Affine* affine) {
+    return affine->StepOf(outer) == affine->StepOf(inner) * fusion.axes[inner].extent;
+  });
+}
+
+void RemoveAxis(Affine& affine, int removed) {
+  std::map<int, int64_t> steps;
+  for (const auto& [axis, step] : affine.steps) {
+    if (axis != removed) steps[axis > removed ? axis - 1 : axis] = step;
+  }
+  affine.steps = std::move(steps);
+}
+
+bool MergeOnePair(Fusion& fusion, const std::vector<Affine*>& affines) {
+  const int rank = fusion.axes.size();
+  for (int outer = 0; outer < rank; ++outer) {
+    for (int inner = 0; inner < rank; ++inner) {
+      if (!CanMerge(fusion, affines, outer, inner)) continue;
+      fusion.axes[inner].extent *= fusion.axes[outer].extent;
+      fusion.axes.erase(fusion.axes.begin() + outer);
+      for (Affine* affine : affines) RemoveAxis(*affine, outer);
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<int64_t> Fusion::Extents() const {
+  std::vector<int64_t> extents;
+  for (const Axis& axis : axes) extents.push_back(axis.extent);
+  return extents;
+}
+
+std::vector<int> Fusion::AxesOf(Axis::Role role) const {
+  std::vector<int> found;
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis].role == role) found.push_back(axis);
+  }
+  return found;
+}
+
+bool Fusion::ReducesInOrder() const {
+  return std::any_of(sweeps.begin(), sweeps.end(),
+                     [](const Sweep& sweep) { return sweep.cross_lane == nullptr; });
+}
+
+std::vector<Value> Fusion::TensorsRead() const {
+  std::vector<Value> tensors;
+  for (const Access& input : inputs) tensors.push_back(input.tensor);
+  if (product) tensors.insert(tensors.end(), {product->lhs.tensor, product->rhs.tensor});
+  return tensors;
+}
+
+void MergeAxes(Fusion& fusion) {
+  const std::vector<Affine*> affines = AffinesOf(fusion);
+  while (MergeOnePair(fusion, affines)) {
+  }
+}
+
+}  // namespace tpuvp::compiler

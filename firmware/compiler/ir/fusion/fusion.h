@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "firmware/compiler/ir/fusion/affine.h"
+#include "firmware/compiler/ir/graph/graph.h"
+
+// A fusion is what one kernel computes: a loop nest that reads tensors at affine places, perhaps
+// multiplies two of them on the MXUs, and does the rest in the vector unit's registers.
+
+namespace tpuvp::compiler {
+
+struct Axis {
+  // A fusion with a product has only the last four.
+  enum class Role : uint8_t { kParallel, kReduced, kBatch, kRow, kColumn, kContracted };
+  int64_t extent = 1;
+  Role role = Role::kParallel;
+};
+
+struct Access {
+  Value tensor;
+  Affine element;
+};
+
+// One value of the lane computation. Terms refer to earlier terms only.
+struct Term {
+  enum class Kind : uint8_t {
+    kConstant,     // `number` is its bits
+    kInput,        // of Fusion::inputs
+    kInteger,      // of Fusion::integers
+    kProduct,      // the MXUs' sum
+    kApply,        // `instruction` of `operands`
+    kAccumulator,  // while sweep `number` runs
+    kReduced,      // the accumulator `operands[0]` after its sweep
+  };
+  Kind kind = Kind::kConstant;
+  uint32_t number = 0;
+  const VectorOpInfo* instruction = nullptr;
+  std::vector<int> operands;
+};
+
+// One pass over the reduced axes, which gives each accumulator its update at every position.
+struct Sweep {
+  std::vector<int> accumulators;
+  std::vector<int> starts;
+  std::vector<int> updates;
+  // What joins the accumulators of different lanes. Without it, positions are taken in order.
+  const VectorOpInfo* cross_lane = nullptr;
+};
+
+struct Product {
+  Access lhs;
+  Access rhs;
+  int f32_passes = 1;
+};
+
+struct Output {
+  Access access;
+  int term = 0;
+};
+
+struct Fusion {
+  // None has an extent of 1. Reduced axes stand major first.
+  std::vector<Axis> axes;
+  std::vector<Access> inputs;
+  // Positions and scalar registers that the lanes compute with.
+  std::vector<Affine> integers;
+  std::optional<Product> product;
+  std::vector<Term> terms;
+  std::vector<Sweep> sweeps;
+  std::vector<Output> outputs;
+  // The outputs are stored while the last sweep runs.
+  bool scans = false;
+  // The source operation that its time counts toward.
+  int origin = 0;
+
+  std::vector<int64_t> Extents() const;
+  // In order.
+  std::vector<int> AxesOf(Axis::Role role) const;
+  // Whether reduced axes must stay off the lanes and sublanes.
+  bool ReducesInOrder() const;
+  std::vector<Value> TensorsRead() const;
+};
+
+struct FusionPolicy {
+  // Lane instructions that take as long as a small kernel of its own would.
+  int64_t kernel_instructions = 0;
+  // A tensor up to this size can wait on chip for its next user.
+  int64_t on_chip_bytes = 0;
+  // Along a row shorter than this, reducing across the lanes takes longer than all the rest.
+  int64_t short_row_elements = 0;
+  bool fuse_reductions = true;
+  // Whether the axes of a vector kernel are joined where they can be.
+  bool merge_axes = true;
+};
+
+// Joins axes that every access runs through as one.
+void MergeAxes(Fusion& fusion);
+
+}  // namespace tpuvp::compiler

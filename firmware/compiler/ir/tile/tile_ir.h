@@ -1,0 +1,190 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "firmware/compiler/ir/tile/expr.h"
+#include "models/arch/isa/memory_map.h"
+#include "models/arch/isa/queues.h"
+#include "models/arch/isa/vector_isa.h"
+#include "models/arch/program/manifest.h"
+
+// Loops, views and commands: the one program that every core of every chip runs.
+//
+// It means what it would if each statement ended before the next began, and if the cores of a chip
+// went in step outside split kernels. The semaphore pass keeps that meaning while the units
+// overlap.
+
+namespace tpuvp::compiler {
+
+using BufferId = int;
+
+struct Buffer {
+  std::string name;
+  MemorySpace space = MemorySpace::kHbm;
+  int64_t bytes = 0;
+  // Of a constant, in HBM or scalar memory.
+  std::string contents;
+  // The host writes it before the launch, or reads it after the exit.
+  bool live_at_start = false;
+  bool live_at_end = false;
+  // From the start of the space, or in scalar memory of the part for buffers. The buffer pass sets
+  // it.
+  int64_t offset = 0;
+};
+
+// Offset and strides are in bytes.
+struct View {
+  BufferId buffer = 0;
+  Expr offset;
+  std::vector<int64_t> strides;
+};
+
+struct Statement;
+using Block = std::vector<Statement>;
+
+// Any number of axes, in any order. An extent may be 0.
+struct Copy {
+  int dma_queue = 0;
+  int64_t element_bytes = 1;
+  std::vector<Expr> extents;
+  // Without a source, every element gets the low bytes of `fill`.
+  std::optional<View> source;
+  uint32_t fill = 0;
+  View destination;
+  // Only in an Exchange, and as in DmaDescriptor. Such a copy has at most kDmaAxes axes.
+  Expr peer = kThisCore;
+  Expr done_semaphore = kNoSemaphore;
+  Expr arrival_semaphore = kNoSemaphore;
+};
+
+// acc[batch, m, n] = lhs[batch, m, k] x rhs[batch, k, n], of any size, by all MXUs of the core.
+// Strides are in those orders. Along n, acc is contiguous; lhs and rhs are along one of their last
+// two. Each block of acc is a chain of commands on one MXU, chosen by the block's place alone, so
+// Matmuls of equal batch, m and n into the same view of one buffer stay in order without
+// semaphores.
+struct Matmul {
+  View acc;
+  View lhs;
+  View rhs;
+  ElementType lhs_type = ElementType::kBf16;
+  ElementType rhs_type = ElementType::kBf16;
+  int f32_passes = 1;
+  Expr batch, m, n, k;  // At least 1.
+  Expr accumulate;      // 0 or 1.
+  // The size of one command, short of the edges.
+  int64_t block_m = 1, block_n = 1, block_k = 1;
+};
+
+// One command of the vector unit. Extents and strides are by axis of the descriptor.
+struct Vector {
+  struct Operand {
+    View view;
+    ElementType type = ElementType::kF32;
+    bool written = false;
+  };
+  std::vector<VectorInstruction> program;
+  std::vector<Expr> extents;
+  std::vector<Operand> operands;
+  std::vector<Expr> parameters;
+};
+
+struct Assign {
+  Variable variable;
+  Expr value;
+};
+
+// From a buffer in scalar memory, extended as a lane would hold it and then by its sign bit.
+struct Load {
+  Variable variable;
+  View source;
+  ElementType type = ElementType::kI32;
+};
+
+// For variable = begin; variable < end; ++variable. The bounds are evaluated once.
+struct For {
+  enum class Kind {
+    kSerial,
+    // No iteration touches memory that another writes.
+    kIndependent,
+    // Each statement of the body is a stage, and works on its own slots of the
+    // buffers. Stages of one iteration never conflict, and a unit conflicts with its stage's
+    // earlier iterations only where it keeps them in order or another stage stands between them. So
+    // a stage need only wait for what other stages and units issued in earlier iterations.
+    kPipelined,
+  };
+  Kind kind = Kind::kSerial;
+  Variable variable;
+  Expr begin, end;
+  Block body;
+};
+
+struct If {
+  Expr condition;
+  Block then_body;
+  Block else_body;
+};
+
+// Runs `head`, leaves if the condition is 0, runs `body`, and repeats.
+struct While {
+  Block head;
+  Expr condition;
+  Block body;
+};
+
+// The commands of one source operation or fusion. Kernels do not nest.
+struct Kernel {
+  // Of Program::manifest.regions.
+  uint64_t region_id = 0;
+  // Each core does its own share, in which it touches no shared memory that the other writes.
+  // Otherwise both do all of it, and it writes only their own memories.
+  bool split = false;
+  // It starts only when everything before it has ended.
+  bool after_all = false;
+  std::string comment;
+  Block body;
+};
+
+// A collective, or a part of one. It orders its own commands, here and between chips. To the rest
+// of the program it is one command of the `gate` queue, which reads and writes whole buffers.
+struct Exchange {
+  QueueId gate = kFirstDmaQueue;
+  std::vector<BufferId> reads;
+  std::vector<BufferId> writes;
+  // Roughly how long the network goes on working once the body has been issued.
+  double flight_cycles = 0;
+  Block body;
+};
+
+// Outside an Exchange, only the semaphore pass makes these two.
+struct Wait {
+  QueueId queue = kScalarQueue;
+  Expr semaphore = kNoSemaphore;
+  Expr count = 1;
+};
+struct Signal {
+  QueueId queue = kScalarQueue;
+  Expr semaphore = kNoSemaphore;
+  Expr peer = kThisCore;
+};
+
+struct Statement {
+  std::variant<Copy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Exchange, Wait, Signal>
+      what;
+};
+
+struct Program {
+  std::vector<Buffer> buffers;
+  int variable_count = kFirstFreeVariable;
+  // Exchanges use those from 1 to this one.
+  int reserved_semaphores = 0;
+  Block body;
+  // Addresses are still missing: tensor i of the manifest lies at the start of tensor_buffers[i].
+  Manifest manifest;
+  std::vector<BufferId> tensor_buffers;
+};
+
+}  // namespace tpuvp::compiler

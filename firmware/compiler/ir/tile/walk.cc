@@ -1,0 +1,137 @@
+#include "firmware/compiler/ir/tile/walk.h"
+
+#include <iterator>
+#include <utility>
+
+namespace tpuvp::compiler {
+namespace {
+
+template <typename BlockType, typename StatementType>
+std::vector<BlockType*> InnerBlocks(StatementType& statement) {
+  if (auto* loop = std::get_if<For>(&statement.what)) return {&loop->body};
+  if (auto* loop = std::get_if<While>(&statement.what)) return {&loop->head, &loop->body};
+  if (auto* kernel = std::get_if<Kernel>(&statement.what)) return {&kernel->body};
+  if (auto* exchange = std::get_if<Exchange>(&statement.what)) return {&exchange->body};
+  if (auto* choice = std::get_if<If>(&statement.what)) {
+    return {&choice->then_body, &choice->else_body};
+  }
+  return {};
+}
+
+void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
+  if (const auto* copy = std::get_if<Copy>(&statement.what)) {
+    if (copy->source) uses.push_back({copy->source->buffer, DmaQueue(copy->dma_queue), false});
+    uses.push_back({copy->destination.buffer, DmaQueue(copy->dma_queue), true});
+  } else if (const auto* matmul = std::get_if<Matmul>(&statement.what)) {
+    uses.push_back({matmul->lhs.buffer, kFirstMxuQueue, false});
+    uses.push_back({matmul->rhs.buffer, kFirstMxuQueue, false});
+    if (!matmul->accumulate.Is(0)) uses.push_back({matmul->acc.buffer, kFirstMxuQueue, false});
+    uses.push_back({matmul->acc.buffer, kFirstMxuQueue, true});
+  } else if (const auto* vector = std::get_if<Vector>(&statement.what)) {
+    for (const bool writes : {false, true}) {
+      for (const Vector::Operand& operand : vector->operands) {
+        if (operand.written == writes) uses.push_back({operand.view.buffer, kVectorQueue, writes});
+      }
+    }
+  } else if (const auto* load = std::get_if<Load>(&statement.what)) {
+    uses.push_back({load->source.buffer, kScalarQueue, false});
+  } else if (const auto* exchange = std::get_if<Exchange>(&statement.what)) {
+    for (const BufferId buffer : exchange->reads) uses.push_back({buffer, exchange->gate, false});
+    for (const BufferId buffer : exchange->writes) uses.push_back({buffer, exchange->gate, true});
+  } else {
+    for (const Block* block : BlocksOf(statement)) {
+      for (const Statement& inner : *block) AppendUses(inner, uses);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Block*> BlocksOf(Statement& statement) { return InnerBlocks<Block>(statement); }
+
+std::vector<const Block*> BlocksOf(const Statement& statement) {
+  return InnerBlocks<const Block>(statement);
+}
+
+std::vector<BufferUse> BufferUsesOf(const Statement& statement) {
+  std::vector<BufferUse> uses;
+  AppendUses(statement, uses);
+  return uses;
+}
+
+std::vector<const Expr*> ExprsOf(const Statement& statement) {
+  std::vector<const Expr*> exprs;
+  const auto add_all = [&exprs](const std::vector<Expr>& list) {
+    for (const Expr& expr : list) exprs.push_back(&expr);
+  };
+  std::visit(Overloaded{
+                 [&](const Copy& copy) {
+                   exprs = {&copy.destination.offset, &copy.peer, &copy.done_semaphore,
+                            &copy.arrival_semaphore};
+                   if (copy.source) exprs.push_back(&copy.source->offset);
+                   add_all(copy.extents);
+                 },
+                 [&](const Matmul& m) {
+                   exprs = {&m.acc.offset, &m.lhs.offset, &m.rhs.offset, &m.batch,
+                            &m.m,          &m.n,          &m.k,          &m.accumulate};
+                 },
+                 [&](const Vector& vector) {
+                   for (const auto& operand : vector.operands)
+                     exprs.push_back(&operand.view.offset);
+                   add_all(vector.extents);
+                   add_all(vector.parameters);
+                 },
+                 [&](const Assign& assign) { exprs = {&assign.value}; },
+                 [&](const Load& load) { exprs = {&load.source.offset}; },
+                 [&](const For& loop) {
+                   exprs = {&loop.begin, &loop.end};
+                 },
+                 [&](const If& choice) { exprs = {&choice.condition}; },
+                 [&](const While& loop) { exprs = {&loop.condition}; },
+                 [&](const Kernel&) {},
+                 [&](const Exchange&) {},
+                 [&](const Wait& wait) {
+                   exprs = {&wait.semaphore, &wait.count};
+                 },
+                 [&](const Signal& signal) {
+                   exprs = {&signal.semaphore, &signal.peer};
+                 },
+             },
+             statement.what);
+  return exprs;
+}
+
+std::vector<Expr*> ExprsOf(Statement& statement) {
+  std::vector<Expr*> exprs;
+  for (const Expr* expr : ExprsOf(std::as_const(statement)))
+    exprs.push_back(const_cast<Expr*>(expr));
+  return exprs;
+}
+
+std::optional<Variable> VariableSetBy(const Statement& statement) {
+  if (const auto* assign = std::get_if<Assign>(&statement.what)) return assign->variable;
+  if (const auto* load = std::get_if<Load>(&statement.what)) return load->variable;
+  if (const auto* loop = std::get_if<For>(&statement.what)) return loop->variable;
+  return std::nullopt;
+}
+
+void ForEachVariable(const Expr& expr, const std::function<void(Variable)>& visit) {
+  if (const std::optional<Variable> variable = expr.variable()) visit(*variable);
+  if (const Expr::Binary* binary = expr.binary()) {
+    ForEachVariable(binary->left, visit);
+    ForEachVariable(binary->right, visit);
+  }
+}
+
+void ForEachStatement(const Block& block, const std::function<void(const Statement&)>& visit) {
+  for (const Statement& statement : block) {
+    visit(statement);
+    for (const Block* inner : BlocksOf(statement)) ForEachStatement(*inner, visit);
+  }
+}
+
+void Append(Block statements, Block& block) {
+  std::move(statements.begin(), statements.end(), std::back_inserter(block));
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,73 @@
+#include "firmware/compiler/kernels/collectives/reduction.h"
+
+#include <map>
+
+#include "firmware/compiler/kernels/vector_commands.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+enum FusionAxis { kRows, kColumns, kOthers };
+
+int AddTerm(Term term, Fusion& fusion) {
+  fusion.terms.push_back(std::move(term));
+  return static_cast<int>(fusion.terms.size()) - 1;
+}
+
+int AddRegion(const Region& region, int left, int right, Fusion& fusion) {
+  std::map<Value, int> terms = {{region.parameters[0], left}, {region.parameters[1], right}};
+  for (const auto& node : region.nodes) {
+    if (const auto* splat = node->As<op::Splat>()) {
+      terms[node->result()] = AddTerm({Term::Kind::kConstant, splat->lane_bits}, fusion);
+    } else if (const auto* lane = node->As<op::Lane>()) {
+      Term term = {Term::Kind::kApply, 0, lane->instruction};
+      for (const Value operand : node->operands) term.operands.push_back(terms.at(operand));
+      terms[node->result()] = AddTerm(std::move(term), fusion);
+    }
+  }
+  return terms.at(region.results[0]);
+}
+
+Fusion FusionOf(const Region& region, const Piece& shape, int64_t count) {
+  Fusion fusion;
+  // An odd extent allows for columns that end anywhere in a vector.
+  const int64_t columns =
+      shape.columns.Is(shape.max_columns) ? shape.max_columns : shape.max_columns | 1;
+  fusion.axes = {{shape.rows()}, {columns}, {count, Axis::Role::kReduced}};
+  fusion.inputs.resize(2);
+  fusion.outputs.resize(1);
+  if (count > 1) fusion.inputs[1].element = Affine::OfAxis(kOthers);
+  const int first = AddTerm({Term::Kind::kInput, 0}, fusion);
+  const int other = AddTerm({Term::Kind::kInput, 1}, fusion);
+  if (count == 1) {
+    fusion.outputs[0].term = AddRegion(region, first, other, fusion);
+    return fusion;
+  }
+  const int accumulator = AddTerm({Term::Kind::kAccumulator}, fusion);
+  fusion.sweeps = {{{accumulator}, {first}, {AddRegion(region, accumulator, other, fusion)}}};
+  fusion.outputs[0].term = AddTerm({Term::Kind::kReduced, 0, nullptr, {accumulator}}, fusion);
+  return fusion;
+}
+
+}  // namespace
+
+Block Reduce(const Node& collective, const Piece& first, const Piece& others, int64_t count,
+             const Piece& result, const Emitter& emitter) {
+  const Fusion fusion = FusionOf(collective.regions[0], first, count);
+  std::vector<int> axes = {kColumns};
+  if (first.rows() > 1) axes.push_back(kRows);
+  if (count > 1) axes.push_back(kOthers);
+  const auto operand = [&](const Piece& piece, int64_t pitch, bool written) {
+    const int64_t bytes = piece.element_bytes;
+    return Vector::Operand{{piece.buffer, piece.offset, {piece.max_columns * bytes, bytes, pitch}},
+                           collective.types[0].element,
+                           written};
+  };
+  return VectorCommands(fusion, emitter.machine(), axes)
+      .Emit(emitter, {first.rows(), first.max_columns, count},
+            {0, {0, 0, 0}, {first.rows(), first.columns, count}},
+            {operand(first, 0, false), operand(others, others.max_bytes(), false),
+             operand(result, 0, true)});
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "firmware/compiler/ir/fusion/fusion.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
+#include "firmware/compiler/kernels/machine.h"
+
+namespace tpuvp::compiler {
+
+// What never changes has a queue of its own, so that it loads while earlier kernels still run.
+inline constexpr int kWeightQueue = 0;
+inline constexpr int kLoadQueue = 1;
+inline constexpr int kStoreQueue = 2;
+inline constexpr int kScalarLoadQueue = 3;
+inline constexpr int kFirstCollectiveQueue = 4;
+
+// A tensor as a fusion's axes run through it.
+struct Strided {
+  View view;
+  ElementType type = ElementType::kF32;
+  MemorySpace space = MemorySpace::kHbm;
+
+  // The axes that it varies along, from the smallest stride up.
+  std::vector<int> MinorFirst() const;
+  // The view from a position on.
+  View From(const std::vector<Expr>& start) const;
+};
+
+// The program under construction, and where the graph's values are in it.
+class Emitter {
+ public:
+  Emitter(Program& program, const Machine& machine) : program_(program), machine_(machine) {}
+
+  const Machine& machine() const { return machine_; }
+  Buffer& buffer(BufferId id) { return program_.buffers[id]; }
+  const Buffer& buffer(BufferId id) const { return program_.buffers[id]; }
+
+  Variable NewVariable() { return {program_.variable_count++}; }
+  // Appends an assignment, unless the value is a constant or a variable already.
+  Expr Keep(const Expr& value, Block& block);
+  BufferId NewBuffer(std::string name, MemorySpace space, int64_t bytes);
+
+  void PlaceTensor(Value tensor, BufferId buffer) { tensors_[tensor] = buffer; }
+  BufferId BufferOf(Value value) const;
+  void PlaceScalar(Value scalar, Expr value) { scalars_[scalar] = std::move(value); }
+  const Expr& ScalarOf(Value scalar) const { return scalars_.at(scalar); }
+
+  Strided Bind(const Access& access, size_t rank) const;
+  // Offset and strides are values of the integer instead of bytes.
+  Strided BindInteger(const Affine& integer, size_t rank) const {
+    return {Scale(integer, rank, 1)};
+  }
+
+ private:
+  View Scale(const Affine& affine, size_t rank, int64_t factor) const;
+
+  Program& program_;
+  const Machine& machine_;
+  std::map<Value, BufferId> tensors_;
+  std::map<Value, Expr> scalars_;
+};
+
+// Runs `body` only if the condition holds.
+void AppendIf(const Expr& condition, Block body, Block& block);
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,46 @@
+#include "firmware/compiler/kernels/machine.h"
+
+#include <algorithm>
+
+#include "models/arch/chip/chip_config.h"
+#include "support/arithmetic.h"
+
+namespace tpuvp::compiler {
+
+Machine::Machine(const ChipConfig& chip)
+    : cores(chip.core.count),
+      mxu(chip.mxu),
+      vector(chip.vector),
+      policy(chip.compiler),
+      vmem_bytes(chip.vmem.size_kib * 1024),
+      // The last eighth lets one kernel's first loads overlap the end of another.
+      tile_room_bytes(std::min(vmem_bytes * 5 / 8, policy.kernel_vmem_mib > 0
+                                                       ? policy.kernel_vmem_mib << 20
+                                                       : vmem_bytes)),
+      vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - vmem_bytes / 8),
+      cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
+      collective_room_bytes(policy.stage_operand_mib > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
+      copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
+                          chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
+      hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *
+                           (1 - chip.hbm.refresh_ns / chip.hbm.refresh_interval_ns) * 1000 /
+                           chip.core.clock_mhz),
+      cmem_bytes_per_cycle_(chip.cmem.write_bytes_per_cycle),
+      vmem_bytes_per_cycle_(chip.vmem.dma_write_bytes_per_cycle),
+      runs_per_cycle_(chip.dma.rows_per_cycle),
+      burst_bytes_(chip.hbm.burst_bytes),
+      row_miss_bytes_(chip.hbm.row_miss_ns * chip.hbm.channel_gb_s) {}
+
+double Machine::CopyCycles(MemorySpace space, double bytes, int64_t run_bytes, int64_t pitch_bytes,
+                           int busy_cores) const {
+  const double runs = bytes / run_bytes;
+  const double cycles = std::max(bytes / vmem_bytes_per_cycle_, runs / runs_per_cycle_);
+  if (space == MemorySpace::kVmem) return cycles;
+  if (space == MemorySpace::kCmem)
+    return std::max(cycles, bytes * busy_cores / cmem_bytes_per_cycle_);
+  const double paid_bytes = std::max<double>(RoundUp(run_bytes, burst_bytes_),
+                                             std::min<double>(row_miss_bytes_, pitch_bytes));
+  return std::max(cycles, runs * paid_bytes * busy_cores / hbm_bytes_per_cycle_);
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,275 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/kernels/matmul_tiling.h"
+#include "firmware/compiler/kernels/vector_commands.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+constexpr int kMxuStage = 2;  // After loading and converting.
+
+// The MXU writes rows, so the output's minor axis should be one of rhs.
+void PutMinorAxisInColumns(Fusion& fusion) {
+  const std::map<int, int64_t>& steps = fusion.outputs[0].access.element.steps;
+  const auto minor = std::min_element(steps.begin(), steps.end(), [](const auto& a, const auto& b) {
+    return std::abs(a.second) < std::abs(b.second);
+  });
+  if (fusion.AxesOf(Axis::Role::kColumn).empty() ||
+      fusion.axes[minor->first].role != Axis::Role::kRow)
+    return;
+  std::swap(fusion.product->lhs, fusion.product->rhs);
+  for (Axis& axis : fusion.axes) {
+    if (axis.role == Axis::Role::kRow) {
+      axis.role = Axis::Role::kColumn;
+    } else if (axis.role == Axis::Role::kColumn) {
+      axis.role = Axis::Role::kRow;
+    }
+  }
+}
+
+// The vector unit's part in a product of f16, which no MXU takes.
+Fusion ConversionOf(const Fusion& fusion) {
+  Fusion conversion;
+  conversion.axes = fusion.axes;
+  conversion.inputs.emplace_back();
+  conversion.terms = {{Term::Kind::kInput}};
+  conversion.outputs.emplace_back();
+  return conversion;
+}
+
+// For sorting axes minor first. A broadcast axis is major.
+int64_t Remoteness(const Strided& tensor, int axis) {
+  const int64_t stride = std::abs(tensor.view.strides[axis]);
+  return stride == 0 ? std::numeric_limits<int64_t>::max() : stride;
+}
+
+class MatmulLowering {
+ public:
+  MatmulLowering(const Fusion& fusion, Emitter& emitter) : fusion_(fusion), emitter_(emitter) {
+    const size_t rank = fusion.axes.size();
+    const Strided lhs = emitter.Bind(fusion.product->lhs, rank);
+    const Strided rhs = emitter.Bind(fusion.product->rhs, rank);
+    const Strided output = emitter.Bind(fusion.outputs[0].access, rank);
+    problem_.extents = fusion.Extents();
+    GroupAxes(kM, Axis::Role::kRow, lhs);
+    GroupAxes(kN, Axis::Role::kColumn, rhs);
+    const Strided& larger =
+        SizeOf(kM, problem_.extents) >= SizeOf(kN, problem_.extents) ? lhs : rhs;
+    GroupAxes(kK, Axis::Role::kContracted, larger);
+    GroupAxes(kBatch, Axis::Role::kBatch, larger);
+    problem_.lhs = Operand(lhs, kM, kK);
+    problem_.rhs = Operand(rhs, kK, kN);
+    problem_.f32_passes = fusion.product->f32_passes;
+    problem_.accumulator = Join({kN, kM, kBatch});
+    problem_.cores = CoresFor(output.space, emitter.machine());
+    accumulator_type_ = IsFloat(lhs.type) ? ElementType::kF32 : ElementType::kI32;
+    for (const Access& input : fusion.inputs) {
+      problem_.epilogue_inputs.push_back(ForVectorUnit(emitter.Bind(input, rank)));
+    }
+    problem_.output = ForVectorUnit(output);
+    if (NeedsEpilogue(output))
+      problem_.epilogue_cycles_per_element = CyclesPerElement(fusion, emitter.machine());
+  }
+
+  std::optional<Kernel> Lower() {
+    const std::optional<MatmulTiling> tiling = ChooseMatmulTiling(problem_, emitter_.machine());
+    if (!tiling) return std::nullopt;
+    const TileGrid& grid = tiling->grid;
+    for (const int axis : problem_.axes[kK]) chain_ *= grid.TilesAlong(axis);
+    Pipeline pipeline(emitter_, grid, problem_.cores, chain_);
+    const Pipeline::Ring accumulator = pipeline.NewRing(
+        "sums", problem_.accumulator, accumulator_type_,
+        emitter_.machine().policy.overlap_units || problem_.epilogue_cycles_per_element == 0);
+    AddMatmul(pipeline, accumulator, *tiling);
+    if (problem_.epilogue_cycles_per_element > 0) {
+      AddEpilogue(pipeline, accumulator, grid);
+    } else {
+      pipeline.Store(accumulator, problem_.output.tensor, kMxuStage + 1,
+                     EndsChain(pipeline, kMxuStage + 1));
+    }
+    return Kernel{
+        0, problem_.cores > 1, false,
+        fmt::format("matmul {} in tiles of {}", SizesText(grid.extents), SizesText(grid.tile)),
+        pipeline.Finish()};
+  }
+
+ private:
+  void GroupAxes(MatmulDimension dimension, Axis::Role role, const Strided& leader) {
+    std::vector<int>& axes = problem_.axes[dimension] = fusion_.AxesOf(role);
+    std::reverse(axes.begin(), axes.end());
+    std::stable_sort(axes.begin(), axes.end(),
+                     [&](int a, int b) { return Remoteness(leader, a) < Remoteness(leader, b); });
+  }
+
+  template <typename Size>
+  Size SizeOf(MatmulDimension dimension, const std::vector<Size>& by_axis) const {
+    Size size = 1;
+    for (const int axis : problem_.axes[dimension]) size = size * by_axis[axis];
+    return size;
+  }
+
+  std::string SizesText(const std::vector<int64_t>& by_axis) const {
+    const std::string batch =
+        problem_.axes[kBatch].empty() ? "" : fmt::format("b={} ", SizeOf(kBatch, by_axis));
+    return fmt::format("{}m={} n={} k={}", batch, SizeOf(kM, by_axis), SizeOf(kN, by_axis),
+                       SizeOf(kK, by_axis));
+  }
+
+  Layout Join(const std::vector<MatmulDimension>& dimensions) const {
+    Layout layout;
+    for (const MatmulDimension dimension : dimensions) {
+      layout.insert(layout.end(), problem_.axes[dimension].begin(), problem_.axes[dimension].end());
+    }
+    return layout;
+  }
+
+  // A dimension of size 1 counts as contiguous.
+  int64_t StrideOf(MatmulDimension dimension, const View& view, ElementType type) const {
+    const std::vector<int>& axes = problem_.axes[dimension];
+    return axes.empty() ? BytesOf(type) : view.strides[axes[0]];
+  }
+
+  bool HasOneStride(MatmulDimension dimension, const Strided& tensor) const {
+    int64_t stride = StrideOf(dimension, tensor.view, tensor.type);
+    for (const int axis : problem_.axes[dimension]) {
+      if (tensor.view.strides[axis] != stride) return false;
+      stride *= problem_.extents[axis];
+    }
+    return true;
+  }
+
+  MatmulTensor Operand(const Strided& tensor, MatmulDimension rows, MatmulDimension columns) const {
+    const auto is_contiguous = [&](MatmulDimension dimension) {
+      return StrideOf(dimension, tensor.view, tensor.type) == BytesOf(tensor.type);
+    };
+    const bool converts = tensor.type == ElementType::kF16;
+    if (!converts && tensor.space == MemorySpace::kVmem && HasOneStride(kBatch, tensor) &&
+        HasOneStride(rows, tensor) && HasOneStride(columns, tensor) &&
+        (is_contiguous(rows) || is_contiguous(columns))) {
+      return {tensor, std::nullopt};
+    }
+    // The tile keeps the tensor's own order where it can, so that its copy has long rows.
+    const auto remoteness = [&](MatmulDimension dimension) {
+      const std::vector<int>& axes = problem_.axes[dimension];
+      return axes.empty() ? 0 : Remoteness(tensor, axes[0]);
+    };
+    std::vector<MatmulDimension> order = {columns, rows, kBatch};
+    const auto nearer = [&](MatmulDimension a, MatmulDimension b) {
+      return remoteness(a) < remoteness(b);
+    };
+    std::stable_sort(order.begin(), order.end() - 1, nearer);
+    std::stable_sort(order.begin() + 1, order.end(), nearer);
+    return {tensor, Join(order),
+            converts ? CyclesPerElement(ConversionOf(fusion_), {tensor.type, ElementType::kBf16},
+                                        emitter_.machine())
+                     : 0};
+  }
+
+  static MatmulTensor ForVectorUnit(const Strided& tensor) {
+    if (tensor.space == MemorySpace::kVmem) return {tensor, std::nullopt};
+    return {tensor, tensor.MinorFirst()};
+  }
+
+  bool NeedsEpilogue(const Strided& output) const {
+    return fusion_.terms[fusion_.outputs[0].term].kind != Term::Kind::kProduct ||
+           BytesOf(output.type) != BytesOf(accumulator_type_) ||
+           output.space == MemorySpace::kVmem ||
+           StrideOf(kN, output.view, output.type) != BytesOf(output.type);
+  }
+
+  Expr EndsChain(Pipeline& pipeline, int stage) const {
+    return Equal(pipeline.TileAt(stage).number % chain_, chain_ - 1);
+  }
+
+  View AsMatrices(View view, ElementType type, MatmulDimension rows,
+                  MatmulDimension columns) const {
+    view.strides = {StrideOf(kBatch, view, type), StrideOf(rows, view, type),
+                    StrideOf(columns, view, type)};
+    return view;
+  }
+
+  // Vector work has a stage of its own before or after the MXUs', or else takes turns with them.
+  std::pair<int, Pipeline::Unit> VectorTurn(int stages_after_mxu) const {
+    if (!emitter_.machine().policy.overlap_units) return {kMxuStage, Pipeline::Unit::kMxu};
+    return {kMxuStage + stages_after_mxu, Pipeline::Unit::kVector};
+  }
+
+  // Where the MXUs find their tile of an operand.
+  View Fetch(Pipeline& pipeline, const MatmulTensor& operand, const TileGrid& grid) const {
+    if (!operand.staged) return operand.tensor.From(pipeline.TileAt(kMxuStage).start);
+    const Layout& layout = *operand.staged;
+    if (!operand.is_converted()) return pipeline.Load(operand.tensor, layout, kMxuStage);
+    const auto [stage, unit] = VectorTurn(-1);
+    const Pipeline::Ring ring =
+        pipeline.NewRing("converted", layout, operand.mxu_type(), stage != kMxuStage);
+    const Fusion conversion = ConversionOf(fusion_);
+    const VectorCommands commands(conversion, emitter_.machine(), grid.TiledAxes(layout));
+    pipeline.Add(
+        stage, unit, pipeline.Changes(layout, stage),
+        commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
+                      {{pipeline.Load(operand.tensor, layout, stage), operand.tensor.type, false},
+                       {pipeline.SlotAt(ring, stage), ring.type, true}}));
+    return pipeline.SlotAt(ring, kMxuStage);
+  }
+
+  void AddMatmul(Pipeline& pipeline, const Pipeline::Ring& accumulator,
+                 const MatmulTiling& tiling) const {
+    const Pipeline::Tile& tile = pipeline.TileAt(kMxuStage);
+    const auto fetch = [&](const MatmulTensor& operand, MatmulDimension rows,
+                           MatmulDimension columns) {
+      return AsMatrices(Fetch(pipeline, operand, tiling.grid), operand.mxu_type(), rows, columns);
+    };
+    Matmul matmul;
+    matmul.acc = AsMatrices(pipeline.SlotAt(accumulator, kMxuStage), accumulator_type_, kM, kN);
+    matmul.lhs = fetch(problem_.lhs, kM, kK);
+    matmul.rhs = fetch(problem_.rhs, kK, kN);
+    matmul.lhs_type = problem_.lhs.mxu_type();
+    matmul.rhs_type = problem_.rhs.mxu_type();
+    matmul.f32_passes = problem_.f32_passes;
+    matmul.batch = SizeOf(kBatch, tile.extent);
+    matmul.m = SizeOf(kM, tile.extent);
+    matmul.n = SizeOf(kN, tile.extent);
+    matmul.k = SizeOf(kK, tile.extent);
+    matmul.accumulate = Less(0, tile.number % chain_);
+    matmul.block_m = tiling.block[kM];
+    matmul.block_n = tiling.block[kN];
+    matmul.block_k = tiling.block[kK];
+    pipeline.Add(kMxuStage, Pipeline::Unit::kMxu, 1, {{std::move(matmul)}});
+  }
+
+  void AddEpilogue(Pipeline& pipeline, const Pipeline::Ring& accumulator,
+                   const TileGrid& grid) const {
+    const auto [stage, unit] = VectorTurn(1);
+    std::vector<Vector::Operand> operands;
+    for (const MatmulTensor& input : problem_.epilogue_inputs) {
+      operands.push_back(pipeline.Read(input.tensor, stage));
+    }
+    operands.push_back({pipeline.SlotAt(accumulator, stage), accumulator_type_, false});
+    operands.push_back(
+        pipeline.Write(problem_.output.tensor, stage, EndsChain(pipeline, stage + 1)));
+    const VectorCommands commands(fusion_, emitter_.machine(),
+                                  grid.TiledAxes(problem_.accumulator));
+    pipeline.Add(stage, unit, EndsChain(pipeline, stage),
+                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage), operands));
+  }
+
+  const Fusion& fusion_;
+  Emitter& emitter_;
+  MatmulProblem problem_;
+  ElementType accumulator_type_;
+  // Tiles along k: they add into one accumulator.
+  int64_t chain_ = 1;
+};
+
+}  // namespace
+
+std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter) {
+  PutMinorAxisInColumns(fusion);
+  return MatmulLowering(fusion, emitter).Lower();
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,149 @@
+#include "firmware/compiler/kernels/vector_commands.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "models/arch/timing/vector_timing.h"
+
+namespace tpuvp::compiler {
+
+VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
+                               const std::vector<int>& axes)
+    : fusion_(fusion), unit_(machine.vector) {
+  // Later axes of a command vary more slowly, and reduced axes must be taken minor first.
+  std::vector<int> minor_first = axes;
+  std::sort(minor_first.rbegin(), minor_first.rend());
+  std::vector<int> across;
+  for (const int axis : minor_first) {
+    if (fusion.axes[axis].role != Axis::Role::kReduced || !fusion.ReducesInOrder())
+      across.push_back(axis);
+  }
+  if (across.size() < 2) AddMapping(across.empty() ? -1 : across[0], -1, minor_first);
+  for (const int lane_axis : across) {
+    for (const int sublane_axis : across) {
+      if (lane_axis != sublane_axis || machine.policy.pack_vectors || across.size() == 1) {
+        AddMapping(lane_axis, sublane_axis, minor_first);
+      }
+    }
+  }
+}
+
+void VectorCommands::AddMapping(int lane_axis, int sublane_axis, const std::vector<int>& axes) {
+  Mapping mapping{{{lane_axis, 1}, {sublane_axis, 1}}, {}};
+  if (mapping.folds()) {
+    const Axis& axis = fusion_.axes[lane_axis];
+    const bool must_divide = axis.role == Axis::Role::kReduced;
+    if (axis.extent <= unit_.lanes || (must_divide && axis.extent % unit_.lanes != 0)) return;
+    mapping.axes[1].scale = unit_.lanes;
+  }
+  for (const int axis : axes) {
+    if (axis != lane_axis && axis != sublane_axis) mapping.axes.push_back({axis, 1});
+  }
+  if (mapping.axes.size() > kVectorAxes) return;
+  mapping.program = WriteVectorProgram(fusion_, mapping.axes);
+  mappings_.push_back(std::move(mapping));
+}
+
+int64_t VectorCommands::CyclesOf(const Mapping& mapping, const std::vector<int64_t>& tile,
+                                 const std::vector<Vector::Operand>& operands) const {
+  VectorDescriptor command{};
+  command.rank = mapping.axes.size();
+  command.operand_count = operands.size();
+  VectorOperand views[kMaxVectorOperands];
+  for (size_t i = 0; i < operands.size(); ++i) views[i] = {0, operands[i].type};
+  for (size_t i = 0; i < mapping.axes.size(); ++i) {
+    const auto [axis, scale] = mapping.axes[i];
+    command.extent[i] = axis < 0 ? 1 : tile[axis];
+    for (size_t j = 0; j < operands.size() && axis >= 0; ++j) {
+      views[j].stride[i] = operands[j].view.strides[axis] * scale;
+    }
+  }
+  const auto cycles = [&](int64_t lanes, int64_t sublanes) -> int64_t {
+    if (lanes == 0 || sublanes == 0) return 0;
+    command.extent[kLaneAxis] = lanes;
+    command.extent[kSublaneAxis] = sublanes;
+    return TimeVector(unit_, command, views, mapping.program.instructions).Cycles();
+  };
+  const int64_t length = command.extent[kLaneAxis];
+  if (!mapping.folds()) return cycles(length, command.extent[kSublaneAxis]);
+  return cycles(unit_.lanes, length / unit_.lanes) + cycles(length % unit_.lanes, 1);
+}
+
+const VectorCommands::Mapping& VectorCommands::Quickest(
+    const std::vector<int64_t>& tile, const std::vector<Vector::Operand>& operands) const {
+  const Mapping* quickest = &mappings_.at(0);
+  int64_t fewest = std::numeric_limits<int64_t>::max();
+  for (const Mapping& mapping : mappings_) {
+    const int64_t cycles = CyclesOf(mapping, tile, operands);
+    if (cycles < fewest) {
+      fewest = cycles;
+      quickest = &mapping;
+    }
+  }
+  return *quickest;
+}
+
+int64_t VectorCommands::Cycles(const std::vector<int64_t>& tile,
+                               const std::vector<Vector::Operand>& operands) const {
+  return CyclesOf(Quickest(tile, operands), tile, operands);
+}
+
+Block VectorCommands::Emit(const Emitter& emitter, const std::vector<int64_t>& tile,
+                           const Pipeline::Tile& place,
+                           const std::vector<Vector::Operand>& operands) const {
+  const Mapping& mapping = Quickest(tile, operands);
+  const int lane_axis = mapping.axes[kLaneAxis].axis;
+  // `skipped` positions along the lanes' axis belong to another command.
+  const auto command = [&](const Expr& lanes, const Expr& sublanes, const Expr& skipped) {
+    std::vector<Expr> shift(tile.size());
+    if (lane_axis >= 0) shift[lane_axis] = skipped;
+    Vector vector{mapping.program.instructions, {lanes, sublanes}, {}, {}};
+    for (size_t i = 2; i < mapping.axes.size(); ++i)
+      vector.extents.push_back(place.extent[mapping.axes[i].axis]);
+    for (const Vector::Operand& operand : operands) {
+      View view{operand.view.buffer, Strided{operand.view}.From(shift).offset, {}};
+      for (const auto [axis, scale] : mapping.axes) {
+        view.strides.push_back(axis < 0 ? 0 : operand.view.strides[axis] * scale);
+      }
+      vector.operands.push_back({std::move(view), operand.type, operand.written});
+    }
+    for (const Affine& integer : fusion_.integers) {
+      const Strided at_tile{emitter.BindInteger(integer, tile.size()).From(place.start)};
+      vector.parameters.push_back(at_tile.From(shift).offset);
+    }
+    return Statement{std::move(vector)};
+  };
+  const auto extent = [&](int axis) { return axis < 0 ? Expr(1) : place.extent[axis]; };
+  const Expr length = extent(lane_axis);
+  if (!mapping.folds()) return {command(length, extent(mapping.axes[kSublaneAxis].axis), 0)};
+  Block block = {command(unit_.lanes, length / unit_.lanes, 0)};
+  if (tile[lane_axis] % unit_.lanes != 0 || fusion_.axes[lane_axis].extent % unit_.lanes != 0) {
+    const Expr rest = length % unit_.lanes;
+    AppendIf(rest, {command(rest, 1, length - rest)}, block);
+  }
+  return block;
+}
+
+double CyclesPerElement(const Fusion& fusion, const Machine& machine) {
+  std::vector<ElementType> types;
+  for (const Access& input : fusion.inputs) types.push_back(input.tensor.element());
+  if (fusion.product) types.push_back(ElementType::kF32);
+  for (const Output& output : fusion.outputs) types.push_back(output.access.tensor.element());
+  return CyclesPerElement(fusion, types, machine);
+}
+
+double CyclesPerElement(const Fusion& fusion, const std::vector<ElementType>& operand_types,
+                        const Machine& machine) {
+  constexpr int64_t kVectors = 1024;
+  const int64_t elements = kVectors * machine.vector.lanes * machine.vector.sublanes;
+  Fusion flat = fusion;
+  flat.axes.push_back({elements, Axis::Role::kParallel});
+  std::vector<Vector::Operand> operands;
+  for (const ElementType type : operand_types) {
+    operands.push_back({View{0, 0, std::vector<int64_t>(flat.axes.size(), BytesOf(type))}, type});
+  }
+  const VectorCommands commands(flat, machine, {static_cast<int>(fusion.axes.size())});
+  return 1.0 * commands.Cycles(flat.Extents(), operands) / elements;
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,196 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/kernels/vector_commands.h"
+#include "models/arch/isa/commands/vector.h"
+#include "support/arithmetic.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+constexpr int kComputeStage = 1;
+// A tile first grows until each operand's rows are this long.
+constexpr int64_t kWantedRunBytes = 512;
+// What the scalar core needs to issue one iteration.
+constexpr double kIssueCycles = 250;
+// Well below the most that one command may execute.
+constexpr int64_t kMaxCommandCycles = 1 << 24;
+
+bool Has(const std::vector<int>& axes, int axis) {
+  return std::find(axes.begin(), axes.end(), axis) != axes.end();
+}
+
+// Grows a tile by doubling one axis at a time, and keeps the size at which the kernel is quickest.
+class VectorTiler {
+ public:
+  VectorTiler(const Fusion& fusion, Emitter& emitter) : fusion_(fusion), emitter_(emitter) {
+    const size_t rank = fusion.axes.size();
+    for (const Access& input : fusion.inputs) tensors_.push_back(emitter.Bind(input, rank));
+    for (const Output& output : fusion.outputs)
+      tensors_.push_back(emitter.Bind(output.access, rank));
+    cores_ = CoresFor(tensors_.back().space, emitter.machine());
+    grid_.extents = grid_.tile = fusion.Extents();
+    OrderAxes();
+  }
+
+  std::optional<Kernel> Lower() {
+    std::vector<int> command_axes = fusion_.AxesOf(Axis::Role::kReduced);
+    command_axes.insert(command_axes.end(), growing_.begin(), growing_.end());
+    const VectorCommands commands(fusion_, emitter_.machine(), command_axes);
+    if (!ChooseTile(commands)) return std::nullopt;
+
+    Pipeline pipeline(emitter_, grid_, cores_, 1);
+    std::vector<Vector::Operand> operands;
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      operands.push_back(IsOutput(i) ? pipeline.Write(tensors_[i], kComputeStage, 1)
+                                     : pipeline.Read(tensors_[i], kComputeStage));
+    }
+    pipeline.Add(kComputeStage, Pipeline::Unit::kVector, 1,
+                 commands.Emit(emitter_, grid_.tile, pipeline.TileAt(kComputeStage), operands));
+    const std::string comment = grid_.extents.empty() ? "vector, one element"
+                                                      : fmt::format("vector {} in tiles of {}",
+                                                                    fmt::join(grid_.extents, "x"),
+                                                                    fmt::join(grid_.tile, "x"));
+    return Kernel{0, cores_ > 1, false, comment, pipeline.Finish()};
+  }
+
+ private:
+  bool IsOutput(size_t tensor) const { return tensor >= fusion_.inputs.size(); }
+
+  // Each tensor's minor axis comes first, then the others in the largest tensor's order.
+  void OrderAxes() {
+    for (const Strided& tensor : tensors_) largest_first_.push_back(&tensor);
+    const auto bytes = [this](const Strided* t) {
+      return grid_.TileBytes(t->MinorFirst(), t->type);
+    };
+    std::stable_sort(largest_first_.begin(), largest_first_.end(),
+                     [&](const Strided* a, const Strided* b) { return bytes(a) > bytes(b); });
+    const auto add = [this](int axis) {
+      if (!Has(grid_.order, axis)) grid_.order.push_back(axis);
+    };
+    for (const Strided* tensor : largest_first_) {
+      if (const Layout layout = tensor->MinorFirst(); !layout.empty()) add(layout[0]);
+    }
+    for (const Strided* tensor : largest_first_) {
+      for (const int axis : tensor->MinorFirst()) add(axis);
+    }
+    const int reduced = fusion_.AxesOf(Axis::Role::kReduced).size();
+    const size_t most = std::max(2, kVectorAxes - 1 - reduced);
+    for (const int axis : grid_.order) {
+      if (fusion_.axes[axis].role == Axis::Role::kReduced) continue;
+      grid_.tile[axis] = 1;
+      if (growing_.size() < most) growing_.push_back(axis);
+    }
+  }
+
+  bool CanGrow(int axis) const {
+    return Has(growing_, axis) && grid_.tile[axis] < grid_.extents[axis];
+  }
+
+  std::optional<int> AxisToGrow() const {
+    for (const Strided* tensor : largest_first_) {
+      int64_t run_bytes = BytesOf(tensor->type);
+      for (const int axis : tensor->MinorFirst()) {
+        run_bytes *= grid_.tile[axis];
+        if (run_bytes >= kWantedRunBytes) break;
+        if (CanGrow(axis)) return axis;
+      }
+    }
+    const auto found =
+        std::find_if(growing_.begin(), growing_.end(), [this](int axis) { return CanGrow(axis); });
+    return found == growing_.end() ? std::nullopt : std::optional(*found);
+  }
+
+  // Nothing if the tile is too large.
+  std::optional<double> EstimateCycles(const VectorCommands& commands) const {
+    const Machine& machine = emitter_.machine();
+    const int busy_cores = std::min<int64_t>(cores_, grid_.Tiles());
+    double first_load = 0;
+    double load = 0;
+    double store = 0;
+    int64_t ring_bytes = 0;
+    std::vector<Vector::Operand> operands;
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      const Strided& tensor = tensors_[i];
+      operands.push_back({View{0, 0, tensor.view.strides}, tensor.type});
+      if (tensor.space == MemorySpace::kVmem) continue;
+      const Layout layout = tensor.MinorFirst();
+      operands.back().view.strides = grid_.DenseStrides(layout, tensor.type);
+      ring_bytes += grid_.RingBytes(layout, tensor.type);
+      const double cycles = grid_.CopyCycles(machine, tensor, layout, busy_cores);
+      (IsOutput(i) ? store : first_load) += cycles;
+      if (!IsOutput(i)) load += cycles / grid_.Period(layout);
+    }
+    if (ring_bytes > machine.tile_room_bytes) return std::nullopt;
+    const double compute = commands.Cycles(grid_.tile, operands);
+    if (compute > kMaxCommandCycles &&
+        grid_.Tiles() < ElementCount(grid_.extents) / ReducedElements()) {
+      return std::nullopt;
+    }
+    // Two slots cover a copy's latency and the compute only once in two iterations.
+    const double latency = load + store > 0 ? machine.copy_latency_cycles : 0;
+    const double step = std::max(
+        {load + store, compute, kIssueCycles, (latency + std::max(load, store) + compute) / 2});
+    return first_load + compute + store + (CeilDiv(grid_.Tiles(), cores_) - 1) * step;
+  }
+
+  int64_t CopiedBytes() const {
+    int64_t bytes = 0;
+    for (const Strided& tensor : tensors_) {
+      if (tensor.space != MemorySpace::kVmem)
+        bytes += grid_.TileBytes(tensor.MinorFirst(), tensor.type);
+    }
+    return bytes;
+  }
+
+  int64_t ReducedElements() const {
+    int64_t elements = 1;
+    for (const int axis : fusion_.AxesOf(Axis::Role::kReduced)) elements *= grid_.extents[axis];
+    return elements;
+  }
+
+  bool ChooseTile(const VectorCommands& commands) {
+    const VectorConfig& unit = emitter_.machine().vector;
+    std::vector<int64_t> targets(grid_.tile.size(), 1);
+    std::optional<std::vector<int64_t>> best;
+    double fewest = std::numeric_limits<double>::infinity();
+    while (const std::optional<double> cycles = EstimateCycles(commands)) {
+      // Larger tiles win near ties: they take fewer commands.
+      if (*cycles <= fewest * 1.002) best = grid_.tile;
+      if (CopiedBytes() >= emitter_.machine().policy.min_tiles_kib * 1024 ||
+          grid_.Tiles() <= cores_)
+        fewest = std::min(fewest, *cycles);
+      const std::optional<int> axis = AxisToGrow();
+      if (!axis) break;
+      const int64_t target = targets[*axis] *= 2;
+      const int64_t vector_elements = unit.lanes * unit.sublanes;
+      const int64_t multiple = target > 4 * vector_elements ? vector_elements
+                               : target > unit.lanes        ? unit.lanes
+                                                            : std::min(target, unit.sublanes);
+      const int64_t extent = grid_.extents[*axis];
+      grid_.tile[*axis] = BalancedTile(extent, CeilDiv(extent, target), multiple);
+    }
+    if (best) grid_.tile = *best;
+    return best.has_value();
+  }
+
+  const Fusion& fusion_;
+  Emitter& emitter_;
+  std::vector<Strided> tensors_;  // Inputs, then outputs.
+  std::vector<const Strided*> largest_first_;
+  int cores_;
+  TileGrid grid_;
+  // The parallel axes that a command has room for.
+  std::vector<int> growing_;
+};
+
+}  // namespace
+
+std::optional<Kernel> VectorKernel(const Fusion& fusion, Emitter& emitter) {
+  return VectorTiler(fusion, emitter).Lower();
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,422 @@
+#include "firmware/compiler/passes/fusion/fusion_builder.h"
+
+#include <algorithm>
+#include <set>
+#include <string>
+
+#include "firmware/compiler/ir/graph/combiners.h"
+#include "firmware/compiler/passes/fusion/axis_factors.h"
+#include "firmware/compiler/passes/fusion/vector_program.h"
+#include "models/arch/isa/commands/vector.h"
+#include "support/arithmetic.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+// Past these a fusion is cut in two. The tiles of all inputs share VMEM.
+constexpr size_t kMaxInputs = 12;
+constexpr size_t kMaxNodes = 300;
+// Lanes and sublanes may need the other two.
+constexpr size_t kMaxReducedAxes = kVectorAxes - 2;
+// Up to this many instructions are repeated along a broadcast, however long it is.
+constexpr int kRepeatableInstructions = 4;
+
+// One try at a fusion. It stops at the first value to store or axis to split.
+class FusionBuilder {
+ public:
+  FusionBuilder(const FusionContext& context, AxisFactors& factors)
+      : context_(context), factors_(factors) {}
+
+  void BuildRoot(Value root) {
+    const Node& node = *root.node;
+    fusion_.origin = node.origin;
+    root_ = &node;
+    if (const auto* update = node.As<op::Update>()) {
+      const Index index = factors_.AddParallel(node, node.operands[1].shape(), fusion_);
+      AddOutput(root, Follow(node, update->coordinates, index), Build(node.operands[1], index));
+      KeepUpdateApartFromBase(node);
+      return;
+    }
+    const Index index = factors_.AddParallel(node, root.shape(), fusion_);
+    if (context_.scalars.IsComputed(root)) {
+      AddOutput(root, index, AddScalar(root));
+    } else if (node.As<op::Scan>() || node.As<op::Reduce>()) {
+      const std::vector<int> terms =
+          node.As<op::Scan>() ? BuildScan(node, index) : BuildReduce(node, index);
+      for (size_t i = 0; i < terms.size(); ++i) AddOutput(node.result(i), index, terms[i]);
+    } else {
+      AddOutput(root, index, Expand(root, index));
+    }
+    if (!stopped() && (fusion_.inputs.size() > kMaxInputs || !FitsOneCommand(fusion_))) Halve();
+  }
+
+  void BuildLocation(Value value) {
+    fusion_.inputs.push_back(Locate(value, Index(value.shape().size())));
+  }
+
+  bool wants_retry() const { return split_; }
+
+  FusionAttempt Finish() {
+    if (obstacle_) return {std::nullopt, obstacle_};
+    if (fusion_.product || context_.policy.merge_axes) MergeAxes(fusion_);
+    return {std::move(fusion_), std::nullopt};
+  }
+
+ private:
+  bool stopped() const { return obstacle_ || split_; }
+
+  int Stop(Value obstacle) {
+    if (!stopped()) obstacle_ = obstacle;
+    return 0;
+  }
+
+  void Halve() {
+    if (!inlined_.empty()) Stop(*std::next(inlined_.begin(), inlined_.size() / 2));
+  }
+
+  std::optional<Index> ReindexOrStop(const Index& index, const Shape& from, const Shape& to,
+                                     Value obstacle) {
+    Reindexed found = Reindex(index, from, to, fusion_.Extents());
+    if (found.index || stopped()) return std::move(found.index);
+    if (!found.split || (IsReduced(found.split->axis) && ReducedAxes().size() >= kMaxReducedAxes)) {
+      Stop(obstacle);
+      return std::nullopt;
+    }
+    factors_.Split(*found.split);
+    split_ = true;
+    return std::nullopt;
+  }
+
+  bool IsReduced(int axis) const { return fusion_.axes[axis].role == Axis::Role::kReduced; }
+  std::vector<int> ReducedAxes() const { return fusion_.AxesOf(Axis::Role::kReduced); }
+
+  int Add(Term term) {
+    fusion_.terms.push_back(std::move(term));
+    return fusion_.terms.size() - 1;
+  }
+
+  int AddApply(const VectorOpInfo* instruction, std::vector<int> operands) {
+    if (instruction->code == VectorCode("v.move")) return operands[0];
+    return Add({Term::Kind::kApply, 0, instruction, std::move(operands)});
+  }
+
+  int AddInteger(Affine integer) {
+    fusion_.integers.push_back(std::move(integer));
+    return Add({Term::Kind::kInteger, static_cast<uint32_t>(fusion_.integers.size() - 1)});
+  }
+
+  int AddScalar(Value value) {
+    if (const auto* splat = value.node->As<op::Splat>()) {
+      return Add({Term::Kind::kConstant, splat->lane_bits});
+    }
+    return AddInteger({0, {}, {{value, 1}}});
+  }
+
+  int AddInput(Access access) {
+    const auto [entry, is_new] = input_terms_.try_emplace({access.tensor, access.element});
+    if (is_new) {
+      entry->second = Add({Term::Kind::kInput, static_cast<uint32_t>(fusion_.inputs.size())});
+      fusion_.inputs.push_back(std::move(access));
+    }
+    return entry->second;
+  }
+
+  Access AccessTo(Value tensor, Shape shape, Index index) const {
+    if (context_.stored.IsTransposed(tensor)) {
+      std::iter_swap(shape.end() - 1, shape.end() - 2);
+      std::iter_swap(index.end() - 1, index.end() - 2);
+    }
+    return {tensor, Flatten(index, shape)};
+  }
+
+  void AddOutput(Value tensor, const Index& index, int term) {
+    if (stopped()) return;
+    // The store rounds anyway.
+    const VectorOpInfo* last = fusion_.terms[term].instruction;
+    if (last != nullptr && last->mnemonic == "v.round." + std::string(NameOf(tensor.element()))) {
+      term = fusion_.terms[term].operands[0];
+    }
+    fusion_.outputs.push_back({AccessTo(tensor, tensor.shape(), index), term});
+  }
+
+  // A kernel that read what it overwrites could not work in place.
+  void KeepUpdateApartFromBase(const Node& node) {
+    const Value update = Underlying(node.operands[1]);
+    const std::vector<Value> read = fusion_.TensorsRead();
+    if (stopped() || context_.stored.IsStored(update)) return;
+    if (std::count(read.begin(), read.end(), Underlying(node.operands[0])) != 0 ||
+        read.size() > kMaxInputs || !FitsOneCommand(fusion_)) {
+      Stop(update);
+    }
+  }
+
+  std::optional<Access> AccessIfStored(Value value, const Index& index) const {
+    const Value tensor = Underlying(value);
+    if (!context_.stored.IsStored(tensor)) return std::nullopt;
+    return AccessTo(tensor, value.shape(), index);
+  }
+
+  // The position in its operand that a View, Reshape or Barrier shows.
+  std::optional<Index> LookThrough(const Node& node, const Index& index) {
+    if (const auto* view = node.As<op::View>()) {
+      // Keeping a slice costs less than keeping the whole tensor from being updated in place.
+      if (root_ != nullptr && context_.stored.IsSliceOverwrittenBefore(node, *root_))
+        Stop(node.result());
+      return Follow(node, view->coordinates, index);
+    }
+    return ReindexOrStop(index, node.types[0].shape, node.operands[0].shape(), node.operands[0]);
+  }
+
+  // For what is read straight from memory.
+  Access Locate(Value value, Index index) {
+    while (!stopped()) {
+      if (std::optional<Access> access = AccessIfStored(value, index)) return std::move(*access);
+      const Node& node = *value.node;
+      if (!node.As<op::View>() && Underlying(value) == value) {
+        Stop(value);
+      } else if (std::optional<Index> inner = LookThrough(node, index)) {
+        index = std::move(*inner);
+        value = node.operands[0];
+      }
+    }
+    return {};
+  }
+
+  int Build(Value value, const Index& index) {
+    if (stopped()) return 0;
+    const auto found = built_.find({value, index});
+    if (found != built_.end()) return found->second;
+    int term = 0;
+    if (context_.scalars.InRegister(value) || value.node->As<op::Splat>()) {
+      term = AddScalar(value);
+    } else if (std::optional<Access> access = AccessIfStored(value, index)) {
+      term = AddInput(std::move(*access));
+    } else {
+      const Node& node = *value.node;
+      if (Underlying(value) == value && !node.As<op::Iota>()) inlined_.insert(value);
+      if (!node.As<op::View>() && ++visits_ > kMaxNodes) Halve();
+      term = node.As<op::Lane>() && IsCostlyToRepeat(value) ? Stop(value) : Expand(value, index);
+    }
+    return built_[{value, index}] = term;
+  }
+
+  bool IsCostlyToRepeat(Value value) const {
+    const StoredValues::Weight weight = context_.stored.WeightOf(value);
+    double positions = 1;
+    for (const Axis& axis : fusion_.axes) {
+      if (axis.role != Axis::Role::kContracted) positions *= axis.extent;
+    }
+    // Outside a sweep, and after a reduction, a value is computed once a row.
+    return !weight.reduces && weight.instructions > kRepeatableInstructions &&
+           positions >= 2.0 * ElementCount(value.shape()) &&
+           positions * weight.instructions > context_.policy.kernel_instructions;
+  }
+
+  // Then a reciprocal once a row does, with an error far below what a 16-bit result keeps.
+  bool DividesByRowStatistic(const Node& node) const {
+    return node.As<op::Lane>()->instruction->code == VectorCode("v.fdiv") &&
+           node.types[0].element == ElementType::kBf16 && node.operands[1].node->As<op::View>() &&
+           context_.stored.WeightOf(node.operands[1]).reduces;
+  }
+
+  int Expand(Value value, const Index& index) {
+    const Node& node = *value.node;
+    if (node.As<op::Splat>()) return AddScalar(value);
+    if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
+    if (node.As<op::Dot>()) return BuildProduct(node, index);
+    if (node.As<op::Reduce>()) {
+      if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node))
+        return Stop(value);
+      const std::vector<int> terms = BuildReduce(node, index);
+      for (size_t i = 0; i < terms.size(); ++i) built_[{node.result(i), index}] = terms[i];
+      return stopped() ? 0 : terms[value.index];
+    }
+    if (const auto* lane = node.As<op::Lane>()) {
+      std::vector<int> operands;
+      for (const Value operand : node.operands) operands.push_back(Build(operand, index));
+      if (!stopped() && DividesByRowStatistic(node)) {
+        const int one = Add({Term::Kind::kConstant, BitCast<uint32_t>(1.0F)});
+        return AddApply(FindVectorOp("v.fmul"),
+                        {operands[0], AddApply(lane->instruction, {one, operands[1]})});
+      }
+      return AddApply(lane->instruction, std::move(operands));
+    }
+    const std::optional<Index> inner = LookThrough(node, index);
+    return inner ? Build(node.operands[0], *inner) : 0;
+  }
+
+  std::vector<int> InlineRegion(const Region& region, const std::vector<int>& arguments) {
+    std::map<Value, int> terms;
+    for (size_t i = 0; i < arguments.size(); ++i) terms[region.parameters[i]] = arguments[i];
+    for (const auto& node : region.nodes) {
+      if (node->As<op::Splat>()) terms[node->result()] = AddScalar(node->result());
+      if (const auto* lane = node->As<op::Lane>()) {
+        std::vector<int> operands;
+        for (const Value operand : node->operands) operands.push_back(terms.at(operand));
+        terms[node->result()] = AddApply(lane->instruction, std::move(operands));
+      }
+    }
+    std::vector<int> results;
+    for (const Value result : region.results) results.push_back(terms.at(result));
+    return results;
+  }
+
+  // Gives the accumulators as they are after the sweep or, for a scan, at each position.
+  std::vector<int> AddSweep(const Node& node, const Index& input_index, bool has_axes) {
+    const size_t count = node.types.size();
+    Sweep sweep;
+    std::vector<int> arguments(2 * count);
+    for (size_t i = 0; i < count; ++i) {
+      arguments[i] = Build(node.operands[count + i], {});
+      arguments[count + i] = Build(node.operands[i], input_index);
+      sweep.starts.push_back(arguments[i]);
+    }
+    if (stopped()) return {};
+    if (!has_axes) return InlineRegion(node.regions[0], arguments);
+    for (size_t i = 0; i < count; ++i) {
+      arguments[i] = Add({Term::Kind::kAccumulator, static_cast<uint32_t>(fusion_.sweeps.size())});
+      sweep.accumulators.push_back(arguments[i]);
+    }
+    sweep.updates = InlineRegion(node.regions[0], arguments);
+    fusion_.origin = node.origin;
+    fusion_.scans = node.As<op::Scan>() != nullptr;
+    std::vector<int> results = sweep.accumulators;
+    if (!fusion_.scans) {
+      for (int& result : results) result = Add({Term::Kind::kReduced, 0, nullptr, {result}});
+      sweep.cross_lane = CrossLaneForm(SoleInstructionOf(node.regions[0]));
+    }
+    if (sweep.cross_lane != nullptr) results[0] = CountStartOnce(sweep, results[0]);
+    fusion_.sweeps.push_back(std::move(sweep));
+    return results;
+  }
+
+  // Every lane starts its own sum, so a start other than zero is added afterwards.
+  int CountStartOnce(Sweep& sweep, int total) {
+    const VectorOpInfo* instruction = fusion_.terms[sweep.updates[0]].instruction;
+    const int start = sweep.starts[0];
+    const bool sums =
+        instruction->code == VectorCode("v.add") || instruction->code == VectorCode("v.fadd");
+    const Term& term = fusion_.terms[start];
+    if (!sums || (term.kind == Term::Kind::kConstant && term.number == 0)) return total;
+    sweep.starts[0] = Add({Term::Kind::kConstant, 0});
+    return AddApply(instruction, {start, total});
+  }
+
+  std::vector<int> BuildScan(const Node& node, const Index& index) {
+    const Affine& along = index[node.As<op::Scan>()->dimension];
+    for (const auto& [axis, step] : along.steps) fusion_.axes[axis].role = Axis::Role::kReduced;
+    return AddSweep(node, index, !along.steps.empty());
+  }
+
+  // All reductions of a fusion sweep the same axes: new ones, or those that the result is broadcast
+  // along, as in a softmax.
+  std::optional<Index> ReducedIndex(const Node& node, const Index& index, const Shape& sizes) {
+    const std::vector<int> unused = AxesUnusedBy(index, fusion_);
+    Index position;
+    if (unused.empty() && ReducedAxes().empty()) {
+      for (const int dimension : node.As<op::Reduce>()->dimensions) {
+        position.push_back(factors_.AddSummed(node, dimension, Axis::Role::kReduced, fusion_));
+      }
+      return position;
+    }
+    Shape extents;
+    for (const int axis : unused) {
+      position.push_back(Affine::OfAxis(axis));
+      extents.push_back(fusion_.axes[axis].extent);
+    }
+    if (ElementCount(extents) != ElementCount(sizes) || unused.size() > kMaxReducedAxes ||
+        (!ReducedAxes().empty() && ReducedAxes() != unused)) {
+      Stop(node.result());
+      return std::nullopt;
+    }
+    for (const int axis : unused) fusion_.axes[axis].role = Axis::Role::kReduced;
+    return ReindexOrStop(position, extents, sizes, node.result());
+  }
+
+  std::vector<int> BuildReduce(const Node& node, const Index& index) {
+    if (product_node_ != nullptr) Stop(product_node_->result());
+    if (stopped()) return {};
+    const std::vector<int>& dimensions = node.As<op::Reduce>()->dimensions;
+    const Shape& shape = node.operands[0].shape();
+    Shape sizes;
+    for (const int dimension : dimensions) sizes.push_back(shape[dimension]);
+    const bool has_axes = ElementCount(sizes) > 1;
+    const std::optional<Index> reduced =
+        has_axes ? ReducedIndex(node, index, sizes) : Index(sizes.size());
+    if (!reduced) return {};
+    Index input_index;
+    auto kept = index.begin();
+    for (size_t dimension = 0; dimension < shape.size(); ++dimension) {
+      const size_t place =
+          std::find(dimensions.begin(), dimensions.end(), dimension) - dimensions.begin();
+      input_index.push_back(place < dimensions.size() ? (*reduced)[place] : *kept++);
+    }
+    return AddSweep(node, input_index, has_axes);
+  }
+
+  int BuildProduct(const Node& node, const Index& index) {
+    if (product_node_ != nullptr || !ReducedAxes().empty() ||
+        !CoversOnce(index, node.types[0].shape, fusion_)) {
+      return Stop(node.result());
+    }
+    product_node_ = &node;
+    const op::Dot& dot = *node.As<op::Dot>();
+    using Slots = std::vector<std::optional<Affine>>;
+    Slots lhs(node.operands[0].shape().size());
+    Slots rhs(node.operands[1].shape().size());
+    auto next = index.begin();
+    const auto take = [&](Axis::Role role) {
+      for (const auto& [axis, step] : next->steps) fusion_.axes[axis].role = role;
+      return *next++;
+    };
+    for (size_t i = 0; i < dot.lhs_batch.size(); ++i) {
+      lhs[dot.lhs_batch[i]] = rhs[dot.rhs_batch[i]] = take(Axis::Role::kBatch);
+    }
+    for (size_t i = 0; i < dot.lhs_contracting.size(); ++i) {
+      lhs[dot.lhs_contracting[i]] = rhs[dot.rhs_contracting[i]] =
+          factors_.AddSummed(node, dot.lhs_contracting[i], Axis::Role::kContracted, fusion_);
+    }
+    const auto locate = [&](Value operand, const Slots& slots, Axis::Role role) {
+      Index position;
+      for (const std::optional<Affine>& slot : slots) position.push_back(slot ? *slot : take(role));
+      return Locate(operand, std::move(position));
+    };
+    fusion_.product = Product{locate(node.operands[0], lhs, Axis::Role::kRow),
+                              locate(node.operands[1], rhs, Axis::Role::kColumn), dot.f32_passes};
+    fusion_.origin = node.origin;
+    return Add({Term::Kind::kProduct});
+  }
+
+  const FusionContext& context_;
+  AxisFactors& factors_;
+  Fusion fusion_;
+  std::map<std::pair<Value, Index>, int> built_;
+  std::map<std::pair<Value, Affine>, int> input_terms_;
+  std::set<Value> inlined_;
+  size_t visits_ = 0;
+  const Node* root_ = nullptr;
+  const Node* product_node_ = nullptr;
+  std::optional<Value> obstacle_;
+  bool split_ = false;
+};
+
+FusionAttempt TryUntilAxesFit(void (FusionBuilder::*build)(Value), Value value,
+                              const FusionContext& context) {
+  for (AxisFactors factors;;) {
+    FusionBuilder builder(context, factors);
+    (builder.*build)(value);
+    if (!builder.wants_retry()) return builder.Finish();
+  }
+}
+
+}  // namespace
+
+FusionAttempt BuildFusion(Value root, const FusionContext& context) {
+  return TryUntilAxesFit(&FusionBuilder::BuildRoot, root, context);
+}
+
+FusionAttempt LocateScalar(Value value, const FusionContext& context) {
+  return TryUntilAxesFit(&FusionBuilder::BuildLocation, value, context);
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,314 @@
+#include "firmware/compiler/passes/lowering/lower.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "firmware/compiler/ir/tile/walk.h"
+#include "firmware/compiler/kernels/collectives/collectives.h"
+#include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/kernels/vector_commands.h"
+#include "firmware/compiler/passes/fusion/storage.h"
+#include "firmware/compiler/passes/order/overlap.h"
+#include "models/arch/chip/chip_config.h"
+#include "support/input_error.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+// A reduced row of every operand, twice over, must fit the room for tiles.
+constexpr int64_t kVmemBytesPerReducedElement = 256;
+// About the time that a small kernel adds to a program.
+constexpr int64_t kSmallKernelCycles = 500;
+constexpr int64_t kShortRowVectors = 3;
+constexpr int64_t kLongRunBytes = 4096;
+
+// Walks the schedule: control flow and scalars here, kernels in their own files.
+class Lowering {
+ public:
+  Lowering(const Graph& graph, const ScalarValues& scalars, const StoragePlan& plan,
+           const Machine& machine, const ChipConfig& chip, const Topology& topology)
+      : graph_(graph),
+        scalars_(scalars),
+        plan_(plan),
+        emitter_(program_, machine),
+        collectives_(emitter_, chip, topology) {
+    program_.manifest = graph.manifest;
+    program_.manifest.placement = collectives_.placement();
+  }
+
+  Program Run(const Schedule& body) {
+    DeclareBuffers();
+    program_.body = LowerSteps(body);
+    program_.reserved_semaphores = collectives_.semaphore_count();
+    return std::move(program_);
+  }
+
+ private:
+  // Buffer i is storage i.
+  void DeclareBuffers() {
+    for (const Storage& storage : plan_.storages) {
+      const Node& node = *storage.first.node;
+      Buffer& buffer = emitter_.buffer(emitter_.NewBuffer(
+          fmt::format("t{}", node.id), storage.space, storage.first.type().bytes()));
+      const auto* constant = node.As<op::Constant>();
+      if (constant) buffer.contents = constant->bytes;
+      buffer.live_at_start = storage.is_argument || constant;
+      buffer.live_at_end = storage.is_result;
+    }
+    for (const auto& [tensor, storage] : plan_.storage_of) emitter_.PlaceTensor(tensor, storage);
+    for (const std::vector<Value>* values : {&graph_.body.parameters, &graph_.body.results}) {
+      for (const Value value : *values) program_.tensor_buffers.push_back(emitter_.BufferOf(value));
+    }
+  }
+
+  void AppendKernel(Kernel kernel, int origin, Block& block) {
+    std::vector<RegionDeclaration>& regions = program_.manifest.regions;
+    const auto [entry, is_new] = region_of_.try_emplace(origin, regions.size());
+    if (is_new) {
+      const Origin& source = graph_.origins[origin];
+      regions.push_back({regions.size() + 1, source.name, source.kind, source.source, {}});
+    }
+    RegionDeclaration& region = regions[entry->second];
+    // The last kernel of an operation is its main one.
+    region.detail = kernel.comment;
+    kernel.region_id = region.id;
+    kernel.after_all |= graph_.separate_origins && is_new;
+    block.push_back({std::move(kernel)});
+  }
+
+  template <typename Place>
+  void AppendCopies(const std::map<const Place*, std::vector<StorageCopy>>& copies,
+                    const Place& place, int origin, Block& block) {
+    const auto found = copies.find(&place);
+    if (found == copies.end()) return;
+    for (const StorageCopy& copy : found->second) {
+      AppendKernel(WholeCopyKernel(copy.from, copy.to, emitter_), origin, block);
+    }
+  }
+
+  Block LowerSteps(const Schedule& schedule) {
+    Block block;
+    for (const Step& step : schedule.steps) {
+      AppendCopies(plan_.copies_before, step, step.node().origin, block);
+      switch (step.kind) {
+        case Step::Kind::kNode:
+          LowerNode(step, block);
+          break;
+        case Step::Kind::kFusion:
+          LowerFusion(step, block);
+          break;
+        case Step::Kind::kLoadScalar:
+          LoadScalar(step, block);
+          break;
+        case Step::Kind::kComputeScalar:
+          emitter_.PlaceScalar(step.value, emitter_.Keep(ComputeScalar(step.node()), block));
+          break;
+      }
+    }
+    // Without an exchange so far there is nothing to overlap.
+    if (collectives_.semaphore_count() > 0) OverlapExchanges(block, emitter_);
+    return block;
+  }
+
+  // XLA's habit: a product's larger argument comes on chip whole before any compute. It takes a
+  // product with a vector as a sum of rows, and stages nothing for that or for a batch.
+  const Access* OperandToStage(const Fusion& fusion) {
+    if (fusion.AxesOf(Axis::Role::kRow).empty() || fusion.AxesOf(Axis::Role::kColumn).empty() ||
+        !fusion.AxesOf(Axis::Role::kBatch).empty()) {
+      return nullptr;
+    }
+    const Product& product = *fusion.product;
+    // Weights that come through a FIFO have no other place on chip.
+    if (emitter_.machine().mxu.weight_fifo_tiles > 0) return &product.lhs;
+    const auto argument_bytes = [this](const Access& operand) {
+      const Buffer& buffer = emitter_.buffer(emitter_.BufferOf(operand.tensor));
+      return buffer.live_at_start ? buffer.bytes : 0;
+    };
+    const Access& larger =
+        argument_bytes(product.lhs) > argument_bytes(product.rhs) ? product.lhs : product.rhs;
+    return argument_bytes(larger) > 0 ? &larger : nullptr;
+  }
+
+  std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
+    const Machine& machine = emitter_.machine();
+    const Access* operand = OperandToStage(step.fusion);
+    if (operand == nullptr) return MatmulKernel(step.fusion, emitter_);
+    const BufferId home = emitter_.BufferOf(operand->tensor);
+    const int64_t bytes = emitter_.buffer(home).bytes;
+    const int64_t room_bytes =
+        machine.vmem_bytes - machine.tile_room_bytes - plan_.vmem_bytes_in.at(&step);
+    if (bytes > std::min(room_bytes, machine.policy.stage_operand_mib << 20) ||
+        emitter_.buffer(home).space != MemorySpace::kHbm || !operand->element.dynamic.empty()) {
+      return MatmulKernel(step.fusion, emitter_);
+    }
+    const BufferId staged =
+        emitter_.NewBuffer(emitter_.buffer(home).name + "_staged", MemorySpace::kVmem, bytes);
+    Kernel copy = WholeCopyKernel(home, staged, emitter_);
+    copy.after_all = true;
+    AppendKernel(std::move(copy), step.fusion.origin, block);
+    emitter_.PlaceTensor(operand->tensor, staged);
+    std::optional<Kernel> kernel = MatmulKernel(step.fusion, emitter_);
+    emitter_.PlaceTensor(operand->tensor, home);
+    if (kernel) kernel->after_all = !machine.policy.overlap_kernels;
+    return kernel;
+  }
+
+  void LowerFusion(const Step& step, Block& block) {
+    const Fusion& fusion = step.fusion;
+    std::optional<Kernel> kernel = TryCopyKernel(fusion, emitter_);
+    if (!kernel)
+      kernel = fusion.product ? LowerProduct(step, block) : VectorKernel(fusion, emitter_);
+    if (!kernel) {
+      throw InputError(graph_.file, graph_.origins[fusion.origin].line,
+                       "the smallest tiles of this operation do not fit VMEM; raise vmem.size_kib");
+    }
+    kernel->after_all |= !fusion.product && !emitter_.machine().policy.overlap_kernels;
+    AppendKernel(std::move(*kernel), fusion.origin, block);
+  }
+
+  Expr ComputeScalar(const Node& node) {
+    if (const auto* splat = node.As<op::Splat>()) return static_cast<int32_t>(splat->lane_bits);
+    if (node.As<op::Iota>()) return 0;
+    if (node.As<op::PartitionId>()) return collectives_.partition();
+    if (const auto* lane = node.As<op::Lane>()) {
+      std::vector<Expr> operands;
+      for (const Value operand : node.operands) operands.push_back(emitter_.ScalarOf(operand));
+      return ScalarForm(*lane->instruction, operands);
+    }
+    const auto* iota = node.operands[0].node->As<op::Iota>();
+    if (!node.As<op::View>() || !iota) return emitter_.ScalarOf(node.operands[0]);
+    const Index index =
+        Follow(node, node.As<op::View>()->coordinates, Index(node.types[0].shape.size()));
+    return emitter_.BindInteger(index[iota->dimension], 0).view.offset;
+  }
+
+  void LoadScalar(const Step& step, Block& block) {
+    const Strided source = emitter_.Bind(step.fusion.inputs[0], 0);
+    const int64_t bytes = BytesOf(source.type);
+    const View cell{emitter_.NewBuffer("scalar", MemorySpace::kScalar, bytes), 0, {}};
+    const Variable variable = emitter_.NewVariable();
+    AppendKernel({0,
+                  false,
+                  false,
+                  "bring an index or a condition to the scalar core",
+                  {{Copy{kScalarLoadQueue, bytes, {}, source.view, 0, cell}},
+                   {Load{variable, cell, source.type}}}},
+                 step.node().origin, block);
+    emitter_.PlaceScalar(step.value, variable);
+  }
+
+  void LowerNode(const Step& step, Block& block) {
+    const Node& node = step.node();
+    if (node.As<op::Gather>()) AppendKernel(GatherKernel(node, emitter_), node.origin, block);
+    if (node.As<op::While>()) LowerLoop(step, block);
+    if (node.As<op::Case>()) LowerCase(step, block);
+    if (node.As<op::Collective>()) {
+      for (Kernel& part : collectives_.Lower(node))
+        AppendKernel(std::move(part), node.origin, block);
+    }
+  }
+
+  Expr Steer(Value condition, const Node& node) {
+    if (scalars_.DependsOnTensors(condition) && program_.manifest.needs_values.empty()) {
+      const Origin& origin = graph_.origins[node.origin];
+      program_.manifest.needs_values =
+          fmt::format("{}:{}: the path that this {} takes depends on tensor data", graph_.file,
+                      origin.line, origin.kind);
+    }
+    return emitter_.ScalarOf(condition);
+  }
+
+  Block LowerRegion(const Step& step, size_t region) {
+    Block block = LowerSteps(step.regions[region]);
+    AppendCopies(plan_.copies_after, step.regions[region], step.node().origin, block);
+    return block;
+  }
+
+  void LowerLoop(const Step& step, Block& block) {
+    const Node& node = step.node();
+    std::map<int, Variable> counters;
+    for (size_t i = 0; i < node.operands.size(); ++i) {
+      if (!scalars_.IsComputed(node.result(i))) continue;
+      const Variable counter = counters[i] = emitter_.NewVariable();
+      block.push_back({Assign{counter, emitter_.ScalarOf(node.operands[i])}});
+      emitter_.PlaceScalar(node.result(i), counter);
+      for (const Region& region : node.regions) emitter_.PlaceScalar(region.parameters[i], counter);
+    }
+    While loop{LowerRegion(step, 0), Steer(node.regions[0].results[0], node), LowerRegion(step, 1)};
+    // All next values are taken before any counter changes.
+    Block assignments;
+    for (const auto& [i, counter] : counters) {
+      const Variable next = emitter_.NewVariable();
+      loop.body.push_back({Assign{next, emitter_.ScalarOf(node.regions[1].results[i])}});
+      assignments.push_back({Assign{counter, next}});
+    }
+    Append(std::move(assignments), loop.body);
+    block.push_back({std::move(loop)});
+  }
+
+  // A search by halves, so that many branches do not nest deeply.
+  Block LowerBranches(const Step& step, const Expr& index, size_t first, size_t end) {
+    if (end - first == 1) return LowerRegion(step, first);
+    const size_t middle = (first + end) / 2;
+    return {{If{Less(index, middle), LowerBranches(step, index, first, middle),
+                LowerBranches(step, index, middle, end)}}};
+  }
+
+  void LowerCase(const Step& step, Block& block) {
+    // As an unsigned number, a negative index is past the last branch.
+    const Expr index =
+        emitter_.Keep(Steer(step.node().operands[0], step.node()) & 0xffffffff, block);
+    Append(LowerBranches(step, index, 0, step.regions.size()), block);
+  }
+
+  const Graph& graph_;
+  const ScalarValues& scalars_;
+  const StoragePlan& plan_;
+  Program program_;
+  Emitter emitter_;
+  CollectiveLowering collectives_;
+  std::map<int, size_t> region_of_;
+};
+
+}  // namespace
+
+Limits LimitsOf(const ChipConfig& chip, int chips) {
+  Limits limits = {chip.vmem.size_kib * 1024 / kVmemBytesPerReducedElement, chip.vector.lanes,
+                   static_cast<int>(chip.compiler.f32_matmul_passes), chips};
+  for (size_t format = 0; format < kArrayFormats; ++format) {
+    limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
+  }
+  return limits;
+}
+
+Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topology,
+              const LoweringOptions& options) {
+  const Machine machine(chip);
+  const int64_t vector_elements = chip.vector.lanes * chip.vector.sublanes;
+  const ScalarValues scalars(graph.body);
+  const Schedule schedule =
+      Fuse(graph, scalars,
+           {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
+            machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes,
+            kShortRowVectors * chip.vector.lanes + 1, chip.compiler.fuse_reductions,
+            chip.compiler.pack_vectors});
+  if (options.fusions_dump != nullptr) *options.fusions_dump = ToString(schedule, graph);
+  OnChipRoom room;
+  if (options.keep_tensors_in_vmem)
+    room = {machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
+  if (machine.cores > 1) {
+    // Sharing halves the work, but the result then takes a trip through memory that both can reach.
+    room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
+      const double elements = ElementCount(fusion.Extents());
+      const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
+                                             kLongRunBytes, kLongRunBytes, machine.cores);
+      return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
+             machine.copy_latency_cycles;
+    };
+  }
+  const StoragePlan plan = PlanStorage(graph, schedule, scalars, room);
+  return Lowering(graph, scalars, plan, machine, chip, topology).Run(schedule);
+}
+
+}  // namespace tpuvp::compiler

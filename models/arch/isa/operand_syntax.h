@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string_view>
+
+#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/vector_isa.h"
+
+// How each form's operands are written, for the assembler, the C header and the manual.
+
+namespace tpuvp {
+
+// A letter for each operand: d, 1, 2 and 3 are the registers, i an immediate, m an offset from a
+// register, t a target, c a CSR, u a 5-bit value, and p and s a fence's sets.
+struct ScalarSyntax {
+  std::string_view letters;
+  std::string_view names;
+};
+
+constexpr ScalarSyntax SyntaxOf(ScalarForm form) {
+  // clang-format off
+  switch (form) {
+    case ScalarForm::kNone: break;
+    case ScalarForm::kRegister: return {"d12", "rd, rs1, rs2"};
+    case ScalarForm::kImmediate:
+    case ScalarForm::kShift:
+    case ScalarForm::kShiftWord: return {"d1i", "rd, rs1, immediate"};
+    case ScalarForm::kLoad: return {"dm", "rd, offset(rs1)"};
+    case ScalarForm::kStore: return {"2m", "rs2, offset(rs1)"};
+    case ScalarForm::kBranch: return {"12t", "rs1, rs2, target"};
+    case ScalarForm::kJump: return {"dt", "rd, target"};
+    case ScalarForm::kUpper: return {"di", "rd, immediate"};
+    case ScalarForm::kCsr: return {"dc1", "rd, csr, rs1"};
+    case ScalarForm::kCsrImmediate: return {"dcu", "rd, csr, immediate"};
+    case ScalarForm::kFence: return {"ps", "predecessors, successors"};
+    case ScalarForm::kDescriptor: return {"2", "descriptor"};
+    case ScalarForm::kQueueDescriptor: return {"12", "queue, descriptor"};
+    case ScalarForm::kQueueSemaphore: return {"123", "queue, semaphore, count"};
+  }
+  // clang-format on
+  return {"", ""};
+}
+
+// A letter for each operand: d, a, b and c as in the table, o an operand's number, n any other
+// number, and x the axis of lanes or sublanes.
+struct VectorSyntax {
+  std::string_view letters;
+  std::string_view names;
+};
+
+constexpr VectorSyntax SyntaxOf(VectorForm form) {
+  // clang-format off
+  switch (form) {
+    case VectorForm::kNone: break;
+    case VectorForm::kAxisSet: return {"", "axis, ..."};
+    case VectorForm::kLoad: return {"do", "d, operand"};
+    case VectorForm::kStore: return {"ao", "a, operand"};
+    case VectorForm::kGather: return {"dob", "d, operand, b"};
+    case VectorForm::kScatter: return {"aob", "a, operand, b"};
+    case VectorForm::kNumber: return {"dn", "d, number"};
+    case VectorForm::kUnary: return {"da", "d, a"};
+    case VectorForm::kBinary: return {"dab", "d, a, b"};
+    case VectorForm::kTernary: return {"dabc", "d, a, b, c"};
+    case VectorForm::kReduce: return {"dax", "d, a, axis"};
+    case VectorForm::kPermute: return {"dabx", "d, a, b, axis"};
+  }
+  // clang-format on
+  return {"", ""};
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,91 @@
+#include "models/arch/numerics/number_formats.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tpuvp {
+namespace {
+
+constexpr uint32_t kF16ExponentOffset = (127 - 15) << 23;
+constexpr int kDroppedBits = 13;
+constexpr uint16_t kF16Infinity = 0x7c00;
+constexpr uint16_t kF16SmallestNormal = 0x0400;
+
+struct Fp8Format {
+  int fraction_bits;
+  int least_exponent;  // Of a normal number.
+  int overflow_bits;   // One above the largest finite number's.
+  uint8_t nan_bits;
+};
+
+constexpr Fp8Format FormatOf(ElementType type) {
+  return type == ElementType::kF8E4M3 ? Fp8Format{3, -6, 0x7f, 0x7f}
+                                      : Fp8Format{2, -14, 0x7c, 0x7e};
+}
+
+float PowerOfTwo(int exponent) { return BitCast<float>((exponent + 127) << 23); }
+
+}  // namespace
+
+float F16ToF32(uint16_t bits) {
+  const uint32_t sign = (bits & 0x8000U) << 16;
+  const uint32_t magnitude = bits & 0x7fffU;
+  if (magnitude > kF16Infinity) return BitCast<float>(kCanonicalNanBits);
+  if (magnitude == kF16Infinity) return BitCast<float>(sign | 0x7f800000);
+  if (magnitude < kF16SmallestNormal) {
+    return BitCast<float>(sign | BitCast<uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
+  }
+  return BitCast<float>(sign | ((magnitude << kDroppedBits) + kF16ExponentOffset));
+}
+
+uint16_t F32ToF16(float value) {
+  if (std::isnan(value)) return 0x7e00;
+  const uint16_t sign = std::signbit(value) ? 0x8000 : 0;
+  const float magnitude = std::fabs(value);
+  if (magnitude >= 65520.0F) return sign | kF16Infinity;
+  if (magnitude < 0x1p-14F)
+    return sign | static_cast<uint16_t>(std::nearbyint(magnitude * 0x1p24F));
+  const uint32_t bits = BitCast<uint32_t>(magnitude) - kF16ExponentOffset;
+  return sign | ((bits + 0xfff + ((bits >> kDroppedBits) & 1)) >> kDroppedBits);
+}
+
+float Fp8ToF32(ElementType type, uint8_t bits) {
+  const Fp8Format format = FormatOf(type);
+  const int magnitude = bits & 0x7f;
+  if (magnitude > format.overflow_bits || magnitude == format.nan_bits) {
+    return BitCast<float>(kCanonicalNanBits);
+  }
+  const int binade = std::max((magnitude >> format.fraction_bits) - 1, 0);
+  const auto steps = static_cast<float>(magnitude - (binade << format.fraction_bits));
+  const float size =
+      magnitude == format.overflow_bits
+          ? INFINITY
+          : steps * PowerOfTwo(format.least_exponent + binade - format.fraction_bits);
+  return (bits & 0x80) != 0 ? -size : size;
+}
+
+uint8_t F32ToFp8(ElementType type, float value) {
+  const Fp8Format format = FormatOf(type);
+  if (std::isnan(value)) return format.nan_bits;
+  const float size = std::min(std::fabs(value), 0x1p20F);
+  const int exponent = std::max((BitCast<int32_t>(size) >> 23) - 127, format.least_exponent);
+  const auto steps =
+      static_cast<int>(std::nearbyint(size * PowerOfTwo(format.fraction_bits - exponent)));
+  const int magnitude = std::min(
+      ((exponent - format.least_exponent) << format.fraction_bits) + steps, format.overflow_bits);
+  return std::signbit(value) && magnitude != format.nan_bits ? magnitude | 0x80 : magnitude;
+}
+
+float FloatOfBits(ElementType type, uint32_t bits) {
+  if (type == ElementType::kF32) return BitCast<float>(bits);
+  if (type == ElementType::kBf16) return Bf16ToF32(bits);
+  return type == ElementType::kF16 ? F16ToF32(bits) : Fp8ToF32(type, bits);
+}
+
+uint32_t BitsOfFloat(ElementType type, float value) {
+  if (type == ElementType::kF32) return BitCast<uint32_t>(value);
+  if (type == ElementType::kBf16) return F32ToBf16(value);
+  return type == ElementType::kF16 ? F32ToF16(value) : F32ToFp8(type, value);
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/arch/numerics/element_type.h"
+
+namespace tpuvp {
+
+inline constexpr uint32_t kIsaVersion = 1;
+inline constexpr int kMaxTensorRank = 16;
+
+enum class TensorRole : uint8_t { kArgument, kResult, kDump };
+
+// A tensor that the host writes before the launch or reads after the exit.
+struct TensorDeclaration {
+  TensorRole role = TensorRole::kArgument;
+  std::string name;
+  ElementType type = ElementType::kF32;
+  // Of the whole tensor, before sharding.
+  std::vector<int64_t> shape;
+  // Where each chip holds its shard. A result may lie where an argument did.
+  uint64_t address = 0;
+  // Of the shard, in bytes. Empty for dense row-major.
+  std::vector<int64_t> strides;
+  // For each dimension, the mesh axes that split it, major first. Empty if every chip has all of
+  // it.
+  std::vector<std::vector<int>> sharding;
+};
+
+// A named part of the program. Commands belong to the region whose id is in the `region` CSR when
+// they issue. Id 0 is no region.
+struct RegionDeclaration {
+  uint64_t id = 0;
+  std::string name;    // "encoder/attention", or a layer table's layer
+  std::string kind;    // "dot_general", "all_reduce", "layer"
+  std::string source;  // "model.py:12"
+  std::string detail;  // Shapes, tiles, a collective's algorithm
+};
+
+// A chip key that must have this value, since the program was built around it.
+struct Requirement {
+  std::string key;
+  std::string value;
+};
+
+// What an ELF's notes say about its program. A stock ELF has none, and every field is then empty.
+struct Manifest {
+  std::vector<TensorDeclaration> tensors;
+  std::vector<RegionDeclaration> regions;
+  std::vector<Requirement> requirements;
+  // The torus it was built for; empty for any.
+  std::vector<int> topology;
+  // The axes that shardings refer to. Mesh positions are numbered row-major. Empty for one axis of
+  // all chips.
+  std::vector<int> mesh;
+  // The mesh position of each chip. Empty if it is the chip's own number.
+  std::vector<int> placement;
+  // What every run tells its user, such as that f32 operands are rounded to bf16.
+  std::vector<std::string> notices;
+  // If not empty, why the program cannot run timing-only.
+  std::string needs_values;
+};
+
+}  // namespace tpuvp

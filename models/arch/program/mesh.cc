@@ -1,0 +1,142 @@
+#include "models/arch/program/mesh.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "support/input_error.h"
+#include "support/strided_runs.h"
+
+namespace tpuvp {
+
+Mesh::Mesh(const Manifest& manifest, int chip_count)
+    : axes_(manifest.mesh.begin(), manifest.mesh.end()), positions_(chip_count) {
+  if (axes_.empty()) axes_ = {chip_count};
+  if (*std::min_element(axes_.begin(), axes_.end()) < 1 || ElementCount(axes_) != chip_count) {
+    throw InputError(
+        fmt::format("its mesh {} does not match the {} chips", ShapeText(axes_), chip_count));
+  }
+  std::iota(positions_.begin(), positions_.end(), 0);
+  if (!manifest.placement.empty()) {
+    std::vector<int> sorted = manifest.placement;
+    std::sort(sorted.begin(), sorted.end());
+    if (sorted != positions_) {
+      throw InputError(
+          fmt::format("its placement must list the positions 0 to {} once each", chip_count - 1));
+    }
+    positions_ = manifest.placement;
+  }
+  for (const TensorDeclaration& tensor : manifest.tensors) CheckSharding(tensor);
+}
+
+void Mesh::CheckSharding(const TensorDeclaration& tensor) const {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(
+        fmt::format("'{}', {}, {}", tensor.name, TypeText(tensor.type, tensor.shape), cause));
+  };
+  const size_t rank = tensor.shape.size();
+  if (std::any_of(tensor.shape.begin(), tensor.shape.end(), [](auto size) { return size < 0; })) {
+    refuse("has a negative size");
+  }
+  if (!tensor.strides.empty() && tensor.strides.size() != rank) refuse("needs a stride an axis");
+  if (!tensor.sharding.empty() && tensor.sharding.size() != rank)
+    refuse("needs a sharding an axis");
+  std::set<int> used;
+  for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
+    int64_t parts = 1;
+    for (const int mesh_axis : tensor.sharding[axis]) {
+      if (static_cast<size_t>(mesh_axis) >= axes_.size() || !used.insert(mesh_axis).second) {
+        refuse(fmt::format("cannot be sharded over axis {} of the mesh {}", mesh_axis,
+                           ShapeText(axes_)));
+      }
+      parts *= axes_[mesh_axis];
+    }
+    if (tensor.shape[axis] % parts != 0) {
+      refuse(fmt::format("cannot be split evenly over {} chips along axis {}", parts, axis));
+    }
+  }
+}
+
+Shape Mesh::ShardShape(const TensorDeclaration& tensor) const {
+  Shape shape = tensor.shape;
+  for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
+    for (const int mesh_axis : tensor.sharding[axis]) shape[axis] /= axes_[mesh_axis];
+  }
+  return shape;
+}
+
+Shape Mesh::ShardStrides(const TensorDeclaration& tensor) const {
+  return tensor.strides.empty() ? DenseStrides(ShardShape(tensor), BytesOf(tensor.type))
+                                : tensor.strides;
+}
+
+int64_t Mesh::ShardOffset(const TensorDeclaration& tensor, int chip) const {
+  const Shape shard = ShardShape(tensor);
+  const Shape strides = DenseStrides(tensor.shape, BytesOf(tensor.type));
+  const Shape mesh_strides = DenseStrides(axes_, 1);
+  int64_t offset = 0;
+  for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
+    int64_t part = 0;
+    for (const int mesh_axis : tensor.sharding[axis]) {
+      part =
+          part * axes_[mesh_axis] + positions_[chip] / mesh_strides[mesh_axis] % axes_[mesh_axis];
+    }
+    offset += part * shard[axis] * strides[axis];
+  }
+  return offset;
+}
+
+void Mesh::ForEachRunOfShard(const TensorDeclaration& tensor, int chip,
+                             const RunVisitor& visit) const {
+  const int element_bytes = BytesOf(tensor.type);
+  const int64_t start = ShardOffset(tensor, chip);
+  ForEachRun(ShardShape(tensor), element_bytes, DenseStrides(tensor.shape, element_bytes),
+             ShardStrides(tensor), [&](int64_t on_host, int64_t on_chip, int64_t bytes) {
+               visit(start + on_host, tensor.address + on_chip, bytes);
+             });
+}
+
+void Mesh::Scatter(const TensorDeclaration& declared, const Tensor& whole,
+                   ChipMemories& memories) const {
+  for (int chip = 0; chip < chip_count(); ++chip) {
+    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
+      memories.Write(chip, address, &whole.bytes[offset], bytes);
+    });
+  }
+}
+
+Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) const {
+  Tensor whole(declared.type, declared.shape);
+  std::set<int64_t> gathered;
+  for (int chip = 0; chip < chip_count(); ++chip) {
+    if (!gathered.insert(ShardOffset(declared, chip)).second) continue;
+    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
+      memories.Read(chip, address, &whole.bytes[offset], bytes);
+    });
+  }
+  return whole;
+}
+
+std::optional<Mesh::Disagreement> Mesh::CompareCopies(const TensorDeclaration& declared,
+                                                      const Tensor& whole,
+                                                      ChipMemories& memories) const {
+  const int element_bytes = BytesOf(declared.type);
+  std::optional<Disagreement> first;
+  std::vector<uint8_t> run;
+  for (int chip = 1; chip < chip_count() && !first; ++chip) {
+    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
+      run.resize(bytes);
+      memories.Read(chip, address, run.data(), bytes);
+      const auto differing = std::mismatch(run.begin(), run.end(), &whole.bytes[offset]).first;
+      if (first || differing == run.end()) return;
+      const int64_t index = (differing - run.begin()) / element_bytes;
+      first = {chip, offset / element_bytes + index,
+               LoadElement(declared.type, &run[index * element_bytes])};
+    });
+  }
+  return first;
+}
+
+}  // namespace tpuvp

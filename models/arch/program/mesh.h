@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "models/arch/numerics/tensor.h"
+#include "models/arch/program/manifest.h"
+
+namespace tpuvp {
+
+// The host's way into the chips' memories.
+class ChipMemories {
+ public:
+  virtual ~ChipMemories() = default;
+  virtual void Write(int chip, uint64_t address, const uint8_t* data, uint64_t bytes) = 0;
+  virtual void Read(int chip, uint64_t address, uint8_t* data, uint64_t bytes) = 0;
+};
+
+// Which part of a whole tensor each chip holds, and the copying of those parts.
+class Mesh {
+ public:
+  // Throws InputError, without a file, unless the manifest's mesh, placement and shardings all suit
+  // that many chips.
+  Mesh(const Manifest& manifest, int chip_count);
+
+  int chip_count() const { return static_cast<int>(positions_.size()); }
+
+  Shape ShardShape(const TensorDeclaration& tensor) const;
+  // In a chip's memory, in bytes.
+  Shape ShardStrides(const TensorDeclaration& tensor) const;
+
+  void Scatter(const TensorDeclaration& declared, const Tensor& whole,
+               ChipMemories& memories) const;
+  // Takes each part from the first chip that holds it.
+  Tensor Gather(const TensorDeclaration& declared, ChipMemories& memories) const;
+
+  // An element of which a chip's copy differs from that in `whole`.
+  struct Disagreement {
+    int chip;
+    int64_t index;
+    Number value;
+  };
+  std::optional<Disagreement> CompareCopies(const TensorDeclaration& declared, const Tensor& whole,
+                                            ChipMemories& memories) const;
+
+ private:
+  using RunVisitor = std::function<void(int64_t offset, uint64_t address, int64_t bytes)>;
+
+  void CheckSharding(const TensorDeclaration& tensor) const;
+  // Where the chip's shard starts in the whole tensor, in bytes.
+  int64_t ShardOffset(const TensorDeclaration& tensor, int chip) const;
+  void ForEachRunOfShard(const TensorDeclaration& tensor, int chip, const RunVisitor& visit) const;
+
+  Shape axes_;
+  std::vector<int> positions_;  // By chip.
+};
+
+}  // namespace tpuvp

@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_base PRIVATE tomlplusplus::tomlplusplus Boost::headers ${TPUVP_CSV_LIBRARY})

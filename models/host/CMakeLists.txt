@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_host PUBLIC tpuvp_memory PRIVATE tpuvp_scalar)

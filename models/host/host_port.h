@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "models/arch/chip/chip_config.h"
+#include "models/host/host_signal.h"
+#include "models/kernel/messages.h"
+#include "models/kernel/socket.h"
+#include "models/memory/memory_link.h"
+
+namespace tpuvp {
+
+class HbmFlips;
+class MemorySystem;
+class ScalarCore;
+
+// What a host sees of a chip: its memories, a launch, doorbells and a mailbox.
+class HostPort : public Block {
+ public:
+  // Bind each of these to every core's sync unit, in order.
+  Initiator<SyncRequest> to_cores{"to_cores", *this};
+  Target<SyncRequest> from_cores{"from_cores", *this};
+
+  HostPort(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& config,
+           MemorySystem& memories);
+
+  // Call for each core, in order.
+  void Attach(ScalarCore& core) { cores_.push_back(&core); }
+
+  // Takes no time. Returns false if the range is not within one of the memories that the core sees.
+  bool AccessMemory(int core, uint64_t address, uint8_t* data, uint64_t bytes, bool is_write);
+  void Start(Cycle cycle);
+  void RingDoorbell(Cycle cycle, int core, SemaphoreId semaphore, uint32_t count);
+  std::deque<HostSignal>& mailbox() { return mailbox_; }
+  // Called when a signal comes into the mailbox.
+  std::function<void()> on_signal;
+  // Called when the last core has exited.
+  std::function<void()> on_exit;
+
+ private:
+  struct TensorMemory {
+    uint64_t size_bytes = 0;
+    std::unique_ptr<MemoryLink> link;
+  };
+
+  Cycle Step(Cycle now) override;
+  void OnReset() override { mailbox_.clear(); }
+
+  std::vector<ScalarCore*> cores_;
+  HbmFlips* const flips_;
+  // HBM, CMEM and then each core's VMEM.
+  std::vector<TensorMemory> memories_;
+  int running_cores_ = 0;
+  uint64_t doorbells_ = 0;
+  std::deque<HostSignal> mailbox_;
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_kernel PUBLIC tpuvp_arch tpuvp_traces PkgConfig::systemc)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <systemc>
+#include <vector>
+
+#include "models/kernel/cycle.h"
+
+namespace tpuvp {
+
+class Block;
+
+// How far chips may run ahead of the kernel: to the end of the current window, but not past the
+// limit. No window is longer than a link's latency, so nothing sent in one arrives in it.
+struct RunAhead {
+  Cycle window_cycles = 1;
+  Cycle limit = 0;
+};
+
+// Steps the blocks of one chip from one SC_METHOD, a window at a time. In a pod that is several
+// times quicker than a process for each block, since the chip's state stays in the host's cache.
+class Agenda final : public sc_core::sc_module {
+ public:
+  Agenda(const sc_core::sc_module_name& name, const Clock& clock, const RunAhead& run_ahead);
+
+  // Returns the block's slot.
+  int Add(Block& block);
+  // Replaces the slot's next cycle, which may be kNever.
+  void Set(int slot, Cycle cycle) {
+    cycles_[slot] = cycle;
+    if (now_ == kNever && cycle < armed_cycle_) Arm(cycle);
+  }
+  Cycle now() const { return now_ == kNever ? clock_.Now() : now_; }
+
+ private:
+  void Arm(Cycle cycle);
+  void RunWindow();
+
+  const Clock& clock_;
+  const RunAhead& run_ahead_;
+  std::vector<Block*> blocks_;
+  std::vector<Cycle> cycles_;
+  // Of the Step under way, or kNever.
+  Cycle now_ = kNever;
+  Cycle armed_cycle_ = kNever;
+  sc_core::sc_event wake_;
+};
+
+}  // namespace tpuvp

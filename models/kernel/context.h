@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "models/arch/isa/queues.h"
+#include "models/kernel/counters.h"
+#include "models/kernel/cycle.h"
+#include "models/kernel/energy.h"
+#include "models/kernel/failure.h"
+#include "models/kernel/region_ledger.h"
+
+namespace tpuvp {
+
+class Agenda;
+class FaultLedger;
+class Observer;
+
+// Seeded extra latency, which shakes out what one timing hides.
+struct Jitter {
+  uint64_t seed = 0;
+  Cycle max_cycles = 0;  // 0 is off.
+
+  // Depends only on the seed and the keys, so not on the order of calls.
+  Cycle CyclesFor(uint64_t who, uint64_t what) const { return max_cycles ? Draw(who, what) : 0; }
+  Cycle Draw(uint64_t who, uint64_t what) const;
+};
+
+// What all blocks of a run share: settings, and places to report to. Nothing that a block writes
+// here changes what another does.
+struct RunContext {
+  explicit RunContext(double clock_mhz) : clock(clock_mhz) {}
+
+  Clock clock;
+  int chip_count = 1;
+  int cores_per_chip = 1;
+  int queue_depth = 32;
+  bool timing_only = false;
+  Jitter jitter;
+  // Null if no fault is injected.
+  std::shared_ptr<FaultLedger> faults;
+  // By chip. Empty if every block has a process of its own.
+  std::vector<Agenda*> agendas;
+
+  FailureLog failures;
+  RegionTable regions;
+  std::map<Peer, RegionLedger> ledgers;
+  PowerMeter power;
+  Observer* observer = nullptr;
+
+  // For a peer that names a core.
+  int ChipOf(Peer peer) const { return static_cast<int>(peer - 1) / cores_per_chip; }
+  int CoreOf(Peer peer) const { return static_cast<int>(peer - 1) % cores_per_chip; }
+  bool NamesACore(Peer peer) const {
+    return peer - 1 < static_cast<Peer>(chip_count * cores_per_chip);
+  }
+};
+
+// Where a block stands. A block of the whole chip has core 0.
+struct Place {
+  RunContext* run = nullptr;
+  int chip = 0;
+  int core = 0;
+
+  Peer peer() const { return PeerOf(chip, core, run->cores_per_chip); }
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "models/kernel/cycle.h"
+
+namespace tpuvp {
+
+enum class FailureKind : uint8_t { kFault, kExitStatus, kCheck, kDeadlock, kCycleLimit };
+
+// Why a simulated program failed.
+struct Failure {
+  FailureKind kind = FailureKind::kFault;
+  Cycle cycle = 0;
+  int chip = 0;
+  int core = 0;
+  std::string unit;
+  // Of the instruction at fault, or the one that issued the command.
+  uint64_t pc = 0;
+  std::string cause;
+};
+
+// Thrown by a unit while it starts or ends a command. Its queue adds where and when.
+class Fault : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Keeps the first failure by cycle, chip, core and unit.
+class FailureLog {
+ public:
+  void Report(Failure failure);
+  const std::optional<Failure>& first() const { return first_; }
+
+  // Whoever runs the kernel learns here that it should stop after this cycle.
+  std::function<void()> on_report;
+
+ private:
+  std::optional<Failure> first_;
+};
+
+}  // namespace tpuvp

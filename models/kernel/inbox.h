@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "models/kernel/block.h"
+
+namespace tpuvp {
+
+// Holds messages until they are due and gives them in the order of cycle, then Message::sender(),
+// then arrival. That order does not depend on the order in which the kernel ran the senders.
+template <typename Message>
+class Inbox : public InboxBase {
+ public:
+  explicit Inbox(Block& owner) : InboxBase(owner) {}
+
+  void Push(Cycle cycle, Message message) {
+    // Messages come nearly in order, so this beats a heap.
+    auto place = letters_.end();
+    while (place != letters_.begin() + taken_ && Follows(place[-1], cycle, message)) --place;
+    letters_.insert(place, Letter{cycle, std::move(message)});
+    next_cycle_ = std::min(next_cycle_, cycle);
+    if (wakes_) owner_.WakeAt(cycle);
+  }
+
+  bool HasDue(Cycle now) const { return next_cycle_ <= now; }
+  size_t size() const { return letters_.size() - taken_; }
+
+  // Takes the first message, which was due at next_cycle().
+  Message Pop() {
+    Message message = std::move(letters_[taken_++].message);
+    if (taken_ * 2 >= letters_.size()) {
+      letters_.erase(letters_.begin(), letters_.begin() + taken_);
+      taken_ = 0;
+    }
+    next_cycle_ = letters_.empty() ? kNever : letters_[taken_].cycle;
+    return message;
+  }
+
+ private:
+  struct Letter {
+    Cycle cycle;
+    Message message;
+  };
+
+  void Clear() final {
+    letters_.clear();
+    taken_ = 0;
+    next_cycle_ = kNever;
+  }
+
+  static bool Follows(const Letter& letter, Cycle cycle, const Message& message) {
+    if (letter.cycle != cycle) return letter.cycle > cycle;
+    return letter.message.sender() > message.sender();
+  }
+
+  std::vector<Letter> letters_;
+  size_t taken_ = 0;
+};
+
+}  // namespace tpuvp

@@ -1,0 +1,244 @@
+#include "models/kernel/queue_unit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/kernel/activity.h"
+#include "models/kernel/observer.h"
+
+namespace tpuvp {
+
+// A ring of entries. Those from `retired` up to `started` have begun, and those from there up to
+// `arrived` wait their turn. The scalar core's credits keep it from overflowing.
+struct QueueUnit::Queue {
+  Queue(QueueId id, int depth, TraceScope scope)
+      : meter(scope), depth_probe(scope.Number("depth", 16)), command_probe(scope.Text("command")) {
+    size_t size = 1;
+    while (size < static_cast<size_t>(depth)) size *= 2;
+    ring.resize(size);
+    counters.queue = id;
+  }
+
+  Entry*& At(uint64_t position) { return ring[position & (ring.size() - 1)]; }
+
+  void UpdateActivity(Cycle now) {
+    const Activity resting = waiting ? Activity::kStalled : Activity::kIdle;
+    meter.Enter(running > 0 ? Activity::kBusy : resting, now);
+  }
+
+  void Empty(Cycle now) {
+    retired = started = arrived;
+    waiting = false;
+    running = 0;
+    next_start = last_end = 0;
+    UpdateActivity(now);
+  }
+
+  std::vector<Entry*> ring;
+  uint64_t retired = 0;
+  uint64_t started = 0;
+  uint64_t arrived = 0;
+  // The entry at `started` is a wait that has gone to its semaphore.
+  bool waiting = false;
+  int running = 0;
+  Cycle next_start = 0;
+  Cycle last_end = 0;
+  uint64_t jittered_sequence = 0;
+
+  ActivityMeter meter;
+  QueueCounters counters;
+  // Busy cycles before this one have been given to a region.
+  Cycle accounted_until = 0;
+  uint64_t region_id = 0;
+  RegionCounters* region = nullptr;
+  NumberProbe depth_probe;
+  TextProbe command_probe;
+};
+
+QueueUnit::QueueUnit(const sc_core::sc_module_name& name, const Place& place, QueueId first_queue,
+                     int queue_count, TraceScope core_scope)
+    : Block(name, place),
+      first_queue_(first_queue),
+      core_scope_(core_scope),
+      ledger_(place.run->ledgers[place.peer()]),
+      queues_(queue_count) {
+  // A waveform shows unused queues too.
+  for (int i = 0; core_scope && i < queue_count; ++i) QueueOf(first_queue + i);
+}
+
+QueueUnit::~QueueUnit() = default;
+
+QueueUnit::Queue& QueueUnit::QueueOf(QueueId queue) {
+  std::unique_ptr<Queue>& slot = queues_[queue - first_queue_];
+  if (!slot) {
+    slot = std::make_unique<Queue>(queue, run().queue_depth, core_scope_.Child(QueueName(queue)));
+  }
+  return *slot;
+}
+
+QueueCounters QueueUnit::CountersOf(QueueId queue, Cycle end) const {
+  const Queue* state = queues_[queue - first_queue_].get();
+  if (state == nullptr) return {queue, 0, 0, end};
+  QueueCounters counters = state->counters;
+  state->meter.Read(end, counters);
+  return counters;
+}
+
+std::vector<const Entry*> QueueUnit::EntriesOf(QueueId queue) const {
+  std::vector<const Entry*> entries;
+  if (Queue* state = queues_[queue - first_queue_].get()) {
+    for (uint64_t i = state->retired; i < state->arrived; ++i) entries.push_back(state->At(i));
+  }
+  return entries;
+}
+
+const Entry* QueueUnit::BlockingWaitOf(QueueId queue) const {
+  Queue* state = queues_[queue - first_queue_].get();
+  return state != nullptr && state->waiting ? state->At(state->started) : nullptr;
+}
+
+Cycle QueueUnit::Step(Cycle now) {
+  try {
+    while (commands.inbox().HasDue(now)) Accept(*commands.inbox().Pop().entry, now);
+    while (semaphores.inbox().HasDue(now)) PassWait(semaphores.inbox().Pop(), now);
+    Cycle next = Advance(now);
+    while (endings_.HasDue(now)) EndCommand(*endings_.Pop().command, now);
+    for (uint32_t left = occupied_; left != 0; left &= left - 1) {
+      Queue& queue = *queues_[__builtin_ctz(left)];
+      next = std::min(next, StartEntries(queue, now));
+      Retire(queue, now);
+      queue.UpdateActivity(now);
+    }
+    return next;
+  } catch (const Fault& fault) {
+    Halt();
+    Fail(current_ ? current_->id : EntryId{}, current_ ? current_->pc : 0, fault.what());
+    return kNever;
+  }
+}
+
+void QueueUnit::OnReset() {
+  for (const std::unique_ptr<Queue>& queue : queues_) {
+    if (queue) queue->Empty(now());
+  }
+  ledger_ = {};
+  occupied_ = 0;
+  current_ = nullptr;
+}
+
+void QueueUnit::Accept(Entry& entry, Cycle now) {
+  Queue& queue = QueueOf(entry.id.queue);
+  queue.At(queue.arrived++) = &entry;
+  if (entry.is_command()) ledger_.Open(entry.command());
+  queue.depth_probe.Set(now, queue.arrived - queue.retired);
+  occupied_ |= 1U << (entry.id.queue - first_queue_);
+}
+
+void QueueUnit::PassWait(const Grant& grant, Cycle now) {
+  Queue& queue = QueueOf(grant.queue);
+  queue.meter.Blame(grant.reason, now);
+  queue.waiting = false;
+  if (Observer* observer = run().observer) observer->OnEnd(*queue.At(queue.started), now);
+  ++queue.started;
+}
+
+void QueueUnit::EndAt(Command& command, Cycle cycle) {
+  if (cycle - command.start_cycle > kMaxCommandCycles) {
+    current_ = &command;
+    throw Fault(fmt::format("the command would take more than {} cycles", kMaxCommandCycles));
+  }
+  cycle = std::max(cycle, command.start_cycle + 1) +
+          run().jitter.CyclesFor(command.id.core, command.id.sequence * 2 + 1);
+  if (!IsDmaQueue(command.id.queue)) {
+    Queue& queue = QueueOf(command.id.queue);
+    cycle = queue.last_end = std::max(cycle, queue.last_end);
+  }
+  command.end_cycle = cycle;
+  endings_.Push(cycle, {&command});
+}
+
+void QueueUnit::EndCommand(Command& command, Cycle now) {
+  current_ = &command;
+  End(command, now);
+  command.ended = true;
+  Queue& queue = QueueOf(command.id.queue);
+  if (--queue.running == 0) queue.command_probe.Set(now, "");
+  if (Observer* observer = run().observer) observer->OnEnd(command, now);
+}
+
+// Returns the cycle in which the next command can start, if only time holds it back.
+Cycle QueueUnit::StartEntries(Queue& queue, Cycle now) {
+  while (!queue.waiting && queue.started < queue.arrived) {
+    Entry& entry = *queue.At(queue.started);
+    if (entry.is_command()) {
+      if (run().jitter.max_cycles > 0 && queue.jittered_sequence != entry.id.sequence) {
+        queue.jittered_sequence = entry.id.sequence;
+        queue.next_start = std::max(queue.next_start, now) +
+                           run().jitter.CyclesFor(entry.id.core, entry.id.sequence * 2);
+      }
+      if (now < queue.next_start) return queue.next_start;
+      if (!HasRoom(entry.id.queue)) return kNever;
+      StartCommand(queue, entry.command(), now);
+    }
+    if (Observer* observer = run().observer) observer->OnStart(entry, now);
+    if (entry.kind == EntryKind::kWait) {
+      queue.waiting = true;
+      semaphores.Send(RequestOf(entry), now + 1);
+    } else {
+      ++queue.started;
+    }
+  }
+  return kNever;
+}
+
+void QueueUnit::StartCommand(Queue& queue, Command& command, Cycle now) {
+  current_ = &command;
+  command.start_cycle = now;
+  command.ended = false;
+  queue.next_start = Start(command, now);
+  ++queue.running;
+  if (queue.command_probe) queue.command_probe.Set(now, Describe(command));
+}
+
+void QueueUnit::Retire(Queue& queue, Cycle now) {
+  for (; queue.retired < queue.started; ++queue.retired) {
+    Entry& entry = *queue.At(queue.retired);
+    if (entry.is_command()) {
+      if (!entry.command().ended) return;
+      Account(queue, entry.command());
+    } else if (entry.kind == EntryKind::kSignal) {
+      ++queue.counters.signals;
+      if (Observer* observer = run().observer) observer->OnEnd(entry, now);
+      semaphores.Send(RequestOf(entry), now + 1);
+    } else {
+      ++queue.counters.waits;
+    }
+    queue.depth_probe.Set(now, queue.arrived - queue.retired - 1);
+    commands.Send({&entry}, now + 1);
+  }
+  if (queue.retired == queue.arrived) occupied_ &= ~(1U << (queue.counters.queue - first_queue_));
+}
+
+void QueueUnit::Account(Queue& queue, const Command& command) {
+  ++queue.counters.commands;
+  queue.counters.work += command.work;
+  run().power.Add(command.work, command.start_cycle, command.end_cycle);
+  ledger_.Close(command, run().regions);
+
+  if (queue.region == nullptr || queue.region_id != command.region) {
+    queue.region_id = command.region;
+    queue.region = &run().regions[command.region];
+  }
+  RegionCounters& region = *queue.region;
+  ++region.commands;
+  region.work += command.work;
+  region.first_cycle = std::min(region.first_cycle, command.start_cycle);
+  region.last_cycle = std::max(region.last_cycle, command.end_cycle);
+  const Cycle from = std::max(command.start_cycle, queue.accounted_until);
+  queue.accounted_until = std::max(from, command.end_cycle);
+  region.busy_cycles[static_cast<size_t>(UnitKindOf(command.id.queue))] +=
+      queue.accounted_until - from;
+}
+
+}  // namespace tpuvp

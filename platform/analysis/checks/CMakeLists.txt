@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_checks PUBLIC tpuvp_system)

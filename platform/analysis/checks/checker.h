@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/arch/program/program_image.h"
+#include "platform/analysis/checks/access_history.h"
+#include "platform/analysis/checks/happens_before.h"
+#include "platform/analysis/checks/written_bytes.h"
+#include "platform/system/run_check.h"
+
+namespace tpuvp {
+
+// Finds races, reads of memory never written, and what is left over at exit (docs/checks.md).
+class Checker final : public RunCheck {
+ public:
+  // All three must outlive the checker.
+  Checker(const ChipConfig& chip, const ProgramImage& program, RunContext& run);
+
+  // A race is reported at once. The other findings are often only a race's first symptom, so they
+  // wait for this call at the end of the run.
+  void Finish(Cycle cycle) override;
+
+  void OnIssue(const Entry& entry) override;
+  void OnStart(const Entry& entry, Cycle cycle) override;
+  void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override;
+  void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override;
+  void OnExit(Peer core, uint64_t pc, Cycle cycle) override;
+  void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
+                      Cycle cycle) override;
+  void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override;
+
+ private:
+  struct Memory {
+    AccessHistory accesses;
+    WrittenBytes written;
+  };
+  struct Semaphore {
+    uint64_t value = 0;
+    SyncRequest last_signal;
+  };
+  struct Core {
+    // By MemorySpace. Core 0 has the chip's.
+    std::array<Memory, std::size(kMemoryWindows)> memories;
+    std::map<SemaphoreId, Semaphore> semaphores;
+    // The latest that the scalar core may not know to have ended.
+    std::list<std::shared_ptr<Operation>> copies;
+    std::list<Access> copies_in_scalar_memory;
+  };
+
+  Memory& MemoryOf(Peer core, MemorySpace space);
+  void Check(const std::shared_ptr<Operation>& operation, const Footprint& footprint);
+  void ReportRace(Access later, Race race, Peer owner);
+  void ReportRival(const Operation& rival, const SentSignal& relied_on, const SyncRequest& wait);
+  void FindLeftoverSignals(Cycle cycle);
+  Failure FailureAt(const EntryId& entry, uint64_t pc, Cycle cycle, std::string cause) const;
+  std::string NameOf(const EntryId& entry) const;
+  std::string RangeText(ByteRange range, Peer owner) const;
+
+  const ProgramImage& program_;
+  RunContext& run_;
+  VectorShape vector_shape_;
+  HappensBefore order_;
+  std::vector<Core> cores_;
+  std::vector<Footprint> footprints_;  // Scratch.
+  bool found_race_ = false;
+  FailureLog unwritten_reads_;
+  FailureLog leftovers_;
+};
+
+// For SystemOptions::make_checker.
+std::unique_ptr<RunCheck> MakeChecker(const ChipConfig& chip, const ProgramImage& program,
+                                      RunContext& run);
+
+}  // namespace tpuvp

@@ -1,0 +1,103 @@
+#include "platform/analysis/checks/happens_before.h"
+
+#include <utility>
+
+#include "models/arch/isa/units.h"
+
+namespace tpuvp {
+
+HappensBefore::HappensBefore(const ChipConfig& chip, const RunContext& run, RivalHandler on_rival)
+    : run_(run),
+      on_rival_(std::move(on_rival)),
+      dma_queues_(chip.dma.queues),
+      threads_per_core_(QueuesOf(chip).size() + dma_queues_),
+      threads_(threads_per_core_ * run.chip_count * run.cores_per_chip + 1),
+      cores_(run.chip_count * run.cores_per_chip),
+      host_clock_(threads_) {
+  uint8_t thread = 0;
+  for (const QueueId queue : QueuesOf(chip)) thread_of_queue_[queue] = thread++;
+}
+
+HappensBefore::Queue& HappensBefore::QueueOf(Peer core, QueueId queue) {
+  std::unique_ptr<Queue>& slot = cores_[core - 1].queues[queue];
+  if (!slot) slot = std::make_unique<Queue>(Queue{VectorClock(threads_), VectorClock(threads_)});
+  return *slot;
+}
+
+Epoch HappensBefore::StartOf(const EntryId& entry) const {
+  return {(entry.core - 1) * threads_per_core_ + thread_of_queue_[entry.queue], entry.sequence};
+}
+
+Epoch HappensBefore::EndOf(const EntryId& entry) const {
+  Epoch epoch = StartOf(entry);
+  if (IsDmaQueue(entry.queue)) epoch.thread += dma_queues_;
+  return epoch;
+}
+
+std::shared_ptr<Operation> HappensBefore::Issue(const Entry& entry) {
+  std::shared_ptr<Operation> operation;
+  if (entry.is_command()) {
+    operation = std::make_shared<Operation>(
+        Operation{entry.id, entry.pc, entry.issue_cycle, EndOf(entry.id)});
+  }
+  QueueOf(entry.id.core, entry.id.queue)
+      .issued.push_back({ClockOf(entry.id.core, kScalarQueue), operation});
+  return operation;
+}
+
+std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle) {
+  Queue& queue = QueueOf(entry.id.core, entry.id.queue);
+  Issued issued = std::move(queue.issued.front());
+  queue.issued.pop_front();
+  if (!issued.scalar_clock.IsSameAs(queue.scalar_clock)) {
+    queue.clock.Join(issued.scalar_clock);
+    queue.scalar_clock = std::move(issued.scalar_clock);
+  }
+
+  if (issued.operation) issued.operation->cycle = cycle;
+  if (entry.kind == EntryKind::kSignal) {
+    SentSignal signal{entry.id, cycle, entry.count, queue.clock, EndOf(entry.id)};
+    signal.clock.Raise(signal.epoch);
+    Send(entry.peer, entry.semaphore, std::move(signal));
+  } else if (entry.Is(kDmaCommand)) {
+    const auto d = entry.command().Read<DmaDescriptor>();
+    issued.operation->leaves_chip =
+        d.peer != kThisCore && run_.ChipOf(d.peer) != run_.ChipOf(entry.id.core);
+    Send(kThisCore, d.done_semaphore, {entry.id, cycle, 1, queue.clock, {}, issued.operation});
+    Send(d.peer, d.arrival_semaphore,
+         {entry.id, cycle, 1, queue.clock, {}, issued.operation, true});
+  }
+  return std::move(issued.operation);
+}
+
+void HappensBefore::Send(Peer peer, SemaphoreId semaphore, SentSignal signal) {
+  if (peer == kThisCore) peer = signal.origin.core;
+  if (peer == kHostPeer) {
+    host_clock_.Join(signal.clock);
+  } else if (semaphore != kNoSemaphore && run_.NamesACore(peer)) {
+    Semaphore& target = cores_[peer - 1].semaphores[semaphore];
+    const Operation* copy = signal.copy.get();
+    if (const std::optional<SentSignal> relied_on = target.signals.Add(std::move(signal))) {
+      on_rival_(*copy, *relied_on, *target.last_wait);
+    }
+  }
+}
+
+// The host is taken to know all that it has been signalled.
+void HappensBefore::RingDoorbell(Peer core, const SyncRequest& signal, Cycle cycle) {
+  const Epoch epoch{threads_ - 1, signal.origin.sequence};
+  host_clock_.Raise(epoch);
+  Send(core, signal.semaphore, {signal.origin, cycle - 1, signal.count, host_clock_, epoch});
+}
+
+std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle cycle) {
+  Semaphore& semaphore = cores_[wait.origin.core - 1].semaphores[wait.semaphore];
+  VectorClock& clock = QueueOf(wait.origin.core, wait.origin.queue).clock;
+  const std::optional<SyncRequest> last = std::exchange(semaphore.last_wait, wait);
+  const bool is_ordered = !last || clock.Covers(StartOf(last->origin));
+  semaphore.signals.Wait(wait.count, StartOf(wait.origin), cycle, clock);
+  clock.Raise(StartOf(wait.origin));
+  return is_ordered ? std::nullopt : last;
+}
+
+}  // namespace tpuvp

@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_debug PUBLIC tpuvp_system PRIVATE Boost::headers)

@@ -1,0 +1,119 @@
+#include "platform/analysis/profile/overview.h"
+
+#include <fmt/core.h>
+
+#include <boost/json/value.hpp>
+#include <cmath>
+#include <utility>
+
+#include "models/arch/timing/matmul_timing.h"
+
+namespace tpuvp {
+namespace {
+
+namespace json = boost::json;
+
+constexpr size_t kMaxSpans = 8192;
+
+json::object RowData(std::string_view group, std::string_view name, std::string_view unit,
+                     const SpanList& list) {
+  json::array spans;
+  Cycle last_end = 0;
+  for (const auto& [interval, busy_cycles, region] : list.spans()) {
+    spans.insert(spans.end(), {static_cast<int64_t>(interval.start - last_end),
+                               interval.end - interval.start, busy_cycles, region});
+    last_end = interval.end;
+  }
+  return {{"group", group}, {"name", name}, {"unit", unit}, {"spans", std::move(spans)}};
+}
+
+std::string_view UnitOf(const Row& row) {
+  if (row.kind == Row::Kind::kOperations) return "operations";
+  if (row.kind == Row::Kind::kLink) return "links";
+  return InfoOf(UnitKindOf(row.index)).name;
+}
+
+json::array PathRows(const std::vector<PathStep>& path) {
+  std::map<std::string_view, SpanList> units;
+  Cycle start = 0;
+  for (const PathStep& step : path) {
+    units[NameOf(step.cause).unit].Add({start, step.end}, step.region);
+    start = step.end;
+  }
+  json::array rows;
+  for (const auto& [unit, list] : units) rows.push_back(RowData("path", unit, unit, list));
+  return rows;
+}
+
+// What one chip can do in a second. For the MXUs, in the format that the run used most.
+json::object Roofs(const RunRecord& run) {
+  Work work;
+  for (const auto& [id, region] : run.outcome.regions) work += region.work;
+  const size_t format =
+      std::max_element(work.products.begin(), work.products.end()) - work.products.begin();
+  const ChipConfig& chip = run.chip;
+  const double core_hz = 1e6 * chip.core.clock_mhz * chip.core.count;
+  const VectorConfig& vector = chip.vector;
+  return {{"format", kArrayFormatNames[format]},
+          {"mxu_ops", 2 * core_hz * chip.mxu.count *
+                          PeakMacsPerCycle(chip.mxu, static_cast<ArrayFormat>(format))},
+          {"vector_ops", core_hz * vector.lanes * vector.sublanes *
+                             (vector.alu_slots + vector.load_slots + vector.store_slots)},
+          {"hbm_bytes", 1e9 * chip.hbm.bandwidth_gb_s}};
+}
+
+}  // namespace
+
+void SpanList::Add(Interval interval, uint64_t region) {
+  Append({interval, interval.end - interval.start, region});
+  while (spans_.size() > kMaxSpans) {
+    resolution_cycles_ = std::max<Cycle>(resolution_cycles_ + resolution_cycles_ / 2, 2);
+    for (const Span& span : std::exchange(spans_, {})) Append(span);
+  }
+}
+
+void SpanList::Append(const Span& span) {
+  if (spans_.empty() || span.interval.end - spans_.back().interval.start > resolution_cycles_) {
+    spans_.push_back(span);
+    return;
+  }
+  Span& last = spans_.back();
+  if (span.busy_cycles > last.busy_cycles) last.region = span.region;
+  last.interval.end = span.interval.end;
+  last.busy_cycles += span.busy_cycles;
+}
+
+void Overview::Busy(const Row& row, Interval interval, uint64_t region) {
+  if (row.chip == chip_) rows_[row].Add(interval, region);
+}
+
+json::object Overview::PageData(const RunRecord& run, const std::vector<Series>& counters,
+                                const std::vector<PathStep>& path) const {
+  json::array rows = PathRows(path);
+  for (const auto& [row, list] : rows_) {
+    const bool names_core = run.chip.core.count > 1 && row.kind != Row::Kind::kLink;
+    rows.push_back(
+        RowData(names_core ? fmt::format("core {}", row.core) : "", row.Name(), UnitOf(row), list));
+  }
+  json::array levels;
+  for (const Series& series : counters) {
+    if (series.chip != chip_) continue;
+    json::array thousandths;
+    for (const double value : series.values) thousandths.emplace_back(std::llround(1e3 * value));
+    levels.push_back(json::object{{"name", series.name},
+                                  {"unit", series.unit},
+                                  {"window_cycles", series.window_cycles},
+                                  {"thousandths", std::move(thousandths)}});
+  }
+  json::object vector_ops;
+  for (const auto& [id, region] : run.outcome.regions) {
+    vector_ops[std::to_string(id)] = region.work.vector_ops;
+  }
+  return {{"chip", chip_},
+          {"rows", std::move(rows)},
+          {"levels", std::move(levels)},
+          {"roofs", Roofs(run)},
+          {"vector_ops", std::move(vector_ops)}};
+}
+
+}  // namespace tpuvp

@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_checks PUBLIC tpuvp_common)

@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_debug PUBLIC tpuvp_system PRIVATE tpuvp_io Boost::headers)

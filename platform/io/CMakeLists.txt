@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_io PUBLIC tpuvp_arch tpuvp_traces)

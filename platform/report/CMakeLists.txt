@@ -1,2 +1,0 @@
-tpuvp_add_library(tpuvp_report PUBLIC tpuvp_scenario tpuvp_system Boost::json)
-set_property(SOURCE report.cc PROPERTY COMPILE_DEFINITIONS TPUVP_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_scenario PUBLIC tpuvp_tensors PRIVATE tomlplusplus::tomlplusplus)

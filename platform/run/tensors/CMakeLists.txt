@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_tensors PUBLIC tpuvp_arch)

@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_scenario PUBLIC tpuvp_io PRIVATE tomlplusplus::tomlplusplus)

@@ -1,1 +1,0 @@
-tpuvp_add_library(tpuvp_waves PUBLIC tpuvp_mxu tpuvp_system tpuvp_traces PRIVATE tpuvp_io)

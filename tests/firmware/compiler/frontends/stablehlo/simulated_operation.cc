@@ -1,0 +1,107 @@
+#include "tests/firmware/compiler/frontends/stablehlo/simulated_operation.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "firmware/assembler/assembler.h"
+#include "firmware/compiler/compile.h"
+#include "firmware/compiler/frontends/stablehlo/literals.h"
+#include "firmware/compiler/frontends/stablehlo/reader.h"
+#include "firmware/compiler/frontends/stablehlo/scanner.h"
+#include "firmware/compiler/ir/graph/folding.h"
+#include "firmware/compiler/passes/lowering/lower.h"
+#include "firmware/elf/elf_reader.h"
+#include "models/arch/chip/chip_loader.h"
+#include "models/arch/chip/topology.h"
+#include "platform/analysis/checks/checker.h"
+#include "support/arithmetic.h"
+#include "tests/platform/system/rig/rig.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+std::string TypeOf(const std::string& tensor) {
+  return "tensor<" + tensor.substr(tensor.find(':') + 2) + ">";
+}
+
+std::string BytesOf(const std::string& tensor) {
+  const std::string file = "literal";
+  const std::string text =
+      fmt::format("dense<{}> : {}", tensor.substr(0, tensor.find(':')), TypeOf(tensor));
+  return stablehlo::DenseBytes(stablehlo::Scanner(text, file).ReadAtom(), GraphBuilder(file, {}));
+}
+
+// `pattern` takes each tensor's number and type.
+std::string List(const char* pattern, const Texts& tensors) {
+  Texts items;
+  for (const std::string& tensor : tensors)
+    items.push_back(fmt::format(pattern, items.size(), TypeOf(tensor)));
+  return fmt::format("{}", fmt::join(items, ", "));
+}
+
+std::string Model(const std::string& operation, const Texts& arguments, const Texts& results) {
+  const std::string body = operation.find('\n') != std::string::npos
+                               ? operation
+                               : fmt::format("%r:{} = {} : ({}) -> ({})", results.size(), operation,
+                                             List("{1}", arguments), List("{1}", results));
+  return fmt::format("func.func @main({}) {{\n{}\nreturn {} : {}\n}}", List("%{}: {}", arguments),
+                     body, List("%r#{0}", results), List("{1}", results));
+}
+
+std::string Difference(ElementType type, const std::string& got, const std::string& wanted) {
+  const ElementType word = tpuvp::BytesOf(type) == 8 ? ElementType::kU32 : type;
+  for (size_t i = 0; i < got.size() / tpuvp::BytesOf(word); ++i) {
+    const uint32_t a = LaneBitsAt(word, got, i);
+    const uint32_t b = LaneBitsAt(word, wanted, i);
+    if (a == b) continue;
+    if (!IsFloat(type)) return fmt::format("word {} is {:#x}, not {:#x}", i, a, b);
+    const auto x = BitCast<float>(a);
+    const auto y = BitCast<float>(b);
+    const bool near = std::isnan(y) ? std::isnan(x) : std::abs(x / y - 1) < 1e-5;
+    if (!near) return fmt::format("element {} is {}, not {}", i, x, y);
+  }
+  return "";
+}
+
+std::string SimulateHere(const std::string& model, const Texts& arguments, const Texts& expected) {
+  const ChipConfig chip = LoadChip("v5e", {"vmem.size_kib=512"});
+  const Topology topology({1, 1}, chip.ici);
+  const Graph graph = ReadStablehlo(model, "test.mlir", LimitsOf(chip, 1));
+  const ProgramImage program =
+      ReadElf(Assemble(CompileGraph(graph, chip, topology), "test.s"), "test.elf");
+  SystemOptions options;
+  options.make_checker = MakeChecker;
+  System system(chip, topology, program, options);
+  auto tensor = program.manifest.tensors.begin();
+  for (const std::string& argument : arguments) {
+    const std::string bytes = BytesOf(argument);
+    if (!system.Write(0, 0, tensor++->address, bytes.data(), bytes.size())) return "cannot write";
+  }
+  system.Run();
+  if (system.outcome().failure) return system.outcome().failure_message;
+  for (const std::string& result : expected) {
+    const std::string wanted = BytesOf(result);
+    std::string got(wanted.size(), 0);
+    if (!system.Read(0, 0, tensor->address, got.data(), got.size())) return "cannot read";
+    const std::string difference = Difference(tensor++->type, got, wanted);
+    if (!difference.empty()) return fmt::format("{} in {}", difference, result);
+  }
+  return "ok";
+}
+
+}  // namespace
+
+std::string Simulate(const std::string& operation, const Texts& arguments, const Texts& expected) {
+  return InChildProcess([&]() -> std::string {
+    try {
+      return SimulateHere(Model(operation, arguments, expected), arguments, expected);
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+  });
+}
+
+}  // namespace tpuvp::compiler

@@ -1,0 +1,2 @@
+tpuvp_add_tests(transformer_test tpuvp_tensors)
+add_dependencies(transformer_test tpuvp)

@@ -1,0 +1,150 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <boost/json/parse.hpp>
+
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
+
+namespace tpuvp {
+namespace {
+
+class TimedModel {
+ public:
+  // `body` defines %r from the arguments.
+  TimedModel(const std::string& arguments, const std::string& body, const std::string& result_type,
+             const std::vector<std::string>& settings = {}) {
+    const ScratchFolder folder;
+    const std::string text = fmt::format(
+        "func.func @main({0}) -> {2} {{\n{1}\nreturn %r : {2}\n}}\n", arguments, body, result_type);
+    std::vector<std::string> words = {"run", folder.Write("model.mlir", text), "--timing-only",
+                                      "--out", folder.path()};
+    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
+    const ToolResult run = RunTpuvp(words);
+    if (run.status != 0) throw std::runtime_error(run.err);
+    report_ = boost::json::parse(ContentsOf(folder.path() / "report.json"));
+  }
+
+  int64_t At(std::string_view pointer) const {
+    return report_.at_pointer(pointer).to_number<int64_t>();
+  }
+  int64_t read_bytes() const { return At("/memories/hbm/read_bytes"); }
+  int64_t written_bytes() const { return At("/memories/hbm/written_bytes"); }
+
+ private:
+  boost::json::value report_;
+};
+
+TimedModel Centred(const std::vector<std::string>& settings) {
+  return {"%x: tensor<512x1024xf32>", R"(
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<512x1024xf32>, tensor<f32>) -> tensor<512xf32>
+    %wide = stablehlo.broadcast_in_dim %sum, dims = [0] : (tensor<512xf32>) -> tensor<512x1024xf32>
+    %r = stablehlo.subtract %x, %wide : tensor<512x1024xf32>)",
+          "tensor<512x1024xf32>", settings};
+}
+
+TEST(Schedules, AReductionAndItsUserReadTheInputOnceUnlessThePolicyPartsThem) {
+  constexpr int64_t kBytes = 512 * 1024 * 4;
+  EXPECT_EQ(Centred({}).read_bytes(), kBytes);
+  const TimedModel parted = Centred({"compiler.fuse_reductions=false"});
+  EXPECT_EQ(parted.read_bytes(), 2 * kBytes);
+  EXPECT_EQ(parted.written_bytes(), kBytes);  // The sums stay in VMEM.
+}
+
+TimedModel Layer(const std::vector<std::string>& settings) {
+  return {"%x: tensor<256x512xbf16>, %w: tensor<512x2048xbf16>", R"(
+    %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<256x512xbf16>, tensor<512x2048xbf16>) -> tensor<256x2048xbf16>
+    %r = stablehlo.tanh %y : tensor<256x2048xbf16>)",
+          "tensor<256x2048xbf16>", settings};
+}
+
+TEST(Schedules, AProductStoresOnlyWhatItsEpilogueGives) {
+  // VMEM is too small to keep the product between kernels.
+  EXPECT_EQ(Layer({"vmem.size_kib=2048"}).written_bytes(), 256 * 2048 * 2);
+}
+
+TEST(Schedules, EachOfXlasPoliciesCostsTime) {
+  const int64_t unhindered = Layer({"mxu.latch_cycles=50"}).At("/cycles");
+  for (const char* policy : {"compiler.stage_operand_mib=16", "compiler.min_tiles_kib=8192",
+                             "compiler.stream_rows=16"}) {
+    EXPECT_GT(Layer({"mxu.latch_cycles=50", policy}).At("/cycles"), unhindered) << policy;
+  }
+}
+
+TEST(Schedules, ASliceOfStackedWeightsIsAView) {
+  const TimedModel model("%stack: tensor<32x128x128xbf16>, %x: tensor<8x128xbf16>, %i: tensor<i32>",
+                         R"(
+    %zero = stablehlo.constant dense<0> : tensor<i32>
+    %slice = stablehlo.dynamic_slice %stack, %i, %zero, %zero, sizes = [1, 128, 128] : (tensor<32x128x128xbf16>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<1x128x128xbf16>
+    %w = stablehlo.reshape %slice : (tensor<1x128x128xbf16>) -> tensor<128x128xbf16>
+    %r = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<8x128xbf16>, tensor<128x128xbf16>) -> tensor<8x128xbf16>)",
+                         "tensor<8x128xbf16>");
+  EXPECT_EQ(model.read_bytes(), 128 * 128 * 2 + 8 * 128 * 2 + 4);
+  EXPECT_EQ(model.written_bytes(), 8 * 128 * 2);
+}
+
+TEST(Schedules, OnlyADonatedCacheIsUpdatedInPlace) {
+  const auto written_bytes = [](const std::string& attribute) {
+    return TimedModel("%cache: tensor<4096x128xf32>" + attribute +
+                          ", %row: tensor<1x128xf32>, %i: tensor<i32>",
+                      R"(
+      %zero = stablehlo.constant dense<0> : tensor<i32>
+      %r = stablehlo.dynamic_update_slice %cache, %row, %i, %zero : (tensor<4096x128xf32>, tensor<1x128xf32>, tensor<i32>, tensor<i32>) -> tensor<4096x128xf32>)",
+                      "tensor<4096x128xf32>")
+        .written_bytes();
+  };
+  EXPECT_EQ(written_bytes(" {tf.aliasing_output = 0 : i32}"), 128 * 4);
+  EXPECT_EQ(written_bytes(""), 4097 * 128 * 4);
+}
+
+TEST(Schedules, AShortLastAxisIsNotPadded) {
+  const auto vector_cycles = [](const std::string& shape) {
+    const std::string type = "tensor<" + shape + "xf32>";
+    return TimedModel("%x: " + type, "%r = stablehlo.exponential %x : " + type, type)
+        .At("/units/vector/busy_cycles");
+  };
+  EXPECT_EQ(vector_cycles("65536x4"), vector_cycles("256x1024"));
+  EXPECT_EQ(vector_cycles("262144x1"), vector_cycles("256x1024"));
+}
+
+// Gives (1 + 2 + ... + count) x, and has all the terms in memory at once.
+std::string SumOfMultiples(int count) {
+  std::string text = "func.func @main(%x: tensor<f32>) -> tensor<f32> {\n";
+  text += "%term1 = stablehlo.optimization_barrier %x : tensor<f32>\n";
+  for (int i = 2; i <= count; ++i) {
+    text += fmt::format(
+        "%next{0} = stablehlo.add %term{1}, %x : tensor<f32>\n"
+        "%term{0} = stablehlo.optimization_barrier %next{0} : tensor<f32>\n",
+        i, i - 1);
+  }
+  std::string sum = fmt::format("%term{}", count);
+  for (int i = count - 1; i > 0; --i) {
+    text += fmt::format("%sum{0} = stablehlo.add {1}, %term{0} : tensor<f32>\n", i, sum);
+    sum = fmt::format("%sum{}", i);
+  }
+  return text + "return " + sum + " : tensor<f32>\n}\n";
+}
+
+TEST(Schedules, TensorsThatWouldOverflowVmemOnceAlignedAllGoToHbm) {
+  const auto written_bytes = [](int count) {
+    const ScratchFolder folder;
+    folder.Write("model.mlir", SumOfMultiples(count));
+    const std::string scenario = fmt::format(
+        "program = 'model.mlir'\nset.vmem.size_kib = 64\ninputs.arg0 = 1\n"
+        "expect.results.result0 = {}\n",
+        count * (count + 1) / 2);
+    const ToolResult run =
+        RunTpuvp({"run", folder.Write("sum.toml", scenario), "--out", folder.path()});
+    EXPECT_EQ(run.status, 0) << run.err;
+    return boost::json::parse(ContentsOf(folder.path() / "report.json"))
+        .at_pointer("/memories/hbm/written_bytes")
+        .to_number<int64_t>();
+  };
+  // A term has 4 bytes but takes 64, so VMEM holds at most 1,024.
+  EXPECT_EQ(written_bytes(100), 4);
+  EXPECT_GT(written_bytes(1100), 1100 * 4);
+}
+
+}  // namespace
+}  // namespace tpuvp

@@ -1,2 +1,0 @@
-tpuvp_add_tests(transformer_test tpuvp_io)
-add_dependencies(transformer_test tpuvp)

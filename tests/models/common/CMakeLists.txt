@@ -1,1 +1,0 @@
-tpuvp_add_tests(common_test tpuvp_unit_bench)

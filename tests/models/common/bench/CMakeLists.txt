@@ -1,2 +1,0 @@
-tpuvp_add_library(tpuvp_unit_bench PUBLIC tpuvp_common)
-target_compile_options(tpuvp_unit_bench PRIVATE -O0)

@@ -1,1 +1,0 @@
-tpuvp_add_tests(energy_test tpuvp_common)

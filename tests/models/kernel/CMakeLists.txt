@@ -1,0 +1,1 @@
+tpuvp_add_tests(kernel_test tpuvp_unit_bench)

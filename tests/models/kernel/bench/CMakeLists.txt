@@ -1,0 +1,2 @@
+tpuvp_add_library(tpuvp_unit_bench PUBLIC tpuvp_kernel)
+target_compile_options(tpuvp_unit_bench PRIVATE -O0)

@@ -1,0 +1,1 @@
+tpuvp_add_tests(energy_test tpuvp_kernel)

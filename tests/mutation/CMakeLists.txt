@@ -1,1 +1,0 @@
-tpuvp_add_tests(mutation_test tpuvp_run tpuvp_elf Boost::json)

@@ -1,2 +1,0 @@
-tpuvp_add_tests(faults_test tpuvp_io Boost::json)
-add_dependencies(faults_test tpuvp)

@@ -1,1 +1,0 @@
-tpuvp_add_tests(io_test tpuvp_io)

@@ -1,0 +1,1 @@
+tpuvp_add_tests(tensors_test tpuvp_tensors)

@@ -1,0 +1,386 @@
+#include <random>
+
+#include "models/arch/isa/memory_map.h"
+#include "tests/harness/files.h"
+#include "tests/harness/process.h"
+#include "tests/platform/system/embed/board.h"
+
+namespace tpuvp {
+namespace {
+
+using sc_core::SC_NS;
+using sc_core::sc_time;
+using sc_core::SC_US;
+using sc_core::wait;
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr uint16_t kBf16One = 0x3f80;
+constexpr uint16_t kBf16Three = 0x4040;
+constexpr int kDepth = 96;
+
+// Runs each as a thread, until the kernel has no events left.
+void RunHosts(const std::vector<std::function<void()>>& hosts) {
+  size_t returned = 0;
+  for (const std::function<void()>& host : hosts) {
+    sc_core::sc_spawn([&] {
+      host();
+      ++returned;
+    });
+  }
+  sc_core::sc_start();
+  EXPECT_EQ(returned, hosts.size());
+  EXPECT_EQ(sc_core::sc_get_status(), sc_core::SC_PAUSED) << "something called sc_stop";
+}
+void RunHost(const std::function<void()>& host) { RunHosts({host}); }
+
+class DeviceTest : public testing::Test {
+ protected:
+  Firmware Build(const std::filesystem::path& source, std::vector<std::string> words = {}) {
+    const std::string elf = folder_.path() / (std::to_string(++elves_) + ".elf");
+    words.insert(words.begin(), {"asm", source, "-o", elf});
+    EXPECT_EQ(RunTpuvp(words).err, "");
+    return Firmware(elf);
+  }
+
+  // The code's first line is line 1, and it exits at its end.
+  Firmware Assemble(const std::string& code) {
+    const std::string macros = SourceFolder() / "firmware/examples/macros.inc";
+    return Build(folder_.Write(
+        "test.s", ".include \"" + macros + "\"; .globl _start; _start: " + code + "\n.text; exit"));
+  }
+
+  Firmware Matmul() {
+    return Build(SourceFolder() / "firmware/examples/matmul.s",
+                 {"-DM=160", "-DN=200", "-DK=" + std::to_string(kDepth), "-DTILE_M=64",
+                  "-DTILE_K=32", "-DTILE_N=128"});
+  }
+
+  uint64_t CyclesOfRun(const Firmware& firmware, const std::string& chip) {
+    const std::string out =
+        RunTpuvp({"run", firmware.path(), "--chip", chip, "--out", folder_.path() / "out"}).out;
+    return std::stoull(out.substr(out.find(" us, ") + 5));
+  }
+
+  // Every element of a is `bf16`, and every element of b is 1.
+  static void StartMatmul(Board& board, const Firmware& matmul, uint16_t bf16) {
+    for (const FirmwareTensor& argument : matmul.arguments()) {
+      std::vector<uint16_t> values(argument.bytes / 2, argument.name == "a" ? bf16 : kBf16One);
+      EXPECT_TRUE(
+          board.Access(tlm::TLM_WRITE_COMMAND, argument.address, values.data(), argument.bytes));
+    }
+    board.Write(host::kControl, host::kStart);
+  }
+
+  // Returns the cycles.
+  static uint64_t FinishMatmul(Board& board, const Firmware& matmul, float element) {
+    EXPECT_EQ(board.AwaitInterrupt(), host::kExited) << board.device.failure_message();
+    const FirmwareTensor& c = matmul.Result("c");
+    std::vector<float> values(c.bytes / 4);
+    EXPECT_TRUE(board.Access(tlm::TLM_READ_COMMAND, c.address, values.data(), c.bytes));
+    EXPECT_EQ(std::count(values.begin(), values.end(), element), 160 * 200);
+    return board.Read(host::kCycles);
+  }
+
+  static uint64_t RunMatmul(Board& board, const Firmware& matmul) {
+    EXPECT_TRUE(board.device.Load(matmul));
+    StartMatmul(board, matmul, kBf16One);
+    return FinishMatmul(board, matmul, kDepth);
+  }
+
+  ScratchFolder folder_;
+  int elves_ = 0;
+};
+
+class AtResolution : public DeviceTest,
+                     public testing::WithParamInterface<sc_core::sc_time_unit> {};
+
+TEST_P(AtResolution, ChipsOfTwoKindsTakeTheCyclesOfRunFromAnyStart) {
+  sc_core::sc_set_time_resolution(1, GetParam());
+  const Firmware matmul = Matmul();
+  Board one("one", {"v5e"});
+  Board twin("twin", {"v5e"});
+  Board other("other", {"v3"});
+  const auto host = [&](Board& board, int start_ns, const std::string& chip) {
+    return [this, &board, &matmul, start_ns, chip] {
+      wait(start_ns, SC_NS);
+      EXPECT_EQ(RunMatmul(board, matmul), CyclesOfRun(matmul, chip));
+    };
+  };
+  RunHosts({host(one, 0, "v5e"), host(twin, 1237, "v5e"), host(other, 311, "v3")});
+  EXPECT_EQ(sc_core::sc_get_time_resolution(), sc_time(1, GetParam()));
+  EXPECT_EQ(one.device.clock_period(), sc_time(1 / 1.5, SC_NS));
+  EXPECT_EQ(other.device.core_count(), 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(, AtResolution, testing::Values(sc_core::SC_FS, sc_core::SC_PS, SC_NS));
+
+TEST_F(DeviceTest, AnIdleChipLeavesTheKernelNothingToDo) {
+  Board board("board");
+  EXPECT_TRUE(board.device.Load(Matmul()));
+  sc_core::sc_start();
+  EXPECT_EQ(sc_core::sc_time_stamp(), sc_core::SC_ZERO_TIME);
+  sc_core::sc_start(1, sc_core::SC_SEC);
+  EXPECT_FALSE(board.interrupt.read());
+  EXPECT_EQ(board.device.failure_message() + board.device.ExplainDeadlock(), "");
+  RunHost([&] { EXPECT_EQ(board.Command(host::kStart), host::kExited); });
+}
+
+TEST_F(DeviceTest, ResetAtAnyMomentLeavesNoTraceInTheNextJob) {
+  const Firmware matmul = Matmul();
+  Board board("board", {"v4"});
+  RunHost([&] {
+    const uint64_t cycles = RunMatmul(board, matmul);
+    std::mt19937 random(1);
+    for (int round = 0; round < 40; ++round) {
+      board.PulseReset();
+      StartMatmul(board, matmul, kBf16Three);
+      wait(board.device.clock_period() * static_cast<double>(random() % cycles));
+      EXPECT_EQ(board.Read(host::kStatus), host::kRunning);
+      round % 2 == 0 ? board.PulseReset() : board.Write(host::kControl, host::kReset);
+      EXPECT_EQ(board.Read(host::kStatus), 0);
+      StartMatmul(board, matmul, kBf16One);
+      EXPECT_EQ(FinishMatmul(board, matmul, kDepth), cycles);
+    }
+  });
+}
+
+TEST_F(DeviceTest, ResetStopsALoopAndFreesABusyArray) {
+  const Firmware matmul = Matmul();
+  const Firmware endless = Assemble(R"(
+      li t0, QUEUE_MXU0; la t1, long; tpu.matmul t0, t1
+      1: j 1b
+      .data; .balign 8
+      long: .tpu.matmul acc=VMEM_BASE + 0x100000, lhs=VMEM_BASE, rhs=VMEM_BASE, m=100000, k=1, n=1, acc_pitch=4, lhs_pitch=2, rhs_pitch=2, lhs_type=bf16, rhs_type=bf16)");
+  Board board("board");
+  RunHost([&] {
+    const uint64_t cycles = RunMatmul(board, matmul);
+    EXPECT_TRUE(board.device.Load(endless));
+    board.Write(host::kControl, host::kStart);
+    wait(3, SC_US);
+    EXPECT_EQ(board.Read(host::kStatus), host::kRunning) << board.device.failure_message();
+    EXPECT_EQ(RunMatmul(board, matmul), cycles);
+  });
+}
+
+TEST_F(DeviceTest, SignalsAndDoorbellsPassAndResetRestoresScalarMemory) {
+  const Firmware firmware = Assemble(R"(
+      sync tpu.signal, 0, 0xffffff0005, 6
+      sync tpu.wait, 0, 1
+      la t0, count; ld t1, 0(t0); addi t1, t1, 1; sd t1, 0(t0)
+      .data; .balign 8; count: .dword 10)");
+  const uint64_t count = firmware.AddressOf("count");
+  Board board("board");
+  EXPECT_TRUE(board.device.Load(firmware));
+  RunHost([&] {
+    board.Write(count, 41);
+    for (const uint64_t expected : {42, 43, 11}) {
+      if (expected == 11) board.PulseReset();
+      EXPECT_EQ(board.Command(host::kStart), host::kRunning | host::kHasSignal);
+      EXPECT_EQ(board.Read(host::kMailbox), host::SignalWord(0, 5, 6));
+      EXPECT_FALSE(board.TryWrite(host::kControl, host::kStart));
+      wait(1, SC_US);
+      EXPECT_FALSE(board.interrupt.read());
+      EXPECT_THAT(board.device.ExplainDeadlock(), AllOf(HasSubstr("test.s:3"), HasSubstr("wait")));
+
+      board.Write(host::kDoorbell, host::SignalWord(0, 1));
+      EXPECT_EQ(board.AwaitInterrupt(), host::kExited);
+      EXPECT_EQ(board.Read(count), expected);
+    }
+  });
+}
+
+TEST_F(DeviceTest, AFaultStopsTheChipUntilItIsReset) {
+  const Firmware matmul = Matmul();
+  const Firmware faulty = Assemble("csrr t0, core_id; 1: bnez t0, 1b\n.word 0");
+  const std::string message =
+      RunTpuvp({"run", faulty.path(), "--chip", "v4", "--out", folder_.path() / "out"}).err;
+  Board board("board", {"v4"});
+  RunHost([&] {
+    wait(5, SC_US);
+    EXPECT_TRUE(board.device.Load(faulty));
+    EXPECT_EQ(board.Command(host::kStart), host::kFailed);
+  });
+  EXPECT_THAT(board.device.failure_message(), HasSubstr("test.s:2: chip 0 core 0 scalar"));
+  EXPECT_THAT(message, HasSubstr(board.device.failure_message()));
+  RunHost([&] {
+    EXPECT_FALSE(board.TryWrite(host::kControl, host::kStart));
+    board.PulseReset();
+    EXPECT_FALSE(board.interrupt.read());
+    EXPECT_EQ(board.device.failure_message(), "");
+    EXPECT_EQ(RunMatmul(board, matmul), CyclesOfRun(matmul, "v4"));
+  });
+}
+
+TEST_F(DeviceTest, GivesOutputAndAnExitStatus) {
+  std::string output;
+  DeviceOptions options;
+  options.on_output = [&](int, int, const std::string& text) { output += text; };
+  Board board("board", options);
+  EXPECT_TRUE(board.device.Load(Assemble(R"(
+      li a0, 1; la a1, text; li a2, 2; li a7, 64; ecall
+      li a0, 7; li a7, 93; ecall
+      .data; text: .ascii "hi")")));
+  RunHost([&] { EXPECT_EQ(board.Command(host::kStart), host::kFailed); });
+  EXPECT_EQ(output, "hi");
+  EXPECT_THAT(board.device.failure_message(), HasSubstr("exit status 7"));
+}
+
+TEST_F(DeviceTest, FetchesFirmwareAndDataFromAMemoryThatWaits) {
+  const Firmware matmul = Matmul();
+  Board board("board");
+  std::copy(matmul.elf().begin(), matmul.elf().end(), &board.ram.bytes[3]);
+  std::fill_n(reinterpret_cast<uint16_t*>(&board.ram.bytes[0x40002]), 0x10000, kBf16Three);
+  RunHost([&] {
+    board.SetCopy(3, 0, matmul.elf().size());
+    EXPECT_EQ(board.Command(host::kLoad), host::kCopied);
+    for (const FirmwareTensor& argument : matmul.arguments()) {
+      board.SetCopy(0x40002, argument.address, argument.bytes);
+      EXPECT_EQ(board.Command(host::kCopyToChip), host::kCopied);
+    }
+    EXPECT_EQ(board.Command(host::kStart), host::kExited);
+    EXPECT_EQ(board.Read(host::kCycles), CyclesOfRun(matmul, "v5e"));
+    board.SetCopy(0x80000, matmul.Result("c").address, matmul.Result("c").bytes);
+    EXPECT_EQ(board.Command(host::kCopyToHost), host::kCopied);
+  });
+  const auto* c = reinterpret_cast<float*>(&board.ram.bytes[0x80000]);
+  EXPECT_EQ(std::count(c, c + 160 * 200 + 1, 9.0F * kDepth), 160 * 200);
+}
+
+TEST_F(DeviceTest, LoadsConstantsBeforeTheSimulationAndFromASmallThread) {
+  const auto with_constant = [&](const std::string& value) {
+    return Assemble("nop; .section .hbm; .dword " + value);
+  };
+  const Firmware second = with_constant("22");
+  DeviceOptions options;
+  options.external_hbm = true;
+  Board board("board", options);
+  EXPECT_TRUE(board.device.Load(with_constant("11")));
+  sc_core::sc_spawn_options small;
+  small.set_stack_size(96 << 10);
+  sc_core::sc_spawn(
+      [&] {
+        EXPECT_EQ(board.Read(kHbmBase), 11);
+        EXPECT_TRUE(board.device.Load(second));
+      },
+      "small", &small);
+  sc_core::sc_start();
+  EXPECT_EQ(board.hbm->bytes[0], 22);
+}
+
+TEST_F(DeviceTest, TimingOnlyTakesTheSameCyclesAndLeavesYourHbmAlone) {
+  const Firmware matmul = Matmul();
+  DeviceOptions options;
+  options.external_hbm = options.timing_only = true;
+  Board board("board", options);
+  board.hbm->bytes.clear();
+  EXPECT_TRUE(board.device.Load(matmul));
+  RunHost([&] {
+    StartMatmul(board, matmul, kBf16One);
+    EXPECT_EQ(FinishMatmul(board, matmul, 0), CyclesOfRun(matmul, "v5e"));
+  });
+}
+
+TEST_F(DeviceTest, ACopyGoesAtThePaceOfTheLinkOrOfTheMemory) {
+  Board board("board", {"v5e",
+                        {"core.clock_mhz=1000", "host_link.bandwidth_gb_s=8",
+                         "host_link.packet_payload_bytes=256", "host_link.packet_header_bytes=32",
+                         "host_link.latency_ns=700"}});
+  RunHost([&] {
+    board.SetCopy(0, kHbmBase, 10 * 4096);
+    // A burst takes (4096 + 16 * 32) / 8 = 576 ns on the link.
+    for (const auto& [memory_ns, burst_ns] : {std::pair(50, 576), std::pair(900, 900)}) {
+      board.ram.latency = sc_time(memory_ns, SC_NS);
+      const sc_time start = sc_core::sc_time_stamp();
+      board.Command(host::kCopyToChip);
+      EXPECT_EQ(sc_core::sc_time_stamp() - start, sc_time(1 + 10 * burst_ns + 700, SC_NS));
+    }
+  });
+}
+
+TEST_F(DeviceTest, ResetAbandonsTransactionsThatMemoriesStillHold) {
+  const Firmware matmul = Matmul();
+  DeviceOptions options;
+  options.external_hbm = true;
+  Board board("board", options);
+  board.ram.bytes[0] = 1;
+  board.ram.latency = sc_time(30, SC_US);
+  RunHost([&] {
+    const uint64_t cycles = RunMatmul(board, matmul);
+    // Reads that come back in the middle of the next job would spoil its tiles.
+    board.hbm->latency = sc_time(4, SC_US);
+    StartMatmul(board, matmul, kBf16Three);
+    board.SetCopy(0, 0x80000, 8);
+    board.Write(host::kControl, host::kCopyToChip);
+    wait(3, SC_US);
+    EXPECT_GT(board.hbm->open_transactions, 0);
+    EXPECT_EQ(board.ram.open_transactions, 1);
+    board.PulseReset();
+    board.hbm->latency = sc_time(50, SC_NS);
+    StartMatmul(board, matmul, kBf16One);
+    EXPECT_EQ(FinishMatmul(board, matmul, kDepth), cycles);
+    wait(40, SC_US);
+    EXPECT_EQ(board.Read(0x80000), 0);
+    EXPECT_EQ(board.Read(host::kStatus), 0);
+  });
+}
+
+TEST_F(DeviceTest, WhatTheHostGetsWrongIsAStatusAndAMessage) {
+  const Firmware matmul = Matmul();
+  const Firmware large = Assemble("nop; .section .hbm.bss; .zero 3 << 20");
+  DeviceOptions options{"v5e", {"hbm.size_mib=2"}};
+  options.external_hbm = true;
+  Board board("board", options);
+  const auto expect_failure = [&](uint64_t command, const std::string& cause) {
+    EXPECT_EQ(board.Command(command), host::kFailed);
+    EXPECT_THAT(board.device.failure_message(), HasSubstr(cause));
+    board.PulseReset();
+  };
+  RunHost([&] {
+    expect_failure(host::kStart, "no firmware");
+    board.SetCopy(64, 0, 100);
+    expect_failure(host::kLoad, "the ELF at 0x40: ");
+    board.SetCopy(0, 0, ~uint64_t{0});
+    expect_failure(host::kLoad, "is longer than");
+    board.SetCopy(1 << 20, kHbmBase, 8);
+    expect_failure(host::kCopyToChip, "answered TLM_ADDRESS_ERROR_RESPONSE at 0x100000");
+    board.SetCopy(0, kCmemBase, 8);
+    expect_failure(host::kCopyToHost, "no memory of the chip has 8 bytes at 0x100000000");
+    EXPECT_TRUE(board.device.Load(matmul));
+    board.hbm->bytes.resize(100);
+    expect_failure(host::kStart, "TLM_ADDRESS_ERROR_RESPONSE");
+    EXPECT_FALSE(board.device.Load(large));
+    EXPECT_THAT(board.device.failure_message(), HasSubstr("the program is too large"));
+  });
+  EXPECT_THROW(matmul.Argument("c"), std::runtime_error);
+  EXPECT_THROW(Firmware(folder_.Write("text.elf", "text")), std::runtime_error);
+}
+
+TEST_F(DeviceTest, RefusesWhatThePortDoesNotSupport) {
+  Board board("board");
+  RunHost([&] {
+    uint64_t word = 0;
+    for (const uint64_t address : {kHbmBase - 4, kCmemBase, host::kCoreWindowBytes, host::kControl,
+                                   host::kStatus + 4, host::kCopyBytes + 8}) {
+      EXPECT_FALSE(board.Access(tlm::TLM_READ_COMMAND, address, &word, 8)) << address;
+    }
+    EXPECT_FALSE(board.Access(tlm::TLM_READ_COMMAND, host::kStatus, &word, 4));
+    EXPECT_FALSE(board.TryWrite(host::kControl, 99));
+    EXPECT_FALSE(board.TryWrite(host::kDoorbell, host::SignalWord(1, 1)));
+    EXPECT_FALSE(board.TryWrite(host::kDoorbell, host::SignalWord(0, 0)));
+
+    tlm::tlm_generic_payload streaming;
+    Board::Fill(streaming, tlm::TLM_READ_COMMAND, kHbmBase, &word, 8);
+    streaming.set_streaming_width(4);
+    EXPECT_EQ(board.Send(streaming), tlm::TLM_BURST_ERROR_RESPONSE);
+    tlm::tlm_generic_payload masked;
+    Board::Fill(masked, tlm::TLM_READ_COMMAND, kHbmBase, &word, 8);
+    unsigned char enable = TLM_BYTE_ENABLED;
+    masked.set_byte_enable_ptr(&enable);
+    masked.set_byte_enable_length(1);
+    EXPECT_EQ(board.Send(masked), tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+  });
+}
+
+}  // namespace
+}  // namespace tpuvp

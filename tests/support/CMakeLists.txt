@@ -1,4 +1,0 @@
-tpuvp_add_library(tpuvp_test_support PUBLIC tpuvp_base GTest::gmock GTest::gtest PkgConfig::systemc)
-target_compile_options(tpuvp_test_support PRIVATE -O0)
-set_property(SOURCE files.cc PROPERTY COMPILE_DEFINITIONS
-             TPUVP_SOURCE_DIR="${PROJECT_SOURCE_DIR}" TPUVP_BUILD_DIR="${PROJECT_BINARY_DIR}")
