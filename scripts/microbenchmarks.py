@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Runs the copy and link microbenchmarks for each row of tables of measurements, and prints the
-errors. docs/generations.md describes the tables."""
+errors. docs/studies/accuracy.md describes the tables."""
 
 import argparse
 import csv

@@ -21,8 +21,8 @@ struct AssemblyLimits {
   std::function<bool(const std::string& path)> may_read;
 };
 
-// Assembles and links GNU-syntax source (docs/assembly.md), and gives the bytes of an ELF.
-// `file_name` is what errors and the line table call it; .include and .incbin look beside it.
+// Assembles and links GNU-syntax source (docs/reference/assembly.md), and gives the bytes of an
+// ELF. `file_name` is what errors and the line table call it; .include and .incbin look beside it.
 // Throws InputError.
 std::string Assemble(std::string_view source, const std::string& file_name,
                      const Defines& defines = {}, const AssemblyLimits& limits = {});

@@ -19,7 +19,7 @@ namespace tpuvp {
 
 struct Occasion;
 
-// The DMA queues of one core. docs/memory.md gives their timing.
+// The DMA queues of one core. docs/internals/timing.md gives their timing.
 class DmaEngine final : public QueueUnit {
  public:
   MemoryLink scalar_memory{"scalar_memory"};

@@ -19,7 +19,8 @@ namespace tpuvp {
 
 class LinkFaults;
 
-// A chip's router and the sending ends of its links. docs/network.md describes the network.
+// A chip's router and the sending ends of its links. docs/internals/network.md describes the
+// network.
 class Router : public Block {
  public:
   // Bind each of these to every core, in order.

@@ -9,7 +9,8 @@
 
 #include "models/kernel/cycle.h"
 
-// The hardware faults of a run, and what became of them (docs/faults.md). All of it is plain data.
+// The hardware faults of a run, and what became of them (docs/reference/faults.md). All of it is
+// plain data.
 
 namespace tpuvp {
 

@@ -6,8 +6,8 @@
 
 namespace tpuvp {
 
-// Computes a valid matmul command in place, as docs/numerics.md defines it. `vmem` is the byte at
-// kVmemBase. The result has the same bits on every host.
+// Computes a valid matmul command in place, as docs/reference/numerics.md defines it. `vmem` is the
+// byte at kVmemBase. The result has the same bits on every host.
 void Multiply(const MatmulDescriptor& matmul, uint8_t* vmem);
 
 }  // namespace tpuvp

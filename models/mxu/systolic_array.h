@@ -41,7 +41,8 @@ class ArrayListener {
 };
 
 // A register-level model of the weight-stationary array, stepped a cycle at a time. It knows the
-// chip's keys but not the formulas of matmul_timing.h, and so checks them. See docs/wavefront.md.
+// chip's keys but not the formulas of matmul_timing.h, and so checks them. See
+// docs/guide/read_a_waveform.md.
 class SystolicArray {
  public:
   // Multipliers in each cell: one for each row that can enter in a cycle.

@@ -9,7 +9,7 @@
 
 // The vector unit's transcendentals. They use only operations that IEEE 754 rounds exactly, so they
 // give the same bits on every host, and all but Sin and Cos are branch-free, so that loops over
-// them vectorise. docs/numerics.md has their errors.
+// them vectorise. docs/reference/numerics.md has their errors.
 
 #define TPUVP_ALWAYS_INLINE [[gnu::always_inline]] inline
 

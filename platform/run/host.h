@@ -12,8 +12,8 @@
 namespace tpuvp {
 
 // Serves a queue of requests to a resident program, through a ring of slots in the chips' memory
-// (docs/scenarios.md). The tensors that it sends and receives have a slot for each index of their
-// first axis; on the host's side they have a request for each.
+// (docs/reference/scenarios.md). The tensors that it sends and receives have a slot for each index
+// of their first axis; on the host's side they have a request for each.
 class Host {
  public:
   // Throws InputError if the plan does not suit the program.

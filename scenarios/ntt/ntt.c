@@ -1,4 +1,4 @@
-// Exact number-theoretic transforms as products of bytes; docs/ntt.md has the method. An index is
+// Exact number-theoretic transforms as products of bytes; see docs/studies/ntt.md. An index is
 // three digits (a, b, c). Each stage transforms the innermost digit and moves it to the outside:
 //   x[a][b][c] -> [c][b][a] -> [ka][c][b] -> [kb][ka][c] -> y[kc][kb][ka]
 

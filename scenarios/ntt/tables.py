@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/ntt.md from runs' reports. Usage: tables.py TPUVP [RUN OPTION]..."""
+"""Prints the tables of docs/studies/ntt.md from runs' reports.
+Usage: tables.py TPUVP [RUN OPTION]..."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""The manual's links lead somewhere, and its commands do what it shows (docs/testing.md)."""
+"""The manual's links work, and its commands do what it shows (docs/internals/testing.md)."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support import SOURCE, TPUVP, ScratchTest
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 ELLIPSIS = re.compile(r"(?<![.#])\.{3}(?!\.)")
 

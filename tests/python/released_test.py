@@ -1,4 +1,5 @@
-"""What was stored with a release, or written against it, still works (docs/compatibility.md)."""
+"""What was stored with a release, or written against it, still works
+(docs/reference/compatibility.md)."""
 
 import json
 import re

@@ -7,7 +7,7 @@
 
 #include "models/arch/chip/tables/mxu.h"
 
-// The integer multipliers and adders that an array's cells can have. See docs/approximate.md.
+// The integer multipliers and adders that an array's cells can have. See docs/studies/rtl.md.
 
 namespace tpuvp {
 

@@ -39,7 +39,7 @@ class MxuDesign {
   virtual MxuCosts Costs(const MxuConfig& mxu, const EnergyConfig& energy) const = 0;
 
   // Computes such a command in place, or gives false to leave it to the arithmetic of
-  // docs/numerics.md. `vmem` is the byte at kVmemBase.
+  // docs/reference/numerics.md. `vmem` is the byte at kVmemBase.
   virtual bool Multiply(const MxuConfig& /*mxu*/, const MatmulDescriptor& /*matmul*/,
                         uint8_t* /*vmem*/) const {
     return false;

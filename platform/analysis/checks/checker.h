@@ -15,7 +15,8 @@
 
 namespace tpuvp {
 
-// Finds races, reads of memory never written, and what is left over at exit (docs/checks.md).
+// Finds races, reads of memory never written, and what is left over at exit
+// (docs/guide/debug_firmware.md).
 class Checker final : public RunCheck {
  public:
   // All three must outlive the checker.

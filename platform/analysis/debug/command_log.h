@@ -18,8 +18,8 @@
 namespace tpuvp {
 
 // Writes a line for each queue entry, and perhaps each instruction, in an order that depends only
-// on the simulated program (docs/debugging.md). It keeps only what is unfinished or ahead of the
-// kernel.
+// on the simulated program (docs/guide/debug_firmware.md). It keeps only what is unfinished or
+// ahead of the kernel.
 class CommandLog : public Observer {
  public:
   CommandLog(const ProgramImage& program, const ChipConfig& chip, bool with_instructions);

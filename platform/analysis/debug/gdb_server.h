@@ -13,8 +13,8 @@
 
 namespace tpuvp {
 
-// Runs a system under GDB (docs/debugging.md). It waits for a client before the first instruction.
-// When a client leaves, the run goes on, and another may connect.
+// Runs a system under GDB (docs/guide/debug_firmware.md). It waits for a client before the first
+// instruction. When a client leaves, the run goes on, and another may connect.
 class GdbServer {
  public:
   // Listens on loopback; port 0 takes any free one. Throws InputError if the port cannot be had.

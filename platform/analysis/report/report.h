@@ -10,7 +10,7 @@ namespace tpuvp {
 
 inline constexpr int kReportSchema = 1;
 
-// What report.json holds (docs/report.md), but for the verdicts of a scenario.
+// What report.json holds (docs/reference/report.md), but for the verdicts of a scenario.
 boost::json::object MakeReport(const RunRecord& run);
 
 Verdict Judge(const ReportBound& bound, const boost::json::object& report);

@@ -6,7 +6,8 @@
 
 namespace tpuvp {
 
-// What the user asked of a waveform, as typed. docs/waveforms.md gives the syntax of each.
+// What the user asked of a waveform, as typed. docs/guide/read_a_waveform.md gives the syntax of
+// each.
 struct WaveOptions {
   bool vcd = false;
   bool fst = false;

@@ -48,8 +48,8 @@ struct HostPlan {
   double interval_ns = 0;
 };
 
-// Everything that decides what a run computes (docs/scenarios.md). A bare program is a scenario
-// with only its program.
+// Everything that decides what a run computes (docs/reference/scenarios.md). A bare program is a
+// scenario with only its program.
 struct Scenario {
   std::string description;
   std::string program;

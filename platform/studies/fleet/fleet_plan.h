@@ -52,7 +52,7 @@ struct JobPlan {
   double ideal_step_s = 0;
 };
 
-// One case of a fleet file (docs/fleet.md).
+// One case of a fleet file (docs/studies/fleet.md).
 struct FleetPlan {
   double days = 0;
   uint64_t seed = 0;

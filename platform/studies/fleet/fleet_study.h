@@ -8,7 +8,7 @@
 namespace tpuvp::fleet {
 
 // Times each job's program, simulates every case, and returns what fleet.json holds
-// (docs/fleet.md). Throws InputError or ProgramFailure.
+// (docs/studies/fleet.md). Throws InputError or ProgramFailure.
 boost::json::object StudyFleet(const FleetFile& file, const Runner& runner);
 
 std::string FleetSummary(const boost::json::object& report);

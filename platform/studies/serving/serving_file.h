@@ -10,7 +10,7 @@
 
 namespace tpuvp::serving {
 
-// One case of a serving file (docs/serving.md).
+// One case of a serving file (docs/studies/serving.md).
 struct ServingCase {
   std::string trace;  // Empty if the file names none.
   double speedup = 1;

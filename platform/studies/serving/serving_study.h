@@ -9,8 +9,8 @@
 
 namespace tpuvp::serving {
 
-// Replays every case, and returns what serving.json holds (docs/serving.md). `write_csv` gets the
-// text of requests.csv piece by piece. Throws InputError or ProgramFailure.
+// Replays every case, and returns what serving.json holds (docs/studies/serving.md). `write_csv`
+// gets the text of requests.csv piece by piece. Throws InputError or ProgramFailure.
 boost::json::object StudyServing(const ServingFile& file, const Runner& runner,
                                  const std::function<void(std::string_view)>& write_csv);
 

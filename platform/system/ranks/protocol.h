@@ -7,7 +7,8 @@
 #include "platform/system/pod.h"
 #include "traces/wave_signal.h"
 
-// What the first rank asks of the others, which say nothing unasked (docs/mpi.md).
+// What the first rank asks of the others, which say nothing unasked
+// (docs/internals/architecture.md).
 
 namespace tpuvp {
 

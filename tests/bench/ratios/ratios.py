@@ -1,5 +1,5 @@
 """Prints tpuvp's host time against OpenBLAS and QEMU, and how it scales, as the tables of
-docs/performance.md. The exit status is 1 if a limit is missed, and 2 if a case cannot run."""
+docs/studies/performance.md. Exits 1 if a limit is missed, and 2 if a case cannot run."""
 
 import argparse
 import contextlib

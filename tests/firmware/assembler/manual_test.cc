@@ -1,4 +1,5 @@
-// The tables of docs/isa.md come from models/arch. With TPUVP_UPDATE_DOCS set, this rewrites them.
+// The tables of docs/reference/isa.md come from models/arch. With TPUVP_UPDATE_DOCS set, this
+// rewrites them.
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -117,7 +118,7 @@ void Replace(std::string& page, std::string_view name, const std::string& table)
 }
 
 TEST(IsaManual, MatchesTheTables) {
-  const auto path = SourceFolder() / "docs/isa.md";
+  const auto path = SourceFolder() / "docs/reference/isa.md";
   std::string page = ContentsOf(path);
   Replace(page, "memories", MemoryTable());
   Replace(page, "constants", ConstantTable());

@@ -217,8 +217,8 @@ TEST_F(Sdk, KernelsRunOnOtherArrays) {
 
 TEST_F(Sdk, TheManualsExamplesRun) {
   for (const std::filesystem::path& program :
-       {folder_.Write("a.s", CodeBlocks("assembly.md", "asm").at(0)),
-        folder_.Write("a.c", CodeBlocks("sdk.md", "c").at(0))}) {
+       {folder_.Write("a.s", CodeBlocks("reference/assembly.md", "asm").at(0)),
+        folder_.Write("a.c", CodeBlocks("reference/sdk.md", "c").at(0))}) {
     const ToolResult run = Run(program);
     EXPECT_EQ(run.status, 0) << run.err;
   }
@@ -230,7 +230,7 @@ TEST_F(Sdk, TheTutorialQuotesItsScenarios) {
        std::filesystem::directory_iterator(SourceFolder() / "scenarios/tutorial")) {
     sources += ContentsOf(file);
   }
-  const std::vector<std::string> blocks = CodeBlocks("tutorial.md", "c");
+  const std::vector<std::string> blocks = CodeBlocks("guide/write_firmware.md", "c");
   EXPECT_GE(blocks.size(), 4);
   for (const std::string& block : blocks) EXPECT_THAT(sources, HasSubstr(block));
 }

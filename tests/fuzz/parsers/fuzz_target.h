@@ -7,7 +7,7 @@
 
 namespace tpuvp {
 
-// One parser, as a fuzzer sees it (docs/testing.md).
+// One parser, as a fuzzer sees it (docs/internals/testing.md).
 class FuzzTarget {
  public:
   using Texts = std::vector<std::string>;

@@ -86,7 +86,7 @@ struct Function {
   double max_ulp;
 };
 
-// The bounds are those of docs/numerics.md.
+// The bounds are those of docs/reference/numerics.md.
 constexpr Function kFunctions[] = {
     {"v.sqrt", std::sqrt, 0.5}, {"v.rsqrt", [](double x) { return 1 / std::sqrt(x); }, 1.5},
     {"v.exp", std::exp, 1.5},   {"v.expm1", std::expm1, 2},

@@ -78,8 +78,8 @@ const Rule& RuleFor(std::string_view name, const GraphBuilder& builder) {
   for (const Refusal& refusal : kRefusals) {
     if (refusal.name == bare) builder.Fail("not supported; " + std::string(refusal.advice));
   }
-  builder.Fail(
-      fmt::format("{} is not supported; docs/operations.md lists the operations that are", name));
+  builder.Fail(fmt::format(
+      "{} is not supported; docs/reference/operations.md lists the operations that are", name));
 }
 
 void RequireCount(const Call& call, const char* what, size_t found, const Count& count) {

@@ -27,7 +27,7 @@ struct LayerKind {
   std::vector<double> frequencies;
 };
 
-// A decoder-only transformer. docs/transformers.md says what each feature computes.
+// A decoder-only transformer. docs/reference/transformers.md says what each feature computes.
 struct Description {
   std::string file;
   int64_t width = 0;

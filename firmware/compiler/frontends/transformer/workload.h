@@ -11,7 +11,7 @@ namespace tpuvp::compiler::transformer {
 
 enum class Phase : uint8_t { kPrefill, kDecode, kLora };
 
-// What to do with a transformer. docs/transformers.md describes each field's define.
+// What to do with a transformer. docs/reference/transformers.md describes each field's define.
 struct Workload {
   Phase phase = Phase::kPrefill;
   ElementType element = ElementType::kBf16;

@@ -8,7 +8,7 @@
 
 namespace tpuvp::compiler {
 
-// Lowers the collectives of one program. docs/collectives.md describes the algorithms.
+// Lowers the collectives of one program. docs/internals/network.md describes the algorithms.
 class CollectiveLowering {
  public:
   CollectiveLowering(Emitter& emitter, const ChipConfig& chip, const Topology& topology);

@@ -25,7 +25,7 @@ struct MatmulDescriptor {
   uint32_t lhs_group_rows;
   int32_t lhs_group_pitch;
   // Both of one ArrayFormat: bf16 and f32; the fp8 types; i8, u8, i16 and u16; or i4 and u4.
-  // A design may take i32 and u32 too (docs/ntt.md).
+  // A design may take i32 and u32 too (docs/studies/ntt.md).
   ElementType lhs_type;
   ElementType rhs_type;
   uint8_t accumulate;

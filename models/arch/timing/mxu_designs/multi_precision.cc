@@ -1,5 +1,5 @@
 // A weight-stationary array of byte multipliers, above one more row that shifts and adds their sums
-// into 64 bits. So an operand can have 32 bits: see docs/ntt.md.
+// into 64 bits. So an operand can have 32 bits: see docs/studies/ntt.md.
 
 #include <cstring>
 

@@ -6,7 +6,7 @@
 namespace tpuvp {
 
 // An instance of a Verilated tpuvp_array, as both tpuvp and the array's own library see it.
-// docs/rtl.md describes the ports.
+// docs/studies/rtl.md describes the ports.
 class ClockedArray {
  public:
   // The storage of a wide port, lowest byte first.

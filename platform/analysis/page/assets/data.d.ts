@@ -1,4 +1,4 @@
-// The data inside the page. docs/report.md describes `report`.
+// The data inside the page. docs/reference/report.md describes `report`.
 
 declare const Chart: typeof import('chart.js').Chart;
 
@@ -78,7 +78,7 @@ interface PageData {
   vector_ops: Amounts;
 }
 
-// The data inside a sweep's page. docs/sweeps.md describes the figures.
+// The data inside a sweep's page. docs/guide/explore_a_design.md describes the figures.
 interface SweepPoint {
   values: string[];
   error: string;

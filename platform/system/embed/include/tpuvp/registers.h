@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// The address map of a Device's host port, which embedding.md describes. It needs no SystemC.
+// The address map of a Device's host port, as in docs/guide/embed_a_chip.md. It needs no SystemC.
 
 namespace tpuvp::host {
 
