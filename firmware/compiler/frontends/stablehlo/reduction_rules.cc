@@ -6,6 +6,7 @@
 #include "firmware/compiler/frontends/stablehlo/rules.h"
 #include "firmware/compiler/frontends/tensor/contraction.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
+#include "firmware/compiler/frontends/tensor/convolution.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
 
 namespace tpuvp::compiler::stablehlo {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
+#include "firmware/compiler/frontends/tensor/factors.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
 
 namespace tpuvp::compiler {
@@ -10,21 +8,7 @@ namespace tpuvp::compiler {
 // On the MXUs where they have the operands' types, otherwise on the vector unit.
 Tensor DotGeneral(const Tensor& lhs, const Tensor& rhs, const op::Dot& dot, ElementType result);
 
-// NHWC by HWIO, for example, has `input` and `output` {0, 1, 2, 3} and `kernel` {0, 1, 2, 3}.
-struct Convolution {
-  // The batch dimension, the spatial ones, and the feature dimension.
-  Dimensions input;
-  Dimensions output;
-  // The spatial dimensions, the input feature dimension, and the output feature dimension.
-  Dimensions kernel;
-  // One for each spatial dimension. The kernel gives their sizes.
-  std::vector<Window> windows;
-  int64_t feature_groups = 1;
-  int64_t batch_groups = 1;
-  int f32_passes = 1;
-};
-
-Tensor Convolve(const Tensor& input, const Tensor& kernel, const Convolution& convolution,
-                ElementType result);
+// The same, of operands that already have the types to multiply in.
+Tensor Contract(const Factors& factors, const op::Dot& dot, ElementType result);
 
 }  // namespace tpuvp::compiler
