@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Runs the scenarios of scenarios/cim on v4i and on each compute-in-memory design, and prints the
-table of docs/studies/mxu_designs.md."""
+figures behind docs/studies/mxu_designs.md."""
 
 import argparse
 import json

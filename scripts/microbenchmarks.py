@@ -1,6 +1,18 @@
 #!/usr/bin/env python3
 """Runs the copy and link microbenchmarks for each row of tables of measurements, and prints the
-errors. docs/studies/accuracy.md describes the tables."""
+errors that docs/studies/accuracy.md quotes. A table has one of three sets of columns.
+
+Copies: chip, path, sending_cores, dmas_in_flight, and the line fixed_cycles + cycles_per_kib, which
+is tried from min_bytes to max_bytes in steps of 4x. A path is like hbm_to_vmem, or starts with
+core_to_core, ici_1hop or ici_2hop. Those three may be duplex, and answer with a signal unless they
+end in pingpong.
+
+Exchanges: chip, op, pattern, bytes, cycles. A pattern is ring, bidirectional_ring, offsets round
+the square such as "1 3 2" or, with the op flows, pairs such as "0>3 1>3". The op barrier sends
+nothing.
+
+HBM copies: chip, bytes, latency_us. The time includes the launch, and every core copies that much.
+"""
 
 import argparse
 import csv
@@ -151,7 +163,8 @@ def print_table(table: Path, comparisons: list[Comparison], every_case: bool) ->
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tables", type=Path, nargs="+", metavar="TABLE.csv")
     parser.add_argument("--tpuvp", type=Path, default=ROOT / "build/tpuvp")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/studies/ntt.md from runs' reports.
+"""Prints the tables behind docs/studies/ntt.md from runs' reports.
 Usage: tables.py TPUVP [RUN OPTION]..."""
 
 import json

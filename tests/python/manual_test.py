@@ -11,9 +11,14 @@ from pathlib import Path
 
 from support import SOURCE, TPUVP, ScratchTest
 
+INDEX = SOURCE / "docs/README.md"
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/**/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 ELLIPSIS = re.compile(r"(?<![.#])\.{3}(?!\.)")
+
+
+def name_of(page: Path) -> str:
+    return str(page.relative_to(SOURCE).with_suffix(""))
 
 
 def prose_of(page: Path) -> str:
@@ -64,16 +69,16 @@ class LinksTest(unittest.TestCase):
             for link in links_of(page):
                 if "://" in link:
                     continue
-                with self.subTest(page=page.name, link=link):
+                with self.subTest(page=name_of(page), link=link):
                     path, _, anchor = link.partition("#")
                     target = page.parent / path if path else page
                     self.assertTrue(target.exists())
                     if anchor:
                         self.assertIn(anchor, anchors_of(target))
 
-    def test_the_readme_lists_every_page(self) -> None:
-        listed = {SOURCE / link for link in links_of(PAGES[0])}
-        self.assertEqual([page.name for page in PAGES[1:] if page not in listed], [])
+    def test_the_index_lists_every_page(self) -> None:
+        listed = {INDEX, *(INDEX.parent / link for link in links_of(INDEX))}
+        self.assertEqual([name_of(page) for page in PAGES[1:] if page not in listed], [])
 
 
 class CommandsTest(ScratchTest):
@@ -86,8 +91,8 @@ class CommandsTest(ScratchTest):
         for page in PAGES:
             steps = list(commands_of(page))
             if steps:
-                with self.subTest(page=page.name):
-                    self.run_steps(steps, self.copy_of_tree(page.stem))
+                with self.subTest(page=name_of(page)):
+                    self.run_steps(steps, self.copy_of_tree(name_of(page)))
 
     def test_every_field_of_a_report_is_defined(self) -> None:
         manual = " ".join(re.findall(r"`[^`\n]*`", "\n".join(map(prose_of, PAGES))))
