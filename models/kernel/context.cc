@@ -38,6 +38,7 @@ ArithmeticError& ArithmeticError::operator+=(const ArithmeticError& other) {
 
 Work& Work::operator+=(const Work& other) {
   macs += other.macs;
+  mxu_macs += other.mxu_macs;
   padded_macs += other.padded_macs;
   for (size_t format = 0; format < kArrayFormats; ++format)
     products[format] += other.products[format];

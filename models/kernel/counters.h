@@ -26,7 +26,8 @@ struct ArithmeticError {
 
 // What commands did, in the terms that time and energy are reported in.
 struct Work {
-  uint64_t macs = 0;         // Useful ones, with f32 passes counted once.
+  uint64_t macs = 0;         // Useful ones on any unit, with f32 passes counted once.
+  uint64_t mxu_macs = 0;     // Those of them that MXUs did.
   uint64_t padded_macs = 0;  // All that the array performed, useful or not.
   // The multiplications that those took, by ArrayFormat: every pass of a wide type counts.
   std::array<uint64_t, kArrayFormats> products{};

@@ -18,7 +18,7 @@ Work WorkOf(const MatmulDescriptor& matmul, const MatmulTiming& timing) {
   if (IsEmpty(matmul)) return work;
   const auto bytes_of = [](const StoredMatrix& matrix) { return matrix.rows * matrix.row_bytes; };
   const int64_t acc_bytes = bytes_of(AccOf(matmul));
-  work.macs = uint64_t{matmul.m} * matmul.k * matmul.n;
+  work.macs = work.mxu_macs = uint64_t{matmul.m} * matmul.k * matmul.n;
   work.padded_macs = timing.padded_macs;
   work.products[IndexOf(FormatOf(matmul))] = timing.products;
   work.array_written_bytes = timing.written_bytes;

@@ -63,6 +63,7 @@ TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
   TPUVP_CASE("v.add") return a + b;
   TPUVP_CASE("v.sub") return a - b;
   TPUVP_CASE("v.mul") return a * b;
+  TPUVP_CASE("v.mul.mac") return a * b;
   TPUVP_CASE("v.mulh") return static_cast<uint32_t>(int64_t{signed_a} * signed_b >> 32);
   TPUVP_CASE("v.mulhu") return static_cast<uint32_t>(uint64_t{a} * b >> 32);
   TPUVP_CASE("v.div") return Quotient(signed_a, signed_b);
@@ -93,6 +94,7 @@ TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
   TPUVP_CASE("v.fadd") return Result(x + y);
   TPUVP_CASE("v.fsub") return Result(x - y);
   TPUVP_CASE("v.fmul") return Result(x * y);
+  TPUVP_CASE("v.fmul.mac") return Result(x * y);
   TPUVP_CASE("v.fdiv") return Result(x / y);
   TPUVP_CASE("v.frem") return Result(std::fmod(x, y));  // Exact, so the same in every libm.
   TPUVP_CASE("v.fmin") return Minimum(a, b);

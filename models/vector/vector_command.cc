@@ -197,6 +197,7 @@ VectorWork MeasureVectorCommand(const VectorConfig& unit, const VectorCommand& c
       continue;
     }
     work.lane_ops += reach->positions;
+    if (CountsMacs(in.code)) work.macs += reach->positions;
     if (!IsAccess(op.form)) continue;
     CheckBounds(command, in, op.form, *reach, vmem_bytes);
     (op.slot == VectorSlot::kLoad ? work.bytes_read : work.bytes_written) +=

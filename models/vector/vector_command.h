@@ -22,6 +22,7 @@ struct VectorCommand {
 // What a command does, counting only active lanes.
 struct VectorWork {
   uint64_t lane_ops = 0;
+  uint64_t macs = 0;
   uint64_t bytes_read = 0;
   uint64_t bytes_written = 0;
 };

@@ -16,6 +16,7 @@ Cycle VectorUnit::Start(Command& command, Cycle now) {
   DecodeVectorCommand(command.descriptor.data(), *command.program, decoded_);
   const VectorWork work = MeasureVectorCommand(config_, decoded_, vmem_bytes_);
   command.work.vector_ops = work.lane_ops;
+  command.work.macs = work.macs;
   command.work.AddRead(MemorySpace::kVmem, work.bytes_read);
   command.work.AddWrite(MemorySpace::kVmem, work.bytes_written);
 

@@ -83,6 +83,7 @@ inline constexpr VectorOpInfo kRows[] = {
     {0x2a, "v.max", F::kBinary, S::kAlu, 1, "Maximum, signed"},
     {0x2b, "v.minu", F::kBinary, S::kAlu, 1, "Minimum, unsigned"},
     {0x2c, "v.maxu", F::kBinary, S::kAlu, 1, "Maximum, unsigned"},
+    {0x2d, "v.mul.mac", F::kBinary, S::kAlu, 2, "As v.mul, and each active lane counts in the report's macs"},
     {0x30, "v.and", F::kBinary, S::kAlu, 1, "Bitwise and"},
     {0x31, "v.or", F::kBinary, S::kAlu, 1, "Bitwise or"},
     {0x32, "v.xor", F::kBinary, S::kAlu, 1, "Bitwise exclusive or"},
@@ -105,6 +106,7 @@ inline constexpr VectorOpInfo kRows[] = {
     {0x44, "v.frem", F::kBinary, S::kAlu, 24, "Exact remainder with the sign of a, as C's fmod"},
     {0x45, "v.fmin", F::kBinary, S::kAlu, 1, "Minimum; NaN if either is; -0 is below +0"},
     {0x46, "v.fmax", F::kBinary, S::kAlu, 1, "Maximum; NaN if either is; +0 is above -0"},
+    {0x47, "v.fmul.mac", F::kBinary, S::kAlu, 1, "As v.fmul, and each active lane counts in the report's macs"},
     {0x48, "v.feq", F::kBinary, S::kAlu, 1, "1 if a == b"},
     {0x49, "v.fne", F::kBinary, S::kAlu, 1, "1 unless a == b"},
     {0x4a, "v.flt", F::kBinary, S::kAlu, 1, "1 if a < b"},
@@ -163,6 +165,13 @@ constexpr uint8_t VectorCode(std::string_view mnemonic) {
     if (op.mnemonic == mnemonic) return op.code;
   }
   throw std::logic_error("no such vector instruction");
+}
+
+// Whether an instruction is the multiplication of a matmul or a convolution.
+constexpr bool CountsMacs(uint8_t code) {
+  constexpr uint8_t kIntegers = VectorCode("v.mul.mac");
+  constexpr uint8_t kFloats = VectorCode("v.fmul.mac");
+  return code == kIntegers || code == kFloats;
 }
 
 // Which source, if any, is the immediate instead of a register.

@@ -193,6 +193,7 @@ json::array CoresReport(const Outcome& outcome) {
 void AddActivity(const RunRecord& run, json::object& report) {
   const Totals totals(run.outcome);
   report["macs"] = totals.work.macs;
+  report["mxu_macs"] = totals.work.mxu_macs;
   report["padded_macs"] = totals.work.padded_macs;
   report["mxu_area_mm2"] = MxuAreaMm2(run.chip);
   report["vector_ops"] = totals.work.vector_ops;

@@ -70,7 +70,7 @@ std::string Utilisation(const json::value& report) {
                            NumberText(at("/instructions")) + " instructions");
   if (at("/units/mxu/commands") > 0) {
     text += Gauge("mxu", at("/units/mxu/utilisation"),
-                  fmt::format("{:.4g} Tops/s of useful work", 2e-3 * at("/macs") / ns));
+                  fmt::format("{:.4g} Tops/s of useful work", 2e-3 * at("/mxu_macs") / ns));
   }
   for (const auto& [name, unit] : report.at("units").as_object()) {
     const bool has_own_line = name == "scalar" || name == "mxu" || name == "dma";
@@ -107,7 +107,7 @@ std::string RegionRow(const json::value& region, double whole_us) {
   const std::string source = TextAt(region, "/source");
   return fmt::format(kRegionColumns, TimeText(at("/own_time_us")),
                      percent(at("/own_time_us"), whole_us), TextAt(region, "/bound"),
-                     Scaled(at("/macs"), ""), percent(at("/macs"), at("/padded_macs")),
+                     Scaled(at("/macs"), ""), percent(at("/mxu_macs"), at("/padded_macs")),
                      Scaled(at("/hbm_bytes"), "B"),
                      TextAt(region, "/name") + (source.empty() ? "" : "  " + source));
 }

@@ -36,7 +36,8 @@ double RooflineMicroseconds(const FinishedRun& run, const ChipConfig& chip) {
       chip.mxu, chip.mxu.Has(ArrayFormat::kBf16) ? ArrayFormat::kBf16 : ArrayFormat::kInt8);
   const double macs_per_us =
       macs_per_cycle * chip.core.count * chip.mxu.count * chip.core.clock_mhz;
-  return std::max(run.NumberAt("/macs") / macs_per_us, bytes / (1e3 * chip.hbm.bandwidth_gb_s)) /
+  return std::max(run.NumberAt("/mxu_macs") / macs_per_us,
+                  bytes / (1e3 * chip.hbm.bandwidth_gb_s)) /
          run.NumberAt("/topology/chips");
 }
 

@@ -48,7 +48,8 @@ void TakeTimes(const JobProgram& job, const FinishedRun& run, JobPlan& plan) {
                                     key("mxu/count") * key("mxu/rows") * key("mxu/cols") *
                                     rows_per_cycle;
   plan.step_s = run.NumberAt("/time_us") / 1e6;
-  plan.ideal_step_s = run.NumberAt("/macs") / run.NumberAt("/topology/chips") / peak_macs_a_second;
+  plan.ideal_step_s =
+      run.NumberAt("/mxu_macs") / run.NumberAt("/topology/chips") / peak_macs_a_second;
   if (plan.ideal_step_s <= plan.step_s) return;
   throw InputError(job.program.place,
                    fmt::format("{} is faster than the chip's peak for {}; set peak to the number "

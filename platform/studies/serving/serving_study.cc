@@ -138,8 +138,8 @@ void AddBuckets(const ServingCase& one, const Replay& replay, TimedPrograms& tim
                         {"step_us", use.step_us}};
     for (const auto& member : sums.Report(replay.time_us)) row[member.key()] = member.value();
     const FinishedRun& run = timed.RunOf(ProgramOf(one, bucket));
-    row["array_padding"] =
-        Share(run.NumberAt("/padded_macs") - run.NumberAt("/macs"), run.NumberAt("/padded_macs"));
+    row["array_padding"] = Share(run.NumberAt("/padded_macs") - run.NumberAt("/mxu_macs"),
+                                 run.NumberAt("/padded_macs"));
     buckets.emplace_back(std::move(row));
   }
   for (const Phase phase : {Phase::kPrefill, Phase::kDecode}) {

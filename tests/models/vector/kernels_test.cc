@@ -42,6 +42,7 @@ std::vector<Example> Examples() {
   return {
       {"v.move", kOtherNan, kOtherNan}, {"v.select", kOtherNan, kMin, kOtherNan, 7}, {"v.select", 7, 0, 5, 7},
       {"v.add", kMin, 0x7fffffff, 1}, {"v.sub", I(-2), 3, 5}, {"v.mul", 0x10000, 0x10001, 0x10000},
+      {"v.mul.mac", I(-6), 2, I(-3)}, {"v.fmul.mac", F(-6), F(2), F(-3)},
       {"v.mulh", I(-1), I(-2), 3}, {"v.mulh", 0x40000000, kMin, kMin}, {"v.mulhu", 2, I(-2), 3},
       {"v.div", I(-2), I(-7), 3}, {"v.div", I(-1), 5, 0}, {"v.div", kMin, kMin, I(-1)},
       {"v.divu", 0x7fffffff, I(-1), 2}, {"v.divu", I(-1), 5, 0},

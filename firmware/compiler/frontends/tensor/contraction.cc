@@ -32,6 +32,12 @@ Tensor ExactSums(const Factors& factors, const op::Dot& dot, const Shape& shape)
   return first + piece(cut, depths[longest] - cut);
 }
 
+// a * b in f32, i32 or a 64-bit integer, by instructions that count one MAC for each element.
+Tensor CountedProducts(const Tensor& a, const Tensor& b) {
+  if (a.wide()) return {a.element(), CountedProducts(a.low(), b.low()), (a * b).high()};
+  return Lane(IsFloat(a.element()) ? "v.fmul.mac" : "v.mul.mac", a.element(), {a, b});
+}
+
 }  // namespace
 
 Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
@@ -62,10 +68,10 @@ Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
   const auto spread = [&](const Tensor& x, const Dimensions& order, const Dimensions& places) {
     return Convert(Broadcast(Transpose(x, order), whole, Concatenated(places, summed)), sum);
   };
-  const Tensor products =
-      spread(lhs, Concatenated(lhs_outer, dot.lhs_contracting), Range(0, lhs_outer.size())) *
+  const Tensor products = CountedProducts(
+      spread(lhs, Concatenated(lhs_outer, dot.lhs_contracting), Range(0, lhs_outer.size())),
       spread(rhs, Concatenated(Concatenated(dot.rhs_batch, columns), dot.rhs_contracting),
-             Concatenated(Range(0, dot.rhs_batch.size()), Range(lhs_outer.size(), shape.size())));
+             Concatenated(Range(0, dot.rhs_batch.size()), Range(lhs_outer.size(), shape.size()))));
   return Convert(summed.empty() ? products : Sum(products, summed), result);
 }
 

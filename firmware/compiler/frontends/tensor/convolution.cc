@@ -1,34 +1,148 @@
 #include "firmware/compiler/frontends/tensor/convolution.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "firmware/compiler/frontends/tensor/contraction.h"
+#include "firmware/compiler/frontends/tensor/phases.h"
 
 namespace tpuvp::compiler {
 namespace {
 
-// [group, batch, places..., taps..., feature], from [batch, spatial..., feature].
-Tensor Patches(const Tensor& input, const Tensor& kernel, const Convolution& convolution) {
-  const int spatial = convolution.windows.size();
-  std::vector<Window> windows(input.rank());
-  for (int i = 0; i < spatial; ++i) {
-    Window& window = windows[convolution.input[i + 1]] = convolution.windows[i];
-    window.size = kernel.size(convolution.kernel[i]);
-  }
-  const Tensor zero = Full(input.builder(), {input.element(), {}}, 0);
-  const Tensor slid = SlideWindows(PadForWindows(input, zero, windows), windows);
+// One run of phases for each spatial dimension.
+using Runs = std::vector<PhaseRun>;
 
-  Dimensions order(convolution.input.begin(), convolution.input.end() - 1);
-  for (int i = 0; i < spatial; ++i) order.push_back(input.rank() + convolution.input[i + 1]);
-  order.push_back(convolution.input.back());
-  const Shape shape = SizesOf(slid.shape(), order);
-  const Tensor patches =
-      Reshape(Transpose(slid, Concatenated(order, OtherDimensions(slid.rank(), order))), shape);
-  if (convolution.batch_groups != 1) return SplitDimension(patches, 0, convolution.batch_groups);
-  const int group = patches.rank() - 1;
-  return Transpose(SplitDimension(patches, group, convolution.feature_groups),
-                   Concatenated({group}, OtherDimensions(group + 2, {group})));
-}
+// A convolution as one product for each choice of runs, so that no inserted zero is multiplied.
+class PhaseProducts {
+ public:
+  PhaseProducts(Factors factors, const Convolution& convolution)
+      : factors_(std::move(factors)),
+        convolution_(convolution),
+        spatial_(convolution.windows.size()),
+        groups_(convolution.feature_groups * convolution.batch_groups) {
+    Tensor& input = factors_.lhs;
+    padding_.resize(input.rank());
+    for (int i = 0; i < spatial_; ++i) {
+      const int dimension = convolution.input[i + 1];
+      Window window = convolution.windows[i];
+      window.size = factors_.rhs.size(convolution.kernel[i]);
+      padding_[dimension] =
+          phases_.emplace_back(PhasesOf(input, dimension, window)).PaddingOf(input.size(dimension));
+    }
+    batch_ = Share(input, convolution.input.front(), convolution.batch_groups);
+    inputs_ = Share(input, convolution.input.back(), convolution.feature_groups);
+    outputs_ = Share(factors_.rhs, convolution.kernel.back(), groups_);
+    input.Require(inputs_ == factors_.rhs.size(convolution.kernel[spatial_]),
+                  "the input and the kernel differ in their input features");
+    input = Pad(input, Full(input.builder(), {input.element(), {}}, 0), padding_);
+  }
+
+  Tensor Result(ElementType element) const {
+    TensorType type{element, Shape(spatial_ + 2)};
+    type.shape[convolution_.output.front()] = batch_;
+    type.shape[convolution_.output.back()] = groups_ * outputs_;
+    for (int i = 0; i < spatial_; ++i) type.shape[convolution_.output[i + 1]] = phases_[i].outputs;
+    const bool covered = std::all_of(phases_.begin(), phases_.end(),
+                                     [](const Phases& phases) { return phases.CoverAllOutputs(); });
+    GraphBuilder& builder = factors_.lhs.builder();
+    const Tensor base = covered ? Undefined(builder, type) : Full(builder, type, 0);
+    return base.empty() ? base : AddProducts(base, {});
+  }
+
+ private:
+  static int64_t Share(const Tensor& tensor, int dimension, int64_t groups) {
+    return SplitDimension(tensor, dimension, groups).size(dimension + 1);
+  }
+
+  // For every way to complete `runs`.
+  Tensor AddProducts(Tensor result, const Runs& runs) const {
+    if (runs.size() == phases_.size()) return AddProduct(result, runs);
+    for (const PhaseRun& run : phases_[runs.size()].runs) {
+      result = AddProducts(result, Concatenated(runs, {run}));
+    }
+    return result;
+  }
+
+  static Shape Sizes(const Runs& runs, int64_t PhaseRun::*size) {
+    Shape sizes;
+    for (const PhaseRun& run : runs) sizes.push_back(run.*size);
+    return sizes;
+  }
+
+  // [group, batch, places..., taps..., input feature]
+  Tensor Patches(const Runs& runs) const {
+    Shape shape = Concatenated({groups_, batch_}, Sizes(runs, &PhaseRun::places));
+    shape = Concatenated(Concatenated(shape, Sizes(runs, &PhaseRun::taps)), {inputs_});
+    Positions positions(spatial_ + 2);
+    Position& batch = positions[convolution_.input.front()] = Position::Along(1);
+    Position& feature = positions[convolution_.input.back()] = Position::Along(shape.size() - 1);
+    if (convolution_.batch_groups > 1) batch.terms.push_back({0, batch_});
+    if (convolution_.feature_groups > 1) feature.terms.push_back({0, inputs_});
+    for (int i = 0; i < spatial_; ++i) {
+      const int dimension = convolution_.input[i + 1];
+      positions[dimension] = {
+          padding_[dimension].low + runs[i].first_input,
+          {{2 + i, phases_[i].input_per_place}, {2 + spatial_ + i, phases_[i].input_per_tap}},
+          {}};
+    }
+    return View(factors_.lhs, shape, positions);
+  }
+
+  // [group, taps..., input feature, phases..., output feature]
+  Tensor Weights(const Runs& runs) const {
+    Shape shape = Concatenated(Concatenated({groups_}, Sizes(runs, &PhaseRun::taps)), {inputs_});
+    shape = Concatenated(Concatenated(shape, Sizes(runs, &PhaseRun::phases)), {outputs_});
+    Positions positions(spatial_ + 2);
+    for (int i = 0; i < spatial_; ++i) {
+      positions[convolution_.kernel[i]] = {
+          runs[i].first_tap,
+          {{1 + i, phases_[i].tap_step}, {2 + spatial_ + i, runs[i].tap_per_phase}},
+          {}};
+    }
+    positions[convolution_.kernel[spatial_]] = Position::Along(1 + spatial_);
+    positions[convolution_.kernel.back()] = {0, {{0, outputs_}, {2 + 2 * spatial_, 1}}, {}};
+    return View(factors_.rhs, shape, positions);
+  }
+
+  Tensor AddProduct(const Tensor& result, const Runs& runs) const {
+    Factors factors = factors_;
+    factors.lhs = Patches(runs);
+    factors.rhs = Weights(runs);
+    const int last = 2 + 2 * spatial_;
+    const op::Dot dot{
+        {0}, {0}, Range(2 + spatial_, last + 1), Range(1, 2 + spatial_), convolution_.f32_passes};
+    // [group, batch, places..., phases..., output feature]
+    const Tensor product = Contract(factors, dot, result.element());
+
+    // For each dimension of the result, those of the product that run along it, major first.
+    Positions positions(spatial_ + 2);
+    positions[convolution_.output.front()] = Position::Along(1);
+    positions[convolution_.output.back()] = {0, {{0, outputs_}, {last, 1}}, {}};
+    for (int i = 0; i < spatial_; ++i) {
+      positions[convolution_.output[i + 1]] = {
+          runs[i].first_output, {{2 + i, phases_[i].period}, {2 + spatial_ + i, 1}}, {}};
+    }
+    // In that order, a product that is the whole result is no update but a reshape.
+    Dimensions order;
+    for (Position& position : positions) {
+      for (Coordinate::Term& term : position.terms) {
+        order.push_back(std::exchange(term.dimension, order.size()));
+      }
+    }
+    return Update(result, Transpose(product, order), positions);
+  }
+
+  Factors factors_;  // With the input padded.
+  const Convolution& convolution_;
+  int spatial_;
+  int64_t groups_;
+  // Of one group.
+  int64_t batch_ = 0;
+  int64_t inputs_ = 0;
+  int64_t outputs_ = 0;
+  std::vector<Phases> phases_;
+  std::vector<Padding> padding_;
+};
 
 }  // namespace
 
@@ -48,15 +162,9 @@ Tensor Convolve(const Tensor& input, const Tensor& kernel, const Convolution& co
   // Groups of one feature fill only one row or column of an MXU, so they run on the vector unit.
   const bool depthwise = groups > 1 && (kernel.size(convolution.kernel[spatial]) == 1 ||
                                         kernel.size(convolution.kernel.back()) == groups);
-  Factors factors = ChooseFactors(input, kernel, result, convolution.f32_passes, !depthwise);
-  factors.lhs = Patches(factors.lhs, kernel, convolution);
-  // [taps..., input feature, group, output feature]
-  factors.rhs = SplitDimension(Transpose(factors.rhs, convolution.kernel), rank - 1, groups);
-  const op::Dot dot{
-      {0}, {rank - 1}, Range(rank, 2 * rank - 1), Range(0, rank - 1), convolution.f32_passes};
-  const Tensor grouped = Contract(factors, dot, result);
-  const Tensor by_feature = Transpose(grouped, Concatenated(Range(1, rank), {0, rank}));
-  return MoveDimensions(MergeDimensions(by_feature, rank - 1), convolution.output);
+  return PhaseProducts(ChooseFactors(input, kernel, result, convolution.f32_passes, !depthwise),
+                       convolution)
+      .Result(result);
 }
 
 }  // namespace tpuvp::compiler

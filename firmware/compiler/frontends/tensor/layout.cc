@@ -147,6 +147,16 @@ Tensor Stack(const Tensors& parts) {
   return Concatenate(columns, parts[0].rank());
 }
 
+int64_t PaddedSize(const Tensor& source, int dimension, const Padding& padding) {
+  const auto [low, high, interior] = padding;
+  const int64_t size = source.size(dimension);
+  source.Require(interior >= 0, "interior padding and dilation cannot be negative");
+  source.Require(IsCountable({size, interior + 1}), "the result has too many elements");
+  const int64_t padded = low + std::max<int64_t>(size * (interior + 1) - interior, 0) + high;
+  source.Require(padded >= 0, "negative padding cuts off more than there is");
+  return padded;
+}
+
 Tensor Pad(const Tensor& source, const Tensor& fill, const std::vector<Padding>& padding) {
   RequireOneEach(source, padding.size());
   RequireTypes(source.builder(), "the padding value is", {fill.type()}, {{source.element(), {}}});
@@ -157,11 +167,8 @@ Tensor Pad(const Tensor& source, const Tensor& fill, const std::vector<Padding>&
   bool has_gaps = false;
   for (int i = 0; i < source.rank(); ++i) {
     const auto [low, high, interior] = padding[i];
-    source.Require(interior >= 0, "interior padding and dilation cannot be negative");
+    shape.push_back(PaddedSize(source, i, padding[i]));
     const int64_t step = interior + 1;
-    source.Require(IsCountable({source.size(i), step}), "the result has too many elements");
-    shape.push_back(low + std::max<int64_t>(source.size(i) * step - interior, 0) + high);
-    source.Require(shape[i] >= 0, "negative padding cuts off more than there is");
     const int64_t first = CeilDiv(std::max<int64_t>(-low, 0), step);
     const int64_t end = source.size(i) - CeilDiv(std::max<int64_t>(-high, 0), step);
     kept_shape.push_back(std::max<int64_t>(end - first, 0));
@@ -182,6 +189,14 @@ Tensor PadAlong(const Tensor& source, const Tensor& fill, int dimension, const P
   return Pad(source, fill, all);
 }
 
+int64_t WindowCount(const Tensor& source, int64_t padded_size, const Window& window) {
+  source.Require(window.size >= 0 && window.stride > 0 && window.dilation > 0,
+                 "window sizes, strides and dilations must be positive");
+  source.Require(IsCountable({window.size, window.dilation}), "the window has too many elements");
+  const int64_t span = window.size == 0 ? 0 : (window.size - 1) * window.dilation + 1;
+  return padded_size >= std::max<int64_t>(span, 1) ? (padded_size - span) / window.stride + 1 : 0;
+}
+
 Tensor PadForWindows(const Tensor& source, const Tensor& fill, const std::vector<Window>& windows) {
   std::vector<Padding> padding;
   for (const Window& window : windows) padding.push_back(window.padding);
@@ -194,11 +209,7 @@ Tensor SlideWindows(const Tensor& padded, const std::vector<Window>& windows) {
   Positions positions;
   for (int i = 0; i < rank; ++i) {
     const Window& window = windows[i];
-    padded.Require(window.size >= 0 && window.stride > 0 && window.dilation > 0,
-                   "window sizes, strides and dilations must be positive");
-    const int64_t span = window.size == 0 ? 0 : (window.size - 1) * window.dilation + 1;
-    const bool fits = padded.size(i) >= std::max<int64_t>(span, 1);
-    shape[i] = fits ? (padded.size(i) - span) / window.stride + 1 : 0;
+    shape[i] = WindowCount(padded, padded.size(i), window);
     shape[rank + i] = window.size;
     positions.push_back({0, {{i, window.stride}, {rank + i, window.dilation}}, {}});
   }

@@ -32,6 +32,7 @@ struct Padding {
   int64_t high = 0;
   int64_t interior = 0;
 };
+int64_t PaddedSize(const Tensor& source, int dimension, const Padding& padding);
 Tensor Pad(const Tensor& source, const Tensor& fill, const std::vector<Padding>& padding);
 Tensor PadAlong(const Tensor& source, const Tensor& fill, int dimension, const Padding& padding);
 
@@ -42,6 +43,8 @@ struct Window {
   int64_t dilation = 1;
   Padding padding;
 };
+// The places that a window takes. Errors belong to `source`.
+int64_t WindowCount(const Tensor& source, int64_t padded_size, const Window& window);
 Tensor PadForWindows(const Tensor& source, const Tensor& fill, const std::vector<Window>& windows);
 // The dimensions say where the window is, and then as many more where the element is in it.
 Tensor SlideWindows(const Tensor& padded, const std::vector<Window>& windows);

@@ -15,6 +15,7 @@ interface Region {
   own_time_us: number;
   bound: string;
   macs: number;
+  mxu_macs: number;
   padded_macs: number;
   hbm_bytes: number;
   dynamic_energy_uj: number;
@@ -30,6 +31,7 @@ interface RunReport {
   cycles: number;
   time_us: number;
   macs: number;
+  mxu_macs: number;
   padded_macs: number;
   vector_ops: number;
   energy_uj: number;

@@ -9,17 +9,17 @@
  */
 function roofPoints({report, vector_ops: vectorOps}) {
   const hbm = report.memories.hbm;
-  /** @type {{name: string, bound: string, own_time_us: number, macs: number, vector_ops: number,
-   *     hbm_bytes: number}[]} */
+  /** @type {{name: string, bound: string, own_time_us: number, mxu_macs: number,
+   *     vector_ops: number, hbm_bytes: number}[]} */
   const operations = report.regions.length > 0
     ? report.regions.map((region) => ({...region, vector_ops: vectorOps[region.id] || 0}))
     : [{...report, name: report.program, bound: 'operations', own_time_us: report.time_us,
       hbm_bytes: hbm.read_bytes + hbm.written_bytes}];
   const longest = operations.reduce((most, each) => Math.max(most, each.own_time_us), 0);
   return operations
-    .filter((each) => each.own_time_us > 0 && each.macs + each.vector_ops > 0)
+    .filter((each) => each.own_time_us > 0 && each.mxu_macs + each.vector_ops > 0)
     .map((each) => {
-      const ops = each.macs > 0 ? 2 * each.macs : each.vector_ops;
+      const ops = each.mxu_macs > 0 ? 2 * each.mxu_macs : each.vector_ops;
       const x = ops / each.hbm_bytes;
       const y = ops / (each.own_time_us / 1e6) / report.topology.chips;
       return {

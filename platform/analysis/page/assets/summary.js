@@ -62,7 +62,7 @@ function verdictOf(report) {
 function showFigures({report, roofs}) {
   const chipSeconds = report.time_us / 1e6 * report.topology.chips;
   const each = report.topology.chips > 1 ? ', a chip' : '';
-  const ops = share(2 * report.macs, chipSeconds);
+  const ops = share(2 * report.mxu_macs, chipSeconds);
   const hbm = report.memories.hbm;
   const figures = [
     ['Time', duration(report, report.cycles, 4), `${report.cycles.toLocaleString('en')} cycles`],
@@ -70,7 +70,7 @@ function showFigures({report, roofs}) {
       `${percent(share(ops, roofs.mxu_ops), 0)} of the ${roofs.format} peak`],
     [`HBM${each}`, scaled(share(hbm.read_bytes + hbm.written_bytes, chipSeconds), 'B/s'),
       `${percent(hbm.utilisation, 0)} of the peak`],
-    ['Padding', percent(share(report.padded_macs - report.macs, report.padded_macs), 0),
+    ['Padding', percent(share(report.padded_macs - report.mxu_macs, report.padded_macs), 0),
       'of what the arrays did'],
     ['Energy', scaled(report.energy_uj / 1e6, 'J'),
       `${scaled(report.energy.mean_power_w, 'W')}${each}`],

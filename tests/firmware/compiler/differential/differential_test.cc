@@ -5,6 +5,7 @@
 
 #include "platform/run/tensors/npy.h"
 #include "tests/firmware/compiler/differential/random_model.h"
+#include "tests/firmware/compiler/differential/random_network.h"
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
 
@@ -40,8 +41,8 @@ Flags OtherMxuFor(uint64_t seed) {
   return flags;
 }
 
-void CheckModel(uint64_t seed, const Flags& target) {
-  const Model model = RandomModel(seed);
+void CheckModel(uint64_t seed, const Flags& target, Model (*generate)(uint64_t) = RandomModel) {
+  const Model model = generate(seed);
   const ScratchFolder folder;
   Flags command = {"run", folder.Write("model.mlir", model.text), "--out", folder.path() / "out"};
   for (const Array& argument : model.arguments) {
@@ -67,14 +68,24 @@ void CheckModel(uint64_t seed, const Flags& target) {
   }
 }
 
+// TPUVP_TEST_SEED moves the tests to other graphs, for a longer search.
+uint64_t FirstSeed() {
+  const char* const first_seed = std::getenv("TPUVP_TEST_SEED");
+  return first_seed != nullptr ? std::stoull(first_seed) : 0;
+}
+
 class RandomGraphs : public testing::TestWithParam<int> {};
 
-// TPUVP_TEST_SEED moves the test to other graphs, for a longer search.
+TEST_P(RandomGraphs, OfWindowsGiveWhatANaiveEvaluatorDoes) {
+  constexpr int kModels = 12;
+  const uint64_t base = FirstSeed() + GetParam() * kModels;
+  for (uint64_t seed = base; seed < base + kModels; ++seed)
+    CheckModel(seed, seed % 7 == 0 ? OtherMxuFor(seed) : TargetFor(seed), RandomNetwork);
+}
+
 TEST_P(RandomGraphs, GiveWhatANaiveEvaluatorDoes) {
   constexpr int kModels = 25;
-  const char* const first_seed = std::getenv("TPUVP_TEST_SEED");
-  const uint64_t base =
-      (first_seed != nullptr ? std::stoull(first_seed) : 0) + GetParam() * kModels;
+  const uint64_t base = FirstSeed() + GetParam() * kModels;
   for (uint64_t seed = base; seed < base + kModels; ++seed) CheckModel(seed, TargetFor(seed));
 }
 

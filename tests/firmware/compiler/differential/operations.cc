@@ -259,32 +259,6 @@ Array Reduce(ModelWriter& model, const std::string& name, const Array& x, const 
       });
 }
 
-Array WindowSum(ModelWriter& model, const Array& x, const Dims& window, const Dims& strides,
-                const Dims& low) {
-  const Array zero = model.Constant(x.element, {}, 0);
-  Dims shape;
-  std::string padding;
-  for (int64_t d = 0; d < x.rank(); ++d) {
-    shape.push_back((x.shape[d] + low[d] - window[d]) / strides[d] + 1);
-    padding += fmt::format("{}[{}, 0]", d == 0 ? "" : ", ", low[d]);
-  }
-  return model.Add(fmt::format("\"stablehlo.reduce_window\"({}, {}) <{{padding = dense<[{}]> : "
-                               "tensor<{}x2xi64>, window_dimensions = "
-                               "array<i64: {}>, window_strides = array<i64: {}>}}> {}",
-                               x.name, zero.name, padding, x.rank(), List(window), List(strides),
-                               Region(x.element, "add", x.element)),
-                   {x, zero}, x.element, shape, x.bound * Count(window), [=](const Dims& at) {
-                     int64_t sum = 0;
-                     ForEachPosition(window, [&](Dims from) {
-                       for (size_t d = 0; d < from.size(); ++d) {
-                         if ((from[d] += at[d] * strides[d] - low[d]) < 0) return;
-                       }
-                       sum += x.At(from);
-                     });
-                     return sum;
-                   });
-}
-
 Array Dot(ModelWriter& model, const Array& a, const Array& b, const DotDimensions& d,
           const std::string& element) {
   const Dims rows = Others(a.rank(), d.lhs_batch, d.lhs_contracting);
@@ -312,32 +286,6 @@ Array Dot(ModelWriter& model, const Array& a, const Array& b, const DotDimension
                      });
                      return sum;
                    });
-}
-
-Array Convolution(ModelWriter& model, const Array& x, const Array& kernel, int64_t stride,
-                  int64_t padding, int64_t dilation) {
-  const auto size = [&](int d) {
-    return (x.shape[d + 1] + 2 * padding - (kernel.shape[d] - 1) * dilation - 1) / stride + 1;
-  };
-  const Dims taps(kernel.shape.begin(), kernel.shape.end() - 1);
-  return model.Add(
-      fmt::format("stablehlo.convolution({0}, {1}) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, "
-                  "1, f], window = {{stride = "
-                  "[{2}, {2}], pad = [[{3}, {3}], [{3}, {3}]], rhs_dilate = [{4}, {4}]}} "
-                  "{{batch_group_count = 1 : i64, "
-                  "feature_group_count = 1 : i64}}",
-                  x.name, kernel.name, stride, padding, dilation),
-      {x, kernel}, x.element, {x.shape[0], size(0), size(1), kernel.shape[3]},
-      x.bound * kernel.bound * Count(taps), [=](const Dims& at) {
-        int64_t sum = 0;
-        ForEachPosition(taps, [&](const Dims& tap) {
-          const int64_t row = at[1] * stride + tap[0] * dilation - padding;
-          const int64_t column = at[2] * stride + tap[1] * dilation - padding;
-          if (row < 0 || row >= x.shape[1] || column < 0 || column >= x.shape[2]) return;
-          sum += x.At({at[0], row, column, tap[2]}) * kernel.At({tap[0], tap[1], tap[2], at[3]});
-        });
-        return sum;
-      });
 }
 
 }  // namespace tpuvp::differential

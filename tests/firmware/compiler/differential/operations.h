@@ -34,16 +34,11 @@ Array Sort(ModelWriter& model, const Array& x, int64_t dimension);
 
 // add or maximum
 Array Reduce(ModelWriter& model, const std::string& name, const Array& x, const Dims& dimensions);
-Array WindowSum(ModelWriter& model, const Array& x, const Dims& window, const Dims& strides,
-                const Dims& low);
 
 struct DotDimensions {
   Dims lhs_batch, rhs_batch, lhs_contracting, rhs_contracting;
 };
 Array Dot(ModelWriter& model, const Array& a, const Array& b, const DotDimensions& dimensions,
           const std::string& element);
-// NHWC by HWIO.
-Array Convolution(ModelWriter& model, const Array& x, const Array& kernel, int64_t stride,
-                  int64_t padding, int64_t dilation);
 
 }  // namespace tpuvp::differential

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/firmware/compiler/differential/operations.h"
+#include "tests/firmware/compiler/differential/windows.h"
 
 namespace tpuvp::differential {
 namespace {
@@ -157,7 +158,9 @@ class Generator {
         low[along] = Between(0, 1);
       }
     }
-    return WindowSum(model_, x, window, strides, low);
+    std::vector<Window> windows;
+    for (int64_t i = 0; i < x.rank(); ++i) windows.push_back({window[i], strides[i], low[i]});
+    return ReduceWindow(model_, "add", x, windows);
   }
 
   Array RandomDot(const Array& x) {
@@ -195,7 +198,14 @@ class Generator {
     const Array x = Like({Between(1, 2), Between(5, 12), Between(5, 12), Between(1, 9)}, "f32");
     const Array kernel =
         NewArgument({Between(1, 3), Between(1, 3), x.shape[3], Between(1, 20)}, "f32");
-    return Convolution(model_, x, kernel, Between(1, 2), Between(0, 2), Between(1, 2));
+    Window window;
+    window.stride = Between(1, 2);
+    window.low = window.high = Between(0, 2);
+    window.dilation = Between(1, 2);
+    const Dims plain = {0, 1, 2, 3};
+    ConvolutionAttributes attributes{plain, plain, plain, {window, window}};
+    for (const int d : {0, 1}) attributes.windows[d].size = kernel.shape[d];
+    return Convolution(model_, x, kernel, attributes, x.element);
   }
 
   // Inside a region: a few more operations, then a value like `like`.
