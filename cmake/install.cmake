@@ -36,7 +36,7 @@ install(DIRECTORY scenarios "${generated}/sdk" DESTINATION "${data_folder}"
         REGEX "/scenarios/(.*/)?(build|out)$" EXCLUDE)
 install(DIRECTORY firmware/examples DESTINATION "${data_folder}/firmware")
 
-install(FILES README.md LICENSE NOTICE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE NOTICE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES "${generated}/tpuvp.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${generated}/tpuvp"

@@ -33,4 +33,4 @@ class LaterFormatTest(ScratchTest):
         self.assertIn("more.json: unknown key 'hbm.stacks_high'", complaint)
         del self.report["chip"]["hbm"]
         complaint = self.complaint_about_chip("less.json", json.dumps(self.report))
-        self.assertRegex(complaint, r"/chip/hbm/\w+ is missing")
+        self.assertRegex(complaint, r"hbm\.\w+ is missing")

@@ -185,20 +185,6 @@ class ChipReader {
     }
   }
 
-  void Set(const Setting& setting) {
-    Apply(setting, chip_.config);
-    chip_.provenance[LowerCase(setting.key)] = "set by " + setting.place;
-  }
-
-  void CheckComplete(const std::string& file) const {
-    for (const Key& key : keys_) {
-      if (chip_.provenance.count(key.name) != 0) continue;
-      throw InputError(file, fmt::format("{} is missing; give it, or start from a shipped chip "
-                                         "with a first line such as extends = \"{}\"",
-                                         key.name, kDefaultChip));
-    }
-  }
-
  private:
   bool IsTable(std::string_view name) const {
     return std::any_of(keys_.begin(), keys_.end(),
@@ -232,6 +218,18 @@ class ChipReader {
   std::set<std::string_view> keys_of_this_file_;
 };
 
+void Complete(ResolvedChip& chip, const std::vector<Setting>& settings, const std::string& file) {
+  for (const Setting& setting : settings) {
+    Apply(setting, chip.config);
+    chip.provenance[LowerCase(setting.key)] = "set by " + setting.place;
+  }
+  FillAbsentKeys(KeysOf(chip.config), chip.provenance, file);
+  const std::string objection = ObjectionTo(chip.config.mxu);
+  if (!objection.empty()) {
+    throw InputError(settings.empty() ? file : settings.back().place, objection);
+  }
+}
+
 }  // namespace
 
 Setting ParseSetting(std::string_view text) {
@@ -261,16 +259,33 @@ bool IsReportFile(std::string_view name_or_file) {
 ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings,
                          const std::string& place) {
   ResolvedChip chip;
-  ChipReader reader(chip);
   const ChipSource source = Open(name_or_file, "", place);
-  reader.Read(source, 0);
-  for (const Setting& setting : settings) reader.Set(setting);
-  reader.CheckComplete(source.file);
-  const std::string objection = ObjectionTo(chip.config.mxu);
-  if (!objection.empty()) {
-    throw InputError(settings.empty() ? source.file : settings.back().place, objection);
-  }
+  ChipReader(chip).Read(source, 0);
+  Complete(chip, settings, source.file);
   return chip;
+}
+
+ResolvedChip ResolveStoredChip(const std::string& file, std::vector<Setting> stored,
+                               const std::vector<Setting>& settings) {
+  stored.insert(stored.end(), settings.begin(), settings.end());
+  ResolvedChip chip;
+  Complete(chip, stored, file);
+  return chip;
+}
+
+void FillAbsentKeys(const std::vector<Key>& keys, Provenance& given, const std::string& file) {
+  for (const Key& key : keys) {
+    if (given.count(key.name) != 0) continue;
+    if (!key.if_absent) {
+      const std::string advice = fmt::format(
+          "; give it, or start from a shipped chip with a first line such as extends = \"{}\"",
+          kDefaultChip);
+      throw InputError(file,
+                       fmt::format("{} is missing{}", key.name, IsReportFile(file) ? "" : advice));
+    }
+    Assign(key, *ParseValue(key, std::string(*key.if_absent)).get("value"), file);
+    given.emplace(key.name, "not given, so as before this key existed");
+  }
 }
 
 ChipConfig LoadChip(const std::string& name_or_file, const std::vector<std::string>& settings) {

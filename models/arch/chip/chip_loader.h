@@ -21,11 +21,13 @@ struct Setting {
 // Splits the "KEY=VALUE" of a --set.
 Setting ParseSetting(std::string_view text);
 
+// By key: the comment beside its value, which says where the figure comes from.
+using Provenance = std::map<std::string, std::string, std::less<>>;
+
 struct ResolvedChip {
   ChipConfig config;
   std::string description;
-  // By key: the comment beside its value, which says where the figure comes from.
-  std::map<std::string, std::string, std::less<>> provenance;
+  Provenance provenance;
 };
 
 // The chips built into the binary.
@@ -41,7 +43,14 @@ bool IsReportFile(std::string_view name_or_file);
 ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Setting>& settings,
                          const std::string& place = "--chip");
 
-// The same in short: LoadChip("v5e", {"mxu.rows=32"}).
+// A chip that has only the `stored` values, such as a report's, then the settings.
+ResolvedChip ResolveStoredChip(const std::string& file, std::vector<Setting> stored,
+                               const std::vector<Setting>& settings);
+
+// Gives each key that `given` lacks its value for older files. Throws InputError if it has none.
+void FillAbsentKeys(const std::vector<Key>& keys, Provenance& given, const std::string& file);
+
+// ResolveChip in short: LoadChip("v5e", {"mxu.rows=32"}).
 ChipConfig LoadChip(const std::string& name_or_file, const std::vector<std::string>& settings = {});
 
 // Throws InputError for an unknown key or a bad value.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -32,6 +33,9 @@ struct Key {
   std::string_view name;
   std::variant<Integer, Real, Flag, Text> value;
   std::string_view description;
+  // The value, as --set takes it, for a chip file or report that lacks the key. Every key added
+  // since the first release has one, which leaves what was stored before it behaving as it did.
+  std::optional<std::string_view> if_absent = std::nullopt;
 };
 
 }  // namespace tpuvp

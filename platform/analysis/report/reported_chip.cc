@@ -1,10 +1,7 @@
 #include "platform/analysis/report/reported_chip.h"
 
-#include <fmt/core.h>
-
 #include <boost/json/serialize.hpp>
 
-#include "models/arch/chip/chip_values.h"
 #include "platform/analysis/report/stored_report.h"
 
 namespace tpuvp {
@@ -15,9 +12,6 @@ namespace json = boost::json;
 // With any key that is unknown, since to drop one that a later tpuvp has added would change the
 // chip.
 std::vector<Setting> SettingsIn(const StoredReport& report) {
-  for (const ChipValue& row : ValuesOf({})) {
-    report.At(report.root(), fmt::format("/chip/{}/{}", row.table(), row.name()));
-  }
   std::vector<Setting> settings;
   for (const auto& [table, keys] : report.root().at("chip").as_object()) {
     if (!keys.is_object()) continue;
@@ -35,12 +29,9 @@ ResolvedChip ResolveChipOrReport(const std::string& name_or_file,
                                  const std::vector<Setting>& settings, const std::string& place) {
   if (!IsReportFile(name_or_file)) return ResolveChip(name_or_file, settings, place);
   const StoredReport report(name_or_file);
-  std::vector<Setting> all = SettingsIn(report);
-  all.insert(all.end(), settings.begin(), settings.end());
-  ResolvedChip chip = ResolveChip(std::string(kDefaultChip), all, place);
   const json::string* name = report.At(report.root(), "/chip/name").if_string();
+  ResolvedChip chip = ResolveStoredChip(name_or_file, SettingsIn(report), settings);
   chip.config.name = name != nullptr ? name->c_str() : name_or_file;
-  chip.description.clear();
   return chip;
 }
 

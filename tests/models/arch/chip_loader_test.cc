@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "models/arch/chip/chip_values.h"
+#include "models/arch/chip/key.h"
 #include "support/input_error.h"
 #include "tests/harness/files.h"
 
@@ -81,6 +82,40 @@ TEST(ChipLoader, APrintedChipLoadsAsItself) {
   const ResolvedChip again = ResolveChip(folder.Write("copy.toml", ChipFileText(chip)), {});
   EXPECT_EQ(again.config.core.clock_mhz, 1234.5678901234567);
   EXPECT_EQ(ChipFileText(again), ChipFileText(chip));
+}
+
+TEST(ChipLoader, AnAbsentKeyGetsItsValueForOlderFiles) {
+  int64_t given = 7;
+  double added = 0;
+  std::string mode = "new";
+  std::vector<Key> keys = {{"t.given", Key::Integer{&given, 0, 9}, "", "1"},
+                           {"t.added_ns", Key::Real{&added, 0, 9}, "", "2.5"},
+                           {"t.mode", Key::Text{&mode, {"old", "new"}}, "", "old"}};
+  Provenance provenance = {{"t.given", "published"}};
+  FillAbsentKeys(keys, provenance, "old.toml");
+  EXPECT_EQ(given, 7);
+  EXPECT_EQ(added, 2.5);
+  EXPECT_EQ(mode, "old");
+  EXPECT_THAT(provenance["t.mode"], HasSubstr("not given"));
+
+  keys.push_back({"t.required", Key::Integer{&given, 0, 9}, ""});
+  EXPECT_THROW(FillAbsentKeys(keys, provenance, "old.toml"), InputError);
+}
+
+// Fails when a key is added without a value for older files.
+TEST(ChipLoader, TheFirstReleasesChipFileLoads) {
+  EXPECT_EQ(Complaint(SourceFolder() / "tests/released/0.1/chip.toml"), "accepted");
+}
+
+TEST(ChipLoader, AStoredChipTakesNothingFromTheShippedOnes) {
+  std::vector<Setting> stored;
+  for (const ChipValue& row : ValuesOf(LoadChip("v4"))) {
+    if (row.key != "mxu.rows") stored.push_back({std::string(row.key), row.ToText(), "r.json"});
+  }
+  EXPECT_THROW(ResolveStoredChip("r.json", stored, {}), InputError);
+  const ChipConfig chip = ResolveStoredChip("r.json", stored, {ParseSetting("mxu.rows=8")}).config;
+  EXPECT_EQ(chip.mxu.rows, 8);
+  EXPECT_EQ(chip.core.count, 2);
 }
 
 TEST(ChipLoader, RefusesBadSettings) {
