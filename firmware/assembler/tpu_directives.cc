@@ -158,6 +158,21 @@ void Torus(Assembly& assembly, std::string_view text) {
   CheckTorus(manifest);
 }
 
+void SteeringRanges(Assembly& assembly, std::string_view text) {
+  const Fields fields(text, {"ranges", "index_regions"});
+  if (assembly.manifest.steering) throw SourceError("what steers is already declared");
+  Steering& steering = assembly.manifest.steering.emplace();
+  for (const std::string_view range : ListIn(fields.Get("ranges"))) {
+    const std::vector<std::string_view> items = ListIn(range);
+    if (items.size() != 2) throw SourceError("a range is [address, bytes]");
+    const uint64_t address = assembly.ParseConstant(items[0], 0, INT64_MAX);
+    steering.ranges.push_back({address, address + assembly.ParseConstant(items[1], 0, INT64_MAX)});
+  }
+  for (const std::string_view id : ListIn(fields.Find("index_regions").value_or("[]"))) {
+    steering.index_regions.push_back(assembly.ParseConstant(id, 0, INT64_MAX));
+  }
+}
+
 }  // namespace
 
 void AddTpuDirectives(Keywords& keywords) {
@@ -170,6 +185,7 @@ void AddTpuDirectives(Keywords& keywords) {
   keywords[".tpu.region"] = Region;
   keywords[".tpu.require"] = Require;
   keywords[".tpu.torus"] = Torus;
+  keywords[".tpu.steering"] = SteeringRanges;
   keywords[".tpu.notice"] = [](Assembly& assembly, std::string_view text) {
     assembly.manifest.notices.push_back(TextIn(Fields(text, {"text"}).Get("text")));
   };

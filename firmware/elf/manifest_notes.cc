@@ -51,6 +51,16 @@ Words WordsOf(const TensorDeclaration& tensor) {
   return words;
 }
 
+Words WordsOf(const Steering& steering) {
+  Words words = {static_cast<int64_t>(steering.ranges.size())};
+  for (const AddressRange& range : steering.ranges) {
+    words.push_back(range.first);
+    words.push_back(range.end);
+  }
+  AppendList(words, steering.index_regions);
+  return words;
+}
+
 class NoteReader {
  public:
   explicit NoteReader(std::string_view descriptor) {
@@ -120,6 +130,16 @@ TensorDeclaration ReadTensor(NoteReader& note) {
   return tensor;
 }
 
+Steering ReadSteering(NoteReader& note) {
+  Steering steering;
+  for (uint64_t left = note.Word(); left > 0; --left) {
+    steering.ranges.push_back(
+        {static_cast<uint64_t>(note.Word()), static_cast<uint64_t>(note.Word())});
+  }
+  for (const int64_t region : note.List<int64_t>()) steering.index_regions.push_back(region);
+  return steering;
+}
+
 int64_t PositionsIn(const std::vector<int>& shape, std::string_view what) {
   int64_t count = 1;
   for (int size : shape) {
@@ -160,6 +180,7 @@ std::string EncodeNotes(const Manifest& manifest) {
   if (!manifest.needs_values.empty()) {
     AppendNote(notes, NoteType::kNeedsValues, {}, {manifest.needs_values});
   }
+  if (manifest.steering) AppendNote(notes, NoteType::kSteering, WordsOf(*manifest.steering));
   return notes;
 }
 
@@ -188,6 +209,9 @@ void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) 
       return;
     case NoteType::kNeedsValues:
       manifest.needs_values = note.String();
+      return;
+    case NoteType::kSteering:
+      manifest.steering = ReadSteering(note);
       return;
   }
   throw std::invalid_argument(fmt::format("its manifest has a note of unknown type {:#x}", type));

@@ -24,6 +24,7 @@ enum class NoteType : uint32_t {
   kTorus,            // topology, mesh, placement
   kNotice,           // text
   kNeedsValues,      // reason
+  kSteering,         // first and end of each range, index regions
 };
 
 // The contents of the note section.

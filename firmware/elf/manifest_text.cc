@@ -44,6 +44,16 @@ std::string DirectiveFor(const RegionDeclaration& region) {
                      Optional("detail", region.detail));
 }
 
+std::string DirectiveFor(const Steering& steering) {
+  std::string ranges;
+  for (const AddressRange& range : steering.ranges) {
+    ranges += fmt::format("{}[{}, {}]", ranges.empty() ? "" : ", ", AddressText(range.first),
+                          range.end - range.first);
+  }
+  return fmt::format(".tpu.steering ranges=[{}]{}\n", ranges,
+                     Optional("index_regions", steering.index_regions));
+}
+
 }  // namespace
 
 std::string ManifestText(const Manifest& manifest) {
@@ -63,6 +73,7 @@ std::string ManifestText(const Manifest& manifest) {
   if (!manifest.needs_values.empty()) {
     text += fmt::format(".tpu.needs_values reason={}\n", Text(manifest.needs_values));
   }
+  if (manifest.steering) text += DirectiveFor(*manifest.steering);
   return text;
 }
 

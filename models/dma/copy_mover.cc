@@ -1,7 +1,6 @@
 #include "models/dma/copy_mover.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace tpuvp {
@@ -31,7 +30,6 @@ CopyMover::CopyMover(Block& engine, MemorySystem& memories, MemoryLink& scalar_m
 
 void CopyMover::Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int destination_core) {
   if (plan.destination.empty()) return;
-  if (engine_.run().timing_only && plan.destination.space != MemorySpace::kScalar) return;
   const auto source = [&] { return Open(plan.source, engine_.place().core, MemoryAccess::kRead); };
   const auto destination = [&] {
     return Open(plan.destination, destination_core, MemoryAccess::kWrite);
@@ -54,7 +52,6 @@ void CopyMover::Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int 
 
 std::vector<uint8_t> CopyMover::Gather(const DmaDescriptor& descriptor, const CopyPlan& plan,
                                        StreamRange range) {
-  if (engine_.run().timing_only) return {};
   std::vector<uint8_t> stream(range.bytes);
   GatherRows(descriptor, range, Open(plan.source, engine_.place().core, MemoryAccess::kRead),
              stream.data());
@@ -63,7 +60,6 @@ std::vector<uint8_t> CopyMover::Gather(const DmaDescriptor& descriptor, const Co
 
 void CopyMover::Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
                         std::vector<uint8_t>& stream) {
-  if (engine_.run().timing_only) return;
   ScatterRows(descriptor, range, stream.data(),
               Open(plan.destination, engine_.place().core, MemoryAccess::kWrite));
 }
@@ -79,10 +75,6 @@ RowMemory CopyMover::Open(const CopyEnd& end, int core, MemoryAccess access) {
     return {nullptr, 0, [this, access](uint64_t address, uint8_t* row, uint64_t bytes) {
               scalar_memory_.Immediate(access, address, row, bytes);
             }};
-  }
-  if (engine_.run().timing_only) {
-    read_missing_values_ = true;
-    return {nullptr, 0, [](uint64_t, uint8_t* row, uint64_t bytes) { std::memset(row, 0, bytes); }};
   }
   MemoryLink& link = LinkTo(end.space, core);
   const uint64_t base = WindowOf(end.space).base;

@@ -24,14 +24,11 @@ class CopyMover {
             FaultHandler on_fault);
 
   void Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int destination_core);
-  // Part of the stream of a remote copy. It is empty in a timing-only run.
+  // Part of the stream of a remote copy.
   std::vector<uint8_t> Gather(const DmaDescriptor& descriptor, const CopyPlan& plan,
                               StreamRange range);
   void Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
                std::vector<uint8_t>& stream);
-
-  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
-  bool read_missing_values() const { return read_missing_values_; }
 
   // An external HBM may refuse DMI. It then keeps its own time, in b_transport.
   bool has_external_hbm() const { return hbm_is_external_; }
@@ -64,7 +61,6 @@ class CopyMover {
   std::optional<MemoryLink> cmem_;
   MemoryLink hbm_{"hbm"};
   bool hbm_is_external_;
-  bool read_missing_values_ = false;
   uint64_t external_moves_ = 0;
   uint64_t epoch_ = 0;
   Inbox<Moved> moved_;

@@ -19,6 +19,7 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Place& place,
              [this](const EntryId& origin, uint64_t pc, const Fault& fault) {
                Fail(origin, pc, fault.what());
              }),
+      live_(place, memories, scalar_memory),
       client_(memories.arbiter().Attach(bandwidth_)),
       max_in_flight_(config.copies_in_flight) {}
 
@@ -29,6 +30,7 @@ bool DmaEngine::HasRoom(QueueId queue) const {
 void DmaEngine::OnReset() {
   QueueUnit::OnReset();
   mover_.Abandon();
+  live_.Reset();
   in_flight_ = {};
   sending_.clear();
   passing_ = {};
@@ -90,9 +92,9 @@ void DmaEngine::End(Command& command, Cycle now) {
       const CopyPlan plan = PlanCopy(descriptor, sizes_);
       MeetFlips(descriptor, plan, {0, plan.bytes()}, command.id, OccasionOf(command));
     }
-    const bool has_values =
-        !run().timing_only || SpaceOf(descriptor.destination) == MemorySpace::kScalar;
-    if (has_values && !mover_.has_external_hbm()) {
+    if (run().timing_only) {
+      live_.Copy(descriptor, command.region, CoreOf(descriptor.peer));
+    } else if (!mover_.has_external_hbm()) {
       mover_.Copy(descriptor, PlanCopy(descriptor, sizes_), CoreOf(descriptor.peer));
     }
     if (descriptor.arrival_semaphore != kNoSemaphore) {

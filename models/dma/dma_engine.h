@@ -9,6 +9,7 @@
 #include "models/arch/chip/tables/dma.h"
 #include "models/dma/copy_mover.h"
 #include "models/dma/copy_timing.h"
+#include "models/dma/live_copies.h"
 #include "models/ici/messages.h"
 #include "models/kernel/queue_unit.h"
 #include "models/memory/bandwidth_arbiter.h"
@@ -31,8 +32,8 @@ class DmaEngine final : public QueueUnit {
   DmaEngine(const sc_core::sc_module_name& name, const Place& place, const DmaConfig& config,
             MemorySystem& memories, TraceScope core_scope);
 
-  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
-  bool read_missing_values() const { return mover_.read_missing_values(); }
+  // What moves values in a timing-only run.
+  LiveCopies& live() { return live_; }
 
  private:
   // The granules of remote copies have two streams, after those of the queues.
@@ -84,6 +85,7 @@ class DmaEngine final : public QueueUnit {
   HbmFlips* const flips_;
   CopyTiming timing_;
   CopyMover mover_;
+  LiveCopies live_;
   BandwidthArbiter::Client bandwidth_{"bandwidth", *this};
   uint8_t client_;
   int64_t max_in_flight_;

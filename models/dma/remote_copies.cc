@@ -77,7 +77,10 @@ void DmaEngine::MoveBytes(Stream stream, Passing& passing) {
               {now(), granule.arrival.pc});
   }
   if (stream == kOutgoing) {
-    granule.data = mover_.Gather(granule.descriptor, passing.plan, range);
+    granule.data = run().timing_only ? live_.Gather(granule.descriptor, range)
+                                     : mover_.Gather(granule.descriptor, passing.plan, range);
+  } else if (run().timing_only) {
+    live_.Scatter(granule.descriptor, range, granule.data, place().core);
   } else {
     mover_.Scatter(granule.descriptor, passing.plan, range, granule.data);
   }

@@ -1,6 +1,5 @@
 #include "models/host/host_port.h"
 
-#include <cstring>
 #include <string>
 
 #include "models/kernel/observer.h"
@@ -14,7 +13,8 @@ HostPort::HostPort(const sc_core::sc_module_name& name, const Place& place,
                    const ChipConfig& config, MemorySystem& memories)
     : Block(name, place), flips_(memories.hbm_flips()) {
   const auto link = [&](const std::string& link_name, MemorySpace space, int core, uint64_t bytes) {
-    TensorMemory& memory = memories_.emplace_back(TensorMemory{bytes});
+    TensorMemory& memory =
+        memories_.emplace_back(TensorMemory{bytes, &memories.KnownIn(space, core)});
     if (bytes == 0) return;
     memory.link = std::make_unique<MemoryLink>(link_name.c_str());
     memory.link->bind(memories.AddSocket(space, core));
@@ -46,7 +46,14 @@ bool HostPort::AccessMemory(int core, uint64_t address, uint8_t* data, uint64_t 
     run().observer->OnHostWrite(PeerOf(place().chip, core, run().cores_per_chip), address, bytes);
   }
   if (run().timing_only) {
-    if (!is_write) std::memset(data, 0, bytes);
+    if (is_write) {
+      memory.known->Forget({address, bytes});
+      run().steering.ForEachPartOf(address, address + bytes, [&](uint64_t first, uint64_t end) {
+        memory.known->Write(first, data + (first - address), end - first);
+      });
+    } else {
+      memory.known->Read(address, data, bytes);
+    }
     return true;
   }
   // The results pass through ECC too. What a debugger reads during the run must leave no trace.

@@ -14,6 +14,7 @@
 namespace tpuvp {
 
 class HbmFlips;
+class KnownBytes;
 class MemorySystem;
 class ScalarCore;
 
@@ -43,6 +44,7 @@ class HostPort : public Block {
  private:
   struct TensorMemory {
     uint64_t size_bytes = 0;
+    KnownBytes* known = nullptr;
     std::unique_ptr<MemoryLink> link;
   };
 

@@ -50,7 +50,7 @@ struct Granule {
   uint64_t copy_bytes = 0;
   DmaDescriptor descriptor = {};
   SyncRequest arrival;        // Also names the entry and the instruction behind the copy.
-  std::vector<uint8_t> data;  // Empty in a timing-only run.
+  std::vector<uint8_t> data;  // In a timing-only run, a marked stream of LiveCopies.
 };
 
 struct ToRouter : std::variant<CopyOffer, Granule> {

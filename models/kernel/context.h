@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/arch/isa/queues.h"
+#include "models/arch/program/steering.h"
 #include "models/kernel/counters.h"
 #include "models/kernel/cycle.h"
 #include "models/kernel/energy.h"
@@ -37,6 +38,9 @@ struct RunContext {
   int cores_per_chip = 1;
   int queue_depth = 32;
   bool timing_only = false;
+  SteeringPlan steering;
+  // Where the units of a timing-only run take turns to compute what steers. Made on first use.
+  std::shared_ptr<uint8_t[]> vmem_image;
   Jitter jitter;
   // Null if no fault is injected.
   std::shared_ptr<FaultLedger> faults;

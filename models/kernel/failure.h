@@ -10,7 +10,14 @@
 
 namespace tpuvp {
 
-enum class FailureKind : uint8_t { kFault, kExitStatus, kCheck, kDeadlock, kCycleLimit };
+enum class FailureKind : uint8_t {
+  kFault,
+  kExitStatus,
+  kCheck,
+  kDeadlock,
+  kCycleLimit,
+  kNeedsValues,  // The scalar core read what a timing-only run does not have.
+};
 
 // Why a simulated program failed.
 struct Failure {

@@ -24,9 +24,12 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& pla
   if (hbm_model == HbmModel::kBuiltIn) {
     auto hbm = make("hbm", MemorySpace::kHbm, 0);
     if (std::vector<FaultId> ids = FaultsAt(place, FaultKind::kHbmFlip); !ids.empty()) {
-      hbm_flips_ = std::make_unique<HbmFlips>(
-          *place.run->faults, std::move(ids), config.hbm,
-          [memory = hbm.get()](uint64_t offset, uint8_t mask) { memory->Flip(offset, mask); });
+      hbm_flips_ =
+          std::make_unique<HbmFlips>(*place.run->faults, std::move(ids), config.hbm,
+                                     [this, memory = hbm.get()](uint64_t offset, uint8_t mask) {
+                                       memory->Flip(offset, mask);
+                                       known_in_shared_.Flip(kHbmBase + offset, mask);
+                                     });
     }
     hbm_ = std::move(hbm);
   } else {

@@ -6,6 +6,7 @@
 #include <tlm>
 
 #include "models/memory/bandwidth_arbiter.h"
+#include "models/memory/known_bytes.h"
 #include "models/memory/memory_ports.h"
 #include "models/memory/memory_target.h"
 
@@ -29,6 +30,11 @@ class MemorySystem : public sc_core::sc_module {
   // Null unless the plan has some for this chip. Whoever uses the HBM must tell it.
   HbmFlips* hbm_flips() const { return hbm_flips_.get(); }
 
+  // What a timing-only run has in place of a memory's bytes. `core` matters only for VMEM.
+  KnownBytes& KnownIn(MemorySpace space, int core = 0) {
+    return space == MemorySpace::kVmem ? known_in_vmem_[core] : known_in_shared_;
+  }
+
   const MemoryPorts& ports() const { return ports_; }
   BandwidthArbiter& arbiter() { return arbiter_; }
   const BandwidthArbiter& arbiter() const { return arbiter_; }
@@ -40,6 +46,8 @@ class MemorySystem : public sc_core::sc_module {
   std::unique_ptr<MemoryTarget> cmem_;
   std::unique_ptr<MemoryTarget> hbm_;
   std::unique_ptr<HbmFlips> hbm_flips_;
+  std::array<KnownBytes, 2> known_in_vmem_;
+  KnownBytes known_in_shared_;
   tlm::tlm_initiator_socket<>* external_hbm_ = nullptr;
 };
 

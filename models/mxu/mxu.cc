@@ -45,6 +45,7 @@ void ReportNonFinite(Observer& observer, const Command& command, const StoredMat
 Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip, int index,
          TraceScope core_scope)
     : QueueUnit(name, place, MxuQueue(index), 1, core_scope),
+      live(run(), chip.vmem.size_kib * 1024),
       config_(chip.mxu),
       design_(DesignOf(chip.mxu)),
       vmem_bytes_(chip.vmem.size_kib * 1024),
@@ -95,7 +96,17 @@ Cycle Mxu::Start(Command& command, Cycle now) {
 void Mxu::OnReset() {
   QueueUnit::OnReset();
   stuck_cells_.ReleaseSpareRows();
+  live.Renew();
   array_free_at_ = 0;
+}
+
+void Mxu::FollowLiveValues(const Command& command) {
+  // A timing-only run feeds RTL zeros, and does not work out what stuck cells do.
+  if (!config_.rtl.empty() || !stuck_cells_.empty()) return live.Follow(command, nullptr);
+  live.Follow(command, [this, &command](uint8_t* image) {
+    Work unreported;
+    Compute(command.Read<MatmulDescriptor>(), image, unreported);
+  });
 }
 
 void Mxu::End(Command& command, Cycle now) {
@@ -107,6 +118,7 @@ void Mxu::End(Command& command, Cycle now) {
   if (IsEmpty(matmul)) return;
   if (run().timing_only) {
     stuck_cells_.Assess(command, nullptr);
+    if (live.Concerns(command)) FollowLiveValues(command);
     return;
   }
   uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);

@@ -3,6 +3,7 @@
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/timing/mxu_design.h"
 #include "models/kernel/queue_unit.h"
+#include "models/memory/live_work.h"
 #include "models/memory/memory_link.h"
 #include "models/mxu/stuck_cells.h"
 
@@ -13,6 +14,7 @@ namespace tpuvp {
 class Mxu : public QueueUnit {
  public:
   MemoryLink vmem{"vmem"};
+  LiveWork live;
 
   // `chip` must outlive the unit.
   Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip, int index,
@@ -33,6 +35,7 @@ class Mxu : public QueueUnit {
 
  private:
   Cycle StartSelfTest(Command& command, Cycle now);
+  void FollowLiveValues(const Command& command);
 
   const MxuConfig& config_;
   const MxuDesign& design_;

@@ -21,6 +21,8 @@ class StuckCells {
   // `config` must outlive this.
   StuckCells(const Place& place, const MxuConfig& config, int mxu);
 
+  bool empty() const { return ids_.empty(); }
+
   // For a matmul that is ending, and has not yet changed VMEM. `vmem` is the byte at kVmemBase, or
   // null in a timing-only run.
   std::vector<Damage> Assess(const Command& command, const uint8_t* vmem) const;

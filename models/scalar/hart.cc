@@ -194,6 +194,7 @@ void Hart::Interpret(Cycle horizon) {
   jump:
     count(op + 1);
     time += config_.taken_branch_cycles - 1;
+    trail.NoteJump(time, executed);
   go_to_target:
     if (kOneStep || time >= horizon) break;
     if ((target & ~(kPageBytes - kInstructionBytes)) != page_address) {

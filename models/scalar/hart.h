@@ -7,6 +7,7 @@
 #include "models/kernel/cycle.h"
 #include "models/scalar/debug_control.h"
 #include "models/scalar/scalar_memory.h"
+#include "models/scalar/trail.h"
 
 namespace tpuvp {
 
@@ -47,6 +48,7 @@ class Hart {
   // In which the instruction at pc executes.
   Cycle cycle = 0;
   uint64_t instructions = 0;
+  Trail trail;
   // Of the jump after which the interpreter last stopped, to blame if pc cannot be fetched.
   uint64_t jump_pc = 0;
   // Of the last jalr, to blame if its target holds no code.

@@ -68,6 +68,8 @@ void ScalarCore::Launch(Cycle cycle) {
   hart_.registers.x[kStackPointer] = hart_.memory.size_bytes();
   hart_.cycle = cycle + clock().CyclesInNs(chip_.core.launch_ns);
   launch_cycle_ = cycle;
+  hart_.trail = {};
+  NoteCounts(cycle);
   region_ = 0;
   exit_cycle_.reset();
   state_ = State::kLaunching;
@@ -96,8 +98,16 @@ std::optional<QueueId> ScalarCore::full_queue() const {
   return state_ == State::kQueueFull ? std::optional(full_queue_) : std::nullopt;
 }
 
+Trail::Point ScalarCore::CountsAt(Cycle end) const {
+  const bool may_be_ahead = hart_.cycle > end && end < setup_.max_cycles;
+  if (may_be_ahead) return hart_.trail.At(end);
+  return {end, hart_.instructions, counters_.waits, counters_.signals};
+}
+
 QueueCounters ScalarCore::Counters(Cycle end) const {
   QueueCounters counters = counters_;
+  counters.waits = CountsAt(end).waits;
+  counters.signals = CountsAt(end).signals;
   meter_.Read(end, counters);
   // A run that was cut short may find the core ahead, which it can only be while busy.
   const Cycle total = counters.busy_cycles + counters.stalled_cycles + counters.idle_cycles;
@@ -107,6 +117,7 @@ QueueCounters ScalarCore::Counters(Cycle end) const {
 
 Cycle ScalarCore::Step(Cycle now) {
   TakeCredits(now);
+  hart_.trail.ForgetBefore(clock().CycleAt(now_ticks()));
   sleep_until_ = kNever;
   if (!Resume(now)) return sleep_until_;
 
@@ -211,6 +222,7 @@ bool ScalarCore::MayAccess(const DataAccess& access, const char* what, Cycle now
   }
   if (!memory.IsGuarded(access.address, access.bytes)) return true;
   if (copies_in_flight_ > 0 && !CatchUp(now)) return false;
+  if (on_shared_access) on_shared_access(access);
   if (Observer* observer = run().observer) {
     observer->OnScalarAccess(place().peer(), hart_.registers.pc, access.address, access.bytes,
                              access.is_write, hart_.cycle);
@@ -312,6 +324,7 @@ bool ScalarCore::ExecuteEcall(Cycle now) {
       observer->OnExit(place().peer(), hart_.registers.pc, now);
     }
     ++hart_.instructions;
+    NoteCounts(now);
     sleep_until_ = ++hart_.cycle;
     Stall(State::kDraining);
     return false;

@@ -47,6 +47,8 @@ class ScalarCore : public Block {
   void Launch(Cycle cycle);
   // Called when the core has exited and its queues have emptied.
   std::function<void()> on_exit;
+  // Called before each access to a page that copies use.
+  std::function<void(const DataAccess&)> on_shared_access;
 
   bool running() const { return state_ != State::kOff; }
   std::optional<Cycle> exit_cycle() const { return exit_cycle_; }
@@ -54,6 +56,8 @@ class ScalarCore : public Block {
   Hart& hart() { return hart_; }
   const Hart& hart() const { return hart_; }
   QueueCounters Counters(Cycle end) const;
+  // Without what the core has done ahead of a run that ends early.
+  Trail::Point CountsAt(Cycle end) const;
 
   // What holds the core, if anything does.
   const Entry* blocking_wait() const { return state_ == State::kWaiting ? &own_entry_ : nullptr; }
@@ -78,6 +82,9 @@ class ScalarCore : public Block {
   void Stall(State state);
   void EndStall(StallReason reason, Cycle now);
   void FinishExit(Cycle now);
+  void NoteCounts(Cycle cycle) {
+    hart_.trail.Note({cycle, hart_.instructions, counters_.waits, counters_.signals});
+  }
 
   // In scalar_issue.cc.
   bool ExecuteTpu(const Op& op, Cycle now);

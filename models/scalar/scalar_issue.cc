@@ -65,6 +65,7 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
 
   if (queue == kScalarQueue) {
     SyncOnOwnQueue(*entry);
+    NoteCounts(entry->issue_cycle);
     return state_ == State::kRunning;
   }
   ++depths_[queue];
@@ -72,6 +73,7 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
   self_tests_in_flight_ += entry->Is(kSelfTestCommand);
   commands.Send({entry}, hart_.cycle + 1, unit_of_queue_[queue]);
   hart_.Complete(chip_.scalar.command_cycles);
+  NoteCounts(entry->issue_cycle);
   return true;
 }
 

@@ -8,6 +8,8 @@ namespace tpuvp {
 VectorUnit::VectorUnit(const sc_core::sc_module_name& name, const Place& place,
                        const ChipConfig& chip, TraceScope core_scope)
     : QueueUnit(name, place, kVectorQueue, 1, core_scope),
+      live(run(), chip.vmem.size_kib * 1024,
+           {static_cast<int>(chip.vector.lanes), static_cast<int>(chip.vector.sublanes)}),
       config_(chip.vector),
       vmem_bytes_(chip.vmem.size_kib * 1024),
       errors_(place, chip.vector) {}
@@ -27,10 +29,16 @@ Cycle VectorUnit::Start(Command& command, Cycle now) {
 }
 
 void VectorUnit::End(Command& command, Cycle now) {
-  if (run().timing_only && !errors_.AnyBefore(now)) return;
+  const bool is_followed = run().timing_only && live.Concerns(command);
+  if (run().timing_only && !is_followed && !errors_.AnyBefore(now)) return;
   // Under jitter, the next command may have started since this one was decoded.
   DecodeVectorCommand(command.descriptor.data(), *command.program, decoded_);
   const std::vector<LaneFlip> flips = errors_.Strike(command, decoded_);
+  if (is_followed) {
+    live.Follow(command, [this, &flips](uint8_t* image) {
+      RunVectorCommand(config_, decoded_, image, false, flips);
+    });
+  }
   if (run().timing_only) return;
   uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);
   if (memory == nullptr) throw Fault("VMEM refused the vector unit direct access");
@@ -39,6 +47,11 @@ void VectorUnit::End(Command& command, Cycle now) {
   if (const auto found = RunVectorCommand(config_, decoded_, memory, watch, flips)) {
     observer->OnNonFinite(command, found->address, found->f32_bits, now);
   }
+}
+
+void VectorUnit::OnReset() {
+  QueueUnit::OnReset();
+  live.Renew();
 }
 
 }  // namespace tpuvp

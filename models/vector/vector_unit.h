@@ -2,6 +2,7 @@
 
 #include "models/arch/chip/chip_config.h"
 #include "models/kernel/queue_unit.h"
+#include "models/memory/live_work.h"
 #include "models/memory/memory_link.h"
 #include "models/vector/lane_errors.h"
 #include "models/vector/vector_command.h"
@@ -12,6 +13,7 @@ namespace tpuvp {
 class VectorUnit final : public QueueUnit {
  public:
   MemoryLink vmem{"vmem"};
+  LiveWork live;
 
   // `chip` must outlive the unit.
   VectorUnit(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip,
@@ -20,6 +22,7 @@ class VectorUnit final : public QueueUnit {
  private:
   Cycle Start(Command& command, Cycle now) override;
   void End(Command& command, Cycle now) override;
+  void OnReset() override;
 
   const VectorConfig& config_;
   const int64_t vmem_bytes_;

@@ -28,6 +28,18 @@ std::string Listing(const std::vector<TensorDeclaration>& tensors, bool is_argum
   return fmt::format("; the program declares {}:{}", count, text);
 }
 
+// By its name, or else by its place among the arguments.
+size_t IndexOfArgument(const std::vector<TensorDeclaration>& tensors, const std::string& name,
+                       const std::string& place) {
+  std::optional<size_t> numbered;
+  for (size_t i = 0, number = 0; i < tensors.size(); ++i) {
+    if (!IsArgument(tensors[i])) continue;
+    if (tensors[i].name == name) return i;
+    if (std::to_string(number++) == name) numbered = i;
+  }
+  return numbered ? *numbered : &FindTensor(tensors, true, name, place) - tensors.data();
+}
+
 }  // namespace
 
 const TensorDeclaration& FindTensor(const std::vector<TensorDeclaration>& tensors, bool is_argument,
@@ -47,9 +59,6 @@ std::vector<std::optional<TensorSource>> BindArguments(
     const std::vector<TensorDeclaration>& tensors, const Scenario& scenario,
     const std::vector<std::string>& input_options) {
   const std::string option = "--input";
-  const auto index_of = [&](const std::string& name, const std::string& place) {
-    return &FindTensor(tensors, true, name, place) - tensors.data();
-  };
   std::vector<std::optional<TensorSource>> sources(tensors.size());
   std::vector<std::string> unnamed;
   for (const std::string& input : input_options) {
@@ -60,7 +69,7 @@ std::vector<std::optional<TensorSource>> BindArguments(
       continue;
     }
     const std::string name = input.substr(0, equals);
-    std::optional<TensorSource>& source = sources[index_of(name, option)];
+    std::optional<TensorSource>& source = sources[IndexOfArgument(tensors, name, option)];
     if (source) throw InputError(option, fmt::format("'{}' is given twice", name));
     source = {TensorSource::File{input.substr(equals + 1)}, option};
   }
@@ -73,7 +82,7 @@ std::vector<std::optional<TensorSource>> BindArguments(
     ++open;
   }
   // What is wrong with a file itself is the more telling cause, and counts even in a timing-only
-  // run, which will not read it.
+  // run, which may not read it.
   for (size_t i = 0; i < tensors.size(); ++i) {
     if (!sources[i]) continue;
     CheckNpy(std::get<TensorSource::File>(sources[i]->values).path, tensors[i].type,
@@ -87,7 +96,7 @@ std::vector<std::optional<TensorSource>> BindArguments(
   }
 
   for (const auto& [name, source] : scenario.inputs) {
-    std::optional<TensorSource>& bound = sources[index_of(name, source.place)];
+    std::optional<TensorSource>& bound = sources[IndexOfArgument(tensors, name, source.place)];
     if (!bound) bound = source;
   }
   return sources;

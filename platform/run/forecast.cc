@@ -22,8 +22,9 @@ bool ReportLength(const LoadedProgram& program, const SystemOptions& options, in
   SystemOptions timing = {{true, options.max_cycles, {}, options.jitter, options.faults}};
   System system(program.chip, program.topology, program.image, timing);
   system.Run();
-  const Cycle cycles = system.outcome().cycles;
-  return write(pipe, &cycles, sizeof cycles) == sizeof cycles;
+  const Outcome outcome = system.outcome();
+  // The twin has no arguments, so it fails if they steer the program.
+  return !outcome.failure && write(pipe, &outcome.cycles, sizeof(Cycle)) == sizeof(Cycle);
 }
 
 }  // namespace

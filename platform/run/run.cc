@@ -49,6 +49,9 @@ class ScenarioRun {
     debugging_.Begin(options_.out, *system_);
     profiler_.Begin(options_.out, program_.image.manifest.regions);
     RunRecord record = Simulate(memories);
+    if (record.outcome.failure && record.outcome.failure->kind == FailureKind::kNeedsValues) {
+      throw InputError(record.outcome.failure_message);
+    }
     const bool finished = !record.outcome.failure && !record.interrupted;
     const bool served =
         !host_ || static_cast<int64_t>(record.requests.size()) == scenario_.host->requests;
@@ -130,11 +133,13 @@ class ScenarioRun {
   std::vector<std::string> Notices(const Outcome& outcome) const {
     std::vector<std::string> notices = program_.image.manifest.notices;
     notices.insert(notices.end(), options_.notices.begin(), options_.notices.end());
-    if (outcome.scalar_read_zeros) {
-      notices.emplace_back("tensor data that reached the scalar core read as zero");
+    if (outcome.assumed_indices) {
+      notices.emplace_back(
+          "indices that depend on bulk data were all taken as 0, which changes only where copies "
+          "start");
     }
     if (scenario_.timing_only && !(scenario_.expect.results.empty() && options_.inputs.empty())) {
-      notices.emplace_back("a timing-only run reads no tensors and checks no results");
+      notices.emplace_back("a timing-only run reads only small tensors and checks no results");
     }
     if (waves_) waves_->AddNotices(notices);
     return notices;

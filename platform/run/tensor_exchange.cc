@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "models/arch/isa/memory_map.h"
+#include "models/arch/program/steering.h"
 #include "platform/run/arguments.h"
 #include "platform/run/tensors/npy.h"
 #include "support/input_error.h"
@@ -49,15 +50,24 @@ void TensorExchange::CheckHostMemory() const {
                                needed / kGib, present / kGib));
 }
 
+bool TensorExchange::Steers(const TensorDeclaration& argument, const SteeringPlan& steering) const {
+  if (SpaceOf(argument.address) == MemorySpace::kScalar) return true;
+  // The chip holds only a ring of what the host serves.
+  const AddressRange range = program_.mesh.ShardRange(
+      IsServed(argument) ? FindTensor(program_.image.manifest.tensors, true, argument.name, {})
+                         : argument);
+  return steering.Covers(range.first, range.end);
+}
+
 void TensorExchange::LoadArguments(ChipMemories& memories) {
   const std::vector<ExpectedResult>& expected_results = scenario_.expect.results;
   const bool has_reference = std::any_of(expected_results.begin(), expected_results.end(),
                                          [](const auto& expected) { return !expected.values; });
+  const SteeringPlan steering(program_.image, program_.mesh.chip_count());
   for (size_t i = 0; i < tensors_.size(); ++i) {
     const TensorDeclaration& tensor = tensors_[i];
-    const bool has_values =
-        !scenario_.timing_only || SpaceOf(tensor.address) == MemorySpace::kScalar;
-    if (tensor.role != TensorRole::kArgument || !has_values) continue;
+    if (tensor.role != TensorRole::kArgument) continue;
+    if (scenario_.timing_only && !Steers(tensor, steering)) continue;
     const TensorSource fallback = {TensorSource::Random{DefaultDistribution(tensor.type)}};
     Tensor values = sources_[i].value_or(fallback).Load(tensor, tensor.type);
     records_[i].place = sources_[i] ? sources_[i]->Origin() : "default";

@@ -12,6 +12,8 @@
 
 namespace tpuvp {
 
+class SteeringPlan;
+
 // The host's side of a run's tensors: arguments go in; results and dumps come out and are checked.
 class TensorExchange {
  public:
@@ -35,6 +37,7 @@ class TensorExchange {
 
  private:
   void CheckHostMemory() const;
+  bool Steers(const TensorDeclaration& argument, const SteeringPlan& steering) const;
   bool IsServed(const TensorDeclaration& tensor) const { return host_ && host_->Serves(tensor); }
   void Judge(const TensorDeclaration& declared, const Tensor& result, ChipMemories& memories);
 

@@ -82,9 +82,9 @@ ChipOutcome Chip::OutcomeAt(Cycle end) const {
   return outcome;
 }
 
-bool Chip::ScalarReadZeros() const {
+bool Chip::AssumedIndices() const {
   return std::any_of(cores_.begin(), cores_.end(), [](const std::unique_ptr<Core>& core) {
-    return core->dma().read_missing_values();
+    return core->dma().live().assumed_indices();
   });
 }
 

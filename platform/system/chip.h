@@ -30,8 +30,8 @@ class Chip : public sc_core::sc_module {
   void Reset();
 
   ChipOutcome OutcomeAt(Cycle end) const;
-  // Whether a timing-only run has given scalar memory zeros in place of tensor data.
-  bool ScalarReadZeros() const;
+  // As Outcome::assumed_indices.
+  bool AssumedIndices() const;
 
  private:
   void ConnectCore(int index);

@@ -1,5 +1,7 @@
 #include "platform/system/core.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "models/arch/chip/topology.h"
@@ -37,6 +39,7 @@ Core::Core(const sc_core::sc_module_name& name, const Place& place, const ChipSe
   const ChipConfig& config = setup.config;
   const auto add_with_vmem = [&](auto unit) {
     unit->vmem.bind(memories.AddSocket(MemorySpace::kVmem, place.core));
+    unit->live.Attach(memories.KnownIn(MemorySpace::kVmem, place.core));
     units_.push_back(std::move(unit));
   };
   std::vector<std::function<void()>> parts = {
@@ -66,6 +69,22 @@ Core::Core(const sc_core::sc_module_name& name, const Place& place, const ChipSe
     sync_->Connect(unit->semaphores, unit->first_queue(), unit->queue_count());
   }
   dma_->scalar_memory.bind(scalar_->memory_port.socket);
+  if (place.run->timing_only) {
+    scalar_->on_shared_access = [this](const DataAccess& access) { MeetMissingValues(access); };
+  }
+}
+
+void Core::MeetMissingValues(const DataAccess& access) const {
+  KnownBytes& missing = dma_->live().missing();
+  if (access.is_write) return missing.Forget({access.address, access.bytes});
+  if (!missing.HasAny(access.address, access.bytes)) return;
+  const Place& place = scalar_->place();
+  place.run->failures.Report(
+      {FailureKind::kNeedsValues, scalar_->hart().cycle, place.chip, place.core, "scalar",
+       scalar_->hart().registers.pc,
+       fmt::format("cannot run with --timing-only: the scalar core reads {:#x}, which was copied "
+                   "from bulk or unwritten tensor data; run with values",
+                   access.address)});
 }
 
 std::vector<QueueId> Core::Queues() const {
@@ -85,7 +104,8 @@ const QueueUnit* Core::UnitOf(QueueId queue) const {
 }
 
 CoreOutcome Core::OutcomeAt(Cycle end) const {
-  CoreOutcome outcome{scalar_->exit_cycle(), scalar_->exit_status(), scalar_->hart().instructions};
+  CoreOutcome outcome{scalar_->exit_cycle(), scalar_->exit_status(),
+                      scalar_->CountsAt(end).instructions};
   const std::vector<QueueId> queues = Queues();
   outcome.queues.reserve(queues.size() + 1);
   outcome.queues.push_back(scalar_->Counters(end));

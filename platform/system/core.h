@@ -52,6 +52,9 @@ class Core : public sc_core::sc_module {
   CoreOutcome OutcomeAt(Cycle end) const;
 
  private:
+  // Ends a timing-only run when the scalar core would read a zero in place of a value.
+  void MeetMissingValues(const DataAccess& access) const;
+
   std::unique_ptr<ScalarCore> scalar_;
   std::unique_ptr<SyncUnit> sync_;
   // In the order of their queues.

@@ -41,6 +41,7 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
     output_.console.push_back(
         {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
   };
+  if (run_.timing_only) run_.steering = SteeringPlan(setup.program, run_.chip_count);
   Observe(setup);
   const bool is_watched = setup.watcher || setup.debug || settings.check_finite;
   if (!is_watched && run_.chip_count >= settings.run_ahead_from_chips) BuildAgendas();
@@ -166,7 +167,7 @@ Outcome LocalPod::OutcomeAt(Cycle end) {
   Outcome outcome{end};
   for (const std::unique_ptr<Chip>& chip : chips_) {
     outcome.chips.push_back(chip->OutcomeAt(end));
-    outcome.scalar_read_zeros = outcome.scalar_read_zeros || chip->ScalarReadZeros();
+    outcome.assumed_indices = outcome.assumed_indices || chip->AssumedIndices();
   }
   outcome.regions = run_.regions;
   outcome.collectives = communication_.collectives();

@@ -27,7 +27,7 @@ void Outcome::Append(const Outcome& later_chips) {
   }
   for (const auto& [key, tally] : later_chips.faults) faults[key] += tally;
   power += later_chips.power;
-  scalar_read_zeros = scalar_read_zeros || later_chips.scalar_read_zeros;
+  assumed_indices = assumed_indices || later_chips.assumed_indices;
 }
 
 }  // namespace tpuvp

@@ -55,8 +55,8 @@ struct Outcome {
   RegionTable regions;
   std::map<uint64_t, CollectiveOutcome> collectives;  // By region id.
   PowerMeter power;
-  // A timing-only run copied tensor data into scalar memory, where it read as zero.
-  bool scalar_read_zeros = false;
+  // A timing-only run took 0 for indices that depend on bulk data.
+  bool assumed_indices = false;
   FaultEffects faults;
 
   // Adds the counters of the chips that come after these.

@@ -91,7 +91,8 @@ class System {
   ~System();
 
   // Addresses are as the core sees them. They take no simulated time, and return false if the range
-  // is not within one memory. In a timing-only run tensor memories drop writes and read as zero.
+  // is not within one memory. A timing-only run keeps only what its SteeringPlan covers, and reads
+  // the rest as zero.
   [[nodiscard]] bool Write(int chip, int core, uint64_t address, const void* data, uint64_t bytes);
   [[nodiscard]] bool Read(int chip, int core, uint64_t address, void* data, uint64_t bytes);
 

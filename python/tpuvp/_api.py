@@ -101,7 +101,7 @@ def run(
             from tpuvp._jax_call import JaxCall
 
             call = JaxCall(program, arguments)
-            arguments = () if timing_only else call.arrays()
+            arguments = (call.small_arrays(),) if timing_only else call.arrays()
             program, rebuild = call.stablehlo(), call.pytree_of
         command += [_program_word(program, folder), *_input_words(arguments, folder)]
         kept = Path("." if out is None else os.path.abspath(out))

@@ -1,5 +1,6 @@
 """A call of a JAX function, as StableHLO with flat lists of arguments and results."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 from tpuvp._errors import InputError
 from tpuvp._partition import partitioned
+
+# What the compiler keeps of a whole pod.
+_MOST_STEERING_BYTES = 256 << 20
 
 
 class JaxCall:
@@ -25,9 +29,21 @@ class JaxCall:
 
     def arrays(self) -> tuple[NDArray[Any], ...]:
         """The values of the module's arguments, which leave out those that nothing uses."""
+        return tuple(_array_of(leaf, aval.dtype) for leaf, aval in self._arguments())
+
+    def small_arrays(self) -> dict[int, NDArray[Any]]:
+        """By position, those that have values and are small enough to steer a timing-only run."""
+        return {
+            position: _array_of(leaf, aval.dtype)
+            for position, (leaf, aval) in enumerate(self._arguments())
+            if not isinstance(leaf, jax.ShapeDtypeStruct)
+            and math.prod(aval.shape) * aval.dtype.itemsize <= _MOST_STEERING_BYTES
+        }
+
+    def _arguments(self) -> list[tuple[Any, Any]]:
         kept = self._lowered._lowering.compile_args["kept_var_idx"]
         types = jax.tree.leaves(self._lowered.in_avals)
-        return tuple(_array_of(self._leaves[n], types[n].dtype) for n in sorted(kept))
+        return [(self._leaves[n], types[n]) for n in sorted(kept)]
 
     def pytree_of(self, results: Sequence[NDArray[Any]]) -> Any:
         types, tree = jax.tree.flatten(self._lowered.out_info)

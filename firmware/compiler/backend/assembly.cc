@@ -8,6 +8,7 @@
 #include <set>
 
 #include "firmware/compiler/backend/statement_code.h"
+#include "firmware/compiler/backend/steering.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/elf/manifest_text.h"
 #include "models/arch/chip/chip_values.h"
@@ -35,6 +36,7 @@ Manifest CompletedManifest(const Program& program, const ChipConfig& chip) {
   for (size_t i = 0; i < manifest.tensors.size(); ++i) {
     manifest.tensors[i].address = AddressOf(program.buffers[program.tensor_buffers[i]]);
   }
+  DeclareSteering(program, manifest);
   std::set<std::string_view> geometry = {
       "core.count",   "mxu.count",    "mxu.design",      "mxu.rows",      "mxu.cols",
       "mxu.dataflow", "vector.lanes", "vector.sublanes", "vmem.size_kib", "dma.queues"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,18 @@ struct Requirement {
   std::string value;
 };
 
+struct AddressRange {
+  uint64_t first = 0;
+  uint64_t end = 0;  // One past the last byte.
+};
+
+// What a timing-only run must keep of the tensor memories, since it steers the scalar core.
+struct Steering {
+  std::vector<AddressRange> ranges;
+  // What their copies bring to scalar memory only picks addresses, and 0 is among its values.
+  std::vector<uint64_t> index_regions;
+};
+
 // What an ELF's notes say about its program. A stock ELF has none, and every field is then empty.
 struct Manifest {
   std::vector<TensorDeclaration> tensors;
@@ -61,6 +74,8 @@ struct Manifest {
   std::vector<std::string> notices;
   // If not empty, why the program cannot run timing-only.
   std::string needs_values;
+  // Without it, a timing-only run keeps what is small.
+  std::optional<Steering> steering;
 };
 
 }  // namespace tpuvp

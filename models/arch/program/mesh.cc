@@ -72,6 +72,18 @@ Shape Mesh::ShardStrides(const TensorDeclaration& tensor) const {
                                 : tensor.strides;
 }
 
+AddressRange Mesh::ShardRange(const TensorDeclaration& tensor) const {
+  const Shape shape = ShardShape(tensor);
+  if (ElementCount(shape) == 0) return {tensor.address, tensor.address};
+  const Shape strides = ShardStrides(tensor);
+  AddressRange range{tensor.address, tensor.address + BytesOf(tensor.type)};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    (strides[axis] < 0 ? range.first : range.end) +=
+        (shape[axis] - 1) * static_cast<uint64_t>(strides[axis]);
+  }
+  return range;
+}
+
 int64_t Mesh::ShardOffset(const TensorDeclaration& tensor, int chip) const {
   const Shape shard = ShardShape(tensor);
   const Shape strides = DenseStrides(tensor.shape, BytesOf(tensor.type));

@@ -30,6 +30,8 @@ class Mesh {
   Shape ShardShape(const TensorDeclaration& tensor) const;
   // In a chip's memory, in bytes.
   Shape ShardStrides(const TensorDeclaration& tensor) const;
+  // From the shard's lowest byte to its highest.
+  AddressRange ShardRange(const TensorDeclaration& tensor) const;
 
   void Scatter(const TensorDeclaration& declared, const Tensor& whole,
                ChipMemories& memories) const;

@@ -66,6 +66,7 @@ void HostedChip::Load(std::string_view elf, const std::string& name) {
     WithPlace(name, [&] {
       CheckFit(program, config_, topology_, options_.timing_only);
       CheckSegmentsFit(program, config_);
+      if (options_.timing_only) run_.steering = SteeringPlan(program, run_.chip_count);
     });
     program_ = std::move(program);
   } catch (const InputError& error) {

@@ -257,7 +257,7 @@ TEST_F(DmaTest, EndsThatOverlapAreReadBeforeTheyAreWritten) {
   EXPECT_EQ(zero_->scalar.bytes[16], 4);
 }
 
-TEST_F(DmaTest, TimingOnlyGivesScalarMemoryZerosInTheSameCycles) {
+TEST_F(DmaTest, TimingOnlyMarksWhatScalarMemoryLacksInTheSameCycles) {
   run_.timing_only = true;
   Build();
   zero_->scalar.bytes.assign(4096, 7);
@@ -271,9 +271,10 @@ TEST_F(DmaTest, TimingOnlyGivesScalarMemoryZerosInTheSameCycles) {
   EXPECT_EQ(Took(command), 100 + 200 + 2U);
   EXPECT_EQ(zero_->scalar.bytes[31], 0);
   EXPECT_EQ(zero_->scalar.bytes[32], 1);
-  EXPECT_TRUE(zero_->engine.read_missing_values());
+  EXPECT_TRUE(zero_->engine.live().missing().HasAll({0, 32}));
+  EXPECT_FALSE(zero_->engine.live().missing().HasAny(32, 32));
   EXPECT_EQ(one_->scalar.bytes[8], 5);
-  EXPECT_FALSE(one_->engine.read_missing_values());
+  EXPECT_TRUE(one_->engine.live().missing().empty());
 }
 
 TEST_F(DmaTest, ARemoteCopyArrivesWhenAllItsGranulesHave) {

@@ -170,7 +170,6 @@ void ScalarValues::Need(Value value) {
     const Value next = pending.back();
     pending.pop_back();
     if (!registers_.insert(next).second) continue;
-    from_tensors_.insert(next);
     if (const auto operands = ScalarOperands(*next.node)) {
       pending.insert(pending.end(), operands->begin(), operands->end());
     } else {

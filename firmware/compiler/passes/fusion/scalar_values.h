@@ -23,9 +23,6 @@ class ScalarValues {
   // It reaches its register from tensor memory, instead of being computed there.
   bool IsLoaded(Value value) const { return loaded_.count(value) != 0; }
   bool IsComputed(Value value) const { return InRegister(value) && !IsLoaded(value); }
-  bool DependsOnTensors(Value value) const {
-    return !InRegister(value) || from_tensors_.count(value) != 0;
-  }
 
  private:
   void FindComputable(const Region& region);
@@ -36,7 +33,6 @@ class ScalarValues {
 
   std::set<Value> registers_;
   std::set<Value> loaded_;
-  std::set<Value> from_tensors_;
   // Carries found to hold tensor data. Remembered, so that nested loops settle in linear time.
   std::set<Value> tensor_carries_;
 };

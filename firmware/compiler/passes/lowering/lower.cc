@@ -209,16 +209,6 @@ class Lowering {
     }
   }
 
-  Expr Steer(Value condition, const Node& node) {
-    if (scalars_.DependsOnTensors(condition) && program_.manifest.needs_values.empty()) {
-      const Origin& origin = graph_.origins[node.origin];
-      program_.manifest.needs_values =
-          fmt::format("{}:{}: the path that this {} takes depends on tensor data", graph_.file,
-                      origin.line, origin.kind);
-    }
-    return emitter_.ScalarOf(condition);
-  }
-
   Block LowerRegion(const Step& step, size_t region) {
     Block block = LowerSteps(step.regions[region]);
     AppendCopies(plan_.copies_after, step.regions[region], step.node().origin, block);
@@ -235,7 +225,8 @@ class Lowering {
       emitter_.PlaceScalar(node.result(i), counter);
       for (const Region& region : node.regions) emitter_.PlaceScalar(region.parameters[i], counter);
     }
-    While loop{LowerRegion(step, 0), Steer(node.regions[0].results[0], node), LowerRegion(step, 1)};
+    While loop{LowerRegion(step, 0), emitter_.ScalarOf(node.regions[0].results[0]),
+               LowerRegion(step, 1)};
     // All next values are taken before any counter changes.
     Block assignments;
     for (const auto& [i, counter] : counters) {
@@ -258,7 +249,7 @@ class Lowering {
   void LowerCase(const Step& step, Block& block) {
     // As an unsigned number, a negative index is past the last branch.
     const Expr index =
-        emitter_.Keep(Steer(step.node().operands[0], step.node()) & 0xffffffff, block);
+        emitter_.Keep(emitter_.ScalarOf(step.node().operands[0]) & 0xffffffff, block);
     Append(LowerBranches(step, index, 0, step.regions.size()), block);
   }
 

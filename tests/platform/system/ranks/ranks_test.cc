@@ -128,6 +128,29 @@ TEST_F(RanksTest, EveryFileOfAWatchedRunIsTheSame) {
                 6);
 }
 
+TEST_F(RanksTest, WhatSteersATimingOnlyRunCrossesRanks) {
+  // Each chip slices at the sum of all chips' indices.
+  folder_.Write("m.mlir", R"(module attributes {mhlo.num_replicas = 4 : i32} {
+func.func @main(%x: tensor<512x1100xf32>, %at: tensor<i32>) -> tensor<512x16xf32> {
+  %s = "stablehlo.all_reduce"(%at) <{replica_groups = dense<[[0, 1, 2, 3]]> : tensor<1x4xi64>}> ({
+  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+    %c = stablehlo.add %a, %b : tensor<i32>
+    stablehlo.return %c : tensor<i32>
+  }) : (tensor<i32>) -> tensor<i32>
+  %y = stablehlo.dynamic_slice %x, %s, %s, sizes = [512, 16] : (tensor<512x1100xf32>, tensor<i32>, tensor<i32>) -> tensor<512x16xf32>
+  return %y : tensor<512x16xf32>
+}})");
+  const std::string scenario =
+      folder_.Write("s.toml", "program = 'm.mlir'\ntopology = '2x2'\ninputs.arg1 = 3");
+  const auto time_line = [](const Result& result) {
+    const std::string& summary = result.process.out;
+    EXPECT_THAT(summary, testing::Not(HasSubstr("taken as 0")));
+    const size_t first = summary.find("  time");
+    return summary.substr(first, summary.find('\n', first) - first);
+  };
+  EXPECT_EQ(time_line(RunOn(2, {scenario, "--timing-only"})), time_line(RunOn(1, {scenario})));
+}
+
 TEST_F(RanksTest, FaultsAndTheirEffectsAreTheSame) {
   // The first link, which dies in mid-run, is one that the ranks are cut at.
   const std::string scenario =

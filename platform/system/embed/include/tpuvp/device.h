@@ -19,7 +19,7 @@ struct DeviceOptions {
   std::vector<std::string> overrides;
   // Leaves out the built-in HBM, for a model of your own on Device::hbm().
   bool external_hbm = false;
-  // The same cycles without tensor values: VMEM, CMEM and HBM drop writes and read as zero.
+  // The same cycles without tensor values: VMEM, CMEM and HBM keep only what steers.
   bool timing_only = false;
   // How far a scalar core may run ahead of the kernel. It changes no cycle count, unless the host
   // reads or writes scalar memory without a doorbell or a signal to order that.
