@@ -3,13 +3,13 @@ include(CMakeFindDependencyMacro)
 find_dependency(PkgConfig)
 find_dependency(Threads)
 pkg_check_modules(tpuvp_systemc QUIET IMPORTED_TARGET systemc)
-pkg_check_modules(tpuvp_libraries QUIET IMPORTED_TARGET fmt tomlplusplus libhwy libelf libdw)
+pkg_check_modules(tpuvp_libraries QUIET IMPORTED_TARGET fmt tomlplusplus libhwy libelf libdw zlib)
 find_library(TPUVP_CSV_LIBRARY csv)
 
 if(NOT tpuvp_systemc_FOUND OR NOT tpuvp_libraries_FOUND OR NOT TPUVP_CSV_LIBRARY)
   set(tpuvp_FOUND FALSE)
   set(tpuvp_NOT_FOUND_MESSAGE "tpuvp needs what Debian has in libsystemc-dev, libcsv-dev, \
-libdw-dev, libelf-dev, libfmt-dev, libhwy-dev and libtomlplusplus-dev")
+libdw-dev, libelf-dev, libfmt-dev, libhwy-dev, libtomlplusplus-dev and zlib1g-dev")
   return()
 endif()
 

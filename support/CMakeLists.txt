@@ -1,2 +1,2 @@
 tpuvp_add_library(tpuvp_support
-  PRIVATE tomlplusplus::tomlplusplus Boost::headers ${TPUVP_CSV_LIBRARY})
+  PRIVATE tomlplusplus::tomlplusplus Boost::headers PkgConfig::zlib ${TPUVP_CSV_LIBRARY})

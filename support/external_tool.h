@@ -32,8 +32,9 @@ struct ToolResult {
   bool succeeded() const { return status == 0; }
 };
 
-// Runs a program from PATH in the folder, with no shell and no input. If there is none, throws an
-// InputError that names its Debian package, which by default is called as the program is.
+// Runs a program from PATH in the folder, with no shell and no input; it is killed if this process
+// is. If there is none, throws an InputError that names its Debian package, which by default is
+// called as the program is.
 ToolResult RunTool(std::vector<std::string> command, const std::string& folder = ".",
                    std::string_view package = "");
 

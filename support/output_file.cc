@@ -1,5 +1,7 @@
 #include "support/output_file.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <string>
 #include <system_error>
@@ -14,7 +16,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     file_.reset(std::fopen(path_.c_str(), "wb"));
   } else {
-    partial_path_ = path_.string() + std::string(kPartialSuffix);
+    // With the process's number, so that it is nobody else's file.
+    partial_path_ = path_.string() + '.' + std::to_string(getpid()) + std::string(kPartialSuffix);
     file_.reset(std::fopen(partial_path_.c_str(), "w+b"));
   }
   Check(file_ != nullptr);

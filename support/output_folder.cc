@@ -1,13 +1,11 @@
 #include "support/output_folder.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
-#include <string>
+#include <utility>
 
 #include "support/input_error.h"
 
@@ -16,96 +14,164 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kOlderSuffix = ".older";
+constexpr char kDraftsName[] = ".tpuvp-work";
 
-// With what a killed run leaves of them.
-constexpr const char* kFilesOfARun =
-    "@(report.json|report.html|timeline.pftrace|"
-    "result+([0-9]).npy|dump+([0-9]).npy|wave.@(vcd|fst|gtkw)|commands.log|gdb.elf)"
-    "?(.partial|.changes.partial)?(.older)";
+fs::path OlderName(fs::path file) { return file += ".older"; }
 
-bool IsOfARun(const fs::path& file) {
-  if (fnmatch("layers.csv?(.older)", file.filename().c_str(), FNM_EXTMATCH) != 0) {
-    return fnmatch(kFilesOfARun, file.filename().c_str(), FNM_EXTMATCH) == 0;
-  }
-  // Users give their own layer tables this name too.
-  std::string header;
-  std::getline(std::ifstream(file), header);
-  return header.rfind("name,macs,cycles,", 0) == 0;
+// Even by a symbolic link that leads nowhere.
+bool IsTaken(const fs::path& file) {
+  std::error_code missing;
+  return exists(symlink_status(file, missing));
 }
 
-// The report vouches for the other files, so it goes first and is written last.
-std::vector<fs::path> FilesOfARun(const fs::path& folder) {
-  std::vector<fs::path> files;
-  for (const fs::path& file : fs::directory_iterator(folder)) {
-    if (IsOfARun(file)) files.push_back(file);
-  }
-  std::partition(files.begin(), files.end(),
-                 [](const fs::path& file) { return file.filename() == "report.json"; });
-  return files;
+template <typename Predicate>
+void DropEntries(std::vector<LedgerEntry>& ledger, Predicate drops) {
+  ledger.erase(std::remove_if(ledger.begin(), ledger.end(), drops), ledger.end());
 }
-
-int OpenFolder(const fs::path& path) {
-  return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-bool TryToLock(int folder) { return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
-
-fs::path OlderName(fs::path file) { return file += kOlderSuffix; }
 
 }  // namespace
 
-OutputFolder::OutputFolder(const fs::path& path) {
+OutputFolder::OutputFolder(fs::path path, FolderUser user)
+    : path_(std::move(path)), drafts_(path_ / kDraftsName), user_(std::move(user)) {
+  Lock();
+  try {
+    fs::remove_all(drafts_);
+    fs::create_directory(drafts_);
+    Survey();
+  } catch (...) {
+    Release();
+    throw;
+  }
+}
+
+OutputFolder::~OutputFolder() { Release(); }
+
+void OutputFolder::Lock() {
+  for (fs::path part = path_; part.has_relative_path() && !IsTaken(part);
+       part = part.parent_path()) {
+    created_.push_back(part);
+  }
   std::error_code error;
-  fs::create_directories(path, error);
-  if (!error && access(path.c_str(), R_OK | W_OK) != 0)
+  fs::create_directories(path_, error);
+  if (!error && access(path_.c_str(), R_OK | W_OK) != 0) {
     error.assign(errno, std::generic_category());
-  if (error) throw InputError(path, "cannot write results there: " + error.message());
-
-  lock_ = OpenFolder(path);
-  if (!TryToLock(lock_)) {
-    close(lock_);
-    throw InputError(path, "another run is writing there; give each its own --out");
   }
-  for (const fs::path& file : FilesOfARun(path)) fs::remove(file);
+  if (error) throw InputError(path_, "cannot write results there: " + error.message());
+
+  lock_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  // Some network file systems have no locks.
+  if (flock(lock_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+  close(lock_);
+  throw InputError(path_, "another command is writing there; give each a folder of its own");
 }
 
-OutputFolder::~OutputFolder() { close(lock_); }
-
-OlderFiles::OlderFiles(const std::vector<fs::path>& files, const std::vector<fs::path>& inputs)
-    : files_(files) {
-  // A folder that cannot be written is reported when the command comes to write there.
-  std::error_code ignored;
-  for (const fs::path& file : files) {
-    const auto is_file = [&](const fs::path& input) {
-      return fs::equivalent(input, file, ignored);
-    };
-    if (file.extension() == kOlderSuffix || !fs::is_regular_file(file, ignored) ||
-        std::any_of(inputs.begin(), inputs.end(), is_file)) {
-      continue;
+void OutputFolder::Survey() {
+  ledger_ = ReadLedger(path_);
+  const auto is_own = [this](const LedgerEntry& entry) { return entry.command == user_.command; };
+  if (user_.recognise && std::none_of(ledger_.begin(), ledger_.end(), is_own)) {
+    for (const std::string& name : user_.recognise(path_)) {
+      const std::optional<Checksum> checksum = ChecksumOfFile(path_ / name);
+      if (checksum && !IsListed(name)) ledger_.push_back({user_.command, name, *checksum});
     }
-    fs::rename(file, OlderName(file), ignored);
-    held_.push_back(file);
+  }
+  // The report vouches for the other files, so it is published last and goes first.
+  for (auto entry = ledger_.rbegin(); entry != ledger_.rend(); ++entry) {
+    if (!is_own(*entry)) continue;
+    const fs::path older = OlderName(path_ / entry->name);
+    if (IsAsWritten(entry->name, older) && !IsInput(older.filename())) {
+      obsolete_.push_back(older);
+    }
+    if (!IsInput(entry->name) && IsAsWritten(entry->name, path_ / entry->name)) {
+      SetAside(entry->name);
+    }
   }
 }
 
-OlderFiles::~OlderFiles() {
-  std::error_code removed;
-  for (auto file = held_.rbegin(); file != held_.rend(); ++file) {
-    fs::rename(OlderName(*file), *file, removed);
+void OutputFolder::Release() {
+  std::error_code ignored;
+  for (auto name = held_.rbegin(); name != held_.rend(); ++name) {
+    if (!IsTaken(path_ / *name)) fs::rename(OlderName(path_ / *name), path_ / *name, ignored);
+  }
+  fs::remove_all(drafts_, ignored);
+  for (const fs::path& folder : created_) rmdir(folder.c_str());  // Only if it is empty.
+  close(lock_);
+}
+
+bool OutputFolder::IsInput(const std::string& name) const {
+  return std::any_of(user_.inputs.begin(), user_.inputs.end(), [&](const fs::path& input) {
+    std::error_code missing;
+    return fs::equivalent(input, path_ / name, missing);
+  });
+}
+
+bool OutputFolder::IsListed(const std::string& name) const {
+  return std::any_of(ledger_.begin(), ledger_.end(),
+                     [&](const LedgerEntry& entry) { return entry.name == name; });
+}
+
+bool OutputFolder::IsAsWritten(const std::string& name, const fs::path& file) const {
+  if (!IsListed(name)) return false;
+  const std::optional<Checksum> checksum = ChecksumOfFile(file);
+  return std::any_of(ledger_.begin(), ledger_.end(), [&](const LedgerEntry& entry) {
+    return entry.name == name && checksum == entry.checksum;
+  });
+}
+
+void OutputFolder::CheckReplaceable(const std::string& name) const {
+  const fs::path file = path_ / name;
+  if (!IsTaken(file)) return;
+  if (IsInput(name)) {
+    throw InputError(file, "is an input and an output too; write to another folder");
+  }
+  if (IsAsWritten(name, file)) return;
+  const std::string cause =
+      IsListed(name) ? "has changed since tpuvp wrote it" : "was not written by tpuvp";
+  throw InputError(file, cause + ", and is kept; move it, or write to another folder");
+}
+
+void OutputFolder::SetAside(const std::string& name) {
+  const fs::path file = path_ / name;
+  if (IsTaken(OlderName(file))) {
+    obsolete_.push_back(file);
+    return;
+  }
+  fs::rename(file, OlderName(file));
+  held_.push_back(name);
+}
+
+void OutputFolder::Claim(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    CheckReplaceable(name);
+    if (IsTaken(path_ / name)) SetAside(name);
   }
 }
 
-void OlderFiles::Remove() const {
-  for (const fs::path& file : files_) fs::remove(OlderName(file));
+void OutputFolder::RemoveOlder() {
+  for (const std::string& name : std::exchange(held_, {})) fs::remove(OlderName(path_ / name));
+  for (const fs::path& file : std::exchange(obsolete_, {})) fs::remove(file);
+  DropEntries(ledger_, [this](const LedgerEntry& entry) {
+    return !IsTaken(path_ / entry.name) && !IsTaken(OlderName(path_ / entry.name));
+  });
+  WriteLedger(path_, drafts_, ledger_);
 }
 
-std::vector<fs::path> FilesOfAnEarlierRun(const fs::path& folder) {
-  const int lock = OpenFolder(folder);
-  if (lock < 0) return {};
-  const bool is_free = TryToLock(lock);
-  close(lock);
-  return is_free ? FilesOfARun(folder) : std::vector<fs::path>();
+std::vector<std::string> OutputFolder::Publish(const std::vector<std::string>& names) {
+  std::vector<std::string> written;
+  for (const std::string& name : names) {
+    const std::optional<Checksum> checksum = ChecksumOfFile(drafts_ / name);
+    if (!checksum) continue;
+    CheckReplaceable(name);
+    DropEntries(ledger_, [&](const LedgerEntry& entry) { return entry.name == name; });
+    ledger_.push_back({user_.command, name, *checksum});
+    written.push_back(name);
+  }
+  // First, so that no kill leaves a file that the ledger lacks.
+  WriteLedger(path_, drafts_, ledger_);
+  for (std::string& name : written) {
+    fs::rename(drafts_ / name, path_ / name);
+    name = path_ / name;
+  }
+  return written;
 }
 
 }  // namespace tpuvp

@@ -7,6 +7,7 @@
 #include <deque>
 #include <memory>
 #include <stdexcept>
+#include <system_error>
 
 #include "firmware/elf/bytes.h"
 #include "firmware/elf/dwarf_writer.h"
@@ -162,7 +163,12 @@ class ElfBuilder {
   }
 
   size_t Update(Elf_Cmd command) {
+    errno = 0;
     const int64_t size = elf_update(elf_.get(), command);
+    // libelf writes only to a file, which limits apply to even in memory.
+    if (size < 0 && errno != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write an ELF");
+    }
     Checked(size < 0 ? nullptr : elf_.get());
     return size;
   }

@@ -34,6 +34,11 @@ void CopyMover::Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int 
   const auto destination = [&] {
     return Open(plan.destination, destination_core, MemoryAccess::kWrite);
   };
+  // To open one end can move the other, but only the first time.
+  if (plan.source.space == plan.destination.space) {
+    source();
+    destination();
+  }
   const bool interleaved = plan.EndsInterleave();
   if (const RowMemory from = source(), to = destination();
       !from.transport && !to.transport && !interleaved) {

@@ -70,7 +70,7 @@ class Memory::Socket final : public tlm::tlm_fw_transport_if<> {
   }
 
   bool get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) override {
-    return memory_.GrantDmi(payload.get_address(), dmi);
+    return memory_.GrantDmi(payload, dmi);
   }
   unsigned transport_dbg(Payload& payload) override { return memory_.Debug(payload); }
 
@@ -116,7 +116,7 @@ Memory::Memory(const sc_core::sc_module_name& name, const Place& place, MemorySp
     : Block(name, place),
       space_(space),
       timing_(ports.TimingOf(space)),
-      storage_(ports.SizeOf(space)),
+      storage_(ports.SizeOf(space), [this] { InvalidateDmi(); }),
       client_(arbiter.Attach(bandwidth_)) {}
 
 Memory::~Memory() = default;
@@ -169,21 +169,31 @@ StridedBytes Memory::Execute(Payload& payload) {
 
 void Memory::Move(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes) {
   if (access == MemoryAccess::kWrite) {
-    if (!run().timing_only) std::memcpy(storage_.data() + offset, data, bytes);
-  } else if (storage_.mapped()) {
-    std::memcpy(data, storage_.data() + offset, bytes);
+    if (!run().timing_only) std::memcpy(storage_.At(offset, bytes), data, bytes);
   } else {
-    std::memset(data, 0, bytes);
+    storage_.Read(offset, data, bytes);
   }
 }
 
-bool Memory::GrantDmi(uint64_t address, tlm::tlm_dmi& dmi) {
+void Memory::InvalidateDmi() {
+  for (const auto& each : sockets_) each->socket->invalidate_direct_mem_ptr(0, ~uint64_t{0});
+}
+
+bool Memory::GrantDmi(const Payload& request, tlm::tlm_dmi& dmi) {
+  const uint64_t address = request.get_address();
   const bool inside = address < storage_.size_bytes();
   dmi.allow_read_write();
   dmi.set_start_address(inside ? 0 : storage_.size_bytes());
   dmi.set_end_address(inside ? storage_.size_bytes() - 1 : ~uint64_t{0});
   if (!inside || run().timing_only) return false;
-  dmi.set_dmi_ptr(storage_.data());
+  const DmiSpan* const span = request.get_extension<DmiSpan>();
+  const SparseStorage::Extent extent =
+      span != nullptr
+          ? storage_.Cover(address, std::min(span->bytes, storage_.size_bytes() - address))
+          : storage_.Cover(0, storage_.size_bytes());
+  dmi.set_start_address(extent.first);
+  dmi.set_end_address(extent.end - 1);
+  dmi.set_dmi_ptr(extent.data);
   dmi.set_read_latency(
       sc_time::from_value(clock().TicksAt(timing_.latency_cycles(MemoryAccess::kRead))));
   dmi.set_write_latency(

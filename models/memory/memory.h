@@ -27,10 +27,9 @@ class Memory final : public Block, public MemoryTarget {
 
   tlm::tlm_target_socket<>& AddSocket() override;
 
-  bool mapped() const { return storage_.mapped(); }
   // Takes no time.
   void Flip(uint64_t offset, uint8_t mask) {
-    if (!run().timing_only) storage_.data()[offset] ^= mask;
+    if (!run().timing_only) *storage_.At(offset, 1) ^= mask;
   }
 
  private:
@@ -42,7 +41,8 @@ class Memory final : public Block, public MemoryTarget {
   // Moves the bytes and sets the status. Returns those that took time.
   StridedBytes Execute(tlm::tlm_generic_payload& payload);
   void Move(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes);
-  bool GrantDmi(uint64_t address, tlm::tlm_dmi& dmi);
+  void InvalidateDmi();
+  bool GrantDmi(const tlm::tlm_generic_payload& request, tlm::tlm_dmi& dmi);
   unsigned Debug(tlm::tlm_generic_payload& payload);
 
   MemorySpace space_;

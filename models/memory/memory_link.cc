@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "models/kernel/failure.h"
+#include "models/memory/heap_payload.h"
+#include "models/memory/memory_target.h"
 
 namespace tpuvp {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 // A payload's length has 32 bits.
 constexpr uint64_t kMaxPayloadBytes = uint64_t{1} << 30;
 
-// A fresh payload on the caller's stack, for as much of the bytes as one can carry.
+// For as much of the bytes as one can carry, in a call after which no target holds it.
 class StackPayload final : private tlm::tlm_mm_interface, public tlm::tlm_generic_payload {
  public:
   StackPayload(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes)
@@ -25,15 +27,15 @@ class StackPayload final : private tlm::tlm_mm_interface, public tlm::tlm_generi
     set_streaming_width(get_data_length());
   }
 
-  void CheckAnswer(uint64_t offset, const char* socket) const {
-    if (is_response_ok()) return;
-    throw Fault(fmt::format("the memory behind {} answered {} at offset {:#x}", socket,
-                            get_response_string(), offset));
-  }
-
  private:
   void free(tlm_generic_payload* /*payload*/) override {}
 };
+
+void CheckAnswer(const tlm::tlm_generic_payload& payload, uint64_t offset, const char* socket) {
+  if (payload.is_response_ok()) return;
+  throw Fault(fmt::format("the memory behind {} answered {} at offset {:#x}", socket,
+                          payload.get_response_string(), offset));
+}
 
 }  // namespace
 
@@ -42,8 +44,9 @@ MemoryLink::MemoryLink(const char* name) : tlm_initiator_socket(name) { bind(gra
 uint8_t* MemoryLink::Direct(uint64_t offset, uint64_t bytes, MemoryAccess access) {
   if (!grant_.Covers(offset, bytes, access)) {
     StackPayload request(access, offset, nullptr, 0);
-    grant_.dmi.init();
-    if (!(*this)->get_direct_mem_ptr(request, grant_.dmi)) grant_.dmi.init();
+    request.set_extension(new DmiSpan(bytes));  // The payload frees it.
+    tlm::tlm_dmi dmi;
+    grant_.dmi = (*this)->get_direct_mem_ptr(request, dmi) ? dmi : tlm::tlm_dmi();
     if (!grant_.Covers(offset, bytes, access)) return nullptr;
   }
   return grant_.dmi.get_dmi_ptr() + (offset - grant_.dmi.get_start_address());
@@ -63,9 +66,12 @@ uint64_t MemoryLink::Debug(MemoryAccess access, uint64_t offset, uint8_t* data, 
 void MemoryLink::Blocking(MemoryAccess access, uint64_t offset, uint8_t* data, uint64_t bytes,
                           sc_core::sc_time& delay) {
   for (uint64_t done = 0; done < bytes; done += kMaxPayloadBytes) {
-    StackPayload payload(access, offset + done, data + done, bytes - done);
-    (*this)->b_transport(payload, delay);
-    payload.CheckAnswer(offset + done, basename());
+    const uint64_t part = std::min(bytes - done, kMaxPayloadBytes);
+    const HeapPayload::Hold payload = HeapPayload::Make(access, offset + done, part);
+    if (payload->is_write()) std::copy_n(data + done, part, payload->get_data_ptr());
+    (*this)->b_transport(*payload, delay);
+    CheckAnswer(*payload, offset + done, basename());
+    if (payload->is_read()) std::copy_n(payload->get_data_ptr(), part, data + done);
   }
 }
 
@@ -75,7 +81,7 @@ void MemoryLink::Immediate(MemoryAccess access, uint64_t offset, uint8_t* data, 
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     sc_core::sc_time delay;
     (*this)->nb_transport_fw(payload, phase, delay);
-    payload.CheckAnswer(offset + done, basename());
+    CheckAnswer(payload, offset + done, basename());
   }
 }
 

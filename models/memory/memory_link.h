@@ -13,7 +13,8 @@ class MemoryLink final : public tlm::tlm_initiator_socket<> {
   explicit MemoryLink(const char* name);
 
   // The host address of the byte at `offset`, if one grant covers all the bytes; otherwise null. It
-  // is good until the caller returns to the kernel.
+  // is good until the caller returns to the kernel, or asks the same memory for bytes that it has
+  // not asked for before.
   uint8_t* Direct(uint64_t offset, uint64_t bytes, MemoryAccess access);
 
   // Takes no time. Returns the number of bytes moved.

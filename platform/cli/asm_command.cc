@@ -1,6 +1,6 @@
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/elf_builder.h"
-#include "support/output_file.h"
 
 namespace tpuvp {
 namespace {
@@ -8,14 +8,7 @@ namespace {
 int Assemble(const CommandLine& line) {
   Scenario scenario;
   ApplySharedOptions(line, scenario);
-  const std::string output = OutputPath(line, ".elf");
-  WriteOutputFile(output, BuildElf(*line.operand, scenario.defines));
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(output, ignored)) {
-    // QEMU runs only what is executable.
-    std::filesystem::permissions(output, std::filesystem::perms::owner_exec,
-                                 std::filesystem::perm_options::add, ignored);
-  }
+  WriteElfOutput(line, BuildElf(*line.operand, scenario.defines));
   return 0;
 }
 

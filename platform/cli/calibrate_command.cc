@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include "platform/analysis/report/reported_chip.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/cli/subcommand.h"
 #include "platform/studies/calibrate/calibration.h"
 #include "support/input_error.h"
 #include "support/output_file.h"
-#include "support/output_folder.h"
 
 namespace tpuvp {
 namespace {
@@ -27,13 +27,17 @@ std::string ChipOf(const std::vector<Measurement>& measurements) {
 }
 
 int RunCalibration(const CommandLine& line) {
-  const std::filesystem::path out = line.Text("out").value_or("out");
-  const Runner runner = RunnerFor(line, out);
+  // A comparison leaves the chip of an earlier fit alone.
+  const bool fits = line.Has("fit");
+  OutputFolder folder = HoldFolder(OutOption(line), fits ? "fit" : "calibrate", InputsOf(line));
+  std::vector<std::string> names = {"errors.csv"};
+  if (fits) names.insert(names.begin(), "chip.toml");
+  folder.Claim(names);
+  const Runner runner = RunnerFor(line, folder);
   std::vector<std::string> tables = line.All("table");
   tables.insert(tables.begin(), *line.operand);
   std::vector<Measurement> measurements;
   for (const std::string& table : tables) {
-    RefuseToOverwrite(table, out / "errors.csv");
     const std::vector<std::string> unread =
         ReadMeasurements(table, line.Text("programs"), runner.work_folder(), measurements);
     if (unread.empty()) continue;
@@ -47,18 +51,13 @@ int RunCalibration(const CommandLine& line) {
   std::vector<FittedKey> keys;
   for (const std::string& text : line.All("fit")) keys.push_back(ParseFittedKey(text, chip.config));
 
-  std::vector<std::string> outputs = {out / "errors.csv"};
-  if (!keys.empty()) {
-    RefuseToOverwrite(line.Text("chip").value_or(named_chip), out / "chip.toml");
-    outputs.push_back(out / "chip.toml");
-  }
-  const OlderFiles older({outputs.begin(), outputs.end()});
   const Calibration calibration =
       Calibrate(chip, measurements, keys, line.Count("tries", 1).value_or(kDefaultTries), runner);
-  older.Remove();
-  if (!keys.empty()) WriteOutputFile(out / "chip.toml", ChipFileText(calibration.chip));
-  WriteOutputFile(out / "errors.csv", ErrorsCsv(measurements, calibration));
-  fmt::print("{}Wrote {}\n", ErrorsSummary(measurements, calibration), fmt::join(outputs, " and "));
+  if (fits) WriteOutputFile(folder.drafts() / "chip.toml", ChipFileText(calibration.chip));
+  WriteOutputFile(folder.drafts() / "errors.csv", ErrorsCsv(measurements, calibration));
+  folder.RemoveOlder();
+  const std::vector<std::string> files = folder.Publish(names);
+  fmt::print("{}Wrote {}\n", ErrorsSummary(measurements, calibration), fmt::join(files, " and "));
   return 0;
 }
 

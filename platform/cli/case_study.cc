@@ -1,6 +1,7 @@
 #include "platform/cli/case_study.h"
+#include "platform/cli/outputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -13,7 +14,6 @@
 #include "platform/studies/cases/timed_programs.h"
 #include "support/input_error.h"
 #include "support/output_file.h"
-#include "support/output_folder.h"
 
 namespace tpuvp {
 namespace {
@@ -39,23 +39,20 @@ void RefuseOptionsThatVary(const CommandLine& line, const StudyFile& file) {
 int RunCaseStudy(const CommandLine& line, const CaseStudy& study) {
   RefuseOptionsThatVary(line, study.file);
   const auto notice = DropBoundsOfAnotherRun(line, study.file.expected);
-  const Runner runner = RunnerFor(line, study.outputs.front().parent_path());
-  const OlderFiles older(study.outputs);
+  OutputFolder folder = HoldFolder(OutOption(line), study.command, study.inputs);
+  folder.Claim(study.outputs);
+  const Runner runner = RunnerFor(line, folder);
   boost::json::object report;
   try {
     report = study.run(runner);
   } catch (const ProgramFailure& failure) {
-    older.Remove();
+    folder.RemoveOlder();
     fmt::print(stderr, "{}\n", failure.what());
     return kProgramFailed;
   }
-  older.Remove();
-  WriteOutputFile(study.outputs.front(), JsonText(report));
-
-  std::string files;
-  for (const std::filesystem::path& file : study.outputs) {
-    files += (files.empty() ? "" : ", ") + file.string();
-  }
+  WriteOutputFile(folder.drafts() / study.outputs.back(), JsonText(report));
+  folder.RemoveOlder();
+  const std::string files = fmt::format("{}", fmt::join(folder.Publish(study.outputs), ", "));
   fmt::print("{}{}{}", study.summary(report), notice ? Line("note", *notice) : "",
              Line("files", files));
   const std::string unmet = UnmetExpectations(study.file, report);

@@ -15,8 +15,10 @@ namespace tpuvp {
 // What `tpuvp fleet` and `tpuvp serve` do once they have read their file.
 struct CaseStudy {
   StudyFile& file;
-  // The report comes first; `run` writes any others.
-  std::vector<std::filesystem::path> outputs;
+  std::string command;
+  std::vector<std::filesystem::path> inputs;
+  // The report comes last. `run` writes any others in the runner's work folder.
+  std::vector<std::string> outputs;
   std::function<boost::json::object(const Runner&)> run;
   std::string (*summary)(const boost::json::object& report);
 };

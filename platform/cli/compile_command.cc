@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "firmware/compiler/compile.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/loaded_program.h"
 #include "support/input_error.h"
-#include "support/output_file.h"
 #include "support/spelling.h"
 
 namespace tpuvp {
@@ -34,7 +34,7 @@ int Compile(const CommandLine& line) {
   if (pass && !line.Has("output")) {
     fmt::print("{}", text);
   } else {
-    WriteOutputFile(OutputPath(line, ".s"), text);
+    WriteAssemblyOutput(line, text);
   }
   return 0;
 }

@@ -1,4 +1,5 @@
 #include "platform/cli/case_study.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/studies/fleet/fleet_study.h"
@@ -8,13 +9,17 @@ namespace {
 
 int RunFleet(const CommandLine& line) {
   fleet::FleetFile file = fleet::ReadFleetFile(*line.operand);
+  std::vector<std::filesystem::path> inputs;
   for (fleet::FleetCase& one : file.cases) {
     one.plan.seed = line.Count("seed", 0).value_or(one.plan.seed);
-    for (fleet::JobProgram& job : one.programs) ApplySharedOptions(line, job.program.scenario);
+    for (fleet::JobProgram& job : one.programs) {
+      ApplySharedOptions(line, job.program.scenario);
+      for (const auto& input : InputsOf(line, job.program.scenario)) inputs.push_back(input);
+    }
   }
-  const std::filesystem::path out = line.Text("out").value_or("out");
   const auto run = [&](const Runner& runner) { return fleet::StudyFleet(file, runner); };
-  return RunCaseStudy(line, {file.study, {out / "fleet.json"}, run, fleet::FleetSummary});
+  return RunCaseStudy(line,
+                      {file.study, "fleet", inputs, {"fleet.json"}, run, fleet::FleetSummary});
 }
 
 }  // namespace

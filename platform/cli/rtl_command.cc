@@ -6,6 +6,7 @@
 
 #include "platform/analysis/report/json_text.h"
 #include "platform/analysis/report/reported_chip.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/subcommand.h"
 #include "platform/studies/rtl/search.h"
@@ -128,20 +129,21 @@ void PrintSummary(const Findings& found) {
 }
 
 int WriteRtl(const CommandLine& line) {
+  OutputFolder folder = HoldFolder(*line.operand, "rtl", InputsOf(line));
+  const std::vector<std::string> names = {"tpuvp_array.sv", "tpuvp_array_tb.sv",
+                                          "tpuvp_array_tb.hex", "rtl.json"};
+  folder.Claim(names);
   const Findings found = Study(line);
   const Testbench testbench = TestbenchFor(found.spec);
-  const std::filesystem::path folder = *line.operand;
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw InputError(folder, "cannot make it: " + error.message());
-  WriteOutputFile(folder / "tpuvp_array.sv", ArraySource(found.spec));
-  WriteOutputFile(folder / "tpuvp_array_tb.sv", testbench.source);
-  WriteOutputFile(folder / "tpuvp_array_tb.hex", testbench.vectors);
-  WriteOutputFile(folder / "rtl.json", JsonText(Report(found)));
+  const std::string texts[] = {ArraySource(found.spec), testbench.source, testbench.vectors,
+                               JsonText(Report(found))};
+  for (size_t i = 0; i < names.size(); ++i) WriteOutputFile(folder.drafts() / names[i], texts[i]);
+  folder.RemoveOlder();
+  folder.Publish(names);
   PrintSummary(found);
   fmt::print(
       "  files    tpuvp_array.sv, tpuvp_array_tb.sv, tpuvp_array_tb.hex and rtl.json in {}\n",
-      folder.string());
+      folder.path().string());
   return 0;
 }
 

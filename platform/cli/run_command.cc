@@ -2,11 +2,11 @@
 
 #include "firmware/compiler/compile.h"
 #include "platform/analysis/checks/checker.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/run.h"
 #include "platform/system/ranks/split_run.h"
 #include "support/input_error.h"
-#include "support/output_folder.h"
 #include "support/spelling.h"
 
 namespace tpuvp {
@@ -21,8 +21,11 @@ Scenario ScenarioOf(const CommandLine& line) {
   if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml") {
     scenario = ReadScenario(input);
   }
-  // A report's chip already has the scenario's settings, or what its run gave in their place.
-  if (IsReportFile(line.Text("chip").value_or(""))) scenario.settings.clear();
+  // A report already has the scenario's settings and topology, or what its run gave in their place.
+  if (IsReportFile(line.Text("chip").value_or(""))) {
+    scenario.settings.clear();
+    scenario.topology.reset();
+  }
   ApplySharedOptions(line, scenario);
   const bool has_no_values =
       compiler::FormatOf(scenario.program) == compiler::ModelFormat::kLayerTable;
@@ -80,20 +83,6 @@ ProfileOptions ProfileOptionsOf(const CommandLine& line) {
           line.Text("timeline-chips")};
 }
 
-// Any of these may be an earlier run's output, in the very folder of this one.
-std::vector<std::filesystem::path> FilesToRead(const Scenario& scenario,
-                                               const std::vector<std::string>& inputs) {
-  std::vector<std::filesystem::path> files = {scenario.program, scenario.chip.text};
-  for (const std::string& input : inputs) {
-    files.insert(files.end(), {input, input.substr(input.find('=') + 1)});
-  }
-  for (const auto& [name, source] : scenario.inputs) files.emplace_back(source.Origin());
-  for (const ExpectedResult& expected : scenario.expect.results) {
-    if (expected.values) files.emplace_back(expected.values->Origin());
-  }
-  return files;
-}
-
 void UseRanks(const CommandLine& line, const SplitPodOver& split, SystemOptions& options) {
   // These look into a chip in the very cycle that something happens there.
   for (const std::string option : {"gdb", "wavefront"}) {
@@ -122,7 +111,6 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   RunOptions options;
   options.title = *line.operand;
   options.inputs = line.All("input");
-  options.out = line.Text("out").value_or(options.out);
   options.quiet = line.Has("quiet");
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
@@ -132,8 +120,8 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   if (split) UseRanks(line, split, options.system);
 
   DropBoundsThatCannotHold(line, scenario.expect.report, options.notices);
-  const OlderFiles older(FilesOfAnEarlierRun(options.out), FilesToRead(scenario, options.inputs));
-  return RunScenario(scenario, options);
+  OutputFolder folder = HoldFolder(OutOption(line), "run", InputsOf(line, scenario));
+  return RunScenario(scenario, options, folder);
 }
 
 int Run(const CommandLine& line) {

@@ -1,4 +1,5 @@
 #include "platform/cli/case_study.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/studies/serving/serving_study.h"
@@ -9,22 +10,24 @@ namespace {
 
 int RunServe(const CommandLine& line) {
   serving::ServingFile file = serving::ReadServingFile(*line.operand);
-  const std::filesystem::path out = line.Text("out").value_or("out");
-  const std::filesystem::path csv_path = out / "requests.csv";
+  constexpr char kRequests[] = "requests.csv";
+  std::vector<std::filesystem::path> inputs;
   for (serving::ServingCase& one : file.cases) {
     one.trace = line.Text("trace").value_or(one.trace);
     ApplySharedOptions(line, one.program.scenario);
-    RefuseToOverwrite(one.trace, csv_path);
+    inputs.emplace_back(one.trace);
+    for (const auto& input : InputsOf(line, one.program.scenario)) inputs.push_back(input);
   }
   const auto run = [&](const Runner& runner) {
-    OutputFile csv(csv_path);
+    OutputFile csv(runner.work_folder() / kRequests);
     boost::json::object report =
         serving::StudyServing(file, runner, [&](std::string_view text) { csv.Write(text); });
     csv.Commit();
     return report;
   };
-  return RunCaseStudy(line,
-                      {file.study, {out / "serving.json", csv_path}, run, serving::ServingSummary});
+  return RunCaseStudy(
+      line,
+      {file.study, "serve", inputs, {kRequests, "serving.json"}, run, serving::ServingSummary});
 }
 
 }  // namespace

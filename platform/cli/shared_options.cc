@@ -1,14 +1,9 @@
 #include "platform/cli/shared_options.h"
 
 #include <algorithm>
-#include <filesystem>
-
-#include "support/input_error.h"
 
 namespace tpuvp {
 namespace {
-
-namespace fs = std::filesystem;
 
 void Define(const std::string& text, Defines& defines) {
   const size_t equals = text.find('=');
@@ -44,23 +39,6 @@ std::optional<std::string> DropBoundsOfAnotherRun(const CommandLine& line,
     return "the scenario's bounds on the report are skipped, because of --" + option;
   }
   return std::nullopt;
-}
-
-void RefuseToOverwrite(const fs::path& input, const fs::path& output) {
-  std::error_code ignored;
-  if (fs::equivalent(input, output, ignored)) {
-    throw InputError(input, "is an input and an output too; name another folder with --out");
-  }
-}
-
-std::string OutputPath(const CommandLine& line, const std::string& extension) {
-  std::string path =
-      line.Text("output").value_or(fs::path(*line.operand).replace_extension(extension));
-  std::error_code ignored;
-  if (fs::equivalent(path, *line.operand, ignored)) {
-    throw InputError(path, "is the input too; name another output with -o");
-  }
-  return path;
 }
 
 }  // namespace tpuvp

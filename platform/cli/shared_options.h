@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -30,11 +29,5 @@ void ApplySharedOptions(const CommandLine& line, Scenario& scenario);
 // drops them and returns a notice.
 std::optional<std::string> DropBoundsOfAnotherRun(const CommandLine& line,
                                                   std::vector<ReportBound>& bounds);
-
-// Throws InputError if the two are one file.
-void RefuseToOverwrite(const std::filesystem::path& input, const std::filesystem::path& output);
-
-// The file that -o names, or else the operand with that extension. Never the operand itself.
-std::string OutputPath(const CommandLine& line, const std::string& extension);
 
 }  // namespace tpuvp

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +11,7 @@
 #include "platform/analysis/page/page.h"
 #include "platform/analysis/report/reported_chip.h"
 #include "platform/cli/file_stamps.h"
+#include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/cli/study_options.h"
 #include "platform/run/exit_status.h"
@@ -18,7 +19,6 @@
 #include "platform/studies/sweep/sweep.h"
 #include "support/input_error.h"
 #include "support/output_file.h"
-#include "support/output_folder.h"
 #include "support/spelling.h"
 
 namespace tpuvp {
@@ -146,16 +146,18 @@ void PrintFront(const SweepPlan& plan, std::vector<SweepPoint> front) {
 
 int RunSweep(const CommandLine& line) {
   const SweepPlan plan = PlanOf(line);
-  const fs::path out = line.Text("out").value_or("out");
-  const fs::path journal = out / "sweep.unfinished";
-  const Runner runner = RunnerFor(line, out);
+  OutputFolder folder = HoldFolder(OutOption(line), "sweep", InputsOf(line));
+  const std::vector<std::string> names = {"sweep.csv", "sweep.html"};
+  folder.Claim(names);
+  const fs::path journal = folder.path() / "sweep.unfinished";
+  const Runner runner = RunnerFor(line, folder);
   SweepProgress progress;
-  const OlderFiles older({out / "sweep.csv", out / "sweep.html"});
   const std::vector<SweepPoint> points =
       Sweep(plan, runner, journal, [&](size_t done, size_t total) { progress.Show(done, total); });
-  older.Remove();
-  WriteOutputFile(out / "sweep.csv", SweepCsv(plan, points));
-  WriteOutputFile(out / "sweep.html", PageText("sweep.html", SweepJson(plan, points)));
+  WriteOutputFile(folder.drafts() / "sweep.csv", SweepCsv(plan, points));
+  WriteOutputFile(folder.drafts() / "sweep.html", PageText("sweep.html", SweepJson(plan, points)));
+  folder.RemoveOlder();
+  const std::vector<std::string> files = folder.Publish(names);
   fs::remove(journal);
 
   const auto has_failed = [](const SweepPoint& point) { return !point.error.empty(); };
@@ -166,7 +168,10 @@ int RunSweep(const CommandLine& line) {
   fmt::print("{} point{}, {} failed, {} on the time / energy Pareto front\n", points.size(),
              points.size() == 1 ? "" : "s", failed, front.size());
   PrintFront(plan, std::move(front));
-  fmt::print("Wrote {} and {}\n", (out / "sweep.csv").string(), (out / "sweep.html").string());
+  for (const auto& [notice, count] : NoticesOf(points)) {
+    fmt::print("Note, on {} of {} points: {}\n", count, points.size(), notice);
+  }
+  fmt::print("Wrote {}\n", fmt::join(files, " and "));
   if (failed > 0)
     fmt::print(stderr, "The first failure: {}\n",
                std::find_if(points.begin(), points.end(), has_failed)->error);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <system_error>
 
 namespace tpuvp {
 namespace {
@@ -34,7 +35,13 @@ void Console::Finish() {
 }
 
 void Console::Print(int descriptor, const std::string& text) {
-  std::fwrite(text.data(), 1, text.size(), descriptor == 2 ? stderr : stdout);
+  FILE* const stream = descriptor == 2 ? stderr : stdout;
+  std::fwrite(text.data(), 1, text.size(), stream);
+  // Firmware that never stops printing would otherwise outlive its reader.
+  if (std::ferror(stream) != 0) {
+    throw std::system_error(errno, std::generic_category(),
+                            "the program's output: cannot write it");
+  }
   if (found()) return;
   recent_ += text;
   found_ = recent_.find(sought_) != std::string::npos;

@@ -5,6 +5,12 @@
 #include "support/output_file.h"
 
 namespace tpuvp {
+namespace {
+
+constexpr char kCommandLog[] = "commands.log";
+constexpr char kGdbElf[] = "gdb.elf";
+
+}  // namespace
 
 Debugging::Debugging(const DebugOptions& options, const LoadedProgram& program)
     : program_(program) {
@@ -19,15 +25,23 @@ void Debugging::Attach(SystemOptions& options) {
   if (log_) options.observers.push_back(&*log_);
 }
 
-void Debugging::Begin(const std::filesystem::path& out, const System& system) {
-  if (log_) log_->Open(out / "commands.log", [&system] { return system.now(); });
+std::vector<std::string> Debugging::Files() const {
+  std::vector<std::string> files;
+  if (log_) files.emplace_back(kCommandLog);
+  if (gdb_) files.emplace_back(kGdbElf);
+  return files;
+}
+
+void Debugging::Begin(OutputFolder& folder, const System& system) {
+  if (log_) log_->Open(folder.drafts() / kCommandLog, [&system] { return system.now(); });
   if (!gdb_) return;
-  const std::filesystem::path elf = out / "gdb.elf";
-  WriteOutputFile(elf, program_.elf);
+  WriteOutputFile(folder.drafts() / kGdbElf, program_.elf);
+  folder.RemoveOlder();
+  const std::string elf = folder.Publish({kGdbElf}).front();
   fmt::print(stderr,
              "waiting for GDB on 127.0.0.1:{0}; connect with\n"
              "  gdb-multiarch {1} -ex 'target remote 127.0.0.1:{0}'\n",
-             gdb_->port(), elf.string());
+             gdb_->port(), elf);
 }
 
 RunState Debugging::Run(System& system, const RunLimits& limits) {

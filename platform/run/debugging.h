@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 
 #include "platform/analysis/debug/command_log.h"
@@ -8,6 +7,7 @@
 #include "platform/run/debug_options.h"
 #include "platform/run/loaded_program.h"
 #include "platform/system/system.h"
+#include "support/output_folder.h"
 
 namespace tpuvp {
 
@@ -18,8 +18,8 @@ class Debugging {
   Debugging(const DebugOptions& options, const LoadedProgram& program);
 
   void Attach(SystemOptions& options);
-  // Once the run holds its output folder.
-  void Begin(const std::filesystem::path& out, const System& system);
+  std::vector<std::string> Files() const;
+  void Begin(OutputFolder& folder, const System& system);
   // As System::Run.
   RunState Run(System& system, const RunLimits& limits);
   void Finish(Cycle end);

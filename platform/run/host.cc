@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "models/arch/isa/memory_map.h"
 #include "platform/run/arguments.h"
@@ -119,7 +118,7 @@ void Host::Send(Cycle slot_free, System& system, ChipMemories& memories,
   static_cast<void>(number.Set(0, is_exit ? 0 : request + 1));
   program_.mesh.Scatter(SlotOf(mailbox_, request), number, memories);
 
-  const Cycle arrival = CyclesIn((request - is_exit) * plan_.interval_ns);
+  const Cycle arrival = clock_.CyclesInNs((request - is_exit) * plan_.interval_ns);
   const Cycle ready = std::max(arrival, slot_free);
   for (const TensorDeclaration* ring : sends_) {
     if (!is_exit) to_chips_.Send(SlotOf(*ring, request), ready);
@@ -155,7 +154,5 @@ TensorDeclaration Host::SlotOf(const TensorDeclaration& ring, int64_t request) c
   slot.shape[0] = 1;
   return slot;
 }
-
-Cycle Host::CyclesIn(double ns) const { return std::ceil(ns * program_.chip.core.clock_mhz / 1e3); }
 
 }  // namespace tpuvp

@@ -40,10 +40,10 @@ class Host {
   void Send(Cycle slot_free, System& system, ChipMemories& memories, const NamedTensors& arguments);
   void Receive(Cycle signal, ChipMemories& memories);
   TensorDeclaration SlotOf(const TensorDeclaration& ring, int64_t request) const;
-  Cycle CyclesIn(double ns) const;
 
   const HostPlan& plan_;
   const LoadedProgram& program_;
+  const Clock clock_{program_.chip.core.clock_mhz};
   bool timing_only_;
   const TensorDeclaration& mailbox_;
   int64_t slots_;

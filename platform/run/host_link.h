@@ -25,10 +25,9 @@ class HostChannel {
   TransferRecord Total() const { return {bytes_, bytes_ > 0 ? SignalArrival() : 0}; }
 
  private:
-  Cycle CyclesIn(double ns) const;
-
   const ChipConfig& chip_;
   const Mesh& mesh_;
+  const Clock clock_{chip_.core.clock_mhz};
   int64_t bytes_ = 0;
   Cycle free_at_ = 0;
 };

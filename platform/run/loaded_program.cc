@@ -34,7 +34,10 @@ std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topolo
 ChipsAsked ResolveTarget(const Scenario& scenario) {
   const ChipConfig chip =
       ResolveChipOrReport(scenario.chip.text, scenario.settings, scenario.chip.place).config;
-  return {chip, scenario.topology ? WireTopology(*scenario.topology, chip) : Topology()};
+  if (scenario.topology) return {chip, WireTopology(*scenario.topology, chip)};
+  const std::string& file = scenario.chip.text;
+  return {chip,
+          IsReportFile(file) ? WireTopology({ReportedTopology(file), file}, chip) : Topology()};
 }
 
 LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {

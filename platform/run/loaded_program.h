@@ -10,7 +10,7 @@
 
 namespace tpuvp {
 
-// The chips that a scenario asks for: one, if it names no topology.
+// The chips that a scenario asks for: one, if neither it nor a report as its chip has a topology.
 struct ChipsAsked {
   ChipConfig chip;
   Topology topology;

@@ -19,17 +19,20 @@
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
 #include "support/output_file.h"
-#include "support/output_folder.h"
 #include "support/with_place.h"
 
 namespace tpuvp {
 namespace {
 
+constexpr char kReportFile[] = "report.json";
+constexpr char kLayersFile[] = "layers.csv";
+
 class ScenarioRun {
  public:
-  ScenarioRun(const Scenario& scenario, const RunOptions& options)
+  ScenarioRun(const Scenario& scenario, const RunOptions& options, OutputFolder& folder)
       : scenario_(scenario),
         options_(options),
+        folder_(folder),
         program_(LoadProgram(scenario, options.debug.gdb_port.has_value())),
         faults_(PlanFaults(scenario.faults, {program_.chip, program_.topology,
                                              program_.image.manifest, program_.mesh})),
@@ -42,12 +45,17 @@ class ScenarioRun {
 
   ExitStatus Execute() {
     Elaborate();
+    const std::vector<std::string> summarised = SummarisedFiles();
+    std::vector<std::string> files = exchange_.Files();
+    for (const std::vector<std::string>& more : {debugging_.Files(), LayerFiles(), summarised}) {
+      files.insert(files.end(), more.begin(), more.end());
+    }
+    folder_.Claim(files);
     SystemMemories memories(*system_, program_.chip.core.count);
     exchange_.LoadArguments(memories);
 
-    const OutputFolder folder(options_.out);
-    debugging_.Begin(options_.out, *system_);
-    profiler_.Begin(options_.out, program_.image.manifest.regions);
+    debugging_.Begin(folder_, *system_);
+    profiler_.Begin(folder_.drafts(), program_.image.manifest.regions);
     RunRecord record = Simulate(memories);
     if (record.outcome.failure && record.outcome.failure->kind == FailureKind::kNeedsValues) {
       throw InputError(record.outcome.failure_message);
@@ -55,7 +63,7 @@ class ScenarioRun {
     const bool finished = !record.outcome.failure && !record.interrupted;
     const bool served =
         !host_ || static_cast<int64_t>(record.requests.size()) == scenario_.host->requests;
-    exchange_.SaveOutputs(memories, options_.out, finished && served);
+    exchange_.SaveOutputs(memories, folder_.drafts(), finished && served);
     // Reading the results can meet flipped bits.
     if (!faults_.empty()) record.outcome = system_->outcome();
     record.tensors = exchange_.records();
@@ -68,18 +76,40 @@ class ScenarioRun {
     const std::vector<Verdict> verdicts = Verdicts(record, report);
     AddVerdicts(verdicts, report);
     profiler_.WritePage(record, report);
-    WriteLayersCsv(report, options_.out);
-    WriteOutputFile(options_.out / "report.json", JsonText(report));
+    WriteLayersCsv(report, folder_.drafts() / kLayersFile);
+    WriteOutputFile(folder_.drafts() / kReportFile, JsonText(report));
+    folder_.RemoveOlder();
+    folder_.Publish(files);
     if (!options_.quiet) {
-      fmt::print("{}  {:<9}{}{}\n", SummaryText(report) + profiler_.SummaryText(report), "files",
-                 (options_.out / "report.json").string() + profiler_.FilesText(),
-                 waves_ ? waves_->FileList() : "");
+      std::string list = folder_.path() / kReportFile;
+      for (const std::string& name : summarised) {
+        if (name != kReportFile) list += ", " + (folder_.path() / name).string();
+      }
+      fmt::print("{}  {:<9}{}\n", SummaryText(report) + profiler_.SummaryText(report), "files",
+                 list);
       std::fflush(stdout);
     }
     return Conclude(record, verdicts);
   }
 
  private:
+  // The report comes last, since it vouches for all the others.
+  std::vector<std::string> SummarisedFiles() const {
+    std::vector<std::string> files = profiler_.Files();
+    if (waves_) {
+      for (std::string& name : waves_->Files()) files.push_back(std::move(name));
+    }
+    files.emplace_back(kReportFile);
+    return files;
+  }
+
+  std::vector<std::string> LayerFiles() const {
+    const std::vector<RegionDeclaration>& regions = program_.image.manifest.regions;
+    const auto is_layer = [](const RegionDeclaration& region) { return region.kind == "layer"; };
+    if (std::none_of(regions.begin(), regions.end(), is_layer)) return {};
+    return {kLayersFile};
+  }
+
   void Elaborate() {
     SystemOptions options = options_.system;
     options.timing_only = scenario_.timing_only;
@@ -91,11 +121,10 @@ class ScenarioRun {
     };
     if (options_.waves.vcd || options_.waves.fst) {
       waves_.emplace(options_.waves, program_.chip, program_.topology.chip_count(),
-                     program_.image.manifest, options_.out);
+                     program_.image.manifest, folder_.drafts());
       waves_->Attach(options, system_);
     }
-    if (Progress::IsShown() && !host_ && !options_.debug.gdb_port && !options.make_pod)
-      forecast_.emplace(program_, options);
+    if (Progress::IsShown() && !host_ && !options.make_pod) forecast_.emplace(program_, options);
     debugging_.Attach(options);
     profiler_.Attach(options.observers);
     WithPlace(scenario_.program, [&] {
@@ -106,12 +135,11 @@ class ScenarioRun {
   RunRecord Simulate(ChipMemories& memories) {
     progress_.emplace(program_.chip.core.clock_mhz);
     RunLimits limits;
-    limits.poll = [this](Cycle now) { return progress_->Poll(now, ShareDone(now)); };
+    limits.poll = [this](Cycle now) { return progress_->Poll(now, ShareDone()); };
     const auto run = [this](const RunLimits& given) { return debugging_.Run(*system_, given); };
     const RunState state =
         host_ ? host_->Serve(*system_, run, memories, exchange_.arguments(), limits) : run(limits);
     progress_.reset();
-    forecast_.reset();
 
     RunRecord record = {options_.title,        scenario_.description,
                         program_.chip,         program_.topology,
@@ -125,9 +153,9 @@ class ScenarioRun {
     return record;
   }
 
-  std::optional<double> ShareDone(Cycle now) {
+  std::optional<double> ShareDone() const {
     if (host_) return host_->ShareAnswered();
-    return forecast_ ? forecast_->ShareDone(now) : std::nullopt;
+    return forecast_ ? forecast_->ShareDone() : std::nullopt;
   }
 
   std::vector<std::string> Notices(const Outcome& outcome) const {
@@ -191,6 +219,7 @@ class ScenarioRun {
 
   const Scenario& scenario_;
   const RunOptions& options_;
+  OutputFolder& folder_;
   const LoadedProgram program_;
   const FaultPlan faults_;
   Debugging debugging_;
@@ -206,8 +235,8 @@ class ScenarioRun {
 
 }  // namespace
 
-ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options) {
-  return ScenarioRun(scenario, options).Execute();
+ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options, OutputFolder& folder) {
+  return ScenarioRun(scenario, options, folder).Execute();
 }
 
 }  // namespace tpuvp

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "platform/run/exit_status.h"
 #include "platform/run/scenario/scenario.h"
 #include "platform/system/system.h"
+#include "support/output_folder.h"
 
 namespace tpuvp {
 
@@ -17,7 +17,6 @@ namespace tpuvp {
 struct RunOptions {
   std::string title;  // The file that the user named.
   std::vector<std::string> inputs;
-  std::filesystem::path out = "out";
   bool quiet = false;
   bool tag_output = false;
   std::vector<std::string> notices;
@@ -29,8 +28,8 @@ struct RunOptions {
 };
 
 // Simulates the scenario, writes the output folder, and tells the user how it went. A process can
-// do so once. Throws InputError before it has touched the folder, or std::system_error if writing
-// fails.
-ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options);
+// do so once. Throws InputError, or std::system_error if
+// writing fails.
+ExitStatus RunScenario(const Scenario& scenario, const RunOptions& options, OutputFolder& folder);
 
 }  // namespace tpuvp

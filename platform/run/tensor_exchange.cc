@@ -81,19 +81,31 @@ void TensorExchange::LoadArguments(ChipMemories& memories) {
   }
 }
 
+std::vector<std::string> TensorExchange::Files() const {
+  std::vector<std::string> files;
+  int results = 0;
+  int dumps = 0;
+  for (const TensorDeclaration& tensor : tensors_) {
+    if (scenario_.timing_only || tensor.role == TensorRole::kArgument) continue;
+    files.push_back(tensor.role == TensorRole::kDump ? fmt::format("dump{}.npy", dumps++)
+                                                     : fmt::format("result{}.npy", results++));
+  }
+  return files;
+}
+
 void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::path& folder,
                                  bool finished) {
   if (scenario_.timing_only) return;
-  int results = 0;
-  int dumps = 0;
+  const std::vector<std::string> files = Files();
+  auto next_file = files.begin();
   for (auto& [declared, file] : records_) {
     if (declared.role == TensorRole::kArgument) continue;
     const bool is_dump = declared.role == TensorRole::kDump;
-    const int index = is_dump ? dumps++ : results++;
+    const std::string& name = *next_file++;
     if (!finished && (!is_dump || IsServed(declared))) continue;
     const Tensor values = IsServed(declared) ? host_->Received(declared.name)
                                              : program_.mesh.Gather(declared, memories);
-    file = fmt::format("{}{}.npy", is_dump ? "dump" : "result", index);
+    file = name;
     WriteNpy(folder / file, values);
     if (finished) Judge(declared, values, memories);
   }

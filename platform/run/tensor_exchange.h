@@ -26,6 +26,8 @@ class TensorExchange {
   // Those that the host or a reference still needs.
   const NamedTensors& arguments() const { return arguments_; }
 
+  // What SaveOutputs writes if the program finishes.
+  std::vector<std::string> Files() const;
   // A program that did not finish has only dumps.
   void SaveOutputs(ChipMemories& memories, const std::filesystem::path& folder, bool finished);
 

@@ -13,7 +13,7 @@ using RunWords = std::vector<std::string>;
 
 struct FinishedRun {
   int status = 0;
-  // Null unless the status is 0.
+  // Null unless the run came to its end, or its program failed.
   boost::json::value report;
   std::string errors;
 
@@ -24,11 +24,8 @@ struct FinishedRun {
 // Runs simulations side by side. SystemC elaborates once a process, so each is a process.
 class Runner {
  public:
-  // Runs write under `work_folder`, which is removed with this object.
+  // Runs write under `work_folder`.
   Runner(std::filesystem::path tpuvp, std::filesystem::path work_folder, int jobs);
-  Runner(const Runner&) = delete;
-  Runner& operator=(const Runner&) = delete;
-  ~Runner();
 
   const std::filesystem::path& work_folder() const { return work_folder_; }
 

@@ -18,6 +18,19 @@ void PauseKernel() {
   if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
 }
 
+// SystemC turns what a process throws into a report of its own, E549, which keeps only the text.
+void StartKernel(const sc_core::sc_time& duration) {
+  try {
+    sc_core::sc_start(duration, sc_core::SC_EXIT_ON_STARVATION);
+  } catch (const sc_core::sc_report& report) {
+    if (report.get_msg_type() != std::string_view(sc_core::SC_ID_SIMULATION_UNCAUGHT_EXCEPTION_)) {
+      throw;
+    }
+    if (report.get_msg() == std::string_view(std::bad_alloc().what())) throw std::bad_alloc();
+    throw std::runtime_error(report.get_msg());
+  }
+}
+
 // SystemC takes time quadratic in the number of modules to destroy them, and nothing can be built
 // in their place.
 template <typename Module>
@@ -131,7 +144,7 @@ void LocalPod::RunSlice(Cycle last_cycle) {
   const auto start = std::chrono::steady_clock::now();
   // sc_start stops short of the processes that are due at its end.
   const uint64_t ticks = run_.clock.TicksAt(last_cycle) + 1 - sc_core::sc_time_stamp().value();
-  sc_core::sc_start(sc_core::sc_time::from_value(ticks), sc_core::SC_EXIT_ON_STARVATION);
+  StartKernel(sc_core::sc_time::from_value(ticks));
   const bool was_quick = std::chrono::steady_clock::now() - start < kSliceTime;
   slice_cycles_ =
       std::clamp<Cycle>(was_quick ? slice_cycles_ * 2 : slice_cycles_ / 2, 1, kMaxSliceCycles);

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tpuvp._command import find_binary, run_command
 from tpuvp._errors import InputError
+from tpuvp._jax_version import require_jax
 
 _Path = str | os.PathLike[str]
 
@@ -39,6 +40,7 @@ def export(function: Callable[..., Any], /, *arguments: Any) -> str:
 
     Only the shapes, types and shardings of the arguments matter, unless they are static.
     """
+    require_jax()
     from tpuvp._jax_call import JaxCall
 
     return JaxCall(function, arguments).stablehlo()
@@ -82,7 +84,7 @@ def run(
     Raises:
         InputError: The program, an argument or an option was refused.
         ProgramError: The simulated program failed.
-        Error: There is no tpuvp program, or it was killed.
+        Error: There is no tpuvp program, or it was killed; or a function needs another JAX.
     """
     if (vcd or html) and out is None:
         raise InputError("vcd and html need a folder for their files; give out=")
@@ -98,6 +100,7 @@ def run(
         folder = Path(scratch)
         rebuild: Callable[[list[NDArray[Any]]], Any] = list
         if callable(program):
+            require_jax()
             from tpuvp._jax_call import JaxCall
 
             call = JaxCall(program, arguments)

@@ -1,6 +1,7 @@
 """Bad input never costs an older run's results, and a run that dies never passes them off."""
 
 import json
+import os
 import signal
 import subprocess
 import time
@@ -17,7 +18,7 @@ SLOW_TO_BUILD = ".rept 2000\n.rept 2000\n.set n, 1\n.endr\n.endr\n" + ENDLESS
 
 
 def contents() -> dict[str, bytes]:
-    return {path.name: path.read_bytes() for path in Path("out").iterdir() if path.is_file()}
+    return {path.name: path.read_bytes() for path in Path("out").glob("[!.]*")}
 
 
 class OlderResultsTest(ScratchTest):
@@ -66,7 +67,6 @@ class OlderResultsTest(ScratchTest):
 
     def test_a_failed_run_or_sweep_leaves_only_its_own(self) -> None:
         self.tpuvp("run", "m.mlir", "--vcd", "--html")
-        self.write("out/wave.vcd.partial", "what a kill left")
         self.tpuvp("run", "m.mlir", "--max-cycles", "10", status=1)
         self.assertEqual(list(contents()), ["report.json"])
         self.assertEqual(json.loads(contents()["report.json"])["status"], "failed")
@@ -83,7 +83,7 @@ class OlderResultsTest(ScratchTest):
             self.kill(["run", "slow.s"], number, Path("out/result0.npy.older").exists)
             self.assertEqual(contents(), {name + ".older": kept for name, kept in before.items()})
 
-    def test_a_run_killed_while_it_simulates_has_removed_them(self) -> None:
+    def test_a_run_killed_while_it_simulates_leaves_no_result(self) -> None:
         for number in SIGNALS:
             self.tpuvp("run", "m.mlir", "--vcd", "--html")
             self.kill(["run", "endless.s"], number, Path("printed").read_text)
@@ -91,12 +91,12 @@ class OlderResultsTest(ScratchTest):
                 self.assertEqual(list(contents()), ["report.json"])
                 self.assertEqual(json.loads(contents()["report.json"])["status"], "interrupted")
             else:
-                self.assertEqual(contents(), {})
+                self.assertEqual({Path(name).suffix for name in contents()}, {".older"})
 
     def test_a_killed_sweep_has_set_them_aside(self) -> None:
         for number in SIGNALS:
             self.tpuvp("sweep", "m.mlir")
-            self.assertEqual(set(contents()), {"sweep.csv", "sweep.html"})
+            self.assertEqual(set(os.listdir("out")), {"sweep.csv", "sweep.html", ".tpuvp-files"})
             self.kill(["sweep", "endless.s"], number, Path("out/sweep.unfinished").exists)
             self.assertEqual(
                 set(contents()), {"sweep.csv.older", "sweep.html.older", "sweep.unfinished"}
@@ -109,13 +109,16 @@ class OlderResultsTest(ScratchTest):
         journal = Path("out/sweep.unfinished")
         launches = ",".join(map(str, range(1000, 1500)))
         sweep = ["sweep", "scenarios/s.toml", "--set", "core.launch_ns=" + launches]
-        self.kill(sweep, signal.SIGKILL, lambda: journal.exists() and "." in journal.read_text())
+        self.kill(sweep, signal.SIGKILL, lambda: journal.exists() and " ." in journal.read_text())
         self.write("kernels/body.inc", "_start:\n  li a0, 1\n  li a7, 93\n  ecall\n")
         self.tpuvp(*sweep[:-1], "core.launch_ns=1000,1001,1002,1003", status=1)
 
-    def test_a_run_can_read_what_the_last_one_wrote(self) -> None:
+    def test_a_run_never_replaces_what_it_reads(self) -> None:
         np.save("ones.npy", np.ones((2, 3)))
         self.tpuvp("run", "m.mlir", "--input", "ones.npy", "--input", "ones.npy", "--chip", "v4")
         again = "--input", "x=out/result0.npy", "--input", "ones.npy", "--chip", "out/report.json"
-        self.assertIn("on v4", self.tpuvp("run", "m.mlir", *again))
-        np.testing.assert_array_equal(np.load("out/result0.npy"), -np.ones((2, 3)))
+        before = contents()
+        self.assertIn("is an input and an output", self.tpuvp("run", "m.mlir", *again, status=2))
+        self.assertEqual(contents(), before)
+        self.assertIn("on v4", self.tpuvp("run", "m.mlir", *again, "--out", "next"))
+        np.testing.assert_array_equal(np.load("next/result0.npy"), -np.ones((2, 3)))

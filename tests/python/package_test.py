@@ -1,6 +1,7 @@
 """The package with NumPy alone."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -24,6 +25,13 @@ class PackageTest(ScratchTest):
             (difference,) = tpuvp.run(SUBTRACT, *arguments).outputs
             np.testing.assert_array_equal(difference, X * X - X, strict=True)
         self.assertEqual(os.listdir(), [])
+
+    def test_another_jax_is_refused_with_the_versions_that_suit(self) -> None:
+        (wanted,) = re.findall(r'jax = \["(.*)"\]', (SOURCE / "python/pyproject.toml").read_text())
+        with mock.patch.dict("sys.modules", jax=mock.Mock(__version__="0.4.30")):
+            for function in tpuvp.run, tpuvp.export:
+                with self.assertRaisesRegex(tpuvp.Error, f"needs {wanted}.*0.4.30"):
+                    function(abs, X)
 
     def test_equal_runs_give_equal_reports(self) -> None:
         first, second = (tpuvp.run(SUBTRACT, X, X, chip="v5p") for _ in range(2))

@@ -80,6 +80,12 @@ class FirstReleaseTest(ScratchTest):
         self.tpuvp("run", "sharded.toml", "--set", "hbm.bandwidth_gb_s=100")
         self.assertRegex(self.tpuvp("diff", "report.json", "out"), r"bandwidth_gb_s +2765 +100")
 
+    def test_a_report_as_the_chip_brings_its_topology(self) -> None:
+        self.write("exit.s", "_start:\n  li a7, 93\n  ecall\n")
+        for words, shape in ([], [2, 2, 2]), (["--topology", "1x2"], [1, 2]):
+            report = self.report_of("exit.s", "--chip", "report.json", *words)
+            self.assertEqual(report["topology"]["shape"], shape)
+
     def test_a_program_for_the_sdk_compiles_and_runs(self) -> None:
         Path("kernel.elf").unlink()
         self.tpuvp("asm", "kernel.c")

@@ -87,9 +87,11 @@ std::string Profiler::SummaryText(const boost::json::object& report) const {
   return parts_->finder ? CriticalPathText(report) : "";
 }
 
-std::string Profiler::FilesText() const {
-  return (options_.html ? ", " + (out_ / kPageFile).string() : "") +
-         (options_.timeline ? ", " + (out_ / kTimelineFile).string() : "");
+std::vector<std::string> Profiler::Files() const {
+  std::vector<std::string> files;
+  if (options_.html) files.emplace_back(kPageFile);
+  if (options_.timeline) files.emplace_back(kTimelineFile);
+  return files;
 }
 
 }  // namespace tpuvp

@@ -29,9 +29,10 @@ class Profiler {
   void Finish(const RunRecord& run, boost::json::object& report);
   void WritePage(const RunRecord& run, const boost::json::object& report) const;
 
-  // For the summary: lines on the critical path, and the files, each after a comma.
+  // For the summary: lines on the critical path.
   std::string SummaryText(const boost::json::object& report) const;
-  std::string FilesText() const;
+  // The names of all that it writes.
+  std::vector<std::string> Files() const;
 
  private:
   struct Parts;

@@ -5,18 +5,13 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 
-#include "support/input_error.h"
 #include "support/output_file.h"
 #include "support/table_file.h"
 
 namespace tpuvp {
 
-void WriteLayersCsv(const boost::json::object& report, const std::filesystem::path& folder) {
+void WriteLayersCsv(const boost::json::object& report, const std::filesystem::path& path) {
   if (!report.contains("layers")) return;
-  const std::filesystem::path path = folder / "layers.csv";
-  if (std::filesystem::exists(path)) {
-    throw InputError(path, "was not written by a run, and is kept; choose another --out");
-  }
   const boost::json::array& layers = report.at("layers").as_array();
   std::vector<std::string> cells;
   for (const auto& [field, value] : layers.front().as_object()) cells.emplace_back(field);

@@ -35,4 +35,15 @@ ResolvedChip ResolveChipOrReport(const std::string& name_or_file,
   return chip;
 }
 
+std::string ReportedTopology(const std::string& report_file) {
+  const StoredReport report(report_file);
+  const json::array* lengths = report.At(report.root(), "/topology/shape").if_array();
+  if (lengths == nullptr) report.Refuse("/topology/shape is not a list");
+  std::string text;
+  for (const json::value& length : *lengths) {
+    text += (text.empty() ? "" : "x") + json::serialize(length);
+  }
+  return text;
+}
+
 }  // namespace tpuvp

@@ -11,4 +11,7 @@ namespace tpuvp {
 ResolvedChip ResolveChipOrReport(const std::string& name_or_file,
                                  const std::vector<Setting>& settings, const std::string& place);
 
+// As --topology takes it. Throws InputError.
+std::string ReportedTopology(const std::string& report_file);
+
 }  // namespace tpuvp

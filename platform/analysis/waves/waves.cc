@@ -115,9 +115,12 @@ void Waves::AddNotices(std::vector<std::string>& notices) const {
   for (std::string& notice : wavefront_->Notices()) notices.push_back(std::move(notice));
 }
 
-std::string Waves::FileList() const {
-  const auto item = [this](const char* name) { return ", " + (out_ / name).string(); };
-  return (options_.vcd ? item(kVcd) : "") + (options_.fst ? item(kFst) : "") + item(kLayout);
+std::vector<std::string> Waves::Files() const {
+  std::vector<std::string> files;
+  if (options_.vcd) files.emplace_back(kVcd);
+  if (options_.fst) files.emplace_back(kFst);
+  files.emplace_back(kLayout);
+  return files;
 }
 
 void Waves::OnStart(const Entry& entry, Cycle cycle) {

@@ -29,8 +29,8 @@ class Waves final : private Observer {
 
   // Once finished.
   void AddNotices(std::vector<std::string>& notices) const;
-  // ", out/wave.vcd, out/wave.gtkw"
-  std::string FileList() const;
+  // The names of all that Finish writes.
+  std::vector<std::string> Files() const;
 
  private:
   static constexpr std::string_view kQueueFull = "queue_full";

@@ -44,7 +44,7 @@ double RooflineMicroseconds(const FinishedRun& run, const ChipConfig& chip) {
 std::vector<Comparison> Compare(const ResolvedChip& chip,
                                 const std::vector<Measurement>& measurements,
                                 const Runner& runner) {
-  const std::string chip_file = runner.work_folder() / "chip.toml";
+  const std::string chip_file = runner.work_folder() / "tried.toml";
   WriteOutputFile(chip_file, ChipFileText(chip));
   std::vector<RunWords> runs;
   for (const Measurement& measurement : measurements) {

@@ -16,8 +16,7 @@ SliceAllocator::SliceAllocator(const PodPlan& pod)
     : pod_(pod),
       hosts_(pod.hosts()),
       cubes_(TilesOf(pod.cubes() > 0 ? kCube : pod.shape)),
-      free_hosts_(pod.hosts()),
-      switches_(pod.cubes()) {
+      free_hosts_(pod.hosts()) {
   for (size_t cube = 0; cube < cubes_.size(); ++cube) {
     for (const int host : cubes_[cube]) hosts_[host].cube = cube;
     free_hosts_of_cube_.push_back(cubes_[cube].size());
@@ -74,13 +73,11 @@ std::optional<Slice> SliceAllocator::Allocate(const Coordinates& shape, bool twi
   std::optional<Slice> slice = pod_.Switches(shape) ? JoinCubes(shape, twisted) : FindTile(shape);
   if (!slice) return std::nullopt;
   for (const int host : slice->hosts) Update(host, 0, owner);
-  for (const FaceJoin& join : slice->joins) switches_.Connect(join);
   return slice;
 }
 
 void SliceAllocator::Release(const Slice& slice) {
   for (const int host : slice.hosts) Update(host, hosts_[host].faults, std::nullopt);
-  for (const FaceJoin& join : slice.joins) switches_.Disconnect(join);
 }
 
 void SliceAllocator::AddFaults(int host, int faults) {

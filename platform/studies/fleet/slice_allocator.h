@@ -30,7 +30,6 @@ class SliceAllocator {
   std::optional<int> OwnerOf(int host) const { return hosts_[host].owner; }
   const std::vector<int>& HostsOf(int cube) const { return cubes_[cube]; }
   int free_hosts() const { return free_hosts_; }
-  const OpticalSwitches& switches() const { return switches_; }
 
  private:
   using Tiles = std::vector<std::vector<int>>;  // The hosts of each.
@@ -54,7 +53,6 @@ class SliceAllocator {
   std::vector<int> free_hosts_of_cube_;
   int free_hosts_;
   std::map<Coordinates, Tiles> tiles_;
-  OpticalSwitches switches_;
 };
 
 }  // namespace tpuvp::fleet

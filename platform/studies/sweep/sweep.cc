@@ -1,11 +1,11 @@
 #include "platform/studies/sweep/sweep.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <fstream>
-#include <map>
+#include <iomanip>
 #include <sstream>
 #include <utility>
 
@@ -17,6 +17,8 @@ namespace tpuvp {
 namespace {
 
 namespace json = boost::json;
+
+constexpr char kJournalHeading[] = "# The finished points of a tpuvp sweep.";
 
 struct Figure {
   const char* name;
@@ -59,29 +61,52 @@ std::string KeyOf(const SweepPlan& plan, const RunWords& words) {
   return std::to_string(std::hash<std::string>()(plan.fingerprint + CsvLine(words)));
 }
 
-// A line is a key, the cycles and the figures. One that a kill cut short has no full stop.
+// A line is a key, the cycles, the figures and the quoted notices. One that a kill cut short has no
+// full stop.
 std::string JournalLine(const std::string& key, const SweepPoint& point) {
   std::string line = fmt::format("\n{} {}", key, point.cycles);
   for (const Figure& figure : kFigures) line += fmt::format(" {}", point.*figure.field);
-  return line + " .";
+  std::ostringstream notices;
+  for (const std::string& notice : point.notices) notices << ' ' << std::quoted(notice);
+  return fmt::format("{} {}{} .", line, point.notices.size(), notices.str());
 }
 
 std::map<std::string, SweepPoint> ReadJournal(const std::filesystem::path& path) {
   std::map<std::string, SweepPoint> saved;
   std::ifstream file(path);
-  for (std::string line; std::getline(file, line);) {
+  std::string line;
+  // Release 0.1 began it with an empty line.
+  if (std::getline(file, line) && !line.empty() && line != kJournalHeading) {
+    throw InputError(path, "was not written by tpuvp, and is kept; write to another folder");
+  }
+  while (std::getline(file, line)) {
     std::istringstream words(line);
     std::string key;
     std::string stop;
     SweepPoint point;
     words >> key >> point.cycles;
     for (const Figure& figure : kFigures) words >> point.*figure.field;
+    size_t notices = 0;
+    words >> notices;
+    for (std::string notice; notices > 0 && words >> std::quoted(notice); --notices) {
+      point.notices.push_back(notice);
+    }
     if (words >> stop && stop == ".") saved[key] = point;
   }
   return saved;
 }
 
+void AppendToJournal(const std::filesystem::path& path, const std::string& text) {
+  if (std::ofstream(path, std::ios::app) << text << std::flush) return;
+  throw std::system_error(errno, std::generic_category(), path.string() + ": cannot write it");
+}
+
 void Record(const FinishedRun& run, SweepPoint& point) {
+  if (run.report.is_object()) {
+    for (const json::value& notice : run.report.at("notices").as_array()) {
+      point.notices.emplace_back(notice.as_string());
+    }
+  }
   // A scenario that expects its program to fail exits with 0, but has no time to compare.
   if (run.status != 0 || run.report.as_object().contains("failure")) {
     point.error = run.errors.substr(0, run.errors.find('\n'));
@@ -110,7 +135,7 @@ std::vector<SweepPoint> Sweep(const SweepPlan& plan, const Runner& runner,
       pending.push_back(&point);
     }
   }
-  std::ofstream file(journal, std::ios::app);
+  if (!std::filesystem::exists(journal)) AppendToJournal(journal, kJournalHeading);
   size_t done = points.size() - runs.size();
   progress(done, points.size());
   size_t refused = 0;
@@ -118,9 +143,8 @@ std::vector<SweepPoint> Sweep(const SweepPlan& plan, const Runner& runner,
     refused += run.status == kBadInput;
     Record(run, *pending[index]);
     // A failure is not saved, since whatever ended the sweep may have caused it.
-    if (pending[index]->error.empty() &&
-        !(file << JournalLine(KeyOf(plan, runs[index]), *pending[index]) << std::flush)) {
-      throw InputError(journal, "cannot write it");
+    if (pending[index]->error.empty()) {
+      AppendToJournal(journal, JournalLine(KeyOf(plan, runs[index]), *pending[index]));
     }
     progress(++done, points.size());
   });
@@ -150,12 +174,20 @@ void MarkParetoFront(std::vector<SweepPoint>& points) {
   }
 }
 
+std::map<std::string, size_t> NoticesOf(const std::vector<SweepPoint>& points) {
+  std::map<std::string, size_t> counts;
+  for (const SweepPoint& point : points) {
+    for (const std::string& notice : point.notices) ++counts[notice];
+  }
+  return counts;
+}
+
 std::string SweepCsv(const SweepPlan& plan, const std::vector<SweepPoint>& points) {
   std::vector<std::string> cells;
   for (const SweepAxis& axis : plan.axes) cells.push_back(axis.name);
   cells.insert(cells.end(), {"status", "cycles"});
   for (const Figure& figure : kFigures) cells.emplace_back(figure.name);
-  cells.insert(cells.end(), {"pareto", "error"});
+  cells.insert(cells.end(), {"pareto", "error", "notices"});
   std::string text = CsvLine(cells);
   for (const SweepPoint& point : points) {
     const bool ran = point.error.empty();
@@ -163,7 +195,8 @@ std::string SweepCsv(const SweepPlan& plan, const std::vector<SweepPoint>& point
     cells.insert(cells.end(), {ran ? "ok" : "failed", ran ? std::to_string(point.cycles) : ""});
     for (const Figure& figure : kFigures)
       cells.push_back(ran ? fmt::format("{:.7g}", point.*figure.field) : "");
-    cells.insert(cells.end(), {point.on_front ? "1" : "0", point.error});
+    cells.insert(cells.end(), {point.on_front ? "1" : "0", point.error,
+                               fmt::format("{}", fmt::join(point.notices, " | "))});
     text += CsvLine(cells);
   }
   return text;
@@ -176,6 +209,7 @@ std::string SweepJson(const SweepPlan& plan, const std::vector<SweepPoint>& poin
   for (const SweepPoint& point : points) {
     json::object row = {{"values", json::array(point.values.begin(), point.values.end())},
                         {"error", point.error},
+                        {"notices", json::array(point.notices.begin(), point.notices.end())},
                         {"pareto", point.on_front}};
     for (const Figure& figure : kFigures) row[figure.name] = point.*figure.field;
     rows.push_back(std::move(row));

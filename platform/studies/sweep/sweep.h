@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,7 @@ struct SweepPoint {
   double hbm_utilisation = 0;
   // No other point is at least as good in both time and energy, and better in one.
   bool on_front = false;
+  std::vector<std::string> notices;  // Of its run.
 };
 
 // Runs the product of the axes, last axis fastest. Each finished point is added to the journal,
@@ -47,6 +49,9 @@ std::vector<SweepPoint> Sweep(const SweepPlan& plan, const Runner& runner,
                               const std::function<void(size_t, size_t)>& progress);
 
 void MarkParetoFront(std::vector<SweepPoint>& points);
+
+// Each notice with the number of points that have it.
+std::map<std::string, size_t> NoticesOf(const std::vector<SweepPoint>& points);
 
 std::string SweepCsv(const SweepPlan& plan, const std::vector<SweepPoint>& points);
 // The data of the page, as page/assets/data.d.ts describes it.

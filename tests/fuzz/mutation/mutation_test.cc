@@ -47,11 +47,11 @@ Trial Try(const Scenario& scenario, const SystemOptions& system) {
   std::fflush(nullptr);
   if (fork() == 0) {
     RunOptions options;
-    options.out = folder.path();
     options.system = system;
     try {
       if (std::freopen("/dev/null", "w", stdout) && std::freopen("/dev/null", "w", stderr)) {
-        RunScenario(scenario, options);
+        OutputFolder out(folder.path(), {"run"});
+        RunScenario(scenario, options, out);
       }
     } catch (const std::exception& error) {
       folder.Write("error", error.what());

@@ -3,6 +3,8 @@
 
 #include <deque>
 #include <functional>
+#include <map>
+#include <random>
 #include <vector>
 
 #include "models/memory/memory_system.h"
@@ -214,13 +216,35 @@ TEST_F(MemoryTest, TheCheckerCatchesAReusedStatus) {
   EXPECT_NONFATAL_FAILURE(Run([&] { master.Blocking(read); }), "TLM_INCOMPLETE_RESPONSE");
 }
 
-TEST(SparseStorage, HundredsOfLargeMemoriesCostOnlyWhatIsWritten) {
+TEST(SparseStorage, ThousandsOfLargeMemoriesCostOnlyWhatIsUsed) {
+  // Together they are larger than the host's address space.
   std::deque<SparseStorage> memories;
-  for (int chip = 0; chip < 300; ++chip) {
-    SparseStorage& hbm = memories.emplace_back(uint64_t{95} << 30);
-    EXPECT_FALSE(hbm.mapped());
-    hbm.data()[0] = chip;
-    EXPECT_EQ(hbm.data()[hbm.size_bytes() - 1], 0);
+  for (int chip = 0; chip < 3000; ++chip) {
+    SparseStorage& hbm = memories.emplace_back(uint64_t{95} << 30, [] {});
+    *hbm.At(0, 1) = chip;
+    EXPECT_EQ(*hbm.At(hbm.size_bytes() - 1, 1), 0);
+  }
+}
+
+TEST(SparseStorage, KeepsItsBytesAsExtentsGrowAndJoin) {
+  for (int seed = 0; seed < 20; ++seed) {
+    std::mt19937_64 random(seed);
+    int moves = 0;
+    SparseStorage storage((uint64_t{200} << 20) + 1024, [&] { ++moves; });
+    std::map<uint64_t, uint8_t> written;
+    for (int step = 0; step < 40; ++step) {
+      const uint64_t bytes = 1 + random() % (step % 8 == 7 ? 30 << 20 : 100);
+      const uint64_t offset = random() % (storage.size_bytes() - bytes);
+      uint8_t* const data = storage.At(offset, bytes);
+      data[0] = written[offset] = 1 + step;
+      data[bytes - 1] = written[offset + bytes - 1] = 100 + step;
+    }
+    EXPECT_GT(moves, 0);
+    for (const auto& [offset, value] : written) {
+      uint8_t byte = 0;
+      storage.Read(offset, &byte, 1);
+      ASSERT_EQ(byte, value) << "seed " << seed;
+    }
   }
 }
 

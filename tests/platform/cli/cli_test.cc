@@ -127,7 +127,8 @@ TEST_F(CommandLineTest, AnElfAPrintedChipAndTimingOnlyGiveTheSameCycles) {
   EXPECT_FALSE(fs::exists(out_ / "result0.npy"));
 
   const std::string report = ContentsOf(out_ / "report.json");
-  ASSERT_EQ(Run(elf, {"--chip", out_ / "report.json", "--timing-only"}).status, 0);
+  fs::rename(out_ / "report.json", folder_.path() / "kept.json");
+  ASSERT_EQ(Run(elf, {"--chip", folder_.path() / "kept.json", "--timing-only"}).status, 0);
   EXPECT_EQ(ContentsOf(out_ / "report.json"), report);
 }
 
@@ -135,7 +136,8 @@ TEST_F(CommandLineTest, AReportsChipOutranksTheScenariosSettings) {
   const auto scenario = Scenario("set.core.launch_ns = 100");
   ASSERT_EQ(Run(scenario, {"--set", "core.launch_ns=5000"}).status, 0);
   const boost::json::value cycles = Reported("/cycles");
-  ASSERT_EQ(Run(scenario, {"--chip", out_ / "report.json"}).status, 0);
+  fs::rename(out_ / "report.json", folder_.path() / "kept.json");
+  ASSERT_EQ(Run(scenario, {"--chip", folder_.path() / "kept.json"}).status, 0);
   EXPECT_EQ(Reported("/cycles"), cycles);
 }
 
@@ -188,9 +190,8 @@ TEST_F(CommandLineTest, BadInputKeepsOldResultsAndAFaultReplacesThem) {
 TEST_F(CommandLineTest, AFileThatCannotBeWrittenWholeIsAnError) {
   ASSERT_EQ(RunTpuvp({"asm", copy_}).status, 0);
   // A limit on the size of files fails a write just as a full disk does.
-  const ToolResult run =
-      RunTool({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=1000", BuildFolder() / "tpuvp",
-               "run", folder_.path() / "copy.elf", "--out", out_});
+  const ToolResult run = RunTool({"prlimit", "--fsize=1000", BuildFolder() / "tpuvp", "run",
+                                  folder_.path() / "copy.elf", "--out", out_});
   EXPECT_THAT(Complaint(2, run), HasSubstr("report.json: cannot write it"));
   EXPECT_FALSE(fs::exists(out_ / "report.json"));
   EXPECT_THAT(Complaint(2, RunTpuvp({"run", copy_, "--out", copy_})), HasSubstr("cannot write"));

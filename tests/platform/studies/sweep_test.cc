@@ -26,8 +26,8 @@ TEST_F(SweepTest, RunsEveryCombinationAndRecordsFailures) {
       ContentsOf(out_ / "sweep.csv"),
       ContainsRegex(
           "^core.clock_mhz,core.launch_ns,mxu.rows,status,cycles,time_us,[^\n]*\n"
-          "1000,2000,0,failed,,[^\n]*mxu.rows[^\n]*\n1000,2000,8,ok,200[0-9],2\\.00[^\n]*,0,\n"
-          "1000,1000,0,failed,[^\n]*\n1000,1000,8,ok,100[0-9],1\\.00[^\n]*,1,\n$"));
+          "1000,2000,0,failed,,[^\n]*mxu.rows[^\n]*\n1000,2000,8,ok,200[0-9],2\\.00[^\n]*,0,,\n"
+          "1000,1000,0,failed,[^\n]*\n1000,1000,8,ok,100[0-9],1\\.00[^\n]*,1,,\n$"));
   EXPECT_THAT(run.out, HasSubstr("uJ  core.clock_mhz=1000 core.launch_ns=1000 mxu.rows=8\nWrote"));
   EXPECT_THAT(ContentsOf(out_ / "sweep.html"), HasSubstr("\\u003cscript>.s"));
   EXPECT_EQ(RunTpuvp({"sweep", program_, "--out", out_, "--set", "mxu.rows=0"}).status, 2);
@@ -60,14 +60,12 @@ TEST_F(SweepTest, RefusesAnUnknownChipBeforeAnyRun) {
   EXPECT_THAT(run.err, HasSubstr("unknown chip 'v9'"));
 }
 
-TEST_F(SweepTest, RemovesOnlyWhatAKilledSweepLeft) {
-  const std::filesystem::path killed = out_ / "running.99999999";  // Above any process's number.
-  const std::filesystem::path others[] = {out_ / "running.1", out_ / "running.99999999.notes"};
-  for (const auto& folder : {killed, others[0], others[1]})
-    std::filesystem::create_directories(folder / "job0");
-  ASSERT_EQ(RunTpuvp({"sweep", program_, "--out", out_}).status, 0);
-  EXPECT_FALSE(exists(killed));
-  for (const auto& folder : others) EXPECT_TRUE(exists(folder)) << folder;
+TEST_F(SweepTest, ANoticeReachesTheScreenTheTableAndThePage) {
+  const ToolResult run = RunTpuvp({"sweep", program_, "--out", out_, "-DUNUSED=1,2"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_THAT(run.out, ContainsRegex("Note, on 2 of 2 points: [^\n]*UNUSED"));
+  EXPECT_THAT(ContentsOf(out_ / "sweep.csv"), ContainsRegex(",notices\n1,ok[^\n]*UNUSED"));
+  EXPECT_THAT(ContentsOf(out_ / "sweep.html"), ContainsRegex("\"notices\":..[^]]*UNUSED"));
 }
 
 TEST_F(SweepTest, TooManyPointsLeaveTheEarlierResults) {
@@ -82,8 +80,9 @@ TEST_F(SweepTest, TooManyPointsLeaveTheEarlierResults) {
 }
 
 TEST_F(SweepTest, ResumesWithThePointsThatHadFinished) {
-  SweepPlan plan{
-      {program_}, {{"launch", "--set=core.launch_ns=", {"1000", "2000", "3000"}}}, "first"};
+  SweepPlan plan{{program_, "-DUNUSED"},
+                 {{"launch", "--set=core.launch_ns=", {"1000", "2000", "3000"}}},
+                 "first"};
   const Runner runner(BuildFolder() / "tpuvp", out_, 1);
   const std::filesystem::path journal = folder_.path() / "journal";
   EXPECT_THROW(Sweep(plan, runner, journal,
@@ -97,6 +96,7 @@ TEST_F(SweepTest, ResumesWithThePointsThatHadFinished) {
   const std::vector<SweepPoint> resumed = Sweep(plan, runner, journal, watch);
   plan.fingerprint = "changed";
   EXPECT_EQ(SweepCsv(plan, Sweep(plan, runner, journal, watch)), SweepCsv(plan, resumed));
+  EXPECT_THAT(resumed[0].notices, testing::ElementsAre(HasSubstr("UNUSED")));
   EXPECT_THAT(seen, testing::ElementsAre(2, 3, 0, 1, 2, 3));
 }
 

@@ -84,6 +84,7 @@ interface PageData {
 interface SweepPoint {
   values: string[];
   error: string;
+  notices: string[];
   pareto: boolean;
   time_us: number;
   energy_uj: number;

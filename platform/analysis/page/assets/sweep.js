@@ -33,6 +33,18 @@ function plotDesigns(sweep, front, rest) {
   });
 }
 
+/** @param {SweepPoint[]} points */
+function listNotices(points) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const notice of points.flatMap((point) => point.notices)) {
+    counts.set(notice, (counts.get(notice) || 0) + 1);
+  }
+  for (const [notice, count] of counts) {
+    byId('notices').append(element('li', '', `On ${count} of ${points.length} points: ${notice}`));
+  }
+}
+
 /** @param {SweepData} sweep */
 function showSweep(sweep) {
   const ran = sweep.points.filter((point) => !point.error);
@@ -41,6 +53,7 @@ function showSweep(sweep) {
   byId('run').append(sweep.program);
   byId('verdict').append(`The Pareto front holds ${front.length} of ${ran.length} designs` +
     (failed ? `; ${failed} more failed.` : '.'));
+  listNotices(sweep.points);
   /** @param {string} tag @param {string[]} cells */
   const addRow = (tag, cells) => byId('front').append(
     element('tr', '', ...cells.map((cell) => element(tag, '', cell))));

@@ -220,11 +220,11 @@ TEST_F(Timeline, AFullDiskIsAnErrorAndLeavesNoShortFile) {
   for (const auto& [option, file] :
        {std::pair("--timeline", "timeline.pftrace"), std::pair("--html", "report.html")}) {
     const ToolResult result =
-        RunTool({"env", "--ignore-signal=XFSZ", "prlimit", "--fsize=30000", BuildFolder() / "tpuvp",
-                 "run", Shipped("matmul/ragged.toml"), "--timing-only", option, "--out", out()});
+        RunTool({"prlimit", "--fsize=30000", BuildFolder() / "tpuvp", "run",
+                 Shipped("matmul/ragged.toml"), "--timing-only", option, "--out", out()});
     EXPECT_EQ(result.status, 2);
     EXPECT_THAT(result.err, HasSubstr(std::string(file) + ": cannot write it"));
-    EXPECT_TRUE(is_empty(out()));
+    EXPECT_FALSE(exists(out()));
   }
 }
 

@@ -73,6 +73,7 @@ class WavesTest : public testing::Test {
   Words Files() const {
     std::set<std::string> names;
     for (const auto& file : fs::directory_iterator(out_)) names.insert(file.path().filename());
+    names.erase(".tpuvp-files");
     return {names.begin(), names.end()};
   }
 
@@ -274,7 +275,7 @@ TEST_F(WavesTest, AWriteThatFailsIsAnErrorAndLeavesNoShortFile) {
       RunInShell(R"(trap '' XFSZ; ulimit -f 20; exec "$@")", kRagged, {"--vcd", "--timing-only"});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, AllOf(HasSubstr("wave.vcd"), HasSubstr("cannot write it")));
-  EXPECT_THAT(Files(), ElementsAre());
+  EXPECT_FALSE(fs::exists(out_));
 
   fs::remove(out_);
   folder_.Write("out", "a file, not a folder");
@@ -290,7 +291,7 @@ PATH=${PATH#*:}; vcd2fst "$@" && { [ -z "$4" ] || truncate -s -9 "$4"; }
       RunInShell("PATH=" + folder_.path().string() + R"(:$PATH exec "$@")", kSmall, {"--fst"});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("wave.fst: vcd2fst could not write it"));
-  EXPECT_THAT(Files(), Each(Not(HasSubstr("fst"))));
+  EXPECT_FALSE(fs::exists(out_));
 }
 
 TEST_F(WavesTest, AnInterruptLeavesAValidWaveformThatSaysSo) {

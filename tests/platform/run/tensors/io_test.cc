@@ -7,7 +7,6 @@
 #include "platform/run/tensors/npy.h"
 #include "platform/run/tensors/random_tensor.h"
 #include "support/input_error.h"
-#include "support/output_folder.h"
 #include "tests/harness/files.h"
 
 namespace tpuvp {
@@ -184,19 +183,6 @@ TEST(Mesh, RefusesAManifestThatDoesNotSuitTheChips) {
   EXPECT_THAT([] { MeshBench({{2}, {}}, {}, {}); }, refuses("axis 2 of the mesh"));
   EXPECT_THAT([] { MeshBench({}, {}, {0, 1, 1, 3}); }, refuses("once each"));
   EXPECT_THAT([] { Mesh({{}, {}, {}, {}, {2, 2}}, 8); }, refuses("8 chips"));
-}
-
-TEST(OutputFolder, RemovesOnlyAnEarlierRunsFilesAndAdmitsOneRun) {
-  const ScratchFolder folder;
-  for (const char* name :
-       {"report.json", "result12.npy", "wave.vcd.changes.partial", "result.npy"}) {
-    folder.Write(name, "");
-  }
-  const OutputFolder hold(folder.path());
-  EXPECT_THAT(
-      std::vector<std::filesystem::path>(std::filesystem::directory_iterator(folder.path()), {}),
-      ElementsAre(folder.path() / "result.npy"));
-  EXPECT_THROW(OutputFolder{folder.path()}, InputError);
 }
 
 }  // namespace

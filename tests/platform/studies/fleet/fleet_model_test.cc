@@ -14,8 +14,17 @@ namespace {
 
 using testing::ElementsAre;
 
+int FarCube(const std::vector<FaceJoin>& joins, int cube, Direction direction) {
+  for (const auto& [axis, from, to] : joins) {
+    if (axis == AxisOf(direction) && cube == (IsForward(direction) ? from : to)) {
+      return IsForward(direction) ? to : from;
+    }
+  }
+  return -1;
+}
+
 // Follows every link of every chip, over copper or through its switch, as the pod has it wired.
-void ExpectWiredAsTheTopology(const OpticalSwitches& switches, const std::vector<int>& cubes,
+void ExpectWiredAsTheTopology(const std::vector<FaceJoin>& joins, const std::vector<int>& cubes,
                               const Coordinates& shape, bool twisted) {
   const ChipConfig chip = LoadChip("v4", {twisted ? "ici.twisted=true" : "ici.twisted=false"});
   const Topology topology({shape.begin(), shape.end()}, chip.ici);
@@ -29,10 +38,7 @@ void ExpectWiredAsTheTopology(const OpticalSwitches& switches, const std::vector
       std::pair<int, Coordinates> at = locate(number);
       const int axis = AxisOf(direction);
       const int moved = at.second[axis] + (IsForward(direction) ? 1 : -1);
-      if (moved < 0 || moved == 4) {
-        at.first =
-            switches.FarCube(SwitchOf(axis, at.second), at.first, IsForward(direction)).value();
-      }
+      if (moved < 0 || moved == 4) at.first = FarCube(joins, at.first, direction);
       at.second[axis] = (moved + 4) % 4;
       ASSERT_EQ(at, locate(topology.Neighbour(number, direction).value()))
           << TextOf(shape) << ", chip " << number << ", " << DirectionName(direction);
@@ -48,45 +54,22 @@ TEST(OpticalSwitches, WireAnyCubesAsTheSimulatedTopology) {
   std::vector<int> unused(140);
   std::iota(unused.begin(), unused.end(), 0);
   std::shuffle(unused.begin(), unused.end(), std::mt19937(1));
-  OpticalSwitches switches(unused.size());
-  std::vector<std::vector<int>> cubes;
   for (const auto& [shape, twisted] : slices) {
-    cubes.emplace_back(unused.end() - VolumeOf(shape) / 64, unused.end());
-    unused.resize(unused.size() - cubes.back().size());
-    for (const FaceJoin& join : JoinsOf(shape, twisted, cubes.back())) switches.Connect(join);
+    const std::vector<int> cubes(unused.end() - VolumeOf(shape) / 64, unused.end());
+    unused.resize(unused.size() - cubes.size());
+    const std::vector<FaceJoin> joins = JoinsOf(shape, twisted, cubes);
+    EXPECT_EQ(joins.size(), kTorusAxes * cubes.size());
+    ExpectWiredAsTheTopology(joins, cubes, shape, twisted);
   }
-  for (size_t i = 0; i < slices.size(); ++i) {
-    ExpectWiredAsTheTopology(switches, cubes[i], slices[i].first, slices[i].second);
-  }
-  EXPECT_EQ(switches.FarCube(0, unused.at(0), true), std::nullopt);
-}
-
-TEST(OpticalSwitches, GiveEachFibreOfACubeItsOwnPort) {
-  std::map<int, int> fibres;
-  for (int chip = 0; chip < 64; ++chip) {
-    const Coordinates at = {chip / 16, chip / 4 % 4, chip % 4};
-    for (int axis = 0; axis < 3; ++axis) fibres[SwitchOf(axis, at)] += at[axis] == 3;
-  }
-  EXPECT_EQ(fibres.size(), 48u);
-  EXPECT_THAT(fibres, testing::Each(testing::Pair(testing::Lt(48), 1)));
-}
-
-TEST(OpticalSwitches, RefuseAPortThatIsInUse) {
-  OpticalSwitches switches(3);
-  switches.Connect({0, 0, 1});
-  EXPECT_THROW(switches.Connect({0, 0, 2}), std::logic_error);
-  EXPECT_THROW(switches.Connect({0, 2, 1}), std::logic_error);
-  switches.Disconnect({0, 0, 1});
-  switches.Connect({0, 2, 1});
-  EXPECT_EQ(switches.FarCube(15, 1, false), 2);
 }
 
 TEST(SliceAllocator, OnlySwitchesGetAroundBrokenCubes) {
   for (const bool optical : {false, true}) {
     SliceAllocator pod({{4, 4, 16}, {2, 2, 1}, optical});
     for (const int cube : {0, 2}) pod.AddFaults(pod.HostsOf(cube)[5], 1);
-    ASSERT_EQ(pod.Allocate({4, 4, 8}, optical, 0).has_value(), optical);
-    if (optical) ExpectWiredAsTheTopology(pod.switches(), {1, 3}, {4, 4, 8}, true);
+    const std::optional<Slice> slice = pod.Allocate({4, 4, 8}, optical, 0);
+    ASSERT_EQ(slice.has_value(), optical);
+    if (slice) ExpectWiredAsTheTopology(slice->joins, {1, 3}, {4, 4, 8}, true);
   }
 }
 

@@ -19,6 +19,9 @@ class SlowMemory : public sc_core::sc_module {
   std::vector<uint8_t> bytes = std::vector<uint8_t>(1 << 20);
   sc_core::sc_time latency{50, sc_core::SC_NS};
   int open_transactions = 0;
+  // Holds each payload that has a memory manager, with the address that it had.
+  bool retains = false;
+  std::vector<std::pair<tlm::tlm_generic_payload*, uint64_t>> retained;
 
   explicit SlowMemory(const sc_core::sc_module_name& name) : sc_module(name) {
     socket.register_b_transport(this, &SlowMemory::Transport);
@@ -27,6 +30,10 @@ class SlowMemory : public sc_core::sc_module {
 
  private:
   void Transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& /*delay*/) {
+    if (retains && payload.has_mm()) {
+      payload.acquire();
+      retained.emplace_back(&payload, payload.get_address());
+    }
     ++open_transactions;
     wait(latency);
     --open_transactions;

@@ -268,6 +268,21 @@ TEST_F(DeviceTest, LoadsConstantsBeforeTheSimulationAndFromASmallThread) {
   EXPECT_EQ(board.hbm->bytes[0], 22);
 }
 
+TEST_F(DeviceTest, YourHbmMayKeepPayloadsAfterItsResponse) {
+  const Firmware matmul = Matmul();
+  DeviceOptions options;
+  options.external_hbm = true;
+  Board board("board", options);
+  board.hbm->retains = true;
+  RunHost([&] { RunMatmul(board, matmul); });
+  EXPECT_GT(board.hbm->retained.size(), 100);
+  for (const auto& [payload, address] : board.hbm->retained) {
+    ASSERT_EQ(payload->get_address(), address);
+    ASSERT_EQ(payload->get_ref_count(), 1);
+    payload->release();
+  }
+}
+
 TEST_F(DeviceTest, TimingOnlyTakesTheSameCyclesAndLeavesYourHbmAlone) {
   const Firmware matmul = Matmul();
   DeviceOptions options;

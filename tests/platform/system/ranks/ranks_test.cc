@@ -88,6 +88,7 @@ class RanksTest : public testing::Test {
     for (const auto& file : std::filesystem::directory_iterator(out)) {
       result.files[file.path().filename()] = ContentsOf(file.path());
     }
+    result.files.erase(".tpuvp-files");
     return result;
   }
 
