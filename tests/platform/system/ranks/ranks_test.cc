@@ -131,15 +131,19 @@ TEST_F(RanksTest, EveryFileOfAWatchedRunIsTheSame) {
 
 TEST_F(RanksTest, WhatSteersATimingOnlyRunCrossesRanks) {
   // Each chip slices at the sum of all chips' indices.
-  folder_.Write("m.mlir", R"(module attributes {mhlo.num_replicas = 4 : i32} {
-func.func @main(%x: tensor<512x1100xf32>, %at: tensor<i32>) -> tensor<512x16xf32> {
-  %s = "stablehlo.all_reduce"(%at) <{replica_groups = dense<[[0, 1, 2, 3]]> : tensor<1x4xi64>}> ({
-  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
-    %c = stablehlo.add %a, %b : tensor<i32>
-    stablehlo.return %c : tensor<i32>
-  }) : (tensor<i32>) -> tensor<i32>
-  %y = stablehlo.dynamic_slice %x, %s, %s, sizes = [512, 16] : (tensor<512x1100xf32>, tensor<i32>, tensor<i32>) -> tensor<512x16xf32>
-  return %y : tensor<512x16xf32>
+  folder_.Write("m.mlir", R"(module attributes {mhlo.num_partitions = 4 : i32} {
+sdy.mesh @mesh = <["x"=4]>
+func.func @main(%x: tensor<512x1104xf32>, %at: tensor<i32>) -> tensor<512x16xf32> {
+  %r = sdy.manual_computation(%x, %at) in_shardings=[<@mesh, [{}, {}]>, <@mesh, []>] out_shardings=[<@mesh, [{}, {}]>] manual_axes={"x"} (%v: tensor<512x1104xf32>, %i: tensor<i32>) {
+    %s = "stablehlo.all_reduce"(%i) <{channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>, replica_groups = dense<[[0, 1, 2, 3]]> : tensor<1x4xi64>, use_global_device_ids}> ({
+    ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %c = stablehlo.add %a, %b : tensor<i32>
+      stablehlo.return %c : tensor<i32>
+    }) : (tensor<i32>) -> tensor<i32>
+    %y = stablehlo.dynamic_slice %v, %s, %s, sizes = [512, 16] : (tensor<512x1104xf32>, tensor<i32>, tensor<i32>) -> tensor<512x16xf32>
+    sdy.return %y : tensor<512x16xf32>
+  } : (tensor<512x1104xf32>, tensor<i32>) -> tensor<512x16xf32>
+  return %r : tensor<512x16xf32>
 }})");
   const std::string scenario =
       folder_.Write("s.toml", "program = 'm.mlir'\ntopology = '2x2'\ninputs.arg1 = 3");
