@@ -1,38 +1,39 @@
 #include "platform/analysis/checks/access_history.h"
 
-#include <algorithm>
-
 namespace tpuvp {
 namespace {
 
-constexpr int kSmallestClassBits = 10;
-constexpr int kClassStepBits = 2;
-// Accesses that only several later ones together cover would pile up, so the oldest give way.
-constexpr size_t kBucketCapacity = 256;
-
-int ClassBitsOf(const Access& access) {
-  int bits = kSmallestClassBits;
-  while ((access.end - access.bytes.address - 1) >> bits != 0) bits += kClassStepBits;
-  return bits;
+// Copies of one queue have no order, but the commands of the other units do.
+bool IsInProgramOrder(const Access& earlier, const Access& later) {
+  const EntryId& first = earlier.operation->id;
+  const EntryId& second = later.operation->id;
+  return first.core == second.core && first.queue == second.queue &&
+         (!IsDmaQueue(second.queue) || first.sequence == second.sequence);
 }
 
 bool IsOrdered(const Access& earlier, const Access& later, const VectorClock& clock) {
+  if (IsInProgramOrder(earlier, later)) return true;
   const Operation& first = *earlier.operation;
-  const EntryId& second = later.operation->id;
-  if (first.id.core == second.core && first.id.queue == second.queue &&
-      (!IsDmaQueue(second.queue) || first.id.sequence == second.sequence)) {
-    return true;
-  }
   return earlier.is_write ? first.LandedBefore(clock) : first.EndedBefore(clock);
 }
 
+// A race, if two accesses that nothing orders share a byte.
+std::optional<Race> Collision(const Access& earlier, const Access& later) {
+  try {
+    const std::optional<ByteRange> overlap = FindOverlap(earlier.bytes, later.bytes);
+    return overlap ? std::optional(Race{earlier, overlap}) : std::nullopt;
+  } catch (const OverlapUndecided&) {
+    return Race{earlier};
+  }
+}
+
 void NoteReliance(const Access& earlier, const Access& later, const VectorClock& clock) {
-  Operation& copy = *earlier.operation;
-  if (!IsDmaQueue(copy.id.queue) || earlier.operation == later.operation) return;
-  Witness* witness = copy.SoleWitness(earlier.is_write, clock);
+  if (IsInProgramOrder(earlier, later)) return;
+  Witness* witness = earlier.operation->SoleWitness(earlier.is_write, clock);
   if (witness == nullptr || witness->reliance) return;
-  if (const std::optional<ByteRange> overlap = FindOverlap(earlier.bytes, later.bytes)) {
-    witness->reliance = {later.operation->id, later.operation->pc, *overlap};
+  if (const std::optional<Race> race = Collision(earlier, later)) {
+    witness->reliance = std::make_unique<Reliance>(
+        Reliance{earlier.side(), later.side(), race->overlap, later.owner});
   }
 }
 
@@ -58,63 +59,53 @@ void Trim(Access& old, const Access& write) {
   old.bytes.run_bytes = old.end - old.bytes.address;
 }
 
-template <typename Predicate>
-void EraseIf(std::vector<Access>& accesses, Predicate predicate) {
-  accesses.erase(std::remove_if(accesses.begin(), accesses.end(), predicate), accesses.end());
-}
-
-std::optional<Race> SearchBucket(std::vector<Access>& bucket, const Access& access,
-                                 const VectorClock& clock) {
-  bool any_covered = false;
-  std::optional<Race> race;
-  for (Access& old : bucket) {
-    if (old.end <= access.bytes.address || access.end <= old.bytes.address) continue;
-    if (!IsOrdered(old, access, clock)) {
-      const std::optional<ByteRange> overlap = FindOverlap(old.bytes, access.bytes);
-      if (overlap) race = Race{old, *overlap};
-      continue;
-    }
-    NoteReliance(old, access, clock);
-    if (access.is_write && Contains(access, old)) {
-      old.operation.reset();
-      any_covered = true;
-    } else if (access.is_write) {
-      Trim(old, access);
-    }
-  }
-  if (any_covered) EraseIf(bucket, [](const Access& old) { return !old.operation; });
-  return race;
-}
-
 }  // namespace
 
-std::optional<Race> AccessHistory::Search(Index& index, const Access& access,
-                                          const VectorClock& clock) {
-  for (auto& [bits, buckets] : index) {
-    auto bucket = buckets.lower_bound(std::max<uint64_t>(access.bytes.address >> bits, 1) - 1);
-    while (bucket != buckets.end() && bucket->first <= (access.end - 1) >> bits) {
-      if (std::optional<Race> race = SearchBucket(bucket->second, access, clock)) return race;
-      bucket = bucket->second.empty() ? buckets.erase(bucket) : std::next(bucket);
-    }
-  }
-  return std::nullopt;
-}
-
 std::optional<Race> AccessHistory::Add(const Access& access, const VectorClock& clock) {
-  std::optional<Race> race = Search(writes_, access, clock);
-  if (!race && access.is_write) race = Search(reads_, access, clock);
-
-  const int bits = ClassBitsOf(access);
-  Bucket& bucket = (access.is_write ? writes_ : reads_)[bits][access.bytes.address >> bits];
-  if (!access.is_write) {
-    EraseIf(bucket, [&](const Access& old) {
+  std::optional<Race> race;
+  const auto compare = [&](Access& old) {
+    if (race) return false;
+    if (!IsOrdered(old, access, clock)) {
+      race = Collision(old, access);
+      return false;
+    }
+    NoteReliance(old, access, clock);
+    if (!access.is_write) return false;
+    if (Contains(access, old)) return true;
+    Trim(old, access);
+    return false;
+  };
+  writes_.Visit(access, std::ref(compare));
+  if (access.is_write) {
+    reads_.Visit(access, std::ref(compare));
+  } else {
+    reads_.Prune(access, [&](const Access& old) {
       return Contains(access, old) && IsOrdered(old, access, clock);
     });
   }
-  if (bucket.size() == kBucketCapacity) {
-    bucket.erase(bucket.begin(), bucket.begin() + kBucketCapacity / 4);
-  }
-  bucket.push_back(access);
+  (access.is_write ? writes_ : reads_).Add(access);
+  return race;
+}
+
+void AccessHistory::AddIssued(const Access& access, const VectorClock& clock) {
+  AccessIndex& index = access.is_write ? writes_ : reads_;
+  index.Prune(access, [&](const Access& old) { return old.operation->EndedBefore(clock); });
+  index.Add(access);
+}
+
+std::optional<Race> AccessHistory::CheckAgainstIssued(const Access& access,
+                                                      const VectorClock& clock) {
+  std::optional<Race> race;
+  const auto compare = [&](const Access& copy) {
+    if (!copy.operation->EndedBefore(clock)) {
+      if (!race) race = Collision(copy, access);
+      return false;
+    }
+    NoteReliance(copy, access, clock);
+    return true;
+  };
+  writes_.Visit(access, std::ref(compare));
+  if (access.is_write) reads_.Visit(access, std::ref(compare));
   return race;
 }
 

@@ -1,44 +1,32 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <memory>
 #include <optional>
-#include <vector>
 
-#include "platform/analysis/checks/byte_overlap.h"
-#include "platform/analysis/checks/operation.h"
+#include "platform/analysis/checks/access_index.h"
 
 namespace tpuvp {
 
-struct Access {
-  std::shared_ptr<Operation> operation;
-  bool is_write = false;
-  uint64_t end = 0;  // bytes.end()
-  ByteSet bytes;
-};
-
 struct Race {
   Access earlier;
-  ByteRange overlap;
+  // None if the two are unordered, and too irregular to tell whether they share a byte.
+  std::optional<ByteRange> overlap;
 };
 
-// The accesses to one memory that a later one could still race with.
+// The accesses to one memory that a later one could still race with. One is forgotten only for a
+// later one that covers it and is ordered after it, since whatever races with it races with that.
 class AccessHistory {
  public:
-  // Adds an access by an operation that knows `clock`, and forgets those that it stands in for.
+  // Checks an access by an operation that knows `clock`, and adds it.
   std::optional<Race> Add(const Access& access, const VectorClock& clock);
 
+  // These two are for the scalar core, whose own accesses are far too many to keep. It compares
+  // them with the copies that it has issued, until it knows that they have ended.
+  void AddIssued(const Access& access, const VectorClock& clock);
+  std::optional<Race> CheckAgainstIssued(const Access& access, const VectorClock& clock);
+
  private:
-  // Accesses are filed by the size class of their span, and then by where they begin, in buckets
-  // of that size. So one that reaches an address begins in that bucket or the one before.
-  using Bucket = std::vector<Access>;
-  using Index = std::map<int, std::map<uint64_t, Bucket>>;
-
-  static std::optional<Race> Search(Index& index, const Access& access, const VectorClock& clock);
-
-  Index reads_;
-  Index writes_;
+  AccessIndex reads_;
+  AccessIndex writes_;
 };
 
 }  // namespace tpuvp

@@ -1,11 +1,10 @@
 #include "platform/analysis/checks/byte_overlap.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace tpuvp {
 namespace {
-
-constexpr int64_t kMaxSteps = 1 << 22;
 
 // The inner `rank` axes of a set, moved to `address`.
 struct Part {
@@ -46,7 +45,8 @@ std::optional<ByteRange> Overlap(const Part& a, const Part& b, int64_t& steps_le
   const int64_t first =
       std::max(FloorDiv(other.address - a.At(0).end(), a.stride()) + 1, alike ? 1 - b.count() : 0);
   const int64_t last = std::min(FloorDiv(other.end() - 1 - a.address, a.stride()), a.count() - 1);
-  for (int64_t i = first; i <= last && --steps_left > 0; ++i) {
+  for (int64_t i = first; i <= last; ++i) {
+    if (--steps_left < 0) throw OverlapUndecided();
     const auto found =
         i < 0 ? Overlap(a.At(0), b.At(-i), steps_left) : Overlap(a.At(i), other, steps_left);
     if (found) return found;
@@ -54,11 +54,30 @@ std::optional<ByteRange> Overlap(const Part& a, const Part& b, int64_t& steps_le
   return std::nullopt;
 }
 
+// Whether the runs fall in different places between the multiples of all strides' common divisor.
+bool Interleave(const ByteSet& a, const ByteSet& b) {
+  uint64_t period = 0;
+  for (const ByteSet* set : {&a, &b}) {
+    for (int axis = 0; axis < set->rank; ++axis) period = std::gcd(period, set->axes[axis].stride);
+  }
+  if (period == 0) return false;
+  const uint64_t gap = (b.address % period + period - a.address % period) % period;
+  return gap >= a.run_bytes && period - gap >= b.run_bytes;
+}
+
 }  // namespace
 
-std::optional<ByteRange> FindOverlap(const ByteSet& a, const ByteSet& b) {
-  int64_t steps_left = kMaxSteps;
-  return Overlap(Whole(a), Whole(b), steps_left);
+std::optional<ByteRange> FindOverlap(const ByteSet& a, const ByteSet& b, int64_t max_rows) {
+  if (Interleave(a, b)) return std::nullopt;
+  return Overlap(Whole(a), Whole(b), max_rows);
+}
+
+uint64_t WidthModulo(const ByteSet& bytes, uint64_t pitch) {
+  uint64_t width = bytes.run_bytes;
+  for (int axis = 0; axis < bytes.rank; ++axis) {
+    width += (bytes.axes[axis].count - 1) * (bytes.axes[axis].stride % pitch);
+  }
+  return width;
 }
 
 }  // namespace tpuvp

@@ -9,17 +9,6 @@
 namespace tpuvp {
 namespace {
 
-// How many of a core's copies are kept for the checks of scalar accesses and of its exit.
-constexpr size_t kRecentCopies = 256;
-
-template <typename Item>
-void Remember(std::list<Item>& recent, Item item) {
-  if (recent.size() == kRecentCopies) recent.pop_front();
-  recent.push_back(std::move(item));
-}
-
-const char* VerbOf(const Access& access) { return access.is_write ? "writes" : "reads"; }
-
 std::string ShapeText(const ByteSet& bytes) {
   std::string text = fmt::format("{} bytes at {:#x}", bytes.run_bytes, bytes.address);
   for (int axis = 0; axis < bytes.rank; ++axis) {
@@ -56,20 +45,24 @@ void Checker::OnIssue(const Entry& entry) {
   const std::shared_ptr<Operation> operation = order_.Issue(entry);
   if (!entry.Is(kDmaCommand)) return;
   Core& core = cores_[entry.id.core - 1];
-  Remember(core.copies, operation);
+  core.copies.Issue(operation);
   if (!entry.command().touches_scalar_memory) return;
   footprints_.clear();
   AppendFootprints(entry.command(), vector_shape_, footprints_);
   for (const Footprint& footprint : footprints_) {
     if (SpaceOf(footprint.bytes.address) != MemorySpace::kScalar) continue;
-    Remember(core.copies_in_scalar_memory,
-             {operation, footprint.is_write, footprint.bytes.end(), footprint.bytes});
+    core.copies_in_scalar_memory.AddIssued(
+        {operation, footprint.is_write, footprint.bytes.end(), footprint.bytes, entry.id.core},
+        order_.ClockOf(entry.id.core, kScalarQueue));
   }
 }
 
 void Checker::OnStart(const Entry& entry, Cycle cycle) {
   const std::shared_ptr<Operation> operation = order_.Start(entry, cycle);
   if (!operation) return;
+  if (entry.Is(kDmaCommand)) {
+    cores_[entry.id.core - 1].copies.Start(entry, order_.ClockOf(entry.id.core, entry.id.queue));
+  }
   footprints_.clear();
   AppendFootprints(entry.command(), vector_shape_, footprints_);
   for (const Footprint& footprint : footprints_) Check(operation, footprint);
@@ -78,14 +71,14 @@ void Checker::OnStart(const Entry& entry, Cycle cycle) {
 void Checker::Check(const std::shared_ptr<Operation>& operation, const Footprint& footprint) {
   const EntryId& id = operation->id;
   const Peer owner = footprint.peer == kThisCore ? id.core : footprint.peer;
-  const Access access{operation, footprint.is_write, footprint.bytes.end(), footprint.bytes};
+  const Access access{operation, footprint.is_write, footprint.bytes.end(), footprint.bytes, owner};
   const std::optional<MemorySpace> space = SpaceOf(access.bytes.address);
   // The unit will fault.
   if (!space || SpaceOf(access.end - 1) != space || !run_.NamesACore(owner)) return;
 
   Memory& memory = MemoryOf(owner, *space);
   if (std::optional<Race> race = memory.accesses.Add(access, order_.ClockOf(id.core, id.queue))) {
-    ReportRace(access, std::move(*race), owner);
+    ReportRace(access, std::move(*race));
   }
   const std::optional<Failure>& first = unwritten_reads_.first();
   if (space == MemorySpace::kScalar || (first && first->cycle < operation->cycle)) return;
@@ -106,18 +99,11 @@ void Checker::Check(const std::shared_ptr<Operation>& operation, const Footprint
 
 void Checker::OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes,
                              bool is_write, Cycle cycle) {
-  std::list<Access>& copies = cores_[core - 1].copies_in_scalar_memory;
-  const VectorClock& clock = order_.ClockOf(core, kScalarQueue);
-  copies.remove_if([&](const Access& copy) { return copy.operation->EndedBefore(clock); });
-  const ByteSet touched{address, bytes};
-  for (const Access& copy : copies) {
-    if (!is_write && !copy.is_write) continue;
-    if (const std::optional<ByteRange> overlap = FindOverlap(copy.bytes, touched)) {
-      const Operation scalar{{UINT64_MAX, core, kScalarQueue}, static_cast<uint32_t>(pc), cycle};
-      ReportRace({std::make_shared<Operation>(scalar), is_write, address + bytes, touched},
-                 {copy, *overlap}, core);
-      return;
-    }
+  *scalar_access_ = {{UINT64_MAX, core, kScalarQueue}, static_cast<uint32_t>(pc), cycle};
+  const Access access{scalar_access_, is_write, address + bytes, {address, bytes}, core};
+  AccessHistory& copies = cores_[core - 1].copies_in_scalar_memory;
+  if (auto race = copies.CheckAgainstIssued(access, order_.ClockOf(core, kScalarQueue))) {
+    ReportRace(access, std::move(*race));
   }
 }
 
@@ -143,8 +129,7 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
 
 void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {
   const VectorClock& clock = order_.ClockOf(core, kScalarQueue);
-  for (const std::shared_ptr<Operation>& copy : cores_[core - 1].copies) {
-    if (copy->EndedBefore(clock)) continue;
+  if (const Operation* copy = cores_[core - 1].copies.FirstUnfinished(clock)) {
     leftovers_.Report(FailureAt(
         copy->id, copy->pc, cycle,
         fmt::format("copy in flight at exit: the core exits at {} without having waited for it",
@@ -174,34 +159,49 @@ void Checker::Finish(Cycle cycle) {
   if (leftovers_.first()) run_.failures.Report(*leftovers_.first());
 }
 
-void Checker::ReportRace(Access later, Race race, Peer owner) {
+void Checker::ReportRace(Access later, Race race) {
   Access& earlier = race.earlier;
   // Two that start in one cycle are seen in either order.
   if (OrderOf(later) < OrderOf(earlier)) std::swap(later, earlier);
-  std::string text =
-      fmt::format("race on {}: no semaphore orders these two", RangeText(race.overlap, owner));
-  for (const Access* access : {&earlier, &later}) {
-    const Operation& operation = *access->operation;
-    text += fmt::format("\n  {}: {} {} {}", program_.SourceOf(operation.pc), NameOf(operation.id),
-                        VerbOf(*access), ShapeText(access->bytes));
-  }
   found_race_ = true;
   const Operation& culprit = *later.operation;
-  run_.failures.Report(FailureAt(culprit.id, culprit.pc, culprit.cycle, std::move(text)));
+  run_.failures.Report(FailureAt(culprit.id, culprit.pc, culprit.cycle,
+                                 RaceText({earlier.side(), later.side(), race.overlap, later.owner},
+                                          "no semaphore orders these two")));
 }
 
-void Checker::ReportRival(const Operation& rival, const SentSignal& relied_on,
-                          const SyncRequest& wait) {
-  const Operation& copy = *relied_on.copy;
-  const Reliance& reliance = *relied_on.witness().reliance;
+void Checker::ReportRival(const SentSignal& rival, const TakenSignal& relied_on) {
+  const SyncRequest& wait = relied_on.wait;
+  const bool is_doorbell = rival.origin.core == kHostPeer;
+  const std::string cause = fmt::format(
+      "{} could satisfy the wait on semaphore {} at {}, and nothing else orders these two",
+      is_doorbell  ? "a doorbell"
+      : rival.copy ? "this copy's signal"
+                   : "this signal",
+      wait.semaphore, program_.SourceOf(wait.pc));
   found_race_ = true;
-  run_.failures.Report(FailureAt(
-      rival.id, rival.pc, rival.cycle,
-      fmt::format("race on {}: this copy's signal could satisfy the wait on semaphore {} at {}, "
-                  "and nothing else orders these two\n  {}: {}\n  {}: {}",
-                  RangeText(reliance.overlap, wait.origin.core), wait.semaphore,
-                  program_.SourceOf(wait.pc), program_.SourceOf(copy.pc), NameOf(copy.id),
-                  program_.SourceOf(reliance.pc), NameOf(reliance.id))));
+  run_.failures.Report(FailureAt(is_doorbell ? wait.origin : rival.origin,
+                                 is_doorbell ? wait.pc : rival.pc, rival.cycle + is_doorbell,
+                                 RaceText(*relied_on.signal.witness()->reliance, cause)));
+}
+
+std::string Checker::RaceText(const Reliance& race, const std::string& cause) const {
+  std::string text =
+      race.overlap ? fmt::format("race on {}: {}", RangeText(*race.overlap, race.owner), cause)
+                   : fmt::format(
+                         "cannot rule out a race: {}, and they have too many rows at "
+                         "unrelated strides to compare",
+                         cause);
+  for (const RaceSide* side : {&race.earlier, &race.later}) {
+    text += fmt::format("\n  {}: {} {} {}", program_.SourceOf(side->pc), NameOf(side->id),
+                        side->is_write ? "writes" : "reads", ShapeText(side->bytes));
+    if (run_.ChipOf(side->id.core) != run_.ChipOf(race.owner)) {
+      text += fmt::format(" of chip {}", run_.ChipOf(race.owner));
+    }
+    // Two turns of one loop would otherwise read alike.
+    if (race.earlier.pc == race.later.pc) text += fmt::format(", in cycle {}", side->cycle);
+  }
+  return text;
 }
 
 Failure Checker::FailureAt(const EntryId& entry, uint64_t pc, Cycle cycle,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <list>
 #include <map>
 #include <memory>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "models/arch/program/program_image.h"
 #include "platform/analysis/checks/access_history.h"
+#include "platform/analysis/checks/copies_in_flight.h"
 #include "platform/analysis/checks/happens_before.h"
 #include "platform/analysis/checks/written_bytes.h"
 #include "platform/system/run_check.h"
@@ -48,15 +48,15 @@ class Checker final : public RunCheck {
     // By MemorySpace. Core 0 has the chip's.
     std::array<Memory, std::size(kMemoryWindows)> memories;
     std::map<SemaphoreId, Semaphore> semaphores;
-    // The latest that the scalar core may not know to have ended.
-    std::list<std::shared_ptr<Operation>> copies;
-    std::list<Access> copies_in_scalar_memory;
+    CopiesInFlight copies;
+    AccessHistory copies_in_scalar_memory;
   };
 
   Memory& MemoryOf(Peer core, MemorySpace space);
   void Check(const std::shared_ptr<Operation>& operation, const Footprint& footprint);
-  void ReportRace(Access later, Race race, Peer owner);
-  void ReportRival(const Operation& rival, const SentSignal& relied_on, const SyncRequest& wait);
+  void ReportRace(Access later, Race race);
+  void ReportRival(const SentSignal& rival, const TakenSignal& relied_on);
+  std::string RaceText(const Reliance& race, const std::string& cause) const;
   void FindLeftoverSignals(Cycle cycle);
   Failure FailureAt(const EntryId& entry, uint64_t pc, Cycle cycle, std::string cause) const;
   std::string NameOf(const EntryId& entry) const;
@@ -67,7 +67,8 @@ class Checker final : public RunCheck {
   VectorShape vector_shape_;
   HappensBefore order_;
   std::vector<Core> cores_;
-  std::vector<Footprint> footprints_;  // Scratch.
+  std::vector<Footprint> footprints_;                                               // Scratch.
+  const std::shared_ptr<Operation> scalar_access_ = std::make_shared<Operation>();  // Likewise.
   bool found_race_ = false;
   FailureLog unwritten_reads_;
   FailureLog leftovers_;

@@ -54,31 +54,37 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     queue.scalar_clock = std::move(issued.scalar_clock);
   }
 
-  if (issued.operation) issued.operation->cycle = cycle;
+  if (issued.operation) {
+    if (!queue.closing) queue.closing = std::make_shared<ClosingSignal>();
+    issued.operation->cycle = cycle;
+    issued.operation->closing = queue.closing;
+  }
   if (entry.kind == EntryKind::kSignal) {
-    SentSignal signal{entry.id, cycle, entry.count, queue.clock, EndOf(entry.id)};
+    SentSignal signal{entry.id, entry.pc, cycle, entry.count, queue.clock, EndOf(entry.id)};
     signal.clock.Raise(signal.epoch);
-    Send(entry.peer, entry.semaphore, std::move(signal));
+    signal.closing = std::exchange(queue.closing, nullptr);
+    if (signal.closing) signal.closing->epoch = signal.epoch;
+    Send(entry.peer, entry.semaphore, signal);
   } else if (entry.Is(kDmaCommand)) {
     const auto d = entry.command().Read<DmaDescriptor>();
     issued.operation->leaves_chip =
         d.peer != kThisCore && run_.ChipOf(d.peer) != run_.ChipOf(entry.id.core);
-    Send(kThisCore, d.done_semaphore, {entry.id, cycle, 1, queue.clock, {}, issued.operation});
-    Send(d.peer, d.arrival_semaphore,
-         {entry.id, cycle, 1, queue.clock, {}, issued.operation, true});
+    SentSignal signal{entry.id, entry.pc, cycle, 1, queue.clock, {}, issued.operation};
+    Send(kThisCore, d.done_semaphore, signal);
+    signal.is_arrival = true;
+    Send(d.peer, d.arrival_semaphore, signal);
   }
   return std::move(issued.operation);
 }
 
-void HappensBefore::Send(Peer peer, SemaphoreId semaphore, SentSignal signal) {
+void HappensBefore::Send(Peer peer, SemaphoreId semaphore, const SentSignal& signal) {
   if (peer == kThisCore) peer = signal.origin.core;
   if (peer == kHostPeer) {
     host_clock_.Join(signal.clock);
   } else if (semaphore != kNoSemaphore && run_.NamesACore(peer)) {
     Semaphore& target = cores_[peer - 1].semaphores[semaphore];
-    const Operation* copy = signal.copy.get();
-    if (const std::optional<SentSignal> relied_on = target.signals.Add(std::move(signal))) {
-      on_rival_(*copy, *relied_on, *target.last_wait);
+    if (const std::optional<TakenSignal> relied_on = target.signals.Add(signal)) {
+      on_rival_(signal, *relied_on);
     }
   }
 }
@@ -87,7 +93,7 @@ void HappensBefore::Send(Peer peer, SemaphoreId semaphore, SentSignal signal) {
 void HappensBefore::RingDoorbell(Peer core, const SyncRequest& signal, Cycle cycle) {
   const Epoch epoch{threads_ - 1, signal.origin.sequence};
   host_clock_.Raise(epoch);
-  Send(core, signal.semaphore, {signal.origin, cycle - 1, signal.count, host_clock_, epoch});
+  Send(core, signal.semaphore, {signal.origin, 0, cycle - 1, signal.count, host_clock_, epoch});
 }
 
 std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle cycle) {
@@ -95,7 +101,7 @@ std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle c
   VectorClock& clock = QueueOf(wait.origin.core, wait.origin.queue).clock;
   const std::optional<SyncRequest> last = std::exchange(semaphore.last_wait, wait);
   const bool is_ordered = !last || clock.Covers(StartOf(last->origin));
-  semaphore.signals.Wait(wait.count, StartOf(wait.origin), cycle, clock);
+  semaphore.signals.Wait(wait, StartOf(wait.origin), cycle, clock);
   clock.Raise(StartOf(wait.origin));
   return is_ordered ? std::nullopt : last;
 }

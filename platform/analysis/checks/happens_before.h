@@ -20,9 +20,8 @@ namespace tpuvp {
 // scalar core to the entries that it issues, along a queue, and from signals to waits.
 class HappensBefore {
  public:
-  // A copy has started whose signal could have satisfied an earlier wait instead of `relied_on`.
-  using RivalHandler = std::function<void(const Operation& rival, const SentSignal& relied_on,
-                                          const SyncRequest& wait)>;
+  // A signal has started that could have satisfied an earlier wait instead of `relied_on`.
+  using RivalHandler = std::function<void(const SentSignal& rival, const TakenSignal& relied_on)>;
 
   HappensBefore(const ChipConfig& chip, const RunContext& run, RivalHandler on_rival);
 
@@ -46,6 +45,8 @@ class HappensBefore {
     // The scalar core's clock as last joined.
     VectorClock scalar_clock;
     std::deque<Issued> issued;
+    // For the next signal, if a command has started since the last.
+    std::shared_ptr<ClosingSignal> closing;
   };
   struct Semaphore {
     SignalHistory signals;
@@ -60,7 +61,7 @@ class HappensBefore {
   // A DMA queue is two threads, since its waits pass in one order and its signals leave in another.
   Epoch StartOf(const EntryId& entry) const;
   Epoch EndOf(const EntryId& entry) const;
-  void Send(Peer peer, SemaphoreId semaphore, SentSignal signal);
+  void Send(Peer peer, SemaphoreId semaphore, const SentSignal& signal);
 
   const RunContext& run_;
   RivalHandler on_rival_;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/kernel/messages.h"
 #include "platform/analysis/checks/operation.h"
 
 namespace tpuvp {
@@ -12,6 +13,7 @@ namespace tpuvp {
 // A signal that no wait holds back any more, though it may not have landed.
 struct SentSignal {
   EntryId origin;
+  uint32_t pc = 0;
   Cycle cycle = 0;
   uint32_t count = 0;
   VectorClock clock;
@@ -19,42 +21,62 @@ struct SentSignal {
   Epoch epoch;
   std::shared_ptr<Operation> copy;
   bool is_arrival = false;
+  // Of a queue's signal that is the first after a command.
+  std::shared_ptr<ClosingSignal> closing;
 
-  Witness& witness() const { return is_arrival ? copy->arrival : copy->done; }
+  // Null if no access can rely on this signal alone.
+  Witness* witness() const {
+    if (!copy) return closing ? &closing->witness : nullptr;
+    return is_arrival ? &copy->arrival : &copy->done;
+  }
   bool KnownTo(const VectorClock& other) const {
-    if (!copy) return other.Covers(epoch);
+    if (!copy) return other.Covers(epoch) && !(closing && closing->Misleads(other));
     return is_arrival ? copy->LandedBefore(other) : copy->EndedBefore(other);
   }
 };
 
-// Decides what the waits on one semaphore can rely on: only what holds whichever of the signals
-// under way make up the count.
+// A signal that a wait needed, as far as was known then.
+struct TakenSignal {
+  SentSignal signal;
+  SyncRequest wait;
+  // Of the signals since, those that could have made up the count in its place.
+  uint64_t rival_count = 0;
+};
+
+// Decides what the waits on one semaphore can rely on: only what holds whichever signals make up
+// the count.
 class SignalHistory {
  public:
-  // Gives a copy that the last wait was relied on for, if the new signal could have taken its
-  // place.
-  std::optional<SentSignal> Add(SentSignal signal);
-  // A wait, which is the event `wait`, is granted. Adds what it learns to its queue's clock.
-  void Wait(uint32_t count, Epoch wait, Cycle now, VectorClock& clock);
+  // Gives a signal that an access has relied on, if the new one could have taken its place.
+  std::optional<TakenSignal> Add(SentSignal signal);
+  // A wait, which is the event `epoch`, is granted. Adds what it learns to its queue's clock.
+  void Wait(const SyncRequest& wait, Epoch epoch, Cycle now, VectorClock& clock);
 
  private:
   using Iterator = std::list<SentSignal>::iterator;
 
   void Insert(SentSignal signal);
-  std::optional<SentSignal> Challenge(const SentSignal& rival);
-  void Consume(Iterator signal, Epoch wait, VectorClock& clock);
-  void TakeCount(Epoch wait, Cycle now, VectorClock& clock);
-  void WaitForSome(Iterator end, Epoch wait, VectorClock& clock);
-  bool IsNeeded(const SentSignal& copy_signal, Iterator end) const;
+  std::optional<TakenSignal> Challenge(const SentSignal& rival, size_t first_take);
+  void ForgetOldTakes();
+  void Consume(Iterator signal, VectorClock& clock);
+  void TakeCount(Cycle now, VectorClock& clock);
+  void WaitForSome(Iterator end, int64_t spare, VectorClock& clock);
+  bool IsNeeded(Iterator copy_signal, Iterator end, int64_t spare);
 
   // Those that no wait knows of yet, oldest first.
   std::list<SentSignal> signals_;
   // They come from one queue, so each knows of all before it.
   bool in_order_ = true;
-  // What waits have taken, less the counts of the signals that they know of.
+  // The sum of their counts, and how much of it waits have taken.
+  int64_t total_ = 0;
   int64_t owed_ = 0;
-  // The copies that the last wait needed, as far as was known then.
-  std::vector<SentSignal> taken_;
+  // How many signals the waits may still look at, beyond the newest few.
+  int64_t credit_ = 1 << 20;
+
+  SyncRequest last_wait_;
+  Epoch last_wait_epoch_;
+  std::vector<TakenSignal> taken_;  // Oldest first.
+  size_t takes_kept_ = 0;
 };
 
 }  // namespace tpuvp

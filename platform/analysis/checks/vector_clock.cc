@@ -94,13 +94,12 @@ VectorClock::VectorClock(uint32_t threads) {
   while ((threads - 1) >> ((height_ + 1) * kFanBits) != 0) ++height_;
 }
 
-bool VectorClock::Covers(Epoch epoch) const {
+uint64_t VectorClock::PositionOf(uint32_t thread) const {
   const void* node = root_.get();
   for (int height = height_; height > 0 && node != nullptr; --height) {
-    node = (*static_cast<const Branch*>(node))[SlotOf(epoch.thread, height)].get();
+    node = (*static_cast<const Branch*>(node))[SlotOf(thread, height)].get();
   }
-  const uint64_t known = node ? (*static_cast<const Leaf*>(node))[SlotOf(epoch.thread, 0)] : 0;
-  return known >= epoch.position;
+  return node ? (*static_cast<const Leaf*>(node))[SlotOf(thread, 0)] : 0;
 }
 
 void VectorClock::Raise(Epoch epoch) {

@@ -25,7 +25,8 @@ class VectorClock {
   // Clocks that meet must have the same number of threads.
   explicit VectorClock(uint32_t threads = 1);
 
-  bool Covers(Epoch epoch) const;
+  uint64_t PositionOf(uint32_t thread) const;
+  bool Covers(Epoch epoch) const { return PositionOf(epoch.thread) >= epoch.position; }
   // Only tells that nothing has changed, not that two clocks are equal.
   bool IsSameAs(const VectorClock& other) const { return root_ == other.root_; }
 

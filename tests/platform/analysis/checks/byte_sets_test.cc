@@ -4,6 +4,7 @@
 #include <random>
 #include <set>
 
+#include "platform/analysis/checks/access_index.h"
 #include "platform/analysis/checks/byte_overlap.h"
 #include "platform/analysis/checks/written_bytes.h"
 
@@ -52,6 +53,32 @@ TEST(ByteSets, OverlapExactlyWhenTheyShareAByte) {
   }
   EXPECT_GT(overlaps, 200);
   EXPECT_LT(overlaps, 1800);
+}
+
+TEST(ByteSets, AreComparedToTheLastRowOrNotAtAll) {
+  // They meet only at the strides' least common multiple.
+  const ByteSet a{0, 1, 1, {{{5'000'002, 5'000'000}}}};
+  const ByteSet b{5'000'001, 1, 1, {{{5'000'000, 5'000'001}}}};
+  EXPECT_EQ(FindOverlap(a, b).value().begin, uint64_t{5'000'000} * 5'000'001);
+  EXPECT_THROW(FindOverlap(a, b, 1000), OverlapUndecided);
+}
+
+TEST(AccessIndex, VisitsEveryAccessThatSharesAByte) {
+  std::mt19937 random(3);
+  AccessIndex index;
+  std::vector<ByteSet> added;
+  for (Peer number = 0; number < 600; ++number) {
+    const ByteSet bytes = View(random, 1000 + random() % 3000).set;
+    const Access access{nullptr, false, bytes.end(), bytes, number};
+    std::set<Peer> visited;
+    index.Visit(access, [&](const Access& old) { return !visited.insert(old.owner).second; });
+    for (Peer old = 0; old < number; ++old) {
+      ASSERT_TRUE(visited.count(old) != 0 || !FindOverlap(added[old], bytes))
+          << old << " " << number;
+    }
+    index.Add(access);
+    added.push_back(bytes);
+  }
 }
 
 TEST(WrittenBytes, AgreesWithASetOfBytes) {

@@ -74,10 +74,62 @@ TEST(Races, ACopyThatStartsLateCouldStillHaveSatisfiedTheWait) {
   EXPECT_THAT(Check(first + "increment C, A, 64\n" + second + "drain"),
               AllOf(StartsWith("test.s:4: chip 0 core 0 dma0"), HasSubstr("race on VMEM"),
                     HasSubstr("semaphore 1 at test.s:2"),
-                    HasSubstr("test.s:1: chip 0 core 0 dma0\n  test.s:3: chip 0 core 0 vector")));
+                    HasSubstr("test.s:1: chip 0 core 0 dma0 writes 256 bytes at 0x40000000\n"
+                              "  test.s:3: chip 0 core 0 vector reads")));
   EXPECT_EQ(Check(first + second + "increment B, A, 64; drain"), "");
   EXPECT_EQ(Check(first + "increment C, A, 64; signal VECTOR, 2; wait DMA, 2;" + second + "drain"),
             "");
+}
+
+TEST(Races, AQueuesLateSignalCouldAlsoHaveSatisfiedTheWait) {
+  const std::string first = "fill DMA, A, fill=0; signal DMA, 1; wait VECTOR, 1;";
+  const std::string use = "increment C, A, 64;";
+  const std::string rival = "pause; signal QUEUE_MXU0, 1; pause;";
+  const std::string end = "wait VECTOR, 1;";
+  EXPECT_THAT(Check(first + use + rival + end + "drain"), HasSubstr("this signal could satisfy"));
+  EXPECT_THAT(Check(first + rival + use + end + "drain"), HasSubstr("race on VMEM"));
+  EXPECT_EQ(Check(first + rival + end + use + "drain"), "");
+}
+
+TEST(Races, ARivalMayComeManyWaitsLater) {
+  EXPECT_THAT(Check("fill DMA, A, done_semaphore=1; wait VECTOR, 1; increment C, A, 64;"
+                    ".rept 40; signal VECTOR, 1; wait VECTOR, 1; .endr;"
+                    "pause; pause; fill DMA, B, done_semaphore=1; wait VECTOR, 1; drain"),
+              HasSubstr("race on VMEM"));
+}
+
+// Line 1 makes `count` copies of strips of a matrix, whose spans all overlap.
+std::string Strips(int count, const std::string& from, const std::string& to,
+                   const std::string& more = "") {
+  return fmt::format(
+      ".set i, 0; .rept {}; copy DMA, source={}+8*i, destination={}+8*i, row_bytes=8, rank=1,"
+      " count=[4], source_stride=[8192], destination_stride=[8192] {}; .set i, i+1; .endr\n",
+      count, from, to, more);
+}
+
+TEST(Races, AreFoundBehindAnyNumberOfOtherAccesses) {
+  const std::string strips = Strips(700, "HBM_BASE", "A");
+  const auto line_1_races = AllOf(HasSubstr("race on"), HasSubstr("test.s:1: chip 0 core 0 dma0"));
+  EXPECT_THAT(Check(strips + "increment A+65536, A, 2; drain"), line_1_races);
+  EXPECT_THAT(
+      Check(strips + "copy DMA+1, source=A+65536, destination=HBM_BASE, row_bytes=8; drain"),
+      line_1_races);
+  EXPECT_THAT(Check(Strips(700, "HBM_BASE", "0x80000") + "li s0, 0x80000; ld t0, 0(s0); drain"),
+              line_1_races);
+}
+
+TEST(Races, AWaitForAllButOneOfManyCopiesOrdersNone) {
+  const std::string copies = "fill DMA, C+65536, done_semaphore=1;" +
+                             Strips(200, "0x80000", "A", ", done_semaphore=1") + "pause;";
+  const std::string use = "increment C+65536, C+65536, 2;";
+  EXPECT_THAT(Check(copies + "wait VECTOR, 1, 200;" + use + "wait VECTOR, 1; drain"),
+              HasSubstr("race on"));
+  EXPECT_EQ(Check(copies + ".rept 201; wait VECTOR, 1; .endr;" + use + "drain"), "");
+}
+
+TEST(Checks, ACopyInFlightAtExitIsFoundBehindManyOthers) {
+  EXPECT_THAT(Check("fill DMA+1, C+65536, fill=0\n" + Strips(700, "0x80000", "A") + "drain"),
+              AllOf(StartsWith("test.s:1: chip 0 core 0 dma1"), HasSubstr("in flight at exit")));
 }
 
 TEST(Races, AQueuesSignalsCountInOrder) {
@@ -124,9 +176,11 @@ TEST(Races, OnlyItsArrivalSignalOrdersACopyToAnotherChip) {
                  TwoChips());
   };
   EXPECT_EQ(send(", arrival_semaphore=1"), "");
-  EXPECT_THAT(send("; signal DMA, 1, 1, 2"),
-              AllOf(HasSubstr("of chip 1 core 0"), HasSubstr("test.s:3: chip 0 core 0 dma0 writes"),
-                    HasSubstr("test.s:5: chip 1 core 0 vector reads")));
+  EXPECT_THAT(
+      send("; signal DMA, 1, 1, 2"),
+      AllOf(HasSubstr("of chip 1 core 0"),
+            HasSubstr("test.s:3: chip 0 core 0 dma0 writes 256 bytes at 0x40001000 of chip 1"),
+            HasSubstr("test.s:5: chip 1 core 0 vector reads")));
 }
 
 TEST(Races, ABarrierOnOneSemaphoreOrdersEveryRound) {
