@@ -72,8 +72,28 @@ class VectorParser {
     in_.constant = which;
     const bool is_integer = text.find_first_not_of("+-0123456789") == std::string_view::npos;
     const std::optional<float> real = is_integer ? std::nullopt : ParseFloat(text);
-    immediate_ = real ? Constant(BitCast<uint32_t>(*real)) : assembly_.Parse(text);
+    if (real || (TakesFloats(op_) && !IsBitPattern(text))) {
+      immediate_ = Constant(BitCast<uint32_t>(real ? *real : WholeFloat(text)));
+    } else {
+      immediate_ = assembly_.Parse(text);
+    }
     return 0;
+  }
+
+  // All eight hexadecimal digits, which is the only way to spell some NaNs.
+  static bool IsBitPattern(std::string_view text) {
+    return text.size() == 10 && (text.substr(0, 2) == "0x" || text.substr(0, 2) == "0X") &&
+           text.find_first_not_of("0123456789abcdefABCDEF", 2) == std::string_view::npos;
+  }
+
+  float WholeFloat(std::string_view text) const {
+    constexpr int64_t kLargestExact = 1 << 24;
+    const int64_t number = assembly_.ParseConstant(text, INT64_MIN, INT64_MAX);
+    if (number < -kLargestExact || number > kLargestExact) {
+      throw SourceError(std::string(op_.mnemonic) + " takes floats, so write " + Quoted(text) +
+                        " with a point, or its bits as eight hexadecimal digits");
+    }
+    return static_cast<float>(number);
   }
 
   Assembly& assembly_;

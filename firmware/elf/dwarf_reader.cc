@@ -28,7 +28,7 @@ std::string FolderToHide(Dwarf_Die& unit) {
 
 class LineCollector {
  public:
-  explicit LineCollector(std::vector<std::string>& files) : files_(files) {}
+  explicit LineCollector(ProgramImage& image) : image_(image) {}
 
   void AddUnit(Dwarf_Die& unit) {
     hidden_folder_ = FolderToHide(unit);
@@ -50,11 +50,12 @@ class LineCollector {
 
   Place PlaceOf(const char* path, uint32_t line) {
     if (!path) return {};
-    const auto [known, added] = file_numbers_.emplace(path, files_.size());
+    const auto [known, added] = file_numbers_.emplace(path, image_.files.size());
     if (added) {
       const std::string_view name = path;
       const bool hide = name.substr(0, hidden_folder_.size()) == hidden_folder_;
-      files_.emplace_back(name.substr(hide ? hidden_folder_.size() : 0));
+      image_.files.emplace_back(name.substr(hide ? hidden_folder_.size() : 0));
+      image_.file_paths.emplace_back(name);
     }
     return {known->second, line};
   }
@@ -114,7 +115,7 @@ class LineCollector {
     places_[end] = resumed;
   }
 
-  std::vector<std::string>& files_;
+  ProgramImage& image_;
   std::unordered_map<const char*, uint32_t> file_numbers_;  // libdw keeps one copy of a name.
   std::map<uint64_t, Place> places_;
   std::string hidden_folder_;
@@ -127,7 +128,7 @@ void ReadLines(const ElfFile& elf, ProgramImage& image) {
   const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(
       dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr), &dwarf_end);
   if (!dwarf) return;
-  LineCollector collector(image.files);
+  LineCollector collector(image);
   Dwarf_Die die;
   for (Dwarf_CU* unit = nullptr;
        dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {

@@ -38,7 +38,8 @@ void ElfFile::Refuse(const std::string& cause) const { throw InputError(file_nam
 
 void ElfFile::RefuseBuild(const std::string& cause) const {
   Refuse(cause +
-         "; build it with riscv64-unknown-elf-gcc -march=rv64im -mabi=lp64 -mno-relax -nostdlib");
+         "; give tpuvp its sources instead, or write the SDK with `tpuvp sdk sdk` and build it with"
+         "\n  riscv64-unknown-elf-gcc @sdk/gcc.flags -Isdk -Tsdk/tpu.ld FILE.c sdk/*.c -lgcc");
 }
 
 void ElfFile::ExpectIntact(bool condition) const {
@@ -95,14 +96,14 @@ void ElfFile::CheckExtensions(std::string_view attributes) const {
   }
 }
 
-void ElfFile::CheckPlace(const GElf_Phdr& segment) const {
+void ElfFile::CheckPlace(const Segment& segment) const {
   for (MemorySpace space : {MemorySpace::kScalar, MemorySpace::kHbm}) {
     const MemoryWindow& window = WindowOf(space);
-    const uint64_t offset = segment.p_vaddr - window.base;
-    if (offset < window.max_bytes && segment.p_memsz <= window.max_bytes - offset) return;
+    const uint64_t offset = segment.address - window.base;
+    if (offset < window.max_bytes && segment.size_bytes <= window.max_bytes - offset) return;
   }
-  RefuseBuild(fmt::format("has {} bytes at {:#x}, outside scalar memory and HBM", segment.p_memsz,
-                          segment.p_vaddr));
+  RefuseBuild(fmt::format("has {} bytes at {:#x}, outside scalar memory and HBM",
+                          segment.size_bytes, segment.address));
 }
 
 std::vector<Segment> ElfFile::Segments() const {
@@ -114,13 +115,18 @@ std::vector<Segment> ElfFile::Segments() const {
     if (segment.p_type == PT_INTERP) RefuseBuild("is dynamically linked");
     if (segment.p_type != PT_LOAD || segment.p_memsz == 0) continue;
     ExpectIntact(segment.p_filesz <= segment.p_memsz);
-    CheckPlace(segment);
     const std::string_view contents = Slice(segment.p_offset, segment.p_filesz);
-    segments.push_back({segment.p_vaddr,
-                        segment.p_memsz,
+    const bool executable = (segment.p_flags & PF_X) != 0;
+    // The bytes go to the physical address. Start-up code copies them to the other, if it differs.
+    const bool moves = segment.p_paddr != segment.p_vaddr;
+    if (moves) segments.push_back({segment.p_vaddr, segment.p_memsz, {}, executable});
+    if (moves && contents.empty()) continue;
+    segments.push_back({segment.p_paddr,
+                        moves ? segment.p_filesz : segment.p_memsz,
                         {contents.begin(), contents.end()},
-                        (segment.p_flags & PF_X) != 0});
+                        executable});
   }
+  for (const Segment& segment : segments) CheckPlace(segment);
   if (segments.empty()) Refuse("has nothing to load");
   return segments;
 }
@@ -147,6 +153,7 @@ std::vector<ElfSymbol> ElfFile::AddressSymbols() const {
   GElf_Sym symbol;
   for (int index = 1; gelf_getsym(data, index, &symbol); ++index) {
     if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || symbol.st_name == 0) continue;
+    if (GELF_ST_TYPE(symbol.st_info) == STT_TLS) continue;  // Its value is an offset.
     symbols.push_back({StringAt(table->header.sh_link, symbol.st_name), symbol.st_value,
                        symbol.st_size, KindOf(symbol), GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
   }

@@ -41,7 +41,7 @@ class ElfFile {
   void CheckHeader() const;
   void ListSections();
   void CheckExtensions(std::string_view attributes) const;
-  void CheckPlace(const GElf_Phdr& segment) const;
+  void CheckPlace(const Segment& segment) const;
   void ReadNotes(const Section& section, Manifest& manifest) const;
 
   std::string_view bytes_;

@@ -12,7 +12,8 @@ ProgramImage ReadElf(std::string_view bytes, const std::string& file_name) {
   image.segments = elf.Segments();
   image.manifest = elf.ReadManifest();
   for (const ElfSymbol& symbol : elf.AddressSymbols()) {
-    if (!IsMark(symbol)) image.symbols.push_back({std::string(symbol.name), symbol.value});
+    if (IsMark(symbol)) continue;
+    image.symbols.push_back({std::string(symbol.name), symbol.value, symbol.size_bytes});
   }
   ReadLines(elf, image);
   return image;

@@ -140,6 +140,20 @@ Steering ReadSteering(NoteReader& note) {
   return steering;
 }
 
+// Every file that includes a tensor's declaration leaves a note of it.
+void AddTensor(TensorDeclaration tensor, std::vector<TensorDeclaration>& tensors) {
+  const auto twin = std::find_if(tensors.begin(), tensors.end(), [&](const auto& other) {
+    return other.address == tensor.address && other.role == tensor.role &&
+           other.name == tensor.name;
+  });
+  if (twin == tensors.end() || tensor.name.empty()) {
+    tensors.push_back(std::move(tensor));
+  } else if (WordsOf(*twin) != WordsOf(tensor)) {
+    throw std::invalid_argument("tensor '" + tensor.name +
+                                "' is declared twice, with different types or shapes");
+  }
+}
+
 int64_t PositionsIn(const std::vector<int>& shape, std::string_view what) {
   int64_t count = 1;
   for (int size : shape) {
@@ -190,7 +204,7 @@ void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) 
     case NoteType::kProgram:
       return;
     case NoteType::kTensor:
-      manifest.tensors.push_back(ReadTensor(note));
+      AddTensor(ReadTensor(note), manifest.tensors);
       return;
     case NoteType::kRegion:
       manifest.regions.push_back({static_cast<uint64_t>(note.Word()), note.String(), note.String(),

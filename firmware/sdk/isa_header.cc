@@ -141,8 +141,8 @@ std::string VectorMacro(const VectorOpInfo& op) {
             : has('n') ? "1, number"
             : has('x') ? "1, axis"
                        : "0, 0";
-  return fmt::format("#define {}({}) TPU_VECTOR_WORD_({:#04x}, {})  // {}\n", name,
-                     sweeps ? "..." : syntax.names, op.code, fields, op.summary);
+  return fmt::format("#define {}({}) TPU_VECTOR_WORD_({:#04x}, {:d}, {})  // {}\n", name,
+                     sweeps ? "..." : syntax.names, op.code, TakesFloats(op), fields, op.summary);
 }
 
 std::string VectorRegisters() {

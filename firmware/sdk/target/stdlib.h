@@ -14,5 +14,12 @@ __attribute__((noreturn)) TPU_INLINE void tpu_exit(int status) {
   __builtin_unreachable();
 }
 
-#define exit(status) tpu_exit(status)
+void tpu_run_destructors_(void);
+
+__attribute__((noreturn)) TPU_INLINE void tpu_end_(int status) {
+  tpu_run_destructors_();
+  tpu_exit(status);
+}
+
+#define exit(status) tpu_end_(status)
 #define abort() tpu_exit(134)

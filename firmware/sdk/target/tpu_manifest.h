@@ -18,16 +18,27 @@
 
 // An argument in scalar memory, which code reads directly: `name` is an array of `count` int32_t.
 #define TPU_SCALAR_ARGUMENT(name, count)                                                           \
-  static volatile int32_t name[count] __attribute__((section(".data")));                           \
+  volatile int32_t name[count] __asm__("tpu_scalar." #name)                                        \
+      __attribute__((weak, section(".data")));                                                     \
   TPU_NOTE_(name##_note_ __attribute__((no_reorder)), TPU_NOTE_TENSOR_, #name, TPU_ROLE_ARGUMENT_, \
             TPU_I32, (uint64_t)name, TPU_LIST_(count), 0, 0)
 
-// HBM for the program's own use. Code cannot reach so high an address except through data, and
-// `volatile` keeps GCC from trying.
-#define TPU_HBM_BUFFER(name, bytes)                                    \
-  static char name##_bytes_[bytes]                                     \
-      __attribute__((section(".bss.hbm"), aligned(4096), no_reorder)); \
+// HBM for the program's own use. Files share it if they include the same declaration.
+#define TPU_HBM_BUFFER(name, bytes) \
+  TPU_IN_HBM_(name, #name "." __FILE_NAME__ "." TPU_QUOTE_(__LINE__), bytes)
+
+// Code cannot reach so high an address except through data, and `volatile` keeps GCC from trying.
+#define TPU_IN_HBM_(name, identity, bytes)                        \
+  TPU_SHARED_BYTES_(name##_bytes_, "hbm." identity, bytes, 4096); \
   static const volatile tpu_address name __attribute__((unused)) = (tpu_address)name##_bytes_
+
+// The linker keeps one array for each `identity`. GCC would sort the sections by name if they were
+// not opened first, and the # hides the flags that it gives them.
+#define TPU_SHARED_BYTES_(array, identity, bytes, alignment)              \
+  __asm__(".pushsection " TPU_SHARED_SECTION_(identity) "; .popsection"); \
+  char array[bytes] __asm__("\"tpu_" identity "\"")                       \
+      __attribute__((weak, section(TPU_SHARED_SECTION_(identity) "#"), aligned(alignment)))
+#define TPU_SHARED_SECTION_(identity) "\".gnu.linkonce.b." identity "\",\"aw\",@nobits"
 
 // What the program is built for. A run on anything else is refused.
 #define TPU_TORUS(...) TPU_NOTE_(tpu_torus_note_, TPU_NOTE_TORUS_, "", TPU_LIST_(__VA_ARGS__), 0, 0)
@@ -56,8 +67,9 @@ TPU_INLINE void tpu_restore_region_(const uint64_t* outer) { tpu_set_region(*out
 // The words end with the sharding: none, or mesh axis 0 for the first dimension and then an empty
 // list for each other.
 #define TPU_TENSOR_(name, role, type, chips, ...)                                              \
-  TPU_HBM_BUFFER(name, TPU_PRODUCT_(__VA_ARGS__ __VA_OPT__(, ) 1, 1, 1, 1, 1, 1, 1, 1, 1) *    \
-                           TPU_BYTES_OF(type) / (chips));                                      \
+  TPU_IN_HBM_(name, #name "." TPU_QUOTE_(role),                                                \
+              TPU_PRODUCT_(__VA_ARGS__ __VA_OPT__(, ) 1, 1, 1, 1, 1, 1, 1, 1, 1) *             \
+                  TPU_BYTES_OF(type) / (chips));                                               \
   _Static_assert(TPU_COUNT_(uint64_t, __VA_ARGS__) <= 8, "a tensor has at most 8 dimensions"); \
   TPU_NOTE_(name##_note_ __attribute__((no_reorder)), TPU_NOTE_TENSOR_, #name, role, type,     \
             (uint64_t)name##_bytes_, TPU_LIST_(__VA_ARGS__), 0,                                \

@@ -12,8 +12,22 @@ TPU_NOTE_(version_note, TPU_NOTE_PROGRAM_, "");
 
 int main(void);
 
+// From tpu.ld.
+typedef void (*hook)(void);
+extern hook __init_array_start[], __init_array_end[], __fini_array_start[], __fini_array_end[];
+extern char __tls_base[];
+
 // The platform has set sp, and scalar memory starts as zeros. Debuggers stop unwinding at main.
-void _start(void) { exit(main()); }
+void _start(void) {
+  __asm__ volatile("mv tp, %0" : : "r"(__tls_base) : "memory");
+  for (hook* at = __init_array_start; at != __init_array_end; ++at) (*at)();
+  exit(main());
+}
+
+void tpu_run_destructors_(void) {
+  static hook* next = __fini_array_end;  // A destructor may itself exit.
+  while (next != __fini_array_start) (*--next)();
+}
 
 tpu_address tpu_vmem_take_(size_t bytes) {
   enum { kAlignment = 512 };

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "models/arch/isa/csrs.h"
+#include "models/arch/isa/operand_syntax.h"
 #include "models/arch/isa/scalar_isa.h"
 #include "models/arch/isa/vector_isa.h"
 #include "support/arithmetic.h"
@@ -71,13 +72,15 @@ std::string OperandsText(const ScalarInstruction& in, uint64_t pc) {
 
 // Lanes have no type, so a constant is shown as a float where it looks like one that a person
 // chose. Either spelling assembles to the same bits.
-std::string ConstantText(uint32_t bits) {
+std::string ConstantText(const VectorOpInfo& op, uint32_t bits) {
   const auto integer = static_cast<int32_t>(bits);
-  if (integer >= -0x10000 && integer <= 0x10000) return std::to_string(integer);
+  if (integer >= -0x10000 && integer <= 0x10000 && (integer == 0 || !TakesFloats(op))) {
+    return std::to_string(integer);
+  }
   const auto value = BitCast<float>(bits);
   const float magnitude = std::fabs(value);
   if (!std::isinf(value) && !(magnitude > 1e-20F && magnitude < 1e20F)) {
-    return fmt::format("{:#x}", bits);
+    return fmt::format("{:#010x}", bits);
   }
   const std::string text = fmt::format("{}", value);
   return text.find_first_of(".ei") == std::string::npos ? text + ".0" : text;
@@ -91,13 +94,13 @@ std::string AxesText(uint32_t axes) {
   return text;
 }
 
-std::string OperandsText(VectorForm form, const VectorInstruction& in) {
-  const auto source = [&in](ConstantSource which, int reg) {
-    return in.constant == which ? ConstantText(in.immediate) : fmt::format("v{}", reg);
+std::string OperandsText(const VectorOpInfo& op, const VectorInstruction& in) {
+  const auto source = [&](ConstantSource which, int reg) {
+    return in.constant == which ? ConstantText(op, in.immediate) : fmt::format("v{}", reg);
   };
   const std::string a = source(ConstantSource::kA, in.a);
   const std::string b = source(ConstantSource::kB, in.b);
-  switch (form) {
+  switch (op.form) {
     case VectorForm::kNone:
       return "";
     case VectorForm::kAxisSet:
@@ -138,7 +141,7 @@ std::string VectorInstructionText(uint64_t word) {
   const auto* op = std::find_if(std::begin(kVectorOps), std::end(kVectorOps),
                                 [&in](const VectorOpInfo& row) { return row.code == in.code; });
   if (op == std::end(kVectorOps) || Encode(in) != word) return fmt::format(".quad {:#018x}", word);
-  return Join(op->mnemonic, OperandsText(op->form, in));
+  return Join(op->mnemonic, OperandsText(*op, in));
 }
 
 }  // namespace tpuvp

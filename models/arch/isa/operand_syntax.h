@@ -67,4 +67,11 @@ constexpr VectorSyntax SyntaxOf(VectorForm form) {
   return {"", ""};
 }
 
+// Whether the sources are f32, so that an integer written for one means that number.
+constexpr bool TakesFloats(const VectorOpInfo& op) {
+  constexpr uint8_t kFirst = VectorCode("v.fadd");
+  constexpr uint8_t kLast = VectorCode("v.reduce.fmax");
+  return op.code >= kFirst && op.code <= kLast && op.mnemonic.substr(0, 9) != "v.cvt.f32";
+}
+
 }  // namespace tpuvp

@@ -20,6 +20,7 @@ struct Segment {
 struct Symbol {
   std::string name;
   uint64_t address = 0;
+  uint64_t size_bytes = 0;  // 0 for a plain label.
 };
 
 // Code from this address up to the next row's came from this line. Line 0 is no line.
@@ -33,9 +34,10 @@ struct LineRow {
 struct ProgramImage {
   uint64_t entry = 0;
   std::vector<Segment> segments;
-  std::vector<Symbol> symbols;  // By address.
-  std::vector<std::string> files;
-  std::vector<LineRow> lines;  // By address.
+  std::vector<Symbol> symbols;          // By address.
+  std::vector<std::string> files;       // As they were typed.
+  std::vector<std::string> file_paths;  // The same, with the folder of the build.
+  std::vector<LineRow> lines;           // By address.
   Manifest manifest;
 
   // "kernel.c:12", or "pc 0x10008" without a line.

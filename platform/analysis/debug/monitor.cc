@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <iterator>
 #include <sstream>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/isa/units.h"
 #include "models/arch/numerics/tensor.h"
+#include "models/arch/program/mesh.h"
 
 namespace tpuvp {
 namespace {
@@ -17,14 +19,16 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr int64_t kMaxTileElements = 1 << 16;
+constexpr int64_t kCornerSide = 8;
 constexpr const char* kUsage =
     "monitor focus N|all  the thread that breakpoints and watchpoints stop\n"
     "monitor cycle        the simulated time\n"
     "monitor queues       the entries in the queues, oldest first\n"
     "monitor semaphores   the semaphores that are not zero\n"
+    "monitor tile NAME    the first rows and columns of a declared tensor\n"
     "monitor tile ADDRESS TYPE ROWS COLS [PITCH]\n"
     "                     a matrix in any memory, such as: tile vmem+0x400 bf16 4 8 256\n"
-    "The last three show the thread that stopped last, or another as in: monitor thread 3 queues\n";
+    "The last four show the thread that stopped last, or another as in: monitor thread 3 queues\n";
 
 std::string ListQueues(const Debuggee& debuggee, Peer core) {
   std::string text;
@@ -55,22 +59,73 @@ int64_t ParseNumber(const std::string& word) {
   return number;
 }
 
-// A number, or a memory or a symbol with an optional "+offset".
-uint64_t ParseAddress(const std::string& word, const ProgramImage& program) {
+const TensorDeclaration* FindTensor(const Debuggee& debuggee, const std::string& name) {
+  for (const TensorDeclaration& tensor : debuggee.program.manifest.tensors) {
+    if (tensor.name == name) return &tensor;
+  }
+  return nullptr;
+}
+
+// C reaches tensor memory through variables of type tpu_address, so such a one stands for its
+// value.
+uint64_t AddressMeantBy(const Symbol& symbol, const Debuggee& debuggee, Peer core) {
+  uint64_t value = 0;
+  if (symbol.size_bytes != sizeof value || SpaceOf(symbol.address) != MemorySpace::kScalar) {
+    return symbol.address;
+  }
+  const std::string bytes = debuggee.Read(core, symbol.address, sizeof value);
+  std::memcpy(&value, bytes.data(), bytes.size());
+  const bool points =
+      SpaceOf(value) != MemorySpace::kScalar && !debuggee.Read(core, value, 1).empty();
+  return points ? value : symbol.address;
+}
+
+// A number, or a memory, a tensor or a symbol with an optional "+offset".
+uint64_t ParseAddress(const std::string& word, const Debuggee& debuggee, Peer core) {
   const size_t plus = word.find('+');
   const std::string name = word.substr(0, plus);
   const uint64_t offset = plus == std::string::npos ? 0 : ParseNumber(word.substr(plus + 1));
   if (name == "vmem") return kVmemBase + offset;
   if (name == "cmem") return kCmemBase + offset;
   if (name == "hbm") return kHbmBase + offset;
-  for (const Symbol& symbol : program.symbols) {
-    if (symbol.name == name) return symbol.address + offset;
+  if (const TensorDeclaration* tensor = FindTensor(debuggee, name)) return tensor->address + offset;
+  for (const Symbol& symbol : debuggee.program.symbols) {
+    if (symbol.name == name) return AddressMeantBy(symbol, debuggee, core) + offset;
   }
   return ParseNumber(name) + offset;
 }
 
-std::string ShowTile(const Debuggee& debuggee, Peer core, const Words& words) {
-  const uint64_t address = ParseAddress(words[1], debuggee.program);
+struct Tile {
+  uint64_t address = 0;
+  ElementType type = ElementType::kF32;
+  int64_t rows = 1;
+  int64_t cols = 1;
+  int64_t row_stride_bytes = 0;
+  int64_t col_stride_bytes = 0;
+};
+
+// The corner of the first matrix in this chip's part of a tensor.
+Tile CornerOf(const Debuggee& debuggee, const std::string& name) {
+  const TensorDeclaration* tensor = FindTensor(debuggee, name);
+  if (tensor == nullptr) {
+    throw std::invalid_argument("'" + name + "' is no declared tensor, so give TYPE ROWS COLS too");
+  }
+  const Mesh mesh(debuggee.program.manifest, debuggee.chip_count);
+  Shape shape = mesh.ShardShape(*tensor);
+  Shape strides = mesh.ShardStrides(*tensor);
+  shape.insert(shape.begin(), 2, 1);
+  strides.insert(strides.begin(), 2, 0);
+  return {tensor->address,
+          tensor->type,
+          std::min(shape.end()[-2], kCornerSide),
+          std::min(shape.back(), kCornerSide),
+          strides.end()[-2],
+          strides.back()};
+}
+
+Tile ParseTile(const Debuggee& debuggee, Peer core, const Words& words) {
+  if (words.size() == 2) return CornerOf(debuggee, words[1]);
+  const uint64_t address = ParseAddress(words[1], debuggee, core);
   const std::optional<ElementType> type = ElementTypeNamed(words[2]);
   if (!type) throw std::invalid_argument("'" + words[2] + "' is not a type, such as f32 or i8");
   const int64_t rows = ParseNumber(words[3]);
@@ -78,19 +133,23 @@ std::string ShowTile(const Debuggee& debuggee, Peer core, const Words& words) {
   if (rows < 1 || cols < 1 || rows > kMaxTileElements / cols) {
     throw std::invalid_argument(fmt::format("a tile has 1 to {} elements", kMaxTileElements));
   }
-  const int64_t row_bytes = cols * BytesOf(*type);
-  const uint64_t pitch = words.size() > 5 ? ParseNumber(words[5]) : row_bytes;
+  const int64_t pitch = words.size() > 5 ? ParseNumber(words[5]) : cols * BytesOf(*type);
+  return {address, *type, rows, cols, pitch, BytesOf(*type)};
+}
 
+std::string ShowTile(const Debuggee& debuggee, Peer core, const Tile& tile) {
   std::string text;
-  for (int64_t row = 0; row < rows; ++row) {
-    const std::string bytes = debuggee.Read(core, address + row * pitch, row_bytes);
-    if (bytes.empty()) return text + fmt::format("row {} is outside memory\n", row);
-    text += fmt::format("{:#x}:", address + row * pitch);
-    for (int64_t at = 0; at < row_bytes; at += BytesOf(*type)) {
-      const auto* element = reinterpret_cast<const uint8_t*>(&bytes[at]);
-      text += fmt::format(" {:>10}", NumberText(LoadElement(*type, element)));
+  uint64_t address = tile.address;
+  for (int64_t row = 0; row < tile.rows; ++row, address += tile.row_stride_bytes) {
+    std::string line = fmt::format("{:#x}:", address);
+    for (int64_t col = 0; col < tile.cols; ++col) {
+      const std::string bytes =
+          debuggee.Read(core, address + col * tile.col_stride_bytes, BytesOf(tile.type));
+      if (bytes.empty()) return text + fmt::format("row {} is outside memory\n", row);
+      const auto* element = reinterpret_cast<const uint8_t*>(bytes.data());
+      line += fmt::format(" {:>10}", NumberText(LoadElement(tile.type, element)));
     }
-    text += '\n';
+    text += line + '\n';
   }
   return text;
 }
@@ -116,8 +175,10 @@ std::string Answer(const Debuggee& debuggee, RunControl& control, Peer core, Wor
   if (words == Words{"cycle"}) return fmt::format("cycle {}\n", debuggee.system.now());
   if (words == Words{"queues"}) return title + ListQueues(debuggee, core);
   if (words == Words{"semaphores"}) return title + ListSemaphores(debuggee, core);
-  if ((words.size() != 5 && words.size() != 6) || words[0] != "tile") return kUsage;
-  return title + ShowTile(debuggee, core, words);
+  if ((words.size() != 2 && words.size() != 5 && words.size() != 6) || words[0] != "tile") {
+    return kUsage;
+  }
+  return title + ShowTile(debuggee, core, ParseTile(debuggee, core, words));
 }
 
 }  // namespace

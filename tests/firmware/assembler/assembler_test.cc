@@ -84,6 +84,16 @@ TEST(Assembler, EncodesVectorInstructions) {
   EXPECT_EQ(DataOf<uint64_t>("V.SWEEP 0, 2"), 0x5'00000002);
 }
 
+TEST(Assembler, AnIntegerInAFloatInstructionMeansThatNumber) {
+  EXPECT_EQ(DataOf<uint64_t>("v.fmul v0, v0, 2") >> 32, 0x40000000);
+  EXPECT_EQ(DataOf<uint64_t>("n = 3\nv.fsub v0, -n, v0") >> 32, 0xc0400000);
+  EXPECT_EQ(DataOf<uint64_t>("v.cvt.f32.i32 v0, 2") >> 32, 2);
+  EXPECT_THAT(ErrorOf("v.fmax v0, v0, 1065353216"), HasSubstr("takes floats"));
+  for (const char* bits : {"v.fadd v1, v2, 0x00000001", "v.fmax v1, v2, 0xffffffff"}) {
+    EXPECT_EQ(VectorInstructionText(DataOf<uint64_t>(bits)), bits);
+  }
+}
+
 TEST(Assembler, TakesBackEveryVectorInstructionThatItPrints) {
   for (const VectorOpInfo& op : kVectorOps) {
     std::string text(op.mnemonic);

@@ -124,6 +124,18 @@ TEST(Elf, GivesArtificialCodeItsCallersLine) {
   }
 }
 
+TEST(Elf, LoadsAtThePhysicalAddress) {
+  const ScratchFolder folder;
+  const std::string script = folder.Write(
+      "a.ld", "SECTIONS { .text 0x1000 : { *(.text) } .data 0x40000 : AT(0x8000) { LONG(42) } }");
+  const std::vector<Segment> segments = ReadElf(BuiltByGcc({"-T", script}), "a.elf").segments;
+  ASSERT_EQ(segments.size(), 3);
+  EXPECT_EQ(segments[1].address, 0x40000);
+  EXPECT_THAT(segments[1].bytes, ElementsAre());
+  EXPECT_EQ(segments[2].address, 0x8000);
+  EXPECT_THAT(segments[2].bytes, ElementsAre(42, 0, 0, 0));
+}
+
 TEST(Elf, RefusesOtherMachinesWithTheFlagsToUse) {
   const std::pair<std::string, std::string> cases[] = {
       {BuiltByGcc({"-march=rv64imc"}), "compressed"},
@@ -135,7 +147,7 @@ TEST(Elf, RefusesOtherMachinesWithTheFlagsToUse) {
       {ContentsOf("/bin/true"), "not a RISC-V"},
   };
   for (const auto& [bytes, cause] : cases) {
-    EXPECT_THAT(RefusalOf(bytes), AllOf(HasSubstr(cause), HasSubstr("-march=rv64im -mabi=lp64")));
+    EXPECT_THAT(RefusalOf(bytes), AllOf(HasSubstr(cause), HasSubstr("@sdk/gcc.flags")));
   }
   EXPECT_EQ(RefusalOf("li a0, 1"), "a.elf: is not an ELF file");
 }

@@ -69,6 +69,8 @@ TEST_F(Sdk, WritesTheSameVectorWordsAsTheAssembler) {
                                "1e-40", "1.17549435e-38", "inf", "-inf", "nan"}) {
     add("v.select", fmt::format("V1, V2, {}, V3", constant));
   }
+  for (const char* integer : {"0", "2", "-3", "16777216"})
+    add("v.fmul", fmt::format("V1, V2, {}", integer));
   const std::string listing = Disassemble(
       CompileC(Write("TPU_PROGRAM(all, " + c + "v_next()); int main(void) { return (long)all; }"),
                {{"inf", "__builtin_inf()"}, {"nan", "__builtin_nanf(\"\")"}}),
@@ -173,6 +175,54 @@ TEST_F(Sdk, RefusesWhatDoesNotCompile) {
       Run(Write("TPU_PROGRAM(p, v_add(V0, 1, 2));\nint main(void) { return (long)p; }"));
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, AllOf(HasSubstr("k.c:2"), HasSubstr("only one number")));
+}
+
+TEST_F(Sdk, RefusesAnIntegerThatLooksLikeAFloatsBits) {
+  const ToolResult run = Run(Write("TPU_PROGRAM(p, v_fmax(V0, V0, 0xff800000));"));
+  EXPECT_THAT(run.err, AllOf(HasSubstr("k.c:2"), HasSubstr("takes floats")));
+}
+
+TEST_F(Sdk, InitialisesAndFinalises) {
+  const ToolResult run = Run(Write(R"(
+    _Thread_local volatile int given = 7;
+    _Thread_local _Alignas(64) volatile long zeroed[3];
+    static volatile int after[32];
+    __attribute__((constructor(200))) static void second(void) { printf("b"); }
+    __attribute__((constructor(101))) static void first(void) { printf("a"); }
+    __attribute__((destructor)) static void last(void) { printf("z\n"); }
+    int main(void) {
+      for (int i = 0; i < 32; ++i) after[i] = -1;
+      printf("%d %ld %d", given, zeroed[0] | zeroed[2], (int)((uintptr_t)zeroed % 64));
+    })"),
+                             {"-q"});
+  EXPECT_EQ(run.out, "ab7 0 0z\n") << run.err;
+}
+
+TEST_F(Sdk, TheCommandInARefusalBuildsFilesThatShareTensors) {
+  folder_.Write("shared.h", R"(#include <tpu.h>
+    TPU_ARGUMENT(x, TPU_F32, 1024);
+    TPU_SCALAR_ARGUMENT(count, 1);
+    TPU_HBM_BUFFER(both, 64);
+    void check(tpu_address x_there, tpu_address both_there, tpu_address own_there, volatile void* at);)");
+  folder_.Write("a.c", R"(#include "shared.h"
+    TPU_HBM_BUFFER(own, 64);
+    int main(void) { check(x, both, own, count); })");
+  folder_.Write("b.c", R"(#include "./shared.h"
+    TPU_HBM_BUFFER(own, 64);
+    void check(tpu_address x_there, tpu_address both_there, tpu_address own_there, volatile void* at) {
+      assert(x == x_there && both == both_there && own != own_there && at == count);
+    })");
+  const std::string refusal = Run("/bin/true").err;
+  std::string command = refusal.substr(refusal.find("riscv64-unknown-elf-gcc"));
+  command.replace(command.find("FILE.c"), 6, "a.c b.c");
+  WriteSdk(folder_.path() / "sdk");
+  const ToolResult gcc = RunTool({"sh", "-c", command}, folder_.path());
+  ASSERT_EQ(gcc.status, 0) << gcc.err;
+  const ToolResult run = Run(folder_.path() / "a.out");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  const ProgramImage image = ReadElf(ContentsOf(folder_.path() / "a.out"), "a.out");
+  EXPECT_EQ(image.manifest.tensors.size(), 2);
+  EXPECT_EQ(image.segments.back().size_bytes, 3 * 4096 + 64);
 }
 
 TEST_F(Sdk, CycleCounterAgreesWithTheReport) {

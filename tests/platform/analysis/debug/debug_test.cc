@@ -195,6 +195,24 @@ continue
   EXPECT_EQ(run.Finish(), 1);
 }
 
+TEST_F(DebugTest, ATileOfANameShowsTheTensor) {
+  DebuggedRun run({folder_.Write("fill.c", R"(#include <tpu.h>
+TPU_RESULT(y, TPU_I32, 2, 3);
+volatile tpu_address tile;
+int main(void) {
+  tile = tpu_vmem_alloc(8);
+  tpu_dma(TPU_DMA(0), .destination = y, .row_bytes = 24, .rank = 1, .count = {1}, .pad_before = {1}, .fill = 7);
+  tpu_dma(TPU_DMA(0), .destination = tile, .row_bytes = 8, .rank = 1, .count = {1}, .pad_before = {1}, .fill = 9);
+  tpu_drain(TPU_DMA(0), 1);
+  __builtin_trap();
+})")});
+  const std::string transcript = run.Gdb(
+      "continue\nmonitor tile y\nmonitor tile y+4 i32 1 2\nmonitor tile tile i32 1 2\nkill");
+  EXPECT_THAT(transcript, ContainsRegex("0x10000000000: +7 +7 +7\n0x1000000000c: +7 +7 +7\n"));
+  EXPECT_THAT(transcript, ContainsRegex("0x10000000004: +7 +7\n"));
+  EXPECT_THAT(transcript, ContainsRegex("0x40000000: +9 +9\n"));
+}
+
 TEST_F(DebugTest, ADeadlockStopsForInspection) {
   DebuggedRun run(CopyAndWait({"-D", "DEADLOCK=1"}));
   const std::string transcript = run.Gdb("continue\ninfo threads\ncontinue");
