@@ -44,12 +44,29 @@ TEST(LayerTable, ReadsAGemmHoweverItIsSaved) {
 }
 
 TEST(LayerTable, ReadsStridesDepthwiseLayersAndBatches) {
-  EXPECT_EQ(Read(kHeader + std::string("a, 9, 8, 3, 2, 5, 7, 2,\nb_DP, 9, 8, 3, 2, 5, 1, 2, 3,\n")),
-            "a:1x9x8x5*3x2x7/2x2;b_DP:1x9x8x5*3x2x1/2x3 depthwise;");
+  EXPECT_EQ(Read(kHeader + std::string("a, 9, 8, 3, 2, 5, 7, 2,\nb_DP, 9, 8, 3, 2, 5, 1, 2, 2,\n")),
+            "a:1x9x8x5*3x2x7/2x2;b_DP:1x9x8x5*3x2x1/2x2 depthwise;");
   EXPECT_EQ(Read("Layer,Batch,IFMAP Height,IFMAP Width,Filter Height,Filter Width,Channels,Num "
                  "Filter,Stride Height,Stride Width\n"
                  "a,4,9,8,3,2,5,7,1,2\n"),
             "a:4x9x8x5*3x2x7/1x2;");
+}
+
+TEST(LayerTable, ReadsARepeatedHeadingAndAnEmptyColumn) {
+  EXPECT_EQ(Read("Layer,IFMAP Width,IFMAP Width,Filter Height,Filter Width,Channels,Num Filter,"
+                 "Strides,Strides,Batch Size,\na,9,8,3,2,5,7,1,2,\n"),
+            "a:1x9x8x5*3x2x7/1x2;");
+}
+
+TEST(LayerTable, SaysWhatItLeftOutAndWhatIsDepthwise) {
+  const ScratchFolder folder;
+  const LayerTable table = ReadLayerTable(folder.Write(
+      "net.csv", kHeader + std::string("Stem,\n\"#1\",9,8,3,2,5,7,1\n#old,9,8,3,2,5,7,1\n"
+                                       "DP2,9,8,3,2,5,1,1\nTotal,18,16,6,4,10,8,2\n")));
+  ASSERT_EQ(table.layers.size(), 2);
+  EXPECT_EQ(table.layers[0].name, "#1");
+  EXPECT_THAT(table.notices, testing::ElementsAre(testing::EndsWith("totals: 2, 4, 6"),
+                                                  testing::EndsWith("depthwise: DP2")));
 }
 
 TEST(LayerTable, NamesTheLineAndCauseOfWhatItRefuses) {
@@ -60,7 +77,20 @@ TEST(LayerTable, NamesTheLineAndCauseOfWhatItRefuses) {
       {"Layer,M,N,K\nfc,4,0,6\n", "net.csv:2: 'N' is '0'"},
       {"Layer;M;N;K\nfc;1.000;5;6\n", "net.csv:2: 'M' is '1.000'"},
       {"Layer;M;N;K\nfc;1,024;5;6\n", "net.csv:2: 'M' is '1,024'"},
-      {"Layer,M,N,K\nfc,1,280,5,6\n", "net.csv:2: this row has 5 cells, but the header has 4"},
+      {"Layer,M,N,K\nfc,1,280,5,6\n", "net.csv:2: a comma in this row may part thousands"},
+      {"Layer,M,N,K,Notes\nfc,1,280,5,6\n", "net.csv:2: a comma in this row"},
+      {"Layer,M,N,K,Batch\na,4,5,6\nfc,1,280,5,6\n", "net.csv:3: a comma in this row"},
+      {kHeader + std::string("a, 7, 7, 1, 1, 320, 1,280, 1,\n"), "net.csv:2: a comma in this row"},
+      {kHeader + std::string("a, 9, 9, 1, 1, 3, 4, 1, 8,\n"),
+       "net.csv:2: 8 in column 9 is under no heading"},
+      {"Layer,IFMAP H,IFMAP W,Filter H,Filter W,Channels,Filters,Padding\na,9,9,3,3,4,4,3\n",
+       "net.csv:1: found no column 'strides'"},
+      {"Layer,M,N,K,M\na,4,5,6,7\n", "net.csv:1: columns 2 and 5 are both 'm'"},
+      {"Layer,M,N,K,Groups\na,4,5,6,2\n", "net.csv:2: 'groups' is 2"},
+      {"Layer,M,N,K\na,4,5,6\nb,,,\n", "net.csv:3: 'b' has no sizes"},
+      {"Layer,M,N,K\na,4,5,6\n#1,4,5,6\n", "net.csv:3: this may be a note or a layer"},
+      {"Layer,M,N,K\na,4,5,6\nTotal,9,9,9\n", "net.csv:3: this looks like a row of totals"},
+      {"Layer,M,N,K\na,4,5,6\nb,1,1,1\n,5,6,7\n", "net.csv:4: this looks like a row of totals"},
       {kHeader + std::string("a,1,1,1,1,1,024,10,1,\n"), "net.csv:2: this row has 9 cells"},
       {"Layer,M,N,K\na,4,5,6\nb;4;5;6\n", "net.csv:3: 'M' is missing"},
       {"Layer,M,N,K\na,4,5,6\nb 4 5 6\n", "net.csv:3: 'M' is missing"},
