@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,15 @@ struct Request {
   int64_t output_tokens = 0;
 };
 
-// In the order of arrival, and never empty. Throws InputError.
-std::vector<Request> ReadRequestTrace(const std::string& path);
+struct RequestTrace {
+  // In the order of arrival, and never empty.
+  std::vector<Request> requests;
+  // Those that gave no token, which are left out.
+  int64_t failed_requests = 0;
+};
+
+// Reads a table, or JSON lines. `unit_us` is that of arrivals whose name has none. Throws
+// InputError.
+RequestTrace ReadRequestTrace(const std::string& path, std::optional<double> unit_us = {});
 
 }  // namespace tpuvp::serving

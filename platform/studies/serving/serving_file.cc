@@ -33,6 +33,13 @@ BucketSizes ReadBuckets(const TomlField& table, Phase phase) {
   return sizes;
 }
 
+double ReadUnitUs(const TomlField& field) {
+  for (const auto& [name, unit_us] : {std::pair("s", 1e6), {"ms", 1e3}, {"us", 1.0}}) {
+    if (field.node.value<std::string>() == name) return unit_us;
+  }
+  field.Refuse(R"("s", "ms" or "us")");
+}
+
 ServingCase ReadCase(const TomlField& top) {
   ServingCase result;
   const TomlField program_file = top.Require("program");
@@ -41,6 +48,7 @@ ServingCase ReadCase(const TomlField& top) {
   ReadTarget(top, result.program.scenario);
   ReadDefines(top, result.program.scenario.defines);
   if (const auto trace = top.Find("trace")) result.trace = trace->AsPath();
+  if (const auto unit = top.Find("arrival_unit")) result.arrival_unit_us = ReadUnitUs(*unit);
   if (const auto speedup = top.Find("speedup")) result.speedup = speedup->AsReal(0.001, 1e9);
   if (const auto price = top.Find("chip_hour_price"))
     result.chip_hour_price = price->AsReal(0, 1e9);
@@ -56,10 +64,11 @@ ServingCase ReadCase(const TomlField& top) {
 
 ServingFile ReadServingFile(const std::string& path) {
   ServingFile file;
-  file.study = ReadStudyFile(path, kServingFormat,
-                             {"chip", "topology", "set", "program", "defines", "trace", "speedup",
-                              "kv_cache_tokens", "chip_hour_price", "prefill", "decode"},
-                             [&](const TomlField& top) { file.cases.push_back(ReadCase(top)); });
+  file.study =
+      ReadStudyFile(path, kServingFormat,
+                    {"chip", "topology", "set", "program", "defines", "trace", "arrival_unit",
+                     "speedup", "kv_cache_tokens", "chip_hour_price", "prefill", "decode"},
+                    [&](const TomlField& top) { file.cases.push_back(ReadCase(top)); });
   return file;
 }
 

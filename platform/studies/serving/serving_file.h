@@ -13,6 +13,7 @@ namespace tpuvp::serving {
 // One case of a serving file (docs/studies/serving.md).
 struct ServingCase {
   std::string trace;  // Empty if the file names none.
+  std::optional<double> arrival_unit_us;
   double speedup = 1;
   BatchingPolicy policy;
   std::optional<double> chip_hour_price;

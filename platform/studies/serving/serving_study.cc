@@ -22,16 +22,23 @@ constexpr double kMicrosecondsInAnHour = 3.6e9;
 class Traces {
  public:
   std::vector<Request> RequestsOf(const ServingCase& one) {
-    if (one.trace != path_) requests_ = ReadRequestTrace(one.trace);
+    if (one.trace != path_ || one.arrival_unit_us != unit_us_) {
+      trace_ = ReadRequestTrace(one.trace, one.arrival_unit_us);
+    }
     path_ = one.trace;
-    std::vector<Request> requests = requests_;
+    unit_us_ = one.arrival_unit_us;
+    std::vector<Request> requests = trace_.requests;
     for (Request& request : requests) request.arrival_us /= one.speedup;
     return requests;
   }
 
+  // Of the last trace asked for.
+  int64_t failed_requests() const { return trace_.failed_requests; }
+
  private:
   std::string path_;
-  std::vector<Request> requests_;
+  std::optional<double> unit_us_;
+  RequestTrace trace_;
 };
 
 void CheckCase(const std::string& path, const ServingCase& one, Traces& traces) {
@@ -166,6 +173,7 @@ json::object CaseReport(const ServingCase& one, const std::vector<Request>& requ
                                   {"total", cost},
                                   {"per_million_output_tokens", 1e6 * cost / output_tokens}};
   }
+  report["notices"] = run.report.at_pointer("/notices");
   AddBuckets(one, replay, timed, report);
   return report;
 }
@@ -191,6 +199,9 @@ std::string Details(const json::value& one) {
       Line("served", fmt::format("{} requests in {} on {} x {}", NumberAt(one, "/requests"),
                                  TimeText(NumberAt(one, "/time_us")), NumberAt(one, "/chips"),
                                  TextAt(one, "/chip")));
+  if (const double failed = NumberAt(one, "/failed_requests"); failed > 0) {
+    text += Line("left out", fmt::format("{} failed requests, which have no output token", failed));
+  }
   text += Line("rate", fmt::format("{:.0f} output tokens/s, {:.2f} requests/s; at most {} at once",
                                    NumberAt(one, "/output_tokens_per_s"),
                                    NumberAt(one, "/requests_per_s"), NumberAt(one, "/peak_batch")));
@@ -209,6 +220,9 @@ std::string Details(const json::value& one) {
     text += Line("cost", fmt::format("{:.4g} for a million output tokens, at {} a chip-hour",
                                      NumberAt(*cost, "/per_million_output_tokens"),
                                      NumberAt(*cost, "/chip_hour_price")));
+  }
+  for (const json::value& notice : one.at("notices").as_array()) {
+    text += Line("note", notice.as_string().c_str());
   }
   return text + Line("buckets", fmt::format("{} used, each timed by one run",
                                             one.at("buckets").as_array().size()));
@@ -233,7 +247,9 @@ json::object StudyServing(const ServingFile& file, const Runner& runner,
     for (size_t i = 0; i < requests.size(); ++i) {
       write_csv(CsvRow(cases.size(), requests[i], replay.requests[i]));
     }
-    cases.emplace_back(CaseReport(one, requests, replay, timed));
+    json::object report = CaseReport(one, requests, replay, timed);
+    report["failed_requests"] = traces.failed_requests();
+    cases.emplace_back(std::move(report));
   }
   return StudyReport(file.study, kServingSchema, timed.run_count(), std::move(cases));
 }

@@ -77,10 +77,11 @@ TEST(Batching, PromptsShareAPrefillThatIsPaddedToTheLongest) {
   EXPECT_EQ(decode.tokens, (11 + 61 + 21) + (12 + 62));
 }
 
-std::vector<double> ArrivalsOf(const std::string& text) {
+std::vector<double> ArrivalsOf(const std::string& text, const char* file = "trace.csv",
+                               std::optional<double> unit_us = {}) {
   const ScratchFolder folder;
   std::vector<double> arrivals;
-  for (const Request& request : ReadRequestTrace(folder.Write("trace.csv", text))) {
+  for (const Request& request : ReadRequestTrace(folder.Write(file, text), unit_us).requests) {
     arrivals.push_back(std::round(request.arrival_us));
   }
   return arrivals;
@@ -100,9 +101,46 @@ TEST(RequestTrace, ReadsTablesAsPeopleSaveThem) {
   }
 }
 
+TEST(RequestTrace, ReadsEachPublishersUnit) {
+  const auto expected = ElementsAre(0, 2'000'000);
+  EXPECT_THAT(ArrivalsOf(R"({"timestamp": 5, "input_length": 3, "output_length": 5, "hash_ids": [0]}
+
+{"timestamp": 2005, "input_length": 4, "output_length": 7, "hash_ids": [1]})",
+                         "mooncake.jsonl"),
+              expected);
+  EXPECT_THAT(ArrivalsOf("request_id,arrival_timestamp,batch_size,prompt_size,token_size\n"
+                         "0,0,1,9,9\n1,2,1,9,9\n"),
+              expected);
+  EXPECT_THAT(ArrivalsOf("Timestamp,Model,Request tokens,Response tokens\n5,m,9,9\n7,m,9,9\n"),
+              expected);
+}
+
+TEST(RequestTrace, RefusesATimestampOfUnclearUnitUnlessItIsGiven) {
+  for (const auto& trace :
+       {std::pair("timestamp,input_length,output_length\n0,1,1\n2000,1,1", "trace.csv"),
+        {"time,input_tokens,output_tokens\n0,1,1\n2000,1,1", "trace.csv"},
+        {R"({"timestamp": 0.5, "input_length": 1, "output_length": 1}
+            {"timestamp": 2000.5, "input_length": 1, "output_length": 1})",
+         "trace.jsonl"}}) {
+    EXPECT_THAT([&] { ArrivalsOf(trace.first, trace.second); },
+                testing::ThrowsMessage<InputError>(HasSubstr(":1: the unit of 'time")));
+    EXPECT_THAT(ArrivalsOf(trace.first, trace.second, 1e3), ElementsAre(0, 2'000'000));
+  }
+}
+
+TEST(RequestTrace, CountsFailedRequestsAndLeavesThemOut) {
+  const ScratchFolder folder;
+  const RequestTrace trace = ReadRequestTrace(
+      folder.Write("trace.csv", "arrival_s,input_tokens,output_tokens\n1,0,0\n2,5,3\n3,5,0\n"));
+  EXPECT_EQ(trace.failed_requests, 2);
+  ASSERT_EQ(trace.requests.size(), 1);
+  EXPECT_EQ(trace.requests[0].line, 3);
+}
+
 TEST(RequestTrace, RefusesWithTheLine) {
   const std::pair<std::string, std::string> refusals[] = {
-      {"0,1,0", ":2: 'output_tokens' is '0'"},
+      {"0,1,0", ":1: every request failed"},
+      {"0,0,1", ":2: 'input_tokens' is 0"},
       {"0,1,1\n0.5", ":3: 'input_tokens' is missing"},
       {"2024-05-10 09:30:00,1,1\n2024-05-1", ":3: the arrival is '2024-05-1'"},
       {"0,1,1\n1;1;1", ":3: 'arrival' is '1;1;1'"},
