@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "firmware/compiler/frontends/tensor/tensor.h"
-#include "firmware/compiler/frontends/transformer/description.h"
+#include "firmware/compiler/frontends/transformer/config/description.h"
 
 namespace tpuvp::compiler::transformer {
 

@@ -19,9 +19,9 @@ std::vector<Matrix> MatricesOf(const Description& model, const LayerKind& kind, 
                                   {"k", model.width, key_width, 1, key_parts}};
   if (!kind.values_from_keys) matrices.push_back({"v", model.width, key_width, 1, key_parts});
   matrices.push_back({"o", query_width, model.width, chips, 1});
-  if (model.gated_mlp) matrices.push_back({"gate", model.width, model.mlp_width, 1, chips});
-  matrices.push_back({"up", model.width, model.mlp_width, 1, chips});
-  matrices.push_back({"down", model.mlp_width, model.width, chips, 1});
+  if (model.gated_mlp) matrices.push_back({"gate", model.width, kind.mlp_width, 1, chips});
+  matrices.push_back({"up", model.width, kind.mlp_width, 1, chips});
+  matrices.push_back({"down", kind.mlp_width, model.width, chips, 1});
   return matrices;
 }
 

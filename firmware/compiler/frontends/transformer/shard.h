@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "firmware/compiler/frontends/transformer/description.h"
+#include "firmware/compiler/frontends/transformer/config/description.h"
 #include "firmware/compiler/frontends/transformer/traced.h"
 
 namespace tpuvp::compiler::transformer {

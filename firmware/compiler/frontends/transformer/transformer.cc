@@ -18,6 +18,7 @@ Graph ReadTransformer(const std::string& path, const Defines& defines, const Lim
                   decodes ? Reshape(position, {1}) : Iota(shard.builder(), {workload.tokens}, 0));
   shard.builder().AddNotice(fmt::format("{}; layers: {}, weights: {:.3g}", WorkloadText(workload),
                                         model.layers.size(), 1.0 * network.weight_count()));
+  for (const std::string& notice : model.notices) shard.builder().AddNotice(notice);
 
   const Job job{model, workload, shard, network, tokens};
   if (decodes) WriteDecode(job, position);

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <vector>
 
-#include "firmware/compiler/frontends/transformer/description.h"
+#include "firmware/compiler/frontends/transformer/config/description.h"
 #include "support/arithmetic.h"
 #include "support/input_error.h"
 #include "support/spelling.h"

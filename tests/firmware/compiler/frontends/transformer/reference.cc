@@ -137,15 +137,16 @@ struct Layer {
 Model GemmaLike() {
   const Kind sliding{"sliding", 2, 4, 3, {1, 0.1}};
   const Kind full{"full", 1, 8, 1000, {1, 0.5, 0, 0}};
-  return {R"({"model_type": "gemma4", "vision_config": {"hidden_size": 7}, "text_config": {
+  return {R"({"hidden_activation": "gelu_pytorch_tanh", "tie_word_embeddings": true,
+      "scale_embeddings": true, "post_norms": true, "qk_norm": true, "v_norm": true,
+      "layer_scale": true,
       "hidden_size": 16, "intermediate_size": 24, "num_attention_heads": 4, "vocab_size": 20,
       "num_hidden_layers": 7, "sliding_window_pattern": 3, "sliding_window": 3,
       "num_key_value_heads": 2, "head_dim": 4, "num_global_key_value_heads": 1,
       "global_head_dim": 8, "attention_k_eq_v": true, "query_pre_attn_scalar": 4,
       "attn_logit_softcapping": 3, "final_logit_softcapping": 2, "rms_norm_eps": 0.01,
-      "num_experts": null, "enable_moe_block": false, "use_bidirectional_attention": "vision",
       "rope_parameters": {"sliding_attention": {"rope_theta": 100}, "full_attention": {
-          "rope_theta": 16, "rope_type": "proportional", "partial_rotary_factor": 0.5}}}})",
+          "rope_theta": 16, "rope_type": "proportional", "partial_rotary_factor": 0.5}}})",
           {sliding, sliding, full, sliding, sliding, full, sliding},
           true};
 }

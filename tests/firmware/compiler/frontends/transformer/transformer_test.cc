@@ -232,7 +232,8 @@ std::string GraphOf(const std::string& keys, Words options = {}) {
 TEST(TransformerFile, AModelTypeStandsForItsFeatures) {
   const std::string plain = GraphOf("");
   EXPECT_EQ(GraphOf(R"("model_type": "llama", "bos_token_id": 1, "rope_scaling": null)"), plain);
-  const std::string qwen = GraphOf(R"("model_type": "qwen2", "sliding_window": 8)");
+  const std::string qwen =
+      GraphOf(R"("model_type": "qwen2", "num_key_value_heads": null, "sliding_window": 8)");
   EXPECT_EQ(qwen, GraphOf("\"QKV_Bias\": true, // typed by hand\r\n"));
   EXPECT_NE(qwen, plain);
   EXPECT_EQ(GraphOf(R"("sliding_window": 8, "max_window_layers": 1)"),
@@ -240,9 +241,36 @@ TEST(TransformerFile, AModelTypeStandsForItsFeatures) {
                        "layer_types": ["full_attention", "sliding_attention"])"));
 }
 
+TEST(TransformerFile, AFamilyReadsItsOwnKeysWithItsOwnDefaults) {
+  EXPECT_EQ(GraphOf(R"("model_type": "llama", "qk_norm": true, "sliding_window": 4)"), GraphOf(""));
+  EXPECT_THAT(GraphOf(R"("model_type": "qwen2")"),
+              HasSubstr("'num_key_value_heads', at the default of this model_type, must divide"));
+  EXPECT_THAT(GraphOf(R"("model_type": "gemma4_text")"), HasSubstr("hidden_size_per_layer_input"));
+  // The last layer is full whatever the pattern says, and so has the global size of a head.
+  const std::string gemma = R"("model_type": "gemma4_text", "hidden_size_per_layer_input": 0, )";
+  const std::string global = GraphOf(gemma + R"("global_head_dim": 8)");
+  EXPECT_THAT(global, HasSubstr("bf16[1, 16, 32]"));
+  EXPECT_EQ(GraphOf(gemma + R"("per_layer_config": {"01": {"head_dim": 8}})"), global);
+}
+
+TEST(TransformerFile, ARunSaysThatItLeavesOutAVisionTower) {
+  const ScratchFolder folder;
+  const std::string file = folder.Write(
+      "m.json",
+      fmt::format(R"({{"model_type": "gemma3", "vision_config": {{}}, "text_config": {{{}}}}})",
+                  kSizes));
+  const ToolResult run = RunTpuvp({"run", file, "-Dtokens=4", "--out", folder.path() / "out"});
+  EXPECT_THAT(run.out, HasSubstr("the vision tower is left out")) << run.err;
+}
+
 TEST(TransformerFile, NamesTheLineAndCauseOfWhatItRefuses) {
   const std::pair<std::string, const char*> cases[] = {
-      {R"("model_type": "mixtral", "num_local_experts": 8)", "a mixture of experts"},
+      {R"("model_type": "llama", "is_causal": false)", "'is_causal' asks for"},
+      {R"("model_type": "llama", "num_key_value_head": 2)", "mean 'num_key_value_heads'"},
+      {R"("model_type": "llama", "num_kv_heads": 2)", "mean 'num_key_value_heads'"},
+      {R"("model_type": "llama", "rope_parameters": {"rope_thetha": 2})", "mean 'rope_theta'"},
+      {R"("per_layer_config": {"1": {"skip": ["mlp"]}})", "'skip' is not modelled"},
+      {R"("per_layer_config": {"2": {"head_dim": 8}})", "layers from 0 to 1"},
       {R"("model_type": "mamba")", "'model_type' is 'mamba', which is not modelled"},
       {R"("rope_scaling": {"type": "yarn"})", "'type' is 'yarn'"},
       {R"("quantization_config": {"bits": 4})", "quantisation"},

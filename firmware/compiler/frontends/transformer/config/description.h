@@ -12,10 +12,11 @@ inline constexpr int64_t kNoWindow = INT32_MAX;
 
 enum class Activation : uint8_t { kSilu, kGeluTanh, kGelu, kRelu };
 
-// Layers whose attention, and so whose weights' shapes, are alike.
+// Layers that compute alike, and so have weights of the same shapes.
 struct LayerKind {
-  std::string name;  // "full" or "sliding"
+  std::string name;  // "full" or "sliding"; a second of either is "full2"
   int64_t layer_count = 0;
+  int64_t mlp_width = 0;
   int64_t kv_heads = 0;
   int64_t head_size = 0;
   // How many tokens a query sees, its own included.
@@ -30,8 +31,8 @@ struct LayerKind {
 // A decoder-only transformer. docs/reference/transformers.md says what each feature computes.
 struct Description {
   std::string file;
+  std::vector<std::string> notices;
   int64_t width = 0;
-  int64_t mlp_width = 0;
   int64_t heads = 0;
   int64_t vocabulary = 0;
   std::vector<LayerKind> kinds;

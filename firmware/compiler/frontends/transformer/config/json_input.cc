@@ -1,4 +1,4 @@
-#include "firmware/compiler/frontends/transformer/json_input.h"
+#include "firmware/compiler/frontends/transformer/config/json_input.h"
 
 #include <fmt/core.h>
 
@@ -66,7 +66,71 @@ struct TreeBuilder {
   int line = 1;
 };
 
+// At most two neighbouring letters differ.
+bool IsSlipFor(std::string_view word, std::string_view key) {
+  const size_t most = key.size() < 8 ? 1 : 2;
+  while (!word.empty() && !key.empty() && word.front() == key.front()) {
+    word.remove_prefix(1);
+    key.remove_prefix(1);
+  }
+  while (!word.empty() && !key.empty() && word.back() == key.back()) {
+    word.remove_suffix(1);
+    key.remove_suffix(1);
+  }
+  return std::max(word.size(), key.size()) <= most;
+}
+
+// "num_kv_heads" is, for "num_key_value_heads"; and so is "num-key-value-heads".
+bool IsShortFor(std::string_view word, std::string_view key) {
+  if (2 * word.size() + 2 < key.size() || word.size() < 6 || word.front() != key.front()) {
+    return false;
+  }
+  size_t next = 0;
+  for (const char letter : word) {
+    next = key.find(letter == '-' || letter == ' ' ? '_' : letter, next);
+    if (next++ == key.npos) return false;
+  }
+  return true;
+}
+
 }  // namespace
+
+const JsonValue* JsonValue::Member(std::string_view name) const {
+  for (const JsonValue& item : items) {
+    if (item.key.size() == name.size() && LowerCase(item.key) == name) return &item;
+  }
+  return nullptr;
+}
+
+void RefuseNearMiss(const std::string& file, const JsonValue& object, const JsonValue& item,
+                    const std::vector<std::string_view>& known) {
+  const std::string word = LowerCase(item.key);
+  // transformers saves some private attributes, such as _sliding_window_pattern.
+  if (word.rfind('_', 0) == 0 || std::count(known.begin(), known.end(), word) != 0) return;
+  for (const std::string_view key : known) {
+    if (IsSlipFor(word, key) || (IsShortFor(word, key) && !object.Member(key))) {
+      throw InputError(file, item.line,
+                       fmt::format("'{}' is unknown; did you mean '{}'?", item.key, key));
+    }
+  }
+}
+
+JsonKeys JsonKeys::Under(const JsonValue& object) const {
+  std::vector<const JsonValue*> objects = objects_;
+  objects.insert(objects.begin(), &object);
+  return {file_, objects};
+}
+
+void JsonKeys::RefuseNearMisses(const std::vector<std::string_view>& known) const {
+  for (const JsonValue* object : objects_) {
+    for (const JsonValue& item : object->items) RefuseNearMiss(file_, *object, item, known);
+  }
+}
+
+void JsonKeys::FailAsNotModelled(std::string_view key, const std::string& given,
+                                 const std::vector<std::string_view>& names) const {
+  Fail(key, fmt::format("is '{}', which is not modelled; expected {}", given, Alternatives(names)));
+}
 
 JsonValue ParseJsonObject(std::string_view text, const std::string& file) {
   json::parse_options options;
@@ -90,7 +154,7 @@ JsonValue ParseJsonObject(std::string_view text, const std::string& file) {
 }
 
 const JsonValue* JsonKeys::Find(std::string_view key) const {
-  asked_.emplace_back(key);
+  asked_.emplace(key);
   for (const JsonValue* object : objects_) {
     const JsonValue* found = nullptr;
     for (const JsonValue& item : object->items) {
@@ -152,7 +216,10 @@ std::optional<int64_t> JsonKeys::Whole(std::string_view key, int64_t lowest,
 
 void JsonKeys::Fail(std::string_view key, const std::string& cause) const {
   const JsonValue* value = Find(key);
-  throw InputError(file_, (value ? value : objects_[0])->line, fmt::format("'{}' {}", key, cause));
+  const bool is_implied = value && value->line == JsonValue::kImplied;
+  throw InputError(file_, std::max((value && !is_implied ? value : objects_[0])->line, 1),
+                   fmt::format("'{}'{} {}", key,
+                               is_implied ? ", at the default of this model_type," : "", cause));
 }
 
 void JsonKeys::RefuseUnread(const JsonValue& object) const {
