@@ -43,8 +43,9 @@ InputError ErrorAtOrigin(const Assembly& assembly, std::string cause) {
 }  // namespace assembler
 
 std::string Assemble(std::string_view source, const std::string& file_name, const Defines& defines,
-                     const AssemblyLimits& limits) {
+                     const AssemblyLimits& limits, const AttachedFiles& attached) {
   assembler::Assembly assembly(limits);
+  assembly.attached = attached;
   assembly.FileNumber(file_name);
   try {
     assembler::Predefine(assembly, defines);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -21,10 +22,14 @@ struct AssemblyLimits {
   std::function<bool(const std::string& path)> may_read;
 };
 
+// Bytes that .incbin finds by name, before it looks for a file.
+using AttachedFiles = std::map<std::string, std::string_view>;
+
 // Assembles and links GNU-syntax source (docs/reference/assembly.md), and gives the bytes of an
 // ELF. `file_name` is what errors and the line table call it; .include and .incbin look beside it.
 // Throws InputError.
 std::string Assemble(std::string_view source, const std::string& file_name,
-                     const Defines& defines = {}, const AssemblyLimits& limits = {});
+                     const Defines& defines = {}, const AssemblyLimits& limits = {},
+                     const AttachedFiles& attached = {});
 
 }  // namespace tpuvp

@@ -67,6 +67,7 @@ class Assembly {
   void Mark(std::string_view kind);
 
   const AssemblyLimits& limits;
+  AttachedFiles attached;
   Expressions expressions;
   Symbols symbols{expressions};
   std::deque<Section> sections;

@@ -106,13 +106,22 @@ Handler Alignment(bool is_log2) {
 // Reads only the part that is asked for, since a program may take many from one large file.
 void Incbin(Assembly& assembly, std::string_view text) {
   const auto operands = OperandsOf(text, 1, 3, "\"file\"[, skip[, count]]");
-  const std::string path = assembly.PathBesideSource(StringIn(operands[0]));
+  const auto part_of = [&](int64_t size) {
+    const int64_t skip = OptionalAt(assembly, operands, 1, 0, size).value_or(0);
+    const int64_t count = OptionalAt(assembly, operands, 2, 0, size - skip).value_or(size - skip);
+    assembly.RequireRoomFor(count);
+    return std::pair(skip, count);
+  };
+  const std::string name = StringIn(operands[0]);
+  if (const auto found = assembly.attached.find(name); found != assembly.attached.end()) {
+    const auto [skip, count] = part_of(found->second.size());
+    return assembly.Emit(found->second.substr(skip, count));
+  }
+  const std::string path = assembly.PathBesideSource(name);
   std::error_code error;
   const auto size = static_cast<int64_t>(std::filesystem::file_size(path, error));
   if (error) throw SourceError(path + ": cannot read it: " + error.message());
-  const int64_t skip = OptionalAt(assembly, operands, 1, 0, size).value_or(0);
-  const int64_t count = OptionalAt(assembly, operands, 2, 0, size - skip).value_or(size - skip);
-  assembly.RequireRoomFor(count);
+  const auto [skip, count] = part_of(size);
   std::string bytes(count, '\0');
   if (!std::ifstream(path, std::ios::binary).seekg(skip).read(bytes.data(), count)) {
     throw SourceError(path + ": cannot read it: " + std::generic_category().message(errno));

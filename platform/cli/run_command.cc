@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "firmware/compiler/compile.h"
+#include "firmware/compiler/frontends/model_file.h"
+#include "firmware/compiler/passes.h"
 #include "platform/analysis/checks/checker.h"
 #include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"

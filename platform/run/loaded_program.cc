@@ -1,7 +1,7 @@
 #include "platform/run/loaded_program.h"
 
-#include "firmware/assembler/assembler.h"
-#include "firmware/compiler/compile.h"
+#include "firmware/compiler/frontends/model_file.h"
+#include "firmware/compiler/passes.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/program/program_fit.h"
 #include "platform/analysis/report/reported_chip.h"
@@ -24,9 +24,9 @@ std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topolo
     }
     return BuildElf(path, scenario.defines);
   }
-  const compiler::CompileOptions options = {compiler::Pass::kAssembly, scenario.dump_patterns,
-                                            scenario.defines};
-  return Assemble(compiler::CompileFile(path, chip, topology, options), path + ".s");
+  const compiler::Graph graph =
+      compiler::ReadModel(path, chip, topology, {scenario.dump_patterns, scenario.defines});
+  return compiler::CompileGraph(graph, chip, topology).Assemble(path + ".s");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <iterator>
 #include <set>
 
+#include "firmware/assembler/assembler.h"
 #include "firmware/compiler/backend/statement_code.h"
 #include "firmware/compiler/backend/steering.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
@@ -14,6 +15,7 @@
 #include "models/arch/chip/chip_values.h"
 #include "models/arch/isa/descriptor_text.h"
 #include "models/arch/timing/mxu_design.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -63,50 +65,64 @@ std::string BufferSymbols(const Program& program) {
   return text;
 }
 
-// Returns the bytes written, which are whole quads.
-int64_t AppendBytes(const std::string& bytes, std::string& text) {
-  size_t at = 0;
-  for (; at < bytes.size(); at += kQuadBytes) {
-    uint64_t quad = 0;
-    std::memcpy(&quad, &bytes[at], std::min(kQuadBytes, bytes.size() - at));
-    fmt::format_to(std::back_inserter(text), "{}{:#x}", at % kLineBytes == 0 ? "\n  .quad " : ", ",
-                   quad);
-  }
-  text += '\n';
-  return static_cast<int64_t>(at);
-}
-
-// Returns where the last one ends.
-int64_t AppendConstants(const Program& program, MemorySpace space, std::string& text) {
-  int64_t end = 0;
-  for (size_t id = 0; id < program.buffers.size(); ++id) {
-    const Buffer& buffer = program.buffers[id];
+// The start of a memory, up to the end of its last constant in whole quads.
+std::string ConstantsOf(const Program& program, MemorySpace space) {
+  std::string bytes;
+  for (const Buffer& buffer : program.buffers) {
     if (buffer.space != space || buffer.contents.empty()) continue;
-    if (buffer.offset > end) text += fmt::format("  .zero {}\n", buffer.offset - end);
-    text += "# " + SymbolOf(id, program);
-    end = buffer.offset + AppendBytes(buffer.contents, text);
+    bytes.resize(buffer.offset);
+    bytes += buffer.contents;
   }
-  return end;
+  bytes.resize(RoundUp(bytes.size(), kQuadBytes));
+  return bytes;
 }
 
-void AppendMemory(const Program& program, MemorySpace space, std::string_view heading,
-                  std::string_view heading_of_rest, std::string& text) {
-  text += heading;
-  const int64_t rest = BytesUsed(program, space) - AppendConstants(program, space, text);
-  if (rest > 0) text += fmt::format("{}  .zero {}\n", heading_of_rest, rest);
+std::string QuadsText(const std::string& bytes) {
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += kQuadBytes) {
+    uint64_t quad = 0;
+    std::memcpy(&quad, &bytes[at], kQuadBytes);
+    const bool ends_line = (at + kQuadBytes) % kLineBytes == 0 || at + kQuadBytes == bytes.size();
+    fmt::format_to(std::back_inserter(text), "{}{:#x}{}", at % kLineBytes == 0 ? "  .quad " : ", ",
+                   quad, ends_line ? "\n" : "");
+  }
+  return text;
+}
+
+std::string ZerosText(std::string_view heading, int64_t bytes) {
+  return bytes > 0 ? fmt::format("{}  .zero {}\n", heading, bytes) : "";
+}
+
+std::string SourceWith(const Firmware& firmware, const std::string& constants_text) {
+  return firmware.assembly + "\n  .section .hbm\n" + constants_text +
+         ZerosText("  .section .hbm.bss\n", firmware.reserved_bytes);
 }
 
 }  // namespace
 
-std::string AssemblyText(const Program& program, const Homes& homes, const ChipConfig& chip) {
-  std::string text = "# Compiled by tpuvp. Every core of every chip runs it.\n\n";
+std::string Firmware::AsOneText() const { return SourceWith(*this, QuadsText(constants)); }
+
+std::string Firmware::Assemble(const std::string& file_name) const {
+  return tpuvp::Assemble(SourceWith(*this, "  .incbin \"constants\"\n"), file_name, {}, {},
+                         {{"constants", constants}});
+}
+
+Firmware WriteFirmware(const Program& program, const Homes& homes, const ChipConfig& chip) {
+  const auto bytes_after = [&](const std::string& constants, MemorySpace space) {
+    return BytesUsed(program, space) - static_cast<int64_t>(constants.size());
+  };
+  const std::string tables = ConstantsOf(program, MemorySpace::kScalar);
+  Firmware firmware;
+  std::string& text = firmware.assembly =
+      "# Compiled by tpuvp. Every core of every chip runs it.\n\n";
   text += ManifestText(CompletedManifest(program, chip));
-  AppendMemory(program, MemorySpace::kScalar, "\n  .data\n  .balign 8\nscalar_buffers:\n", "",
-               text);
+  text += "\n  .data\n  .balign 8\nscalar_buffers:\n" + QuadsText(tables);
+  text += ZerosText("", bytes_after(tables, MemorySpace::kScalar));
   text += BufferSymbols(program);
   text += CodeText(program, homes, static_cast<int>(chip.mxu.count));
-  AppendMemory(program, MemorySpace::kHbm, "\n  .section .hbm\n", "  .section .hbm.bss\n", text);
-  return text;
+  firmware.constants = ConstantsOf(program, MemorySpace::kHbm);
+  firmware.reserved_bytes = bytes_after(firmware.constants, MemorySpace::kHbm);
+  return firmware;
 }
 
 }  // namespace tpuvp::compiler

@@ -11,8 +11,20 @@ struct ChipConfig;
 
 namespace tpuvp::compiler {
 
-// The whole program as one source file: manifest, buffers, code and constants. It must have been
-// through every other pass.
-std::string AssemblyText(const Program& program, const Homes& homes, const ChipConfig& chip);
+struct Firmware {
+  // The manifest, the buffers and the code.
+  std::string assembly;
+  // The bytes at the start of HBM, and the size of what the program uses after them.
+  std::string constants;
+  int64_t reserved_bytes = 0;
+
+  // The whole program as a source file, for people and other tools.
+  std::string AsOneText() const;
+  // The bytes of its ELF. The constants reach it without becoming text.
+  std::string Assemble(const std::string& file_name) const;
+};
+
+// The program must have been through every other pass.
+Firmware WriteFirmware(const Program& program, const Homes& homes, const ChipConfig& chip);
 
 }  // namespace tpuvp::compiler

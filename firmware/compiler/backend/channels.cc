@@ -12,11 +12,11 @@ std::vector<QueueId> Channels::QueuesOf(Unit unit) const {
 
 const std::vector<Channels::Wire>& Channels::WiresOf(const Channel& channel) {
   const auto [entry, is_new] = wires_.try_emplace(
-      {channel.producer, channel.consumer, channel.from_other_core, channel.depth});
+      {channel.producer, channel.consumer, channel.producer_side, channel.depth});
   if (!is_new) return entry->second;
   for (const QueueId from : QueuesOf(channel.producer)) {
     for (const QueueId to : QueuesOf(channel.consumer)) {
-      if (from == to && !IsDmaQueue(from) && !channel.from_other_core) continue;
+      if (from == to && !IsDmaQueue(from) && channel.producer_side == kOwnCore) continue;
       entry->second.push_back({from, to, static_cast<SemaphoreId>(++semaphore_count_)});
     }
   }
@@ -25,8 +25,9 @@ const std::vector<Channels::Wire>& Channels::WiresOf(const Channel& channel) {
 
 Block Channels::Signals(const Channel& channel) {
   // A chip has at most two cores.
-  const Expr peer =
-      channel.from_other_core ? Expr(kChipIndex) * 2 + (Expr(kCoreIndex) ^ 1) + 1 : Expr(kThisCore);
+  const Expr peer = channel.producer_side == kOtherCore
+                        ? Expr(kChipIndex) * 2 + (Expr(kCoreIndex) ^ 1) + 1
+                        : Expr(kThisCore);
   Block signals;
   for (const Wire& wire : WiresOf(channel))
     signals.push_back({Signal{wire.from, wire.semaphore, peer}});

@@ -8,13 +8,15 @@
 
 namespace tpuvp::compiler {
 
+// Whose unit it is, on a chip with two cores.
+enum Side : uint8_t { kOwnCore, kOtherCore };
+
 // A way for one unit to tell another that its earlier commands have ended. The nth wait on a
 // channel pairs with its nth signal.
 struct Channel {
   Unit producer;
   Unit consumer;
-  // The producer is on the chip's other core.
-  bool from_other_core = false;
+  Side producer_side = kOwnCore;
   // Of the block that its pairs stand in. A pair inside another must not take the outer's count.
   int depth = 0;
 };
@@ -45,7 +47,7 @@ class Channels {
 
   int mxu_count_;
   int semaphore_count_;
-  std::map<std::tuple<Unit, Unit, bool, int>, std::vector<Wire>> wires_;
+  std::map<std::tuple<Unit, Unit, Side, int>, std::vector<Wire>> wires_;
 };
 
 }  // namespace tpuvp::compiler

@@ -36,19 +36,19 @@ void Code::Place(Label label) {
 }
 
 void Code::Jump(Label label) {
-  lines_.push_back({"", address_, true, label});
+  lines_.push_back({"", address_, label});
   address_ += kLongestTransferBytes;
 }
 
 void Code::Branch(Test test, std::string_view a, std::string_view b, Label label) {
-  lines_.push_back({fmt::format("{}, {}", a, b), address_, true, label, test});
+  lines_.push_back({fmt::format("{}, {}", a, b), address_, label, test});
   address_ += kLongestTransferBytes;
 }
 
 std::string Code::TransferText(const Line& line) const {
   const int64_t distance =
-      std::abs(label_addresses_[static_cast<size_t>(line.target)] - line.address);
-  const std::string target = NameOf(line.target);
+      std::abs(label_addresses_[static_cast<size_t>(*line.target)] - line.address);
+  const std::string target = NameOf(*line.target);
   const bool near = distance < kJumpReachBytes;
   if (line.text.empty()) return fmt::format("  {} {}", near ? "j" : "tail", target);
   if (near) return fmt::format("  {} {}, {}", MnemonicOf(line.test), line.text, target);
@@ -59,7 +59,7 @@ std::string Code::TransferText(const Line& line) const {
 std::string Code::Text() const {
   std::string text;
   for (const Line& line : lines_) {
-    text += line.has_target ? TransferText(line) : line.text;
+    text += line.target ? TransferText(line) : line.text;
     text += '\n';
   }
   return text;

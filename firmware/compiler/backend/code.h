@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,8 +42,7 @@ class Code {
     std::string text;
     // An upper bound, and so is the distance between two of them.
     int64_t address;
-    bool has_target = false;
-    Label target{};
+    std::optional<Label> target;
     Test test = Test::kEqual;
   };
 

@@ -10,15 +10,17 @@ namespace {
 
 using Variables = std::set<int>;
 
+enum class Dead : uint8_t { kKeep, kDrop };
+
 void AddReads(const Statement& statement, Variables& live) {
   for (const Expr* expr : ExprsOf(statement)) {
     ForEachVariable(*expr, [&live](Variable read) { live.insert(read.id); });
   }
 }
 
-// Takes the variables that are read after the block, and gives those read from its start on. Drops
-// the assignments that are dead, if `drop` is set.
-Variables Sweep(Block& block, Variables live, bool drop) {
+// Takes the variables that are read after the block, and gives those read from its start on.
+Variables Sweep(Block& block, Variables live, Dead dead) {
+  const bool drop = dead == Dead::kDrop;
   for (size_t i = block.size(); i-- > 0;) {
     Statement& statement = block[i];
     const std::optional<Variable> set = VariableSetBy(statement);
@@ -32,11 +34,11 @@ Variables Sweep(Block& block, Variables live, bool drop) {
       // Whatever an iteration reads before setting it is live all round the loop.
       AddReads(statement, live);
       if (set) live.insert(set->id);
-      for (Block* inner : blocks) live.merge(Sweep(*inner, {}, false));
-      for (size_t j = 0; drop && j < blocks.size(); ++j) Sweep(*blocks[j], live, true);
+      for (Block* inner : blocks) live.merge(Sweep(*inner, {}, Dead::kKeep));
+      for (size_t j = 0; drop && j < blocks.size(); ++j) Sweep(*blocks[j], live, Dead::kDrop);
     } else if (!blocks.empty()) {
       Variables before;
-      for (Block* inner : blocks) before.merge(Sweep(*inner, live, drop));
+      for (Block* inner : blocks) before.merge(Sweep(*inner, live, dead));
       live = std::move(before);
     }
     if (set) live.erase(set->id);
@@ -52,6 +54,6 @@ Variables Sweep(Block& block, Variables live, bool drop) {
 
 }  // namespace
 
-void DropDeadAssignments(Program& program) { Sweep(program.body, {}, true); }
+void DropDeadAssignments(Program& program) { Sweep(program.body, {}, Dead::kDrop); }
 
 }  // namespace tpuvp::compiler

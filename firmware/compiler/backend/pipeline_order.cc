@@ -83,7 +83,7 @@ class StageOrder {
         int64_t& bit = bits[{stage, earlier.unit, later.unit}];
         if (bit == 0) {
           bit = int64_t{1} << edges_.size() % kMaskBits;
-          edges_.push_back({stage, {earlier.unit, later.unit, false, depth}, bit});
+          edges_.push_back({stage, {earlier.unit, later.unit, kOwnCore, depth}, bit});
         }
         masks_[stage].consumes |= bit;
         masks_[other].produces |= bit;

@@ -32,7 +32,7 @@ void HoldLoopEnds(Block& block, Program& program) {
 }
 
 void Read(const Expr& expr, LiveRanges& ranges) {
-  ForEachVariable(expr, [&ranges](Variable variable) { ranges.Use(variable.id, true); });
+  ForEachVariable(expr, [&ranges](Variable variable) { ranges.Use(variable.id, /*reads=*/true); });
 }
 
 void Walk(const Block& block, LiveRanges& ranges) {
@@ -47,7 +47,7 @@ void Walk(const Block& block, LiveRanges& ranges) {
       continue;
     }
     for (const Expr* expr : ExprsOf(statement)) Read(*expr, ranges);
-    if (const auto variable = VariableSetBy(statement)) ranges.Use(variable->id, false);
+    if (const auto variable = VariableSetBy(statement)) ranges.Use(variable->id, /*reads=*/false);
     if (const auto* loop = std::get_if<For>(&statement.what)) {
       ranges.EnterLoop();
       Walk(loop->body, ranges);

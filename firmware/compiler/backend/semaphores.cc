@@ -18,13 +18,13 @@ constexpr int kTopTime = 1;
 // For each unit of this core and of the other, a time up to which its commands have ended.
 class Clock {
  public:
-  int& At(Unit unit, bool other_core) { return times_[other_core][unit]; }
+  int& At(Unit unit, Side side) { return times_[side][unit]; }
 
   // Both cores run the same program, so the other core's clock is this one's mirror image.
-  void Merge(const Clock& news, bool from_other_core = false) {
-    for (const bool other : {false, true}) {
+  void Merge(const Clock& news, Side source = kOwnCore) {
+    for (const Side side : {kOwnCore, kOtherCore}) {
       for (Unit unit = 0; unit < kQueueIdLimit; ++unit) {
-        At(unit, other) = std::max(At(unit, other), news.times_[other != from_other_core][unit]);
+        At(unit, side) = std::max(At(unit, side), news.times_[side != source][unit]);
       }
     }
   }
@@ -37,7 +37,7 @@ class Clock {
 struct Need {
   int time;
   Unit producer;
-  bool from_other_core;
+  Side side;
 };
 
 bool StartsAfterAll(const Statement& statement) {
@@ -59,11 +59,11 @@ class BlockOrder {
   }
 
   // Holds the core, and so every later command, until all earlier ones have ended.
-  void WaitForAll(bool on_both_cores) {
+  void WaitForAll(Side furthest) {
     std::vector<Need> needs;
     for (const auto& [unit, time] : last_time_) {
-      needs.push_back({time, unit, false});
-      if (on_both_cores && two_cores_) needs.push_back({time, unit, true});
+      needs.push_back({time, unit, kOwnCore});
+      if (furthest == kOtherCore && two_cores_) needs.push_back({time, unit, kOtherCore});
     }
     Meet(kScalarQueue, std::move(needs));
   }
@@ -73,8 +73,8 @@ class BlockOrder {
     for (const MemoryAccess& access : accesses) {
       const bool shared = access.space == MemorySpace::kHbm || access.space == MemorySpace::kCmem;
       for (const auto& [unit, time] : history_.ConflictsWith(access)) {
-        needs[access.unit].push_back({time, unit, false});
-        if (shared && two_cores_) needs[access.unit].push_back({time, unit, true});
+        needs[access.unit].push_back({time, unit, kOwnCore});
+        if (shared && two_cores_) needs[access.unit].push_back({time, unit, kOtherCore});
       }
     }
     for (auto& [unit, list] : needs) Meet(unit, std::move(list));
@@ -107,7 +107,7 @@ class BlockOrder {
       history_.Record(access, time);
       if (std::exchange(last_time_[access.unit], time) == time) continue;
       Clock& news = moments_.back().news[access.unit] = KnownTo(access.unit);
-      news.At(access.unit, false) = time;
+      news.At(access.unit, kOwnCore) = time;
     }
   }
 
@@ -122,14 +122,14 @@ class BlockOrder {
     std::stable_sort(needs.begin(), needs.end(),
                      [](const Need& a, const Need& b) { return a.time > b.time; });
     Clock& known = KnownTo(consumer);
-    for (const auto& [time, producer, from_other_core] : needs) {
-      if (known.At(producer, from_other_core) >= time) continue;
-      if (producer == consumer && !from_other_core && channels_.KeepsOrder(consumer)) continue;
-      const Channel channel{producer, consumer, from_other_core, depth_};
+    for (const auto& [time, producer, side] : needs) {
+      if (known.At(producer, side) >= time) continue;
+      if (producer == consumer && side == kOwnCore && channels_.KeepsOrder(consumer)) continue;
+      const Channel channel{producer, consumer, side, depth_};
       Moment& moment = moments_[time - kTopTime];
       Append(channels_.Signals(channel), moment.statements);
       Append(channels_.Waits(channel), waits_);
-      known.Merge(moment.news.at(producer), from_other_core);
+      known.Merge(moment.news.at(producer), side);
     }
   }
 
@@ -151,7 +151,7 @@ class SemaphorePass {
 
   int Run(bool two_cores) {
     BlockOrder order = Order(std::move(program_.body), {0, two_cores}, {});
-    order.WaitForAll(false);
+    order.WaitForAll(kOwnCore);
     program_.body = order.Finish();
     return channels_.semaphore_count();
   }
@@ -167,7 +167,7 @@ class SemaphorePass {
     BlockOrder order(channels_, scope.depth, scope.two_cores, earlier);
     for (Statement& statement : block) {
       const std::vector<MemoryAccess> accesses = AccessesOf(statement, program_);
-      if (StartsAfterAll(statement)) order.WaitForAll(true);
+      if (StartsAfterAll(statement)) order.WaitForAll(kOtherCore);
       for (Statement& setup : OrderInside(statement, scope, accesses))
         order.Add(std::move(setup), {});
       order.Add(std::move(statement), accesses);

@@ -149,17 +149,17 @@ class StatementCode {
     const Code::Label done = code_.NewLabel();
     const Expr goes_on = Less(loop.variable, loop.end);
     exprs_.Assign(loop.variable, loop.begin);
-    if (!Less(loop.begin, loop.end).Is(1)) exprs_.Branch(goes_on, false, done);
+    if (!Less(loop.begin, loop.end).Is(1)) exprs_.Branch(goes_on, /*when=*/false, done);
     code_.Place(top);
     Write(loop.body);
     exprs_.Assign(loop.variable, Expr(loop.variable) + 1);
-    exprs_.Branch(goes_on, true, top);
+    exprs_.Branch(goes_on, /*when=*/true, top);
     code_.Place(done);
   }
 
   void operator()(const If& choice) {
     const Code::Label otherwise = code_.NewLabel();
-    exprs_.Branch(choice.condition, false, otherwise);
+    exprs_.Branch(choice.condition, /*when=*/false, otherwise);
     Write(choice.then_body);
     if (choice.else_body.empty()) return code_.Place(otherwise);
     const Code::Label done = code_.NewLabel();
@@ -175,7 +175,7 @@ class StatementCode {
     code_.Verbatim("\n" + Comment("while"));
     code_.Place(top);
     Write(loop.head);
-    exprs_.Branch(loop.condition, false, done);
+    exprs_.Branch(loop.condition, /*when=*/false, done);
     Write(loop.body);
     code_.Jump(top);
     code_.Place(done);

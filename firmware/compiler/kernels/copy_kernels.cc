@@ -36,11 +36,7 @@ Kernel SharedCopy(Copy copy, std::string comment, Emitter& emitter) {
   std::tie(start[major], copy.extents[major]) = ShareOf(*copy.extents[major].constant(), cores);
   copy.destination = Strided{copy.destination}.From(start);
   if (copy.source) copy.source = Strided{*copy.source}.From(start);
-  return {0, cores > 1, false, std::move(comment), {{std::move(copy)}}};
-}
-
-std::vector<int64_t> RowMajorStrides(const TensorType& type) {
-  return DenseStrides(type.shape, BytesOf(type.element));
+  return {std::move(comment), {{std::move(copy)}}, cores};
 }
 
 }  // namespace
@@ -100,14 +96,14 @@ Kernel GatherKernel(const Node& gather, Emitter& emitter) {
                               View{indices, 0, {1}}}});
 
   For rows{For::Kind::kIndependent, emitter.NewVariable(), 0, count, {}};
-  View source{emitter.BufferOf(gather.operands[0]), 0, RowMajorStrides(gather.operands[0].type())};
+  View source{emitter.BufferOf(gather.operands[0]), 0, gather.operands[0].type().strides()};
   for (size_t i = 0; i < dimensions.size(); ++i) {
     const Variable index = emitter.NewVariable();
     rows.body.push_back(
         {Load{index, {indices, Expr(rows.variable) * row_bytes + i * index_bytes, {}}}});
     source.offset = source.offset + Expr(index) * source.strides[dimensions[i]];
   }
-  const std::vector<int64_t> strides = RowMajorStrides(result);
+  const std::vector<int64_t> strides = result.strides();
   rows.body.push_back({Copy{
       kLoadQueue,
       BytesOf(result.element),
@@ -117,8 +113,7 @@ Kernel GatherKernel(const Node& gather, Emitter& emitter) {
       View{output, (first + rows.variable) * strides[0], {strides.begin() + 1, strides.end()}}}});
   chunks.body.push_back({std::move(rows)});
   body.push_back({std::move(chunks)});
-  return {0, cores > 1, false, fmt::format("{} slices, a copy each", result.shape[0]),
-          std::move(body)};
+  return {fmt::format("{} slices, a copy each", result.shape[0]), std::move(body), cores};
 }
 
 }  // namespace tpuvp::compiler

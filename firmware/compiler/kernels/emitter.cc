@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "firmware/compiler/ir/tile/walk.h"
-#include "firmware/compiler/passes/fusion/stored_values.h"
 
 namespace tpuvp::compiler {
 

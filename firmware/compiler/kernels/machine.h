@@ -9,6 +9,7 @@
 
 namespace tpuvp {
 struct ChipConfig;
+class Topology;
 }  // namespace tpuvp
 
 namespace tpuvp::compiler {
@@ -44,6 +45,13 @@ class Machine {
   int64_t burst_bytes_;
   // A shorter run takes as long as this one, if it has to open a row.
   double row_miss_bytes_;
+};
+
+// What a program is compiled for.
+struct Target {
+  const ChipConfig& chip;
+  const Topology& topology;
+  Machine machine{chip};
 };
 
 }  // namespace tpuvp::compiler

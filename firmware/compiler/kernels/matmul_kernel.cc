@@ -92,9 +92,8 @@ class MatmulLowering {
                      EndsChain(pipeline, kMxuStage + 1));
     }
     return Kernel{
-        0, problem_.cores > 1, false,
         fmt::format("matmul {} in tiles of {}", SizesText(grid.extents), SizesText(grid.tile)),
-        pipeline.Finish()};
+        pipeline.Finish(), problem_.cores};
   }
 
  private:
@@ -208,11 +207,11 @@ class MatmulLowering {
         pipeline.NewRing("converted", layout, operand.mxu_type(), stage != kMxuStage);
     const Fusion conversion = ConversionOf(fusion_);
     const VectorCommands commands(conversion, emitter_.machine(), grid.TiledAxes(layout));
-    pipeline.Add(
-        stage, unit, pipeline.Changes(layout, stage),
-        commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
-                      {{pipeline.Load(operand.tensor, layout, stage), operand.tensor.type, false},
-                       {pipeline.SlotAt(ring, stage), ring.type, true}}));
+    pipeline.Add(stage, unit, pipeline.Changes(layout, stage),
+                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
+                               {Vector::Input(pipeline.Load(operand.tensor, layout, stage),
+                                              operand.tensor.type),
+                                Vector::Output(pipeline.SlotAt(ring, stage), ring.type)}));
     return pipeline.SlotAt(ring, kMxuStage);
   }
 
@@ -248,7 +247,7 @@ class MatmulLowering {
     for (const MatmulTensor& input : problem_.epilogue_inputs) {
       operands.push_back(pipeline.Read(input.tensor, stage));
     }
-    operands.push_back({pipeline.SlotAt(accumulator, stage), accumulator_type_, false});
+    operands.push_back(Vector::Input(pipeline.SlotAt(accumulator, stage), accumulator_type_));
     operands.push_back(
         pipeline.Write(problem_.output.tensor, stage, EndsChain(pipeline, stage + 1)));
     const VectorCommands commands(fusion_, emitter_.machine(),

@@ -208,13 +208,17 @@ class TilingSearch {
     return fewest;
   }
 
-  // The mean tile is smaller than a whole one.
-  double MeanFraction(int dimension, bool in_blocks) const {
+  // Edge tiles are short, so the mean tile is this fraction of a whole one along a dimension.
+  double MeanFraction(int dimension) const {
     const Cut& cut = *chosen_[dimension];
-    if (in_blocks && !Streams(dimension)) {
-      return 1.0 * cut.blocks / (cut.tiles * CeilDiv(cut.size, limits_[dimension]));
-    }
     return 1.0 * ElementCount(extents_[dimension]) / (cut.tiles * cut.size);
+  }
+
+  // Likewise for the array, which takes whole blocks along a dimension that it holds still.
+  double MeanBlockFraction(int dimension) const {
+    if (Streams(dimension)) return MeanFraction(dimension);
+    const Cut& cut = *chosen_[dimension];
+    return 1.0 * cut.blocks / (cut.tiles * CeilDiv(cut.size, limits_[dimension]));
   }
 
   // The MXUs' time on a mean tile, over that on a whole one. Where k streams, an edge tile's few
@@ -243,8 +247,7 @@ class TilingSearch {
   Supply SupplyOf(const MatmulTensor& operand, int first, int second, int64_t steps,
                   int busy_cores) const {
     if (!operand.staged) return {static_cast<double>(steps)};
-    const double fraction =
-        MeanFraction(kBatch, false) * MeanFraction(first, false) * MeanFraction(second, false);
+    const double fraction = MeanFraction(kBatch) * MeanFraction(first) * MeanFraction(second);
     const double elements =
         fraction * chosen_[kBatch]->size * chosen_[first]->size * chosen_[second]->size;
     return {std::min<double>(steps, grid_.Period(*operand.staged)),
@@ -252,6 +255,20 @@ class TilingSearch {
             elements * operand.conversion_cycles_per_element};
   }
 
+  // A step is one iteration of a core's loop, in which the MXUs take one tile. The inner operand is
+  // the one whose tile changes more often. Then, in cycles,
+  //
+  //   total = fill + outer_steps step(inner and outer) + inner_steps step(inner)
+  //           + reuse_steps step(nothing) + exposed_epilogues + drain
+  //
+  //   step(loaded) = max(compute, traffic, issue, round_trip / 2)
+  //     compute    = the MXUs' time on a tile, and the conversion of what is loaded
+  //     traffic    = the copies of what is loaded, and the step's share of the output's
+  //     round_trip = a copy's latency + traffic + compute, which two slots hide once in two steps
+  //
+  //   fill              = the first tiles' copies and conversions, which nothing overlaps
+  //   exposed_epilogues = what the vector unit cannot fit into its idle part of a step
+  //   drain             = the last tile's matmul, epilogue and store
   double EstimateCycles(ByMatmulDimension<int64_t>& block) const {
     const int64_t chain = chosen_[kK]->tiles;
     const int64_t outputs = chosen_[kBatch]->tiles * chosen_[kM]->tiles * chosen_[kN]->tiles;
@@ -260,10 +277,10 @@ class TilingSearch {
     const int64_t steps = own_outputs * chain;
     double mxu = MxuCycles(block);
     if (Streams(kK)) {
-      mxu *= MeanFraction(kBatch, true) * MeanFraction(kK, true) * MeanTurnsFraction();
+      mxu *= MeanBlockFraction(kBatch) * MeanBlockFraction(kK) * MeanTurnsFraction();
     } else {
       for (int dimension = 0; dimension < kMatmulDimensions; ++dimension)
-        mxu *= MeanFraction(dimension, true);
+        mxu *= MeanBlockFraction(dimension);
     }
     const double epilogue = problem_.epilogue_cycles_per_element * chosen_[kBatch]->size *
                             chosen_[kM]->size * chosen_[kN]->size;
@@ -272,29 +289,30 @@ class TilingSearch {
     for (const MatmulTensor& input : problem_.epilogue_inputs)
       output_traffic += SupplyOf(input, kM, kN, steps, busy_cores).copy;
 
-    const auto step = [&](const Supply& supply) {
-      const double compute = machine_.policy.overlap_units ? std::max(mxu, supply.conversion)
-                                                           : mxu + supply.conversion;
-      const double traffic = supply.copy + output_traffic / chain;
-      // Two slots cover a copy's latency and the compute only once in two iterations.
+    const auto step_cycles = [&](const Supply& loaded) {
+      const double compute = machine_.policy.overlap_units ? std::max(mxu, loaded.conversion)
+                                                           : mxu + loaded.conversion;
+      const double traffic = loaded.copy + output_traffic / chain;
       const double round_trip =
-          supply.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
+          loaded.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
       return std::max({compute, traffic, kIterationIssueCycles, round_trip * kRoundTripShare}) +
              traffic * kTrafficPenalty;
     };
-    Supply often = SupplyOf(problem_.lhs, kM, kK, steps, busy_cores);
-    Supply seldom = SupplyOf(problem_.rhs, kK, kN, steps, busy_cores);
-    if (std::tie(often.period, often.copy) > std::tie(seldom.period, seldom.copy))
-      std::swap(often, seldom);
-    const Supply both = {seldom.period, often.copy + seldom.copy,
-                         often.conversion + seldom.conversion};
-    const double both_change = steps / seldom.period - 1;
-    const double one_changes = steps / often.period - 1 - both_change;
-    const double hidden =
-        step(often) - often.conversion - (machine_.policy.overlap_units ? 0 : mxu);
-    return both.copy + both.conversion + both_change * step(both) + one_changes * step(often) +
-           (steps - 1 - both_change - one_changes) * step({}) +
-           (own_outputs - 1) * std::max(0.0, epilogue - hidden) + mxu + epilogue + store;
+    Supply inner = SupplyOf(problem_.lhs, kM, kK, steps, busy_cores);
+    Supply outer = SupplyOf(problem_.rhs, kK, kN, steps, busy_cores);
+    if (std::tie(inner.period, inner.copy) > std::tie(outer.period, outer.copy))
+      std::swap(inner, outer);
+    const Supply inner_and_outer = {outer.period, inner.copy + outer.copy,
+                                    inner.conversion + outer.conversion};
+    const double outer_steps = steps / outer.period - 1;
+    const double inner_steps = steps / inner.period - 1 - outer_steps;
+    const double reuse_steps = steps - 1 - outer_steps - inner_steps;
+    const double vector_idle =
+        step_cycles(inner) - inner.conversion - (machine_.policy.overlap_units ? 0 : mxu);
+    const double fill = inner_and_outer.copy + inner_and_outer.conversion;
+    const double exposed_epilogues = (own_outputs - 1) * std::max(0.0, epilogue - vector_idle);
+    return fill + outer_steps * step_cycles(inner_and_outer) + inner_steps * step_cycles(inner) +
+           reuse_steps * step_cycles({}) + exposed_epilogues + mxu + epilogue + store;
   }
 
   int64_t BytesShortOfPolicy() const {

@@ -103,17 +103,18 @@ void Pipeline::Store(const Ring& ring, const Strided& tensor, int stage, const E
 
 Vector::Operand Pipeline::Read(const Strided& tensor, int stage) {
   const bool in_place = tensor.space == MemorySpace::kVmem;
-  return {in_place ? tensor.From(TileAt(stage).start) : Load(tensor, tensor.MinorFirst(), stage),
-          tensor.type, false};
+  return Vector::Input(
+      in_place ? tensor.From(TileAt(stage).start) : Load(tensor, tensor.MinorFirst(), stage),
+      tensor.type);
 }
 
 Vector::Operand Pipeline::Write(const Strided& tensor, int stage, const Expr& condition) {
   if (tensor.space == MemorySpace::kVmem)
-    return {tensor.From(TileAt(stage).start), tensor.type, true};
+    return Vector::Output(tensor.From(TileAt(stage).start), tensor.type);
   const Ring ring = NewRing(emitter_.buffer(tensor.view.buffer).name + "_tile", tensor.MinorFirst(),
                             tensor.type, chain_ == 1);
   Store(ring, tensor, stage + 1, condition);
-  return {SlotAt(ring, stage), tensor.type, true};
+  return Vector::Output(SlotAt(ring, stage), tensor.type);
 }
 
 void Pipeline::Add(int stage, Unit unit, const Expr& condition, Block commands) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "firmware/compiler/kernels/pipeline.h"
-#include "firmware/compiler/passes/fusion/vector_program.h"
+#include "firmware/compiler/kernels/vector_program.h"
 
 namespace tpuvp::compiler {
 

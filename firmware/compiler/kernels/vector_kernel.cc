@@ -54,7 +54,7 @@ class VectorTiler {
                                                       : fmt::format("vector {} in tiles of {}",
                                                                     fmt::join(grid_.extents, "x"),
                                                                     fmt::join(grid_.tile, "x"));
-    return Kernel{0, cores_ > 1, false, comment, pipeline.Finish()};
+    return Kernel{comment, pipeline.Finish(), cores_};
   }
 
  private:

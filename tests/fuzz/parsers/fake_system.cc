@@ -76,6 +76,8 @@ RunState System::Run(const RunLimits& /*limits*/) {
 
 Cycle System::now() const { return impl_->cores[0].instructions; }
 
+Outcome System::outcome() const { return {}; }
+
 ScalarRegisters& System::RegistersOf(int chip, int core) { return impl_->At(chip, core).registers; }
 
 uint64_t System::InstructionsOf(int chip, int core) const {

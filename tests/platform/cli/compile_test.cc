@@ -46,10 +46,16 @@ TEST_F(CompileTest, TheAssemblyCarriesTheWholeProgram) {
 }
 
 TEST_F(CompileTest, PrintsEachPass) {
-  const std::pair<const char*, const char*> kMarks[] = {
-      {"graph", "v.tanh"},        {"fusions", "tanh"},      {"tiles", "kernel of region"},
-      {"buffers", "HBM at 0x1d"}, {"semaphores", "wait s"}, {"registers", " in s0"},
-      {"assembly", "tpu.vector"}};
+  const std::pair<const char*, const char*> kMarks[] = {{"graph", "v.tanh"},
+                                                        {"fusions", "tanh"},
+                                                        {"placement", "an argument"},
+                                                        {"order", "kernel of region"},
+                                                        {"copies", "kernel of region"},
+                                                        {"tiles", "kernel of region"},
+                                                        {"buffers", "HBM at 0x1d"},
+                                                        {"semaphores", "wait s"},
+                                                        {"registers", " in s0"},
+                                                        {"assembly", "tpu.vector"}};
   for (const auto& [pass, mark] : kMarks) {
     EXPECT_THAT(RunTpuvp({"compile", model_, "--chip", "v5p", "--print", pass}).out,
                 HasSubstr(mark));

@@ -84,18 +84,6 @@ struct Fusion {
   std::vector<Value> TensorsRead() const;
 };
 
-struct FusionPolicy {
-  // Lane instructions that take as long as a small kernel of its own would.
-  int64_t kernel_instructions = 0;
-  // A tensor up to this size can wait on chip for its next user.
-  int64_t on_chip_bytes = 0;
-  // Along a row shorter than this, reducing across the lanes takes longer than all the rest.
-  int64_t short_row_elements = 0;
-  bool fuse_reductions = true;
-  // Whether the axes of a vector kernel are joined where they can be.
-  bool merge_axes = true;
-};
-
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);
 

@@ -67,13 +67,16 @@ std::optional<int64_t> Evaluate(uint8_t code, uint32_t a, uint32_t b) {
 struct Neutral {
   std::string_view mnemonic;
   uint32_t bits;
-  bool on_either_side;
+  enum { kRight, kEither } side;
 };
 
 constexpr Neutral kNeutrals[] = {
-    {"v.add", 0, true},  {"v.or", 0, true},    {"v.xor", 0, true},  {"v.maxu", 0, true},
-    {"v.mul", 1, true},  {"v.and", ~0U, true}, {"v.sub", 0, false}, {"v.sll", 0, false},
-    {"v.srl", 0, false}, {"v.sra", 0, false},  {"v.div", 1, false}, {"v.divu", 1, false},
+    {"v.add", 0, Neutral::kEither}, {"v.or", 0, Neutral::kEither},
+    {"v.xor", 0, Neutral::kEither}, {"v.maxu", 0, Neutral::kEither},
+    {"v.mul", 1, Neutral::kEither}, {"v.and", ~0U, Neutral::kEither},
+    {"v.sub", 0, Neutral::kRight},  {"v.sll", 0, Neutral::kRight},
+    {"v.srl", 0, Neutral::kRight},  {"v.sra", 0, Neutral::kRight},
+    {"v.div", 1, Neutral::kRight},  {"v.divu", 1, Neutral::kRight},
 };
 
 bool ZeroAbsorbs(uint8_t code) {
@@ -96,7 +99,7 @@ std::optional<int> PassedOperand(const VectorOpInfo& instruction, const KnownOpe
   for (const Neutral& neutral : kNeutrals) {
     if (neutral.mnemonic != instruction.mnemonic) continue;
     if (operands[1] == neutral.bits) return 0;
-    if (neutral.on_either_side && operands[0] == neutral.bits) return 1;
+    if (neutral.side == Neutral::kEither && operands[0] == neutral.bits) return 1;
   }
   return std::nullopt;
 }

@@ -25,6 +25,8 @@ struct TensorType {
   Shape shape;
 
   int64_t bytes() const { return ElementCount(shape) * BytesOf(element); }
+  // Row-major, in bytes.
+  Shape strides() const { return DenseStrides(shape, BytesOf(element)); }
 };
 
 struct Node;
@@ -172,6 +174,14 @@ inline bool operator==(Value a, Value b) { return a.node == b.node && a.index ==
 inline bool operator!=(Value a, Value b) { return !(a == b); }
 inline bool operator<(Value a, Value b) {
   return a.node->id != b.node->id ? a.node->id < b.node->id : a.index < b.index;
+}
+
+// It shares its operand's memory.
+inline bool IsAlias(const Node& node) { return node.As<op::Reshape>() || node.As<op::Barrier>(); }
+// The value whose memory an alias shares.
+inline Value Underlying(Value value) {
+  while (IsAlias(*value.node)) value = value.node->operands[0];
+  return value;
 }
 
 // The operation of the input file that a node came from.

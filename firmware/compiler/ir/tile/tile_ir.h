@@ -15,7 +15,7 @@
 // Loops, views and commands: the one program that every core of every chip runs.
 //
 // It means what it would if each statement ended before the next began, and if the cores of a chip
-// went in step outside split kernels. The semaphore pass keeps that meaning while the units
+// went in step outside shared kernels. The semaphore pass keeps that meaning while the units
 // overlap.
 
 namespace tpuvp::compiler {
@@ -86,6 +86,13 @@ struct Vector {
     ElementType type = ElementType::kF32;
     bool written = false;
   };
+  static Operand Input(View view, ElementType type) { return {std::move(view), type}; }
+  static Operand Output(View view, ElementType type) {
+    Operand operand = Input(std::move(view), type);
+    operand.written = true;
+    return operand;
+  }
+
   std::vector<VectorInstruction> program;
   std::vector<Expr> extents;
   std::vector<Operand> operands;
@@ -137,15 +144,15 @@ struct While {
 
 // The commands of one source operation or fusion. Kernels do not nest.
 struct Kernel {
-  // Of Program::manifest.regions.
-  uint64_t region_id = 0;
-  // Each core does its own share, in which it touches no shared memory that the other writes.
-  // Otherwise both do all of it, and it writes only their own memories.
-  bool split = false;
-  // It starts only when everything before it has ended.
-  bool after_all = false;
   std::string comment;
   Block body;
+  // With 2, each core does its own share, in which it touches no shared memory that the other
+  // writes. With 1, every core does all of it, and it writes only their own memories.
+  int sharing_cores = 1;
+  // It starts only when everything before it has ended.
+  bool after_all = false;
+  // Of Program::manifest.regions.
+  uint64_t region_id = 0;
 };
 
 // A collective, or a part of one. It orders its own commands, here and between chips. To the rest

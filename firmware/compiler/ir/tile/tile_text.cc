@@ -80,10 +80,10 @@ class Printer {
     Nest("while " + ToString(loop.condition), loop.body);
   }
   void operator()(const Kernel& kernel) {
-    Nest(
-        fmt::format("kernel of region {}{}{} ({})", kernel.region_id, kernel.split ? ", split" : "",
-                    kernel.after_all ? ", after all" : "", kernel.comment),
-        kernel.body);
+    Nest(fmt::format("kernel of region {}{}{} ({})", kernel.region_id,
+                     kernel.sharing_cores > 1 ? ", split" : "",
+                     kernel.after_all ? ", after all" : "", kernel.comment),
+         kernel.body);
   }
   void operator()(const Exchange& exchange) {
     Nest("exchange behind " + QueueText(exchange.gate), exchange.body);

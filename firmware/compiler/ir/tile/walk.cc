@@ -19,14 +19,18 @@ std::vector<BlockType*> InnerBlocks(StatementType& statement) {
 }
 
 void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
+  const auto read = [&](BufferId buffer, Unit unit) { uses.push_back({buffer, unit}); };
+  const auto write = [&](BufferId buffer, Unit unit) {
+    uses.emplace_back(BufferUse{buffer, unit}).writes = true;
+  };
   if (const auto* copy = std::get_if<Copy>(&statement.what)) {
-    if (copy->source) uses.push_back({copy->source->buffer, DmaQueue(copy->dma_queue), false});
-    uses.push_back({copy->destination.buffer, DmaQueue(copy->dma_queue), true});
+    if (copy->source) read(copy->source->buffer, DmaQueue(copy->dma_queue));
+    write(copy->destination.buffer, DmaQueue(copy->dma_queue));
   } else if (const auto* matmul = std::get_if<Matmul>(&statement.what)) {
-    uses.push_back({matmul->lhs.buffer, kFirstMxuQueue, false});
-    uses.push_back({matmul->rhs.buffer, kFirstMxuQueue, false});
-    if (!matmul->accumulate.Is(0)) uses.push_back({matmul->acc.buffer, kFirstMxuQueue, false});
-    uses.push_back({matmul->acc.buffer, kFirstMxuQueue, true});
+    read(matmul->lhs.buffer, kFirstMxuQueue);
+    read(matmul->rhs.buffer, kFirstMxuQueue);
+    if (!matmul->accumulate.Is(0)) read(matmul->acc.buffer, kFirstMxuQueue);
+    write(matmul->acc.buffer, kFirstMxuQueue);
   } else if (const auto* vector = std::get_if<Vector>(&statement.what)) {
     for (const bool writes : {false, true}) {
       for (const Vector::Operand& operand : vector->operands) {
@@ -34,10 +38,10 @@ void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
       }
     }
   } else if (const auto* load = std::get_if<Load>(&statement.what)) {
-    uses.push_back({load->source.buffer, kScalarQueue, false});
+    read(load->source.buffer, kScalarQueue);
   } else if (const auto* exchange = std::get_if<Exchange>(&statement.what)) {
-    for (const BufferId buffer : exchange->reads) uses.push_back({buffer, exchange->gate, false});
-    for (const BufferId buffer : exchange->writes) uses.push_back({buffer, exchange->gate, true});
+    for (const BufferId buffer : exchange->reads) read(buffer, exchange->gate);
+    for (const BufferId buffer : exchange->writes) write(buffer, exchange->gate);
   } else {
     for (const Block* block : BlocksOf(statement)) {
       for (const Statement& inner : *block) AppendUses(inner, uses);

@@ -21,7 +21,7 @@ using Unit = QueueId;
 struct BufferUse {
   BufferId buffer;
   Unit unit;
-  bool writes;
+  bool writes = false;
 };
 
 // The blocks directly inside a statement, in order.

@@ -105,7 +105,11 @@ class CollectiveWriter {
 
   // Other kernels can run between a collective's parts only if it makes do with the VMEM that they
   // leave, which it does unless that slows it by more than a tenth.
-  CollectivePlan PlanFor(bool scatters, bool gathers, bool ranks_matter) {
+  CollectivePlan PlanFor(op::Collective::Kind kind) {
+    using Kind = op::Collective::Kind;
+    const bool scatters = kind == Kind::kAllReduce || kind == Kind::kReduceScatter;
+    const bool gathers = kind != Kind::kReduceScatter;
+    const bool ranks_matter = kind == Kind::kReduceScatter || kind == Kind::kAllGather;
     const std::vector<GroupGrid> grids = GridsOf(groups_, topology_, ranks_matter);
     const auto plan_in = [&](int64_t vmem_bytes) {
       return ChoosePlan({scatters, gathers, std::max(input_.max_bytes(), output_.max_bytes()),
@@ -142,7 +146,7 @@ class CollectiveWriter {
 
   // Every phase but the first works in place in the result.
   std::string WriteAllReduce() {
-    const CollectivePlan plan = PlanFor(true, true, false);
+    const CollectivePlan plan = PlanFor(op::Collective::Kind::kAllReduce);
     const Member member(writer_, plan.grid);
     Meet(plan, member);
     std::vector<std::vector<PhaseWork>> works(plan.strands.size());
@@ -163,7 +167,7 @@ class CollectiveWriter {
   }
 
   std::string WriteReduceScatter() {
-    const CollectivePlan plan = PlanFor(true, false, true);
+    const CollectivePlan plan = PlanFor(op::Collective::Kind::kReduceScatter);
     const Member member(writer_, plan.grid);
     Meet(plan, member);
     const Piece input =
@@ -205,7 +209,7 @@ class CollectiveWriter {
   }
 
   std::string WriteAllGather() {
-    const CollectivePlan plan = PlanFor(false, true, true);
+    const CollectivePlan plan = PlanFor(op::Collective::Kind::kAllGather);
     const Member member(writer_, plan.grid);
     // On a queue of its own, so that the meeting does not wait for it.
     const Expr may_copy = writer_.NewSemaphores(kFetchQueue);
@@ -224,7 +228,7 @@ class CollectiveWriter {
 
   // The first chip sends each of the others its part, and they gather; or, if little, all of it.
   std::string WriteBroadcast() {
-    CollectivePlan plan = PlanFor(false, true, false);
+    CollectivePlan plan = PlanFor(op::Collective::Kind::kBroadcast);
     const int size = plan.grid.group_size;
     const bool sends_all =
         network_.forced_algorithm != "ring" &&
@@ -269,7 +273,7 @@ class CollectiveWriter {
     const GroupGrid grid = GridAsListed(groups_);
     const int64_t size = grid.group_size;
     const Member member(writer_, grid);
-    member.Meet({true});
+    member.Meet(/*whole=*/{true});
     const int64_t columns = input_.max_columns / size;
     const int64_t passes = CeilDiv(columns * input_.element_bytes, network_.short_copy_bytes);
     const Piece own = writer_.Keep(output_.Columns(member.position(0), columns, size));
@@ -352,7 +356,7 @@ std::vector<Kernel> CollectiveLowering::Lower(const Node& collective) {
                          collective_writer.cycles() / parts.size()};
     exchange.writes.push_back(emitter_.BufferOf(collective.result()));
     AppendIf(has_other_core ? Not(kCoreIndex) : 1, std::move(part), exchange.body);
-    kernels.push_back({0, has_other_core, false, algorithm, {{std::move(exchange)}}});
+    kernels.push_back({algorithm, {{std::move(exchange)}}, emitter_.machine().cores});
   }
   return kernels;
 }

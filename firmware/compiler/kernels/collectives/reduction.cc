@@ -57,17 +57,17 @@ Block Reduce(const Node& collective, const Piece& first, const Piece& others, in
   std::vector<int> axes = {kColumns};
   if (first.rows() > 1) axes.push_back(kRows);
   if (count > 1) axes.push_back(kOthers);
-  const auto operand = [&](const Piece& piece, int64_t pitch, bool written) {
+  const ElementType type = collective.types[0].element;
+  const auto view = [](const Piece& piece, int64_t pitch) {
     const int64_t bytes = piece.element_bytes;
-    return Vector::Operand{{piece.buffer, piece.offset, {piece.max_columns * bytes, bytes, pitch}},
-                           collective.types[0].element,
-                           written};
+    return View{piece.buffer, piece.offset, {piece.max_columns * bytes, bytes, pitch}};
   };
   return VectorCommands(fusion, emitter.machine(), axes)
       .Emit(emitter, {first.rows(), first.max_columns, count},
             {0, {0, 0, 0}, {first.rows(), first.columns, count}},
-            {operand(first, 0, false), operand(others, others.max_bytes(), false),
-             operand(result, 0, true)});
+            {Vector::Input(view(first, 0), type),
+             Vector::Input(view(others, others.max_bytes()), type),
+             Vector::Output(view(result, 0), type)});
 }
 
 }  // namespace tpuvp::compiler

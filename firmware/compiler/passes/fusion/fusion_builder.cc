@@ -5,8 +5,8 @@
 #include <string>
 
 #include "firmware/compiler/ir/graph/combiners.h"
+#include "firmware/compiler/kernels/vector_program.h"
 #include "firmware/compiler/passes/fusion/axis_factors.h"
-#include "firmware/compiler/passes/fusion/vector_program.h"
 #include "models/arch/isa/commands/vector.h"
 #include "support/arithmetic.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "firmware/compiler/ir/fusion/fusion.h"
-#include "firmware/compiler/passes/fusion/scalar_values.h"
+#include "firmware/compiler/ir/fusion/scalar_values.h"
 #include "firmware/compiler/passes/fusion/stored_values.h"
 
 namespace tpuvp::compiler {

@@ -12,7 +12,6 @@ constexpr int kTranscendentalWeight = 8;
 constexpr size_t kMaxTransposedNodes = 100;
 constexpr int kHeaviest = 1000;
 
-bool IsAlias(const Node& node) { return node.As<op::Reshape>() || node.As<op::Barrier>(); }
 bool HasBlocks(const Node& node) { return node.As<op::While>() || node.As<op::Case>(); }
 
 bool IsMove(const Node& node) {
@@ -34,11 +33,6 @@ bool CanFuseIntoUsers(const Node& node) {
 }
 
 }  // namespace
-
-Value Underlying(Value value) {
-  while (IsAlias(*value.node)) value = value.node->operands[0];
-  return value;
-}
 
 StoredValues::StoredValues(const Region& body, const ScalarValues& scalars,
                            const FusionPolicy& policy)

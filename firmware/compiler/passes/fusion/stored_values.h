@@ -6,13 +6,10 @@
 #include <vector>
 
 #include "firmware/compiler/ir/fusion/fusion.h"
-#include "firmware/compiler/ir/graph/graph.h"
-#include "firmware/compiler/passes/fusion/scalar_values.h"
+#include "firmware/compiler/ir/fusion/scalar_values.h"
+#include "firmware/compiler/passes/fusion/fuse.h"
 
 namespace tpuvp::compiler {
-
-// The value whose memory a reshape or a barrier shares.
-Value Underlying(Value value);
 
 // Which values are tensors in memory. Every other one is computed inside the fusions that use it.
 class StoredValues {

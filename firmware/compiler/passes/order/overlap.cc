@@ -23,7 +23,8 @@ struct Task {
 
 class TaskGraph {
  public:
-  TaskGraph(const Block& block, const Emitter& emitter) : emitter_(emitter), tasks_(block.size()) {
+  TaskGraph(const Block& block, const Program& program, const Machine& machine)
+      : program_(program), machine_(machine), tasks_(block.size()) {
     for (size_t i = 0; i < block.size(); ++i) Add(block[i], static_cast<int>(i));
     for (auto task = tasks_.rbegin(); task != tasks_.rend(); ++task) {
       for (const int follower : task->followers) {
@@ -36,6 +37,7 @@ class TaskGraph {
 
  private:
   enum class Resource : uint8_t { kBuffer, kVariable, kNetwork };
+  using ResourceId = std::pair<Resource, int>;
   struct Users {
     int writer = -1;
     std::vector<int> readers;
@@ -44,13 +46,14 @@ class TaskGraph {
   void Add(const Statement& statement, int index) {
     std::set<BufferId> buffers;
     for (const BufferUse& use : BufferUsesOf(statement)) {
-      Use(Resource::kBuffer, use.buffer, use.writes, index);
-      const Buffer& buffer = emitter_.buffer(use.buffer);
+      use.writes ? Write({Resource::kBuffer, use.buffer}, index)
+                 : Read({Resource::kBuffer, use.buffer}, index);
+      const Buffer& buffer = program_.buffers[use.buffer];
       if (!buffers.insert(use.buffer).second || buffer.space == MemorySpace::kVmem) continue;
       const int64_t bytes = std::max<int64_t>(buffer.bytes, 1);
-      tasks_[index].cycles += emitter_.machine().CopyCycles(buffer.space, bytes, bytes, bytes, 1);
+      tasks_[index].cycles += machine_.CopyCycles(buffer.space, bytes, bytes, bytes, 1);
     }
-    if (!buffers.empty()) tasks_[index].cycles += emitter_.machine().copy_latency_cycles;
+    if (!buffers.empty()) tasks_[index].cycles += machine_.copy_latency_cycles;
     AddOwnUses(statement, index);
     for (const Block* inner : BlocksOf(statement)) {
       ForEachStatement(*inner, [&](const Statement& each) { AddOwnUses(each, index); });
@@ -59,21 +62,25 @@ class TaskGraph {
 
   void AddOwnUses(const Statement& statement, int index) {
     for (const Expr* expr : ExprsOf(statement)) {
-      ForEachVariable(*expr,
-                      [&](Variable read) { Use(Resource::kVariable, read.id, false, index); });
+      ForEachVariable(*expr, [&](Variable read) { Read({Resource::kVariable, read.id}, index); });
     }
-    if (const auto set = VariableSetBy(statement)) Use(Resource::kVariable, set->id, true, index);
+    if (const auto set = VariableSetBy(statement)) Write({Resource::kVariable, set->id}, index);
     if (const auto* exchange = std::get_if<Exchange>(&statement.what)) {
-      Use(Resource::kNetwork, 0, true, index);
+      Write({Resource::kNetwork, 0}, index);
       tasks_[index].deadline = index;
       tasks_[index].flight_cycles = exchange->flight_cycles;
     }
   }
 
-  void Use(Resource kind, int id, bool writes, int index) {
-    Users& users = users_[{kind, id}];
+  void Read(ResourceId resource, int index) {
+    Users& users = users_[resource];
     Order(users.writer, index);
-    if (!writes) return users.readers.push_back(index);
+    users.readers.push_back(index);
+  }
+
+  void Write(ResourceId resource, int index) {
+    Users& users = users_[resource];
+    Order(users.writer, index);
     for (const int reader : users.readers) Order(reader, index);
     users = {index, {}};
   }
@@ -84,9 +91,10 @@ class TaskGraph {
     ++tasks_[then].waits_for;
   }
 
-  const Emitter& emitter_;
+  const Program& program_;
+  const Machine& machine_;
   std::vector<Task> tasks_;
-  std::map<std::pair<Resource, int>, Users> users_;
+  std::map<ResourceId, Users> users_;
 };
 
 std::vector<int> ListSchedule(std::vector<Task>& tasks) {
@@ -116,13 +124,29 @@ std::vector<int> ListSchedule(std::vector<Task>& tasks) {
   return order;
 }
 
+void Reorder(Block& block, const Program& program, const Machine& machine) {
+  for (Statement& statement : block) {
+    if (std::holds_alternative<Kernel>(statement.what)) continue;
+    for (Block* inner : BlocksOf(statement)) Reorder(*inner, program, machine);
+  }
+  // The moves that hand a loop's counters to its next turn stay last.
+  const auto is_move = [](const Statement& statement) {
+    const auto* assignment = std::get_if<Assign>(&statement.what);
+    return assignment != nullptr && assignment->value.binary() == nullptr;
+  };
+  size_t count = block.size();
+  while (count > 0 && is_move(block[count - 1])) --count;
+  Block ordered(std::make_move_iterator(block.begin()),
+                std::make_move_iterator(block.begin() + count));
+  TaskGraph graph(ordered, program, machine);
+  auto place = block.begin();
+  for (const int index : ListSchedule(graph.tasks())) *place++ = std::move(ordered[index]);
+}
+
 }  // namespace
 
-void OverlapExchanges(Block& block, const Emitter& emitter) {
-  TaskGraph graph(block, emitter);
-  Block ordered;
-  for (const int index : ListSchedule(graph.tasks())) ordered.push_back(std::move(block[index]));
-  block = std::move(ordered);
+void OverlapExchanges(Program& program, const Machine& machine) {
+  if (program.reserved_semaphores > 0) Reorder(program.body, program, machine);
 }
 
 }  // namespace tpuvp::compiler

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "firmware/compiler/kernels/emitter.h"
+#include "firmware/compiler/ir/tile/tile_ir.h"
+#include "firmware/compiler/kernels/machine.h"
 
 namespace tpuvp::compiler {
 
-// Reorders a block, as far as its buffers and variables allow, so that each exchange starts early
-// and independent kernels are issued while its copies are in flight. Exchanges keep their order.
-void OverlapExchanges(Block& block, const Emitter& emitter);
+// Reorders each block, as far as its buffers and variables allow, so that each exchange starts
+// early and independent kernels are issued while its copies are in flight. Exchanges keep their
+// order.
+void OverlapExchanges(Program& program, const Machine& machine);
 
 }  // namespace tpuvp::compiler

@@ -53,7 +53,7 @@ class Firmware : public testing::Test, protected Sketch {
     ASSERT_FALSE(PlaceBuffers(program, {1 << 16, 1 << 20, 0, 1 << 20}));
     InsertSemaphores(program, 1, chip.mxu.count);
     homes_ = AllocateRegisters(program);
-    image_ = ReadElf(Assemble(AssemblyText(program, homes_, chip), "test.s"), "test.elf");
+    image_ = ReadElf(WriteFirmware(program, homes_, chip).Assemble("test.s"), "test.elf");
     SystemOptions options;
     options.make_checker = MakeChecker;
     options.jitter = {1, 300};

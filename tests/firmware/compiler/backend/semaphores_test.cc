@@ -262,7 +262,8 @@ TEST_F(Semaphores, PipelinesOverlapStagesAndKernels) {
 TEST_F(Semaphores, AKernelCanStartAfterAllOnBothCores) {
   const BufferId hbm = At(MemorySpace::kHbm, 0);
   program.body = {KernelOf({CopyOf(0, hbm, At(MemorySpace::kVmem, 0))}),
-                  {Kernel{0, false, true, "", {CopyOf(1, hbm, At(MemorySpace::kVmem, 1))}}}};
+                  KernelOf({CopyOf(1, hbm, At(MemorySpace::kVmem, 1))})};
+  std::get<Kernel>(program.body[1].what).after_all = true;
   InsertSemaphores(program, 2, kMxus);
   EXPECT_EQ(Trace(program, 2).commands().back().after, Commands(0b11));
 }

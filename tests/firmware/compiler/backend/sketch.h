@@ -22,12 +22,12 @@ struct Sketch {
     return {Copy{queue, 1, {program.buffers[to].bytes}, View{from, 0, {1}}, 0, View{to, 0, {1}}}};
   }
   static Statement VectorOf(BufferId from, BufferId to) {
-    return {Vector{{}, {}, {{View{from}}, {View{to}, ElementType::kF32, true}}}};
+    return {Vector{{}, {}, {{View{from}}, Vector::Output(View{to}, ElementType::kF32)}}};
   }
   static Statement MatmulOf(BufferId from, BufferId to) {
     return {Matmul{View{to}, View{from}, View{from}}};
   }
-  static Statement KernelOf(Block body) { return {Kernel{0, false, false, "", std::move(body)}}; }
+  static Statement KernelOf(Block body) { return {Kernel{"", std::move(body)}}; }
   Statement Loop(Expr count, Block body) {
     return {For{For::Kind::kSerial, NewVariable(), 0, std::move(count), std::move(body)}};
   }

@@ -5,12 +5,12 @@
 #include <cmath>
 
 #include "firmware/assembler/assembler.h"
-#include "firmware/compiler/compile.h"
+#include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "firmware/compiler/frontends/stablehlo/reader.h"
 #include "firmware/compiler/frontends/stablehlo/scanner.h"
 #include "firmware/compiler/ir/graph/folding.h"
-#include "firmware/compiler/passes/lowering/lower.h"
+#include "firmware/compiler/passes.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip/chip_loader.h"
 #include "models/arch/chip/topology.h"
@@ -71,7 +71,7 @@ std::string SimulateHere(const std::string& model, const Texts& arguments, const
   const Topology topology({1, 1}, chip.ici);
   const Graph graph = ReadStablehlo(model, "test.mlir", LimitsOf(chip, 1));
   const ProgramImage program =
-      ReadElf(Assemble(CompileGraph(graph, chip, topology), "test.s"), "test.elf");
+      ReadElf(CompileGraph(graph, chip, topology).Assemble("test.s"), "test.elf");
   SystemOptions options;
   options.make_checker = MakeChecker;
   System system(chip, topology, program, options);

@@ -6,10 +6,10 @@
 #include <random>
 
 #include "firmware/assembler/assembler.h"
-#include "firmware/compiler/compile.h"
+#include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/ir/graph/builder.h"
 #include "firmware/compiler/kernels/collectives/group_grid.h"
-#include "firmware/compiler/passes/lowering/lower.h"
+#include "firmware/compiler/passes.h"
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip/chip_loader.h"
 #include "platform/analysis/checks/checker.h"
@@ -122,8 +122,8 @@ struct Trial {
   std::string RunHere(SystemOptions options, bool tells_timing) const {
     const ChipConfig chip = LoadChip(machine.chip, machine.settings);
     const Topology topology(machine.shape, chip.ici);
-    const std::string text = CompileGraph(Build(chip, topology.chip_count()), chip, topology);
-    const ProgramImage program = ReadElf(Assemble(text, "test.s"), "test.elf");
+    const Firmware firmware = CompileGraph(Build(chip, topology.chip_count()), chip, topology);
+    const ProgramImage program = ReadElf(firmware.Assemble("test.s"), "test.elf");
     options.jitter = jitter;
     System system(chip, topology, program, options);
     system.Run();

@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <string>
 #include <vector>
 
-#include "firmware/compiler/passes/fusion/schedule.h"
+#include "firmware/compiler/ir/fusion/scalar_values.h"
+#include "firmware/compiler/ir/fusion/steps.h"
+#include "firmware/compiler/kernels/machine.h"
 #include "models/arch/isa/memory_map.h"
 
 namespace tpuvp::compiler {
@@ -30,7 +33,7 @@ struct StoragePlan {
   std::map<const Step*, int64_t> vmem_bytes_in;
   // Where working in place would overwrite what is still needed.
   std::map<const Step*, std::vector<StorageCopy>> copies_before;
-  std::map<const Schedule*, std::vector<StorageCopy>> copies_after;
+  std::map<const Sequence*, std::vector<StorageCopy>> copies_after;
 };
 
 // The memory that tensors may keep for themselves on chip.
@@ -42,7 +45,14 @@ struct OnChipRoom {
   std::function<bool(const Fusion&)> is_cheap_to_repeat;
 };
 
-StoragePlan PlanStorage(const Graph& graph, const Schedule& schedule, const ScalarValues& scalars,
+// The machine must outlive it.
+OnChipRoom RoomOf(const Machine& machine);
+
+// Gives each stored value its memory, in place where it can be, and on chip where there is room.
+StoragePlan PlanStorage(const Graph& graph, const Sequence& sequence, const ScalarValues& scalars,
                         const OnChipRoom& room);
+
+// A line for each storage: its memory, its size and the values that it holds.
+std::string ToString(const StoragePlan& plan);
 
 }  // namespace tpuvp::compiler

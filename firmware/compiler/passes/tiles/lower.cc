@@ -1,4 +1,4 @@
-#include "firmware/compiler/passes/lowering/lower.h"
+#include "firmware/compiler/passes/tiles/lower.h"
 
 #include <fmt/core.h>
 
@@ -7,37 +7,28 @@
 #include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/compiler/kernels/collectives/collectives.h"
 #include "firmware/compiler/kernels/kernels.h"
-#include "firmware/compiler/kernels/vector_commands.h"
-#include "firmware/compiler/passes/fusion/storage.h"
-#include "firmware/compiler/passes/order/overlap.h"
-#include "models/arch/chip/chip_config.h"
+#include "models/arch/chip/topology.h"
 #include "support/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {
 
-// A reduced row of every operand, twice over, must fit the room for tiles.
-constexpr int64_t kVmemBytesPerReducedElement = 256;
-// About the time that a small kernel adds to a program.
-constexpr int64_t kSmallKernelCycles = 500;
-constexpr int64_t kShortRowVectors = 3;
-constexpr int64_t kLongRunBytes = 4096;
-
-// Walks the schedule: control flow and scalars here, kernels in their own files.
+// Walks the sequence: control flow and scalars here, kernels in their own files.
 class Lowering {
  public:
   Lowering(const Graph& graph, const ScalarValues& scalars, const StoragePlan& plan,
-           const Machine& machine, const ChipConfig& chip, const Topology& topology)
+           const Target& target)
       : graph_(graph),
         scalars_(scalars),
         plan_(plan),
-        emitter_(program_, machine),
-        collectives_(emitter_, chip, topology) {
+        emitter_(program_, target.machine),
+        collectives_(emitter_, target.chip, target.topology) {
     program_.manifest = graph.manifest;
+    program_.manifest.topology = target.topology.shape();
     program_.manifest.placement = collectives_.placement();
   }
 
-  Program Run(const Schedule& body) {
+  Program Run(const Sequence& body) {
     DeclareBuffers();
     program_.body = LowerSteps(body);
     program_.reserved_semaphores = collectives_.semaphore_count();
@@ -87,9 +78,9 @@ class Lowering {
     }
   }
 
-  Block LowerSteps(const Schedule& schedule) {
+  Block LowerSteps(const Sequence& sequence) {
     Block block;
-    for (const Step& step : schedule.steps) {
+    for (const Step& step : sequence.steps) {
       AppendCopies(plan_.copies_before, step, step.node().origin, block);
       switch (step.kind) {
         case Step::Kind::kNode:
@@ -106,8 +97,6 @@ class Lowering {
           break;
       }
     }
-    // Without an exchange so far there is nothing to overlap.
-    if (collectives_.semaphore_count() > 0) OverlapExchanges(block, emitter_);
     return block;
   }
 
@@ -188,12 +177,9 @@ class Lowering {
     const int64_t bytes = BytesOf(source.type);
     const View cell{emitter_.NewBuffer("scalar", MemorySpace::kScalar, bytes), 0, {}};
     const Variable variable = emitter_.NewVariable();
-    AppendKernel({0,
-                  false,
-                  false,
-                  "bring an index or a condition to the scalar core",
-                  {{Copy{kScalarLoadQueue, bytes, {}, source.view, 0, cell}},
-                   {Load{variable, cell, source.type}}}},
+    Block body = {{Copy{kScalarLoadQueue, bytes, {}, source.view, 0, cell}},
+                  {Load{variable, cell, source.type}}};
+    AppendKernel({"bring an index or a condition to the scalar core", std::move(body)},
                  step.node().origin, block);
     emitter_.PlaceScalar(step.value, variable);
   }
@@ -264,42 +250,9 @@ class Lowering {
 
 }  // namespace
 
-Limits LimitsOf(const ChipConfig& chip, int chips) {
-  Limits limits = {chip.vmem.size_kib * 1024 / kVmemBytesPerReducedElement, chip.vector.lanes,
-                   static_cast<int>(chip.compiler.f32_matmul_passes), chips};
-  for (size_t format = 0; format < kArrayFormats; ++format) {
-    limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
-  }
-  return limits;
-}
-
-Program Lower(const Graph& graph, const ChipConfig& chip, const Topology& topology,
-              const LoweringOptions& options) {
-  const Machine machine(chip);
-  const int64_t vector_elements = chip.vector.lanes * chip.vector.sublanes;
-  const ScalarValues scalars(graph.body);
-  const Schedule schedule =
-      Fuse(graph, scalars,
-           {kSmallKernelCycles * vector_elements * chip.vector.alu_slots,
-            machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes,
-            kShortRowVectors * chip.vector.lanes + 1, chip.compiler.fuse_reductions,
-            chip.compiler.pack_vectors});
-  if (options.fusions_dump != nullptr) *options.fusions_dump = ToString(schedule, graph);
-  OnChipRoom room;
-  if (options.keep_tensors_in_vmem)
-    room = {machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
-  if (machine.cores > 1) {
-    // Sharing halves the work, but the result then takes a trip through memory that both can reach.
-    room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
-      const double elements = ElementCount(fusion.Extents());
-      const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
-                                             kLongRunBytes, kLongRunBytes, machine.cores);
-      return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
-             machine.copy_latency_cycles;
-    };
-  }
-  const StoragePlan plan = PlanStorage(graph, schedule, scalars, room);
-  return Lowering(graph, scalars, plan, machine, chip, topology).Run(schedule);
+Program Lower(const Graph& graph, const ScalarValues& scalars, const Sequence& steps,
+              const StoragePlan& plan, const Target& target) {
+  return Lowering(graph, scalars, plan, target).Run(steps);
 }
 
 }  // namespace tpuvp::compiler

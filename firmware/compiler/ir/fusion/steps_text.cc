@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "firmware/compiler/ir/fusion/steps.h"
 #include "firmware/compiler/ir/graph/graph_text.h"
-#include "firmware/compiler/passes/fusion/schedule.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -57,9 +57,9 @@ void Write(const Fusion& fusion, const std::string& indent, std::string& text) {
   }
 }
 
-void Write(const Schedule& schedule, const Graph& graph, const std::string& indent,
+void Write(const Sequence& sequence, const Graph& graph, const std::string& indent,
            std::string& text) {
-  for (const Step& step : schedule.steps) {
+  for (const Step& step : sequence.steps) {
     if (step.node().As<op::Parameter>() && step.kind == Step::Kind::kNode) continue;
     constexpr const char* kKinds[] = {"node", "fusion", "scalar", "scalar loaded"};
     const Origin& origin =
@@ -67,7 +67,7 @@ void Write(const Schedule& schedule, const Graph& graph, const std::string& inde
     text += fmt::format("{}{} {}: {} of line {}\n", indent, kKinds[static_cast<int>(step.kind)],
                         ValueText(step.value), origin.kind, origin.line);
     Write(step.fusion, indent + "  ", text);
-    for (const Schedule& region : step.regions) {
+    for (const Sequence& region : step.regions) {
       text += indent + "  region\n";
       Write(region, graph, indent + "    ", text);
     }
@@ -76,9 +76,9 @@ void Write(const Schedule& schedule, const Graph& graph, const std::string& inde
 
 }  // namespace
 
-std::string ToString(const Schedule& schedule, const Graph& graph) {
+std::string ToString(const Sequence& sequence, const Graph& graph) {
   std::string text;
-  Write(schedule, graph, "", text);
+  Write(sequence, graph, "", text);
   return text;
 }
 

@@ -1,12 +1,14 @@
-#include "firmware/compiler/passes/fusion/storage.h"
+#include "firmware/compiler/passes/placement/storage.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "firmware/compiler/passes/fusion/stored_values.h"
+#include "firmware/compiler/kernels/vector_commands.h"
 
 namespace tpuvp::compiler {
 namespace {
+
+constexpr int64_t kLongRunBytes = 4096;
 
 // Steps are numbered in order. A loop or branch spans the numbers of the steps inside it.
 struct Span {
@@ -15,7 +17,7 @@ struct Span {
 };
 
 struct Lifetime {
-  const Schedule* home = nullptr;
+  const Sequence* home = nullptr;
   // From the step that makes the tensor to the last step of its home that reads it, anywhere
   // inside.
   Span span;
@@ -25,7 +27,7 @@ struct Lifetime {
 
 struct Slot {
   Storage storage;
-  const Schedule* home = nullptr;
+  const Sequence* home = nullptr;
   Span span;
   bool needs_hbm = false;
   bool shared_by_cores = false;
@@ -37,7 +39,7 @@ class StoragePlanner {
   StoragePlanner(const Graph& graph, const ScalarValues& scalars, const OnChipRoom& room)
       : graph_(graph), scalars_(scalars), room_(room) {}
 
-  StoragePlan Plan(const Schedule& body) {
+  StoragePlan Plan(const Sequence& body) {
     Number(body);
     FindLifetimes(body, graph_.body.results);
     for (size_t i = 0; i < graph_.body.parameters.size(); ++i) {
@@ -58,13 +60,13 @@ class StoragePlanner {
   }
 
  private:
-  void Number(const Schedule& schedule) {
-    for (const Step& step : schedule.steps) {
+  void Number(const Sequence& sequence) {
+    for (const Step& step : sequence.steps) {
       const int first = step_count_++;
-      for (const Schedule& region : step.regions) Number(region);
+      for (const Sequence& region : step.regions) Number(region);
       spans_[&step] = {first, step_count_ - 1};
     }
-    ends_[&schedule] = step_count_++;
+    ends_[&sequence] = step_count_++;
   }
 
   // Carries in registers need no memory.
@@ -96,7 +98,7 @@ class StoragePlanner {
     return TensorsAmong(step.node(), writes);
   }
 
-  static bool IsCondition(const Step& step, const Schedule& region) {
+  static bool IsCondition(const Step& step, const Sequence& region) {
     return step.node().As<op::While>() && &region == &step.regions[0];
   }
 
@@ -107,11 +109,11 @@ class StoragePlanner {
     lifetime.span.last = now;
   }
 
-  void FindLifetimes(const Schedule& schedule, const std::vector<Value>& results) {
-    for (const Step& step : schedule.steps) {
-      const Span span = running_[&schedule] = spans_[&step];
+  void FindLifetimes(const Sequence& sequence, const std::vector<Value>& results) {
+    for (const Step& step : sequence.steps) {
+      const Span span = running_[&sequence] = spans_[&step];
       for (const Value read : Reads(step)) Read(read);
-      for (const Schedule& region : step.regions) {
+      for (const Sequence& region : step.regions) {
         const bool condition = IsCondition(step, region);
         FindLifetimes(region, condition ? std::vector<Value>()
                                         : TensorsAmong(step.node(), region.region->results));
@@ -121,10 +123,10 @@ class StoragePlanner {
         }
       }
       for (const Value written : Writes(step)) {
-        lifetimes_[written] = {&schedule, span, 0, !written.node->As<op::Constant>()};
+        lifetimes_[written] = {&sequence, span, 0, !written.node->As<op::Constant>()};
       }
     }
-    running_[&schedule] = {ends_[&schedule], ends_[&schedule]};
+    running_[&sequence] = {ends_[&sequence], ends_[&sequence]};
     for (const Value result : results) Read(result);
   }
 
@@ -169,7 +171,7 @@ class StoragePlanner {
   }
 
   // Brings a region's results to the memory of the node's own, by computing them there if it can.
-  void Deliver(const Node& node, const Schedule& region) {
+  void Deliver(const Node& node, const Sequence& region) {
     std::vector<StorageCopy> copies;
     for (size_t i = 0; i < node.types.size(); ++i) {
       if (scalars_.IsComputed(node.result(i))) continue;
@@ -205,7 +207,7 @@ class StoragePlanner {
       const int slot = Inherit(carry, node.operands[carry.index], step);
       for (const Region& region : node.regions) Put(region.parameters[carry.index], slot);
     }
-    for (const Schedule& region : step.regions) Assign(region);
+    for (const Sequence& region : step.regions) Assign(region);
     Deliver(node, step.regions[1]);
   }
 
@@ -226,14 +228,14 @@ class StoragePlanner {
         slots_[slot].needs_hbm = slots_[SlotOf(node.operands[0])].needs_hbm = true;
       }
     }
-    for (const Schedule& branch : step.regions) {
+    for (const Sequence& branch : step.regions) {
       Assign(branch);
       Deliver(node, branch);
     }
   }
 
-  void Assign(const Schedule& schedule) {
-    for (const Step& step : schedule.steps) {
+  void Assign(const Sequence& sequence) {
+    for (const Step& step : sequence.steps) {
       const bool as_it_stands = step.kind == Step::Kind::kNode;
       if (as_it_stands && step.node().As<op::While>()) {
         AssignLoop(step);
@@ -289,21 +291,36 @@ class StoragePlanner {
   const OnChipRoom& room_;
   int step_count_ = 0;
   std::map<const Step*, Span> spans_;
-  std::map<const Schedule*, int> ends_;
-  std::map<const Schedule*, Span> running_;
+  std::map<const Sequence*, int> ends_;
+  std::map<const Sequence*, Span> running_;
   std::map<Value, Lifetime> lifetimes_;
   std::vector<Slot> slots_;
   std::map<Value, int> slot_of_;
   // The last step of a region that needs what a slot holds.
-  std::map<std::pair<int, const Schedule*>, int> busy_until_;
+  std::map<std::pair<int, const Sequence*>, int> busy_until_;
   StoragePlan plan_;
 };
 
 }  // namespace
 
-StoragePlan PlanStorage(const Graph& graph, const Schedule& schedule, const ScalarValues& scalars,
+OnChipRoom RoomOf(const Machine& machine) {
+  OnChipRoom room{machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
+  if (machine.cores > 1) {
+    // Sharing halves the work, but the result then takes a trip through memory that both can reach.
+    room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
+      const double elements = ElementCount(fusion.Extents());
+      const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
+                                             kLongRunBytes, kLongRunBytes, machine.cores);
+      return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
+             machine.copy_latency_cycles;
+    };
+  }
+  return room;
+}
+
+StoragePlan PlanStorage(const Graph& graph, const Sequence& sequence, const ScalarValues& scalars,
                         const OnChipRoom& room) {
-  return StoragePlanner(graph, scalars, room).Plan(schedule);
+  return StoragePlanner(graph, scalars, room).Plan(sequence);
 }
 
 }  // namespace tpuvp::compiler

@@ -1,14 +1,19 @@
-#include "firmware/compiler/passes/fusion/schedule.h"
+#include "firmware/compiler/passes/fusion/fuse.h"
 
 #include <algorithm>
 
+#include "firmware/compiler/kernels/machine.h"
+#include "firmware/compiler/kernels/vector_program.h"
 #include "firmware/compiler/passes/fusion/fusion_builder.h"
 #include "firmware/compiler/passes/fusion/stored_values.h"
-#include "firmware/compiler/passes/fusion/vector_program.h"
 #include "support/input_error.h"
 
 namespace tpuvp::compiler {
 namespace {
+
+// About the time that a small kernel adds to a program.
+constexpr int64_t kSmallKernelCycles = 500;
+constexpr int64_t kShortRowVectors = 3;
 
 bool RunsAsItStands(const Node& node) {
   return node.As<op::Parameter>() || node.As<op::Constant>() || node.As<op::Undefined>() ||
@@ -16,30 +21,30 @@ bool RunsAsItStands(const Node& node) {
          node.As<op::Case>();
 }
 
-class Scheduler {
+class Fuser {
  public:
-  Scheduler(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy)
+  Fuser(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy)
       : graph_(graph), stored_(graph.body, scalars, policy), context_{scalars, stored_, policy} {}
 
   // Storing a value changes what its operands' fusions share, so rounds repeat until none does.
-  Schedule Run() {
+  Sequence Run() {
     for (;;) {
       stored_.FindShared();
       stored_more_ = false;
-      Schedule schedule = ScheduleRegion(graph_.body);
-      if (!stored_more_) return schedule;
+      Sequence sequence = FuseRegion(graph_.body);
+      if (!stored_more_) return sequence;
     }
   }
 
  private:
   // Backward, so that a value that a fusion needs stored is reached afterwards.
-  Schedule ScheduleRegion(const Region& region) {
-    Schedule schedule{&region, {}};
+  Sequence FuseRegion(const Region& region) {
+    Sequence sequence{&region, {}};
     for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
-      AddStepsBackward(**node, schedule.steps);
+      AddStepsBackward(**node, sequence.steps);
     }
-    std::reverse(schedule.steps.begin(), schedule.steps.end());
-    return schedule;
+    std::reverse(sequence.steps.begin(), sequence.steps.end());
+    return sequence;
   }
 
   void AddStepsBackward(const Node& node, std::vector<Step>& steps) {
@@ -56,7 +61,7 @@ class Scheduler {
     if (RunsAsItStands(node)) {
       Step step{Step::Kind::kNode, value};
       if (node.As<op::While>() || node.As<op::Case>()) {
-        for (const Region& region : node.regions) step.regions.push_back(ScheduleRegion(region));
+        for (const Region& region : node.regions) step.regions.push_back(FuseRegion(region));
       }
       steps.push_back(std::move(step));
     } else if (scalars.IsComputed(value)) {
@@ -88,8 +93,20 @@ class Scheduler {
 
 }  // namespace
 
-Schedule Fuse(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy) {
-  return Scheduler(graph, scalars, policy).Run();
+FusionPolicy FusionPolicyFor(const Machine& machine) {
+  const VectorConfig& unit = machine.vector;
+  FusionPolicy policy;
+  policy.kernel_instructions = kSmallKernelCycles * unit.lanes * unit.sublanes * unit.alu_slots;
+  policy.on_chip_bytes =
+      machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes;
+  policy.short_row_elements = kShortRowVectors * unit.lanes + 1;
+  policy.fuse_reductions = machine.policy.fuse_reductions;
+  policy.merge_axes = machine.policy.pack_vectors;
+  return policy;
+}
+
+Sequence Fuse(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy) {
+  return Fuser(graph, scalars, policy).Run();
 }
 
 }  // namespace tpuvp::compiler

@@ -1,10 +1,10 @@
+#include "firmware/compiler/frontends/model_file.h"
+
 #include <filesystem>
 
-#include "firmware/compiler/compile.h"
 #include "firmware/compiler/frontends/layers/layer_table.h"
 #include "firmware/compiler/frontends/stablehlo/reader.h"
 #include "firmware/compiler/frontends/transformer/transformer.h"
-#include "firmware/compiler/passes/lowering/lower.h"
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
@@ -15,9 +15,33 @@ namespace tpuvp::compiler {
 namespace {
 
 constexpr uint64_t kMaxModelBytes = uint64_t{2} << 30;
+// A reduced row of every operand, twice over, must fit the room for tiles.
+constexpr int64_t kVmemBytesPerReducedElement = 256;
+
+}  // namespace
+
+std::optional<ModelFormat> FormatOf(const std::string& path) {
+  const std::string extension = LowerCase(std::filesystem::path(path).extension().string());
+  if (extension == ".csv" || extension == ".tsv") return ModelFormat::kLayerTable;
+  if (extension == ".json") return ModelFormat::kTransformer;
+  // The reader tells users of bytecode and HLO how to export text.
+  for (const char* known : {".mlir", ".stablehlo", ".mlirbc", ".hlo"}) {
+    if (extension == known) return ModelFormat::kStablehlo;
+  }
+  return std::nullopt;
+}
+
+Limits LimitsOf(const ChipConfig& chip, int chips) {
+  Limits limits = {chip.vmem.size_kib * 1024 / kVmemBytesPerReducedElement, chip.vector.lanes,
+                   static_cast<int>(chip.compiler.f32_matmul_passes), chips};
+  for (size_t format = 0; format < kArrayFormats; ++format) {
+    limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
+  }
+  return limits;
+}
 
 Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology& topology,
-                const CompileOptions& options) {
+                const ModelOptions& options) {
   const Limits limits = LimitsOf(chip, topology.chip_count());
   const ModelFormat format = FormatOf(path).value_or(ModelFormat::kStablehlo);
   if (LowerCase(std::filesystem::path(path).extension().string()) == ".toml") {
@@ -35,24 +59,6 @@ Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology&
                    limits);
   }
   return ReadStablehlo(ReadInputText(path, kMaxModelBytes), path, limits, options.dump_patterns);
-}
-
-}  // namespace
-
-std::optional<ModelFormat> FormatOf(const std::string& path) {
-  const std::string extension = LowerCase(std::filesystem::path(path).extension().string());
-  if (extension == ".csv" || extension == ".tsv") return ModelFormat::kLayerTable;
-  if (extension == ".json") return ModelFormat::kTransformer;
-  // The reader tells users of bytecode and HLO how to export text.
-  for (const char* known : {".mlir", ".stablehlo", ".mlirbc", ".hlo"}) {
-    if (extension == known) return ModelFormat::kStablehlo;
-  }
-  return std::nullopt;
-}
-
-std::string CompileFile(const std::string& path, const ChipConfig& chip, const Topology& topology,
-                        const CompileOptions& options) {
-  return CompileGraph(ReadModel(path, chip, topology, options), chip, topology, options.last_pass);
 }
 
 }  // namespace tpuvp::compiler

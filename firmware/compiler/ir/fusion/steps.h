@@ -6,14 +6,13 @@
 
 #include "firmware/compiler/ir/fusion/fusion.h"
 #include "firmware/compiler/ir/graph/graph.h"
-#include "firmware/compiler/passes/fusion/scalar_values.h"
 
 namespace tpuvp::compiler {
 
 struct Step;
 
 // A region as the steps that run it.
-struct Schedule {
+struct Sequence {
   const Region* region = nullptr;
   std::vector<Step> steps;
 };
@@ -28,14 +27,11 @@ struct Step {
   Kind kind = Kind::kNode;
   Value value;
   Fusion fusion;
-  std::vector<Schedule> regions;
+  std::vector<Sequence> regions;
 
   const Node& node() const { return *value.node; }
 };
 
-// Groups a graph's nodes into fusions.
-Schedule Fuse(const Graph& graph, const ScalarValues& scalars, const FusionPolicy& policy);
-
-std::string ToString(const Schedule& schedule, const Graph& graph);
+std::string ToString(const Sequence& sequence, const Graph& graph);
 
 }  // namespace tpuvp::compiler

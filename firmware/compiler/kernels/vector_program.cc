@@ -1,4 +1,4 @@
-#include "firmware/compiler/passes/fusion/vector_program.h"
+#include "firmware/compiler/kernels/vector_program.h"
 
 #include <algorithm>
 #include <set>

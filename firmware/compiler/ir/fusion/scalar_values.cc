@@ -1,4 +1,4 @@
-#include "firmware/compiler/passes/fusion/scalar_values.h"
+#include "firmware/compiler/ir/fusion/scalar_values.h"
 
 #include <algorithm>
 

@@ -1,0 +1,117 @@
+#include "firmware/compiler/passes.h"
+
+#include <fmt/core.h>
+
+#include "firmware/compiler/backend/capacity.h"
+#include "firmware/compiler/backend/copies.h"
+#include "firmware/compiler/backend/semaphores.h"
+#include "firmware/compiler/ir/graph/graph_text.h"
+#include "firmware/compiler/ir/tile/tile_text.h"
+#include "firmware/compiler/passes/fusion/fuse.h"
+#include "firmware/compiler/passes/order/overlap.h"
+#include "firmware/compiler/passes/placement/storage.h"
+#include "firmware/compiler/passes/tiles/lower.h"
+#include "models/arch/chip/chip_config.h"
+
+namespace tpuvp::compiler {
+namespace {
+
+// What the passes hand on. Each fills in or changes a part.
+struct Compilation {
+  const Graph& graph;
+  const Target target;
+  const ScalarValues scalars{graph.body};
+  OnChipRoom room = RoomOf(target.machine);
+  Sequence steps;
+  StoragePlan storage;
+  Program program;
+  Homes homes;
+  Firmware firmware;
+};
+
+void RunFusions(Compilation& c) {
+  c.steps = Fuse(c.graph, c.scalars, FusionPolicyFor(c.target.machine));
+}
+void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, c.scalars, c.room); }
+void RunTiles(Compilation& c) {
+  c.program = Lower(c.graph, c.scalars, c.steps, c.storage, c.target);
+}
+void RunOrder(Compilation& c) { OverlapExchanges(c.program, c.target.machine); }
+void RunCopies(Compilation& c) { FitCopies(c.program); }
+
+// Placement goes by sizes alone. If its tensors do not fit on chip once they have addresses, it
+// runs again with less room.
+void RunBuffers(Compilation& c) {
+  while (const std::optional<Shortage> shortage =
+             PlaceBuffers(c.program, CapacityOf(c.target.chip))) {
+    const bool on_chip =
+        shortage->space == MemorySpace::kVmem || shortage->space == MemorySpace::kCmem;
+    if (!on_chip || c.room.vmem_bytes + c.room.cmem_bytes == 0) {
+      throw DoesNotFit(*shortage, c.program, c.graph, c.target.chip);
+    }
+    c.room.vmem_bytes = c.room.cmem_bytes = 0;
+    for (const auto run : {RunPlacement, RunTiles, RunOrder, RunCopies}) run(c);
+  }
+}
+
+void RunSemaphores(Compilation& c) {
+  const ChipConfig& chip = c.target.chip;
+  const int semaphores = InsertSemaphores(c.program, static_cast<int>(chip.core.count),
+                                          static_cast<int>(chip.mxu.count));
+  if (semaphores <= chip.core.semaphores) return;
+  throw InputError(
+      c.graph.file,
+      fmt::format("the model needs {} semaphores, and a core has {}; raise core.semaphores",
+                  semaphores, chip.core.semaphores));
+}
+
+void RunRegisters(Compilation& c) { c.homes = AllocateRegisters(c.program); }
+void RunAssembly(Compilation& c) { c.firmware = WriteFirmware(c.program, c.homes, c.target.chip); }
+
+std::string PrintProgram(const Compilation& c) { return ToString(c.program); }
+
+struct Pass {
+  std::string_view name;
+  void (*run)(Compilation&);
+  std::string (*print)(const Compilation&);
+};
+
+using C = const Compilation&;
+constexpr Pass kPasses[] = {
+    {"graph", [](Compilation&) {}, [](C c) { return GraphText(c.graph); }},
+    {"fusions", RunFusions, [](C c) { return ToString(c.steps, c.graph); }},
+    {"placement", RunPlacement, [](C c) { return ToString(c.storage); }},
+    {"tiles", RunTiles, PrintProgram},
+    {"order", RunOrder, PrintProgram},
+    {"copies", RunCopies, PrintProgram},
+    {"buffers", RunBuffers, PrintProgram},
+    {"semaphores", RunSemaphores, PrintProgram},
+    {"registers", RunRegisters, [](C c) { return ToString(c.homes) + ToString(c.program); }},
+    {"assembly", RunAssembly, [](C c) { return c.firmware.AsOneText(); }},
+};
+
+}  // namespace
+
+Firmware CompileGraph(const Graph& graph, const ChipConfig& chip, const Topology& topology) {
+  Compilation compilation{graph, {chip, topology}};
+  for (const Pass& pass : kPasses) pass.run(compilation);
+  return std::move(compilation.firmware);
+}
+
+std::string PrintPass(std::string_view name, const Graph& graph, const ChipConfig& chip,
+                      const Topology& topology) {
+  Compilation compilation{graph, {chip, topology}};
+  for (const Pass& pass : kPasses) {
+    pass.run(compilation);
+    if (pass.name == name) return pass.print(compilation);
+  }
+  throw std::invalid_argument("no such pass");
+}
+
+std::vector<std::string_view> PassNames() {
+  std::vector<std::string_view> names;
+  for (const Pass& pass : kPasses) names.push_back(pass.name);
+  return names;
+}
+
+}  // namespace tpuvp::compiler

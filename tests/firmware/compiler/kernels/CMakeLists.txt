@@ -1,0 +1,1 @@
+tpuvp_add_tests(kernels_test tpuvp_compiler)
