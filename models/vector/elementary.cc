@@ -1,5 +1,7 @@
 #include "models/vector/elementary.h"
 
+#include <algorithm>
+
 namespace tpuvp::elementary {
 namespace {
 
@@ -45,7 +47,45 @@ float SinOfMagnitude(float x, uint32_t added_quadrants) {
   return static_cast<float>(quadrant & 2 ? -value : value);
 }
 
+// Of a finite x > 0. With x = 2^n * m, log(m) = 2 atanh((m - 1) / (m + 1)).
+double PreciseLog(double x) {
+  constexpr double kTaylor[] = {2.0 / 21, 2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11,
+                                2.0 / 9,  2.0 / 7,  2.0 / 5,  2.0 / 3,  2.0};
+  const int n = std::ilogb(x * M_SQRT2);
+  const double m = std::ldexp(x, -n);
+  const double s = (m - 1) / (m + 1);
+  return n * M_LN2 + s * Polynomial(s * s, kTaylor);
+}
+
+double PreciseExp(double x) {
+  const double n = std::nearbyint(x * M_LOG2E);
+  const double r = x - n * M_LN2;
+  double sum = 1;
+  for (int term = 13; term > 0; --term) sum = 1 + sum * r / term;
+  return std::ldexp(sum, static_cast<int>(n));
+}
+
+// For x >= 0, where neither is NaN and y is not 0.
+float PowOfMagnitude(float x, float y) {
+  if (x == 1) return 1;
+  if (x == 0 || std::isinf(x)) return (x == 0) == (y > 0) ? 0 : kInfinity;
+  const double power = PreciseExp(std::clamp(y * PreciseLog(x), -110.0, 90.0));
+  // It is good to 44 bits. Rounded to 41, a power that lies halfway between two f32 is there
+  // exactly.
+  constexpr uint64_t kLastBit = 1 << 12;
+  return static_cast<float>(BitCast<double>((BitCast<uint64_t>(power) + kLastBit / 2) & -kLastBit));
+}
+
 }  // namespace
+
+float Pow(float x, float y) {
+  if (x == 1 || y == 0) return 1;
+  if (std::isunordered(x, y)) return kNan;
+  if (x < 0 && std::isfinite(x) && std::floor(y) != y) return kNan;
+  const float size = PowOfMagnitude(std::fabs(x), y);
+  const bool is_odd = std::floor(y) == y && std::floor(y / 2) != y / 2;
+  return is_odd ? std::copysign(size, x) : size;
+}
 
 float Sin(float x) { return SinOfMagnitude(x, std::signbit(x) ? 2 : 0); }
 float Cos(float x) { return SinOfMagnitude(x, 1); }

@@ -8,7 +8,7 @@
 #include "models/arch/numerics/bits.h"
 
 // The vector unit's transcendentals. They use only operations that IEEE 754 rounds exactly, so they
-// give the same bits on every host, and all but Sin and Cos are branch-free, so that loops over
+// give the same bits on every host, and the inline ones are branch-free, so that loops over
 // them vectorise. docs/reference/numerics.md has their errors.
 
 #define TPUVP_ALWAYS_INLINE [[gnu::always_inline]] inline
@@ -150,5 +150,6 @@ TPUVP_ALWAYS_INLINE float Atan(float x) {
 
 float Sin(float x);
 float Cos(float x);
+float Pow(float x, float y);
 
 }  // namespace tpuvp::elementary

@@ -33,7 +33,8 @@ class Interpreter {
  public:
   Interpreter(const VectorConfig& unit, const VectorCommand& command, uint8_t* vmem, bool watch,
               const std::vector<LaneFlip>& flips)
-      : command_(command),
+      : kernels_(command.tile.keep_bits != 0 ? HostKernelsKeepingBits() : HostVectorKernels()),
+        command_(command),
         flips_(flips),
         vmem_(vmem),
         watch_(watch),
@@ -256,7 +257,7 @@ class Interpreter {
     }
   }
 
-  const VectorKernels& kernels_ = HostVectorKernels();
+  const VectorKernels& kernels_;
   const VectorCommand& command_;
   const std::vector<LaneFlip>& flips_;
   uint8_t* const vmem_;

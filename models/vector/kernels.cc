@@ -46,28 +46,49 @@ constexpr uint8_t CombinerOf(const VectorOpInfo& reduce) {
   return 0;
 }
 
-template <ElementType kType, typename Stored>
-HWY_INLINE uint32_t Widen(Stored value) {
-  if (kType == ElementType::kBf16) return static_cast<uint32_t>(value) << 16;
-  if (kType == ElementType::kF16) return BitCast<uint32_t>(F16ToF32(value));
-  if (IsFp8(kType)) return BitCast<uint32_t>(Fp8ToF32(kType, value));
-  if (IsInt4(kType)) return Int4Value(kType, value);
-  return static_cast<uint32_t>(value);
-}
+// Each format says how an element in memory becomes a lane, and back.
+template <ElementType kType, typename StoredType>
+struct Plain {
+  using Stored = StoredType;
 
-template <ElementType kType, typename Stored>
-HWY_INLINE Stored Narrow(uint32_t bits) {
-  if (kType == ElementType::kBf16) return static_cast<Stored>(F32ToBf16(BitCast<float>(bits)));
-  if (kType == ElementType::kF16) return static_cast<Stored>(F32ToF16(BitCast<float>(bits)));
-  if (IsFp8(kType)) return static_cast<Stored>(F32ToFp8(kType, BitCast<float>(bits)));
-  if (IsInt4(kType)) return static_cast<Stored>(Int4Value(kType, bits));
-  return static_cast<Stored>(kType == ElementType::kI1 ? bits & 1 : bits);
-}
+  static HWY_INLINE uint32_t Widen(Stored value) {
+    if (kType == ElementType::kBf16) return static_cast<uint32_t>(value) << 16;
+    if (kType == ElementType::kF16) return BitCast<uint32_t>(F16ToF32(value));
+    if (IsFp8(kType)) return BitCast<uint32_t>(Fp8ToF32(kType, value));
+    if (IsInt4(kType)) return Int4Value(kType, value);
+    return static_cast<uint32_t>(value);
+  }
 
-template <ElementType kType, typename Stored>
+  static HWY_INLINE Stored Narrow(uint32_t bits) {
+    if (kType == ElementType::kBf16) return static_cast<Stored>(F32ToBf16(BitCast<float>(bits)));
+    if (kType == ElementType::kF16) return static_cast<Stored>(F32ToF16(BitCast<float>(bits)));
+    if (IsFp8(kType)) return static_cast<Stored>(F32ToFp8(kType, BitCast<float>(bits)));
+    if (IsInt4(kType)) return static_cast<Stored>(Int4Value(kType, bits));
+    return static_cast<Stored>(kType == ElementType::kI1 ? bits & 1 : bits);
+  }
+};
+
+template <ElementType kType, typename StoredType>
+struct KeepingBits {
+  using Stored = StoredType;
+
+  static HWY_INLINE uint32_t Widen(Stored value) {
+    if (kType == ElementType::kBf16) return static_cast<uint32_t>(value) << 16;
+    return BitCast<uint32_t>(FloatOfBits(kType, value));
+  }
+
+  static HWY_INLINE Stored Narrow(uint32_t bits) {
+    const auto value = BitCast<float>(bits);
+    return static_cast<Stored>(kType == ElementType::kBf16 ? Bf16BitsOf(value)
+                                                           : BitsOfFloat(kType, value));
+  }
+};
+
+template <typename Format>
 void Load(uint32_t* HWY_RESTRICT d, const uint8_t* first, int64_t stride, int64_t count) {
+  using Stored = typename Format::Stored;
   const auto element = [first](int64_t offset) {
-    return Widen<kType>(ReadAs<Stored>(first + offset));
+    return Format::Widen(ReadAs<Stored>(first + offset));
   };
   if (stride == sizeof(Stored)) {
     for (int64_t i = 0; i < count; ++i) d[i] = element(i * sizeof(Stored));
@@ -79,10 +100,11 @@ void Load(uint32_t* HWY_RESTRICT d, const uint8_t* first, int64_t stride, int64_
   }
 }
 
-template <ElementType kType, typename Stored>
+template <typename Format>
 void Store(const uint32_t* HWY_RESTRICT a, uint8_t* first, int64_t stride, int64_t count) {
+  using Stored = typename Format::Stored;
   const auto put = [first](int64_t offset, uint32_t bits) {
-    const Stored value = Narrow<kType, Stored>(bits);
+    const Stored value = Format::Narrow(bits);
     std::memcpy(first + offset, &value, sizeof value);
   };
   if (stride == sizeof(Stored)) {
@@ -92,6 +114,13 @@ void Store(const uint32_t* HWY_RESTRICT a, uint8_t* first, int64_t stride, int64
   } else {
     for (int64_t i = 0; i < count; ++i) put(i * stride, a[i]);
   }
+}
+
+template <typename Format>
+void Round(uint32_t* d, const uint32_t* a, const uint32_t* /*b*/, const uint32_t* /*c*/,
+           int64_t count) {
+#pragma omp simd
+  for (int64_t i = 0; i < count; ++i) d[i] = Format::Widen(Format::Narrow(a[i]));
 }
 
 template <size_t kRow>
@@ -107,8 +136,24 @@ constexpr void AddOp(VectorKernels& kernels) {
 // `kAs` is a type that moves in the same way.
 template <ElementType kAs, typename Stored>
 constexpr void AddType(VectorKernels& kernels, ElementType type = kAs) {
-  kernels.load[static_cast<size_t>(type)] = Load<kAs, Stored>;
-  kernels.store[static_cast<size_t>(type)] = Store<kAs, Stored>;
+  kernels.load[static_cast<size_t>(type)] = Load<Plain<kAs, Stored>>;
+  kernels.store[static_cast<size_t>(type)] = Store<Plain<kAs, Stored>>;
+}
+
+template <ElementType kType, typename Stored>
+constexpr void KeepBitsOf(VectorKernels& kernels, std::string_view rounding) {
+  using Format = KeepingBits<kType, Stored>;
+  kernels.load[static_cast<size_t>(kType)] = Load<Format>;
+  kernels.store[static_cast<size_t>(kType)] = Store<Format>;
+  kernels.arithmetic[VectorCode(rounding)] = Round<Format>;
+}
+
+constexpr VectorKernels KeepBits(VectorKernels kernels) {
+  KeepBitsOf<ElementType::kBf16, uint16_t>(kernels, "v.round.bf16");
+  KeepBitsOf<ElementType::kF16, uint16_t>(kernels, "v.round.f16");
+  KeepBitsOf<ElementType::kF8E4M3, uint8_t>(kernels, "v.round.f8e4m3fn");
+  KeepBitsOf<ElementType::kF8E5M2, uint8_t>(kernels, "v.round.f8e5m2");
+  return kernels;
 }
 
 template <size_t... kRows>
@@ -133,10 +178,12 @@ constexpr VectorKernels MakeKernels(std::index_sequence<kRows...> /*rows*/) {
 }
 
 constexpr VectorKernels kKernels = MakeKernels(std::make_index_sequence<std::size(kVectorOps)>());
+constexpr VectorKernels kKeepingBits = KeepBits(kKernels);
 
 }  // namespace
 
 const VectorKernels* KernelsOfTarget() { return &kKernels; }
+const VectorKernels* KeepingBitsOfTarget() { return &kKeepingBits; }
 
 }  // namespace tpuvp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -145,8 +192,12 @@ HWY_AFTER_NAMESPACE();
 namespace tpuvp {
 
 HWY_EXPORT(KernelsOfTarget);
+HWY_EXPORT(KeepingBitsOfTarget);
 
 const VectorKernels& HostVectorKernels() { return *HWY_DYNAMIC_DISPATCH(KernelsOfTarget)(); }
+const VectorKernels& HostKernelsKeepingBits() {
+  return *HWY_DYNAMIC_DISPATCH(KeepingBitsOfTarget)();
+}
 
 }  // namespace tpuvp
 #endif

@@ -26,5 +26,7 @@ struct VectorKernels {
 };
 
 const VectorKernels& HostVectorKernels();
+// For a command with VectorDescriptor::keep_bits.
+const VectorKernels& HostKernelsKeepingBits();
 
 }  // namespace tpuvp

@@ -126,6 +126,7 @@ TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
   TPUVP_CASE("v.sin") return Result(elementary::Sin(x));
   TPUVP_CASE("v.cos") return Result(elementary::Cos(x));
   TPUVP_CASE("v.atan") return Result(elementary::Atan(x));
+  TPUVP_CASE("v.pow") return Result(elementary::Pow(x, y));
 }
 
 #undef TPUVP_CASE

@@ -169,7 +169,7 @@ void DecodeVectorCommand(const uint8_t* descriptor, const std::vector<uint64_t>&
   if (tile.rank > kVectorAxes) {
     throw Fault(fmt::format("vector rank is {}; the most is {}", tile.rank, kVectorAxes));
   }
-  if (tile.reserved != 0) throw Fault("the reserved byte of a vector descriptor must be 0");
+  if (tile.keep_bits > 1) throw Fault("keep_bits of a vector descriptor must be 0 or 1");
   const uint8_t* next = descriptor + sizeof tile;
   command.operands.resize(tile.operand_count);
   for (size_t i = 0; i < tile.operand_count; ++i, next += sizeof(VectorOperand)) {

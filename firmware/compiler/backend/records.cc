@@ -135,6 +135,7 @@ Record RecordOf(const Vector& vector, const std::string& program_label, const Pr
   record.SetList("extent", vector.extents);
   record.Set("operand_count", vector.operands.size());
   record.Set("parameter_count", vector.parameters.size());
+  record.Set("keep_bits", 1);
   for (const Vector::Operand& operand : vector.operands) {
     record.Begin(kOperandLayout);
     record.SetAddress("address", operand.view);

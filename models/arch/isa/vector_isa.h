@@ -135,6 +135,7 @@ inline constexpr VectorOpInfo kRows[] = {
     {0x69, "v.sin", F::kUnary, S::kAlu, 24, "Sine, of any finite a"},
     {0x6a, "v.cos", F::kUnary, S::kAlu, 24, "Cosine, of any finite a"},
     {0x6b, "v.atan", F::kUnary, S::kAlu, 16, "Arc tangent"},
+    {0x6c, "v.pow", F::kBinary, S::kTranscendental, 3, "a to the power b, as C's pow; exact if an f32 holds the result"},
 
     {0x70, "v.reduce.fadd", F::kReduce, S::kCrossLane, 1, "Sum of the active lanes along an axis, in each of them"},
     {0x71, "v.reduce.fmin", F::kReduce, S::kCrossLane, 1, "The same with v.fmin"},

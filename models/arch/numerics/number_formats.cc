@@ -79,13 +79,32 @@ uint8_t F32ToFp8(ElementType type, float value) {
 float FloatOfBits(ElementType type, uint32_t bits) {
   if (type == ElementType::kF32) return BitCast<float>(bits);
   if (type == ElementType::kBf16) return Bf16ToF32(bits);
-  return type == ElementType::kF16 ? F16ToF32(bits) : Fp8ToF32(type, bits);
+  const float value = type == ElementType::kF16 ? F16ToF32(bits) : Fp8ToF32(type, bits);
+  if (!std::isnan(value)) return value;
+  const SmallFloat format = SmallFloatOf(type);
+  const uint32_t payload = (bits & format.fraction_mask()) << format.dropped_bits();
+  return BitCast<float>(((bits & format.sign_bit()) != 0 ? 0xff800000 : 0x7f800000) | payload);
 }
 
 uint32_t BitsOfFloat(ElementType type, float value) {
   if (type == ElementType::kF32) return BitCast<uint32_t>(value);
-  if (type == ElementType::kBf16) return F32ToBf16(value);
-  return type == ElementType::kF16 ? F32ToF16(value) : F32ToFp8(type, value);
+  if (type == ElementType::kBf16) return Bf16BitsOf(value);
+  const SmallFloat format = SmallFloatOf(type);
+  const uint32_t sign = std::signbit(value) ? format.sign_bit() : 0;
+  const uint32_t payload =
+      BitCast<uint32_t>(value) >> format.dropped_bits() & format.fraction_mask();
+  if (std::isnan(value) && payload != 0) return sign | format.overflow_bits | payload;
+  return sign | (type == ElementType::kF16 ? F32ToF16(value) : F32ToFp8(type, value));
+}
+
+uint32_t BitsOfNumber(ElementType type, long double value) {
+  auto near = static_cast<float>(value);
+  // Of the two f32 around the value, the odd one is no tie in any narrower type.
+  const bool is_even = BitCast<uint32_t>(near) % 2 == 0;
+  if (type != ElementType::kF32 && is_even && std::isfinite(near) && near != value) {
+    near = std::nexttoward(near, value);
+  }
+  return BitsOfFloat(type, near);
 }
 
 }  // namespace tpuvp

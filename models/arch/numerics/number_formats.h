@@ -41,8 +41,42 @@ constexpr int32_t Int4Value(ElementType type, uint32_t bits) {
   return type == ElementType::kI4 ? (nibble ^ 8) - 8 : nibble;
 }
 
+// A float type whose exponent is narrower than an f32's.
+struct SmallFloat {
+  int exponent_bits;
+  int fraction_bits;
+  int overflow_bits;  // One above the largest finite number's.
+
+  constexpr int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  constexpr int sign_bit() const { return 1 << (exponent_bits + fraction_bits); }
+  constexpr int fraction_mask() const { return (1 << fraction_bits) - 1; }
+  // Of an f32's fraction.
+  constexpr int dropped_bits() const { return 23 - fraction_bits; }
+};
+
+constexpr SmallFloat SmallFloatOf(ElementType type) {
+  if (type == ElementType::kF16) return {5, 10, 0x7c00};
+  return type == ElementType::kF8E4M3 ? SmallFloat{4, 3, 0x7f} : SmallFloat{5, 2, 0x7c};
+}
+
+// The conversions below keep every bit: a NaN has its sign and as much of its payload as fits, and
+// bf16 has subnormals. So each stored pattern comes back from an f32 unchanged.
+
+inline uint16_t Bf16BitsOf(float value) {
+  const auto bits = BitCast<uint32_t>(value);
+  const uint32_t nan = (bits & 0x007f0000) != 0 ? bits : bits | 0x00400000;
+  const uint32_t rounded = bits + 0x7fff + ((bits >> 16) & 1);
+  return (static_cast<int32_t>(bits & 0x7fffffff) > 0x7f800000 ? nan : rounded) >> 16;
+}
+
 // Between the stored bits of an element of any float type and its value.
 float FloatOfBits(ElementType type, uint32_t bits);
 uint32_t BitsOfFloat(ElementType type, float value);
+// Rounds once, where going through an f32 would round twice.
+uint32_t BitsOfNumber(ElementType type, long double value);
+
+inline float RoundToType(ElementType type, float value) {
+  return FloatOfBits(type, BitsOfFloat(type, value));
+}
 
 }  // namespace tpuvp

@@ -28,7 +28,7 @@ bool StoreInt4(ElementType type, Number value, uint8_t* element) {
 }
 
 bool StoreFloat(ElementType type, Number value, uint8_t* element) {
-  const uint32_t bits = BitsOfFloat(type, static_cast<float>(value));
+  const uint32_t bits = BitsOfNumber(type, value);
   std::memcpy(element, &bits, BytesOf(type));
   const float rounded = FloatOfBits(type, bits);
   return std::isfinite(rounded) || std::isnan(value) || rounded == value;
@@ -60,12 +60,11 @@ Number LoadElement(ElementType type, const uint8_t* element) {
     case ElementType::kF32:
       return ReadAs<float>(element);
     case ElementType::kBf16:
-      return Bf16ToF32(ReadAs<uint16_t>(element));
     case ElementType::kF16:
-      return F16ToF32(ReadAs<uint16_t>(element));
+      return FloatOfBits(type, ReadAs<uint16_t>(element));
     case ElementType::kF8E4M3:
     case ElementType::kF8E5M2:
-      return Fp8ToF32(type, *element);
+      return FloatOfBits(type, *element);
     case ElementType::kI4:
     case ElementType::kU4:
       return Int4Value(type, *element);

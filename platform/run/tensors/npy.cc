@@ -36,8 +36,7 @@ void NarrowToBf16(const uint8_t* from, int64_t count, uint8_t* to) {
   for (int64_t i = 0; i < count; ++i) {
     uint32_t bits;
     std::memcpy(&bits, from + 4 * i, 4);
-    // What was a bf16 keeps its bits, even a subnormal or a NaN.
-    const uint16_t narrow = (bits & 0xffff) == 0 ? bits >> 16 : F32ToBf16(BitCast<float>(bits));
+    const uint16_t narrow = Bf16BitsOf(BitCast<float>(bits));
     std::memcpy(to + 2 * i, &narrow, 2);
   }
 }

@@ -56,6 +56,8 @@ Tensor RandomTensor(ElementType type, const Shape& shape, const Distribution& di
     Fill<float>(tensor, draw, [](double value) { return value; });
   } else if (type == ElementType::kBf16) {
     Fill<uint16_t>(tensor, draw, [](double value) { return F32ToBf16(static_cast<float>(value)); });
+  } else if (type == ElementType::kF16) {
+    Fill<uint16_t>(tensor, draw, [](double value) { return F32ToF16(static_cast<float>(value)); });
   } else if (IsFp8(type)) {
     Fill<uint8_t>(tensor, draw,
                   [type](double value) { return F32ToFp8(type, static_cast<float>(value)); });

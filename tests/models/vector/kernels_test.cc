@@ -75,6 +75,7 @@ std::vector<Example> Examples() {
       {"v.cvt.i32.f32", kMin, F(-kInf)}, {"v.cvt.i32.f32", 0, kNan},
       {"v.cvt.u32.f32", 0xc0000000, F(0x3p30)}, {"v.cvt.u32.f32", I(-1), F(0x1p32)},
       {"v.cvt.u32.f32", 0, F(-3)}, {"v.cvt.u32.f32", 0, kNan},
+      {"v.pow", F(1e10), F(10), F(10)}, {"v.pow", F(-kInf), kMin, F(-3)}, {"v.pow", kNan, F(-8), F(0.5)},
       {"v.exp", F(1), 0}, {"v.log", 0, F(1)}, {"v.tanh", F(-1), F(-20)}, {"v.erf", F(1), F(kInf)},
       {"v.erfc", F(1), 0}, {"v.erfc", F(2), F(-kInf)}, {"v.cos", F(1), 0}, {"v.rsqrt", F(0.5), F(4)},
   };
@@ -139,6 +140,29 @@ TEST(VectorKernels, TranscendentalsAreWithinTheirBounds) {
       worst = std::max(worst, {ErrorInUlp(y[i], function.exact(at)), at});
     }
     EXPECT_LE(worst.first, function.max_ulp) << function.mnemonic << " of " << worst.second;
+  }
+}
+
+TEST(VectorKernels, PowersAreWithinTheirBoundAndWholeOnesRoundCorrectly) {
+  const Lanes special = {0,      kMin,    F(1),    F(-1),    F(2), F(-3),
+                         F(0.5), F(-0.5), F(kInf), F(-kInf), kNan};
+  Lanes x = Samples(4);
+  Lanes y = Samples(5);
+  for (const uint32_t base : special) {
+    x.insert(x.end(), special.size(), base);
+    y.insert(y.end(), special.begin(), special.end());
+  }
+  const Lanes powers = Apply(VectorCode("v.pow"), x, y, y);
+  for (size_t i = 0; i < x.size(); ++i) {
+    const double exact = std::pow(double{BitCast<float>(x[i])}, double{BitCast<float>(y[i])});
+    const bool is_one = x[i] == F(1) || BitCast<float>(y[i]) == 0;  // Even of a signalling NaN.
+    ASSERT_LE(ErrorInUlp(powers[i], is_one ? 1 : exact), 0.501) << std::hex << x[i] << " " << y[i];
+  }
+  for (int64_t base = 2; base < 6000; ++base) {
+    for (int64_t n = 1, power = base; power < 1 << 28; ++n, power *= base) {
+      ASSERT_EQ(Apply(VectorCode("v.pow"), {F(base)}, {F(n)}, {0})[0], F(power))
+          << base << " " << n;
+    }
   }
 }
 

@@ -35,7 +35,7 @@ struct VectorDescriptor {
   uint8_t rank;      // Axes from here on have an extent of 1.
   uint8_t operand_count;
   uint8_t parameter_count;
-  uint8_t reserved;
+  uint8_t keep_bits;  // Narrow floats convert as FloatOfBits and BitsOfFloat do.
   uint32_t extent[kVectorAxes];
 };
 static_assert(sizeof(VectorDescriptor) == 32);
@@ -46,6 +46,7 @@ inline constexpr DescriptorField kVectorFields[] = {
     TPUVP_FIELD(VectorDescriptor, rank, kUnsigned, "Axes of the tile"),
     TPUVP_FIELD(VectorDescriptor, operand_count, kUnsigned, "Operands that follow the descriptor"),
     TPUVP_FIELD(VectorDescriptor, parameter_count, kUnsigned, "32-bit words that follow the operands"),
+    TPUVP_FIELD(VectorDescriptor, keep_bits, kUnsigned, "1 if loads, stores and roundings of 16- and 8-bit floats keep a NaN's sign and payload, and bf16 subnormals"),
     TPUVP_FIELD(VectorDescriptor, extent, kUnsigned, "The tile's size; axis 0 lies across the lanes and axis 1 across the sublanes"),
 };
 
