@@ -1,32 +1,49 @@
 // Operations between chips. A program has one replica, and each chip is a partition.
 
+#include "firmware/compiler/frontends/stablehlo/replica_groups.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
 #include "firmware/compiler/frontends/tensor/collectives.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
 
-Groups Rows(const Call& call, std::string_view name) {
-  const Attribute& table = call.Get(name);
-  call.Require(table.kind == Attribute::Kind::kDense && table.dense_type.shape.size() == 2,
-               "its chips must be listed in a dense matrix");
-  const std::vector<int> chips = call.DimsIn(table);
-  Groups rows;
-  for (auto row = chips.begin(); row != chips.end(); row += rows.back().size()) {
-    rows.emplace_back(row, row + table.dense_type.shape[1]);
-  }
-  return rows;
+// What the numbers in an operation's groups are, under StableHLO's names.
+enum class GroupMode { kCrossReplica, kCrossPartition, kCrossReplicaAndPartition, kFlattenedIds };
+
+// Channel 0 is no channel.
+GroupMode ModeOfChannel(const Call& call) {
+  const Attribute* channel = call.Find("channel_handle");
+  if (channel == nullptr) return GroupMode::kCrossReplica;
+  const Attribute* handle = FindKey(channel->items, "handle");
+  const Dimensions id = handle != nullptr ? call.DimsIn(*handle) : Dimensions();
+  call.Require(id.size() == 1, "channel_handle needs a handle");
+  return id[0] > 0 ? GroupMode::kCrossPartition : GroupMode::kCrossReplica;
 }
 
-// Without a channel, the numbers are those of replicas: each chip is alone.
-Groups GroupsOf(const Call& call, bool needs_global_ids) {
-  const Groups listed = Rows(call, "replica_groups");
-  const std::vector<int> everyone = Range(0, call.builder().limits().chips);
-  const bool global_ids = call.Find("use_global_device_ids") != nullptr;
-  if (call.Find("channel_handle") != nullptr) {
-    return listed.empty() || (needs_global_ids && !global_ids) ? Groups{everyone} : listed;
+// For the operations that have use_global_device_ids.
+GroupMode ModeOfIds(const Call& call) {
+  const Attribute* flag = call.Find("use_global_device_ids");
+  const bool global = flag != nullptr && flag->text != "false";
+  if (ModeOfChannel(call) == GroupMode::kCrossPartition) {
+    return global ? GroupMode::kFlattenedIds : GroupMode::kCrossReplicaAndPartition;
   }
-  call.Require(listed.empty() || listed == Groups{{0}}, "groups of chips need a channel_handle");
+  call.Require(!global, "use_global_device_ids needs a channel_handle above 0");
+  return GroupMode::kCrossReplica;
+}
+
+constexpr const char* kNamesOtherReplicas =
+    "it names replicas, and the program has only one; to name chips it needs a channel_handle "
+    "above 0 "
+    "and, where the operation has it, use_global_device_ids";
+
+Groups GroupsOf(const Call& call, GroupMode mode) {
+  const Groups listed = ListedGroups(call, "replica_groups");
+  const std::vector<int> everyone = Range(0, call.builder().limits().chips);
+  if (mode == GroupMode::kCrossPartition || mode == GroupMode::kFlattenedIds) {
+    return listed.empty() ? Groups{everyone} : listed;
+  }
+  call.Require(listed.empty() || listed == Groups{{0}}, kNamesOtherReplicas);
+  if (mode == GroupMode::kCrossReplicaAndPartition) return {everyone};
   Groups alone;
   for (const int chip : everyone) alone.push_back({chip});
   return alone;
@@ -37,40 +54,44 @@ Rule OnEach(std::string_view name, Tensor (*function)(const Call&, const Tensor&
             Count regions = 0) {
   const auto build = [=](const Call& call) {
     Tensors results;
-    for (const Tensor& operand : call.operands()) results.push_back(function(call, operand));
+    const Tensors operands =
+        call.regions().empty() ? call.operands() : call.PromotedOperands(0, call.operands().size());
+    for (const Tensor& operand : operands) results.push_back(function(call, operand));
     return results;
   };
   return {name, AtLeast(1), build, regions};
 }
 
 Tensor AllReduceRule(const Call& call, const Tensor& x) {
-  return AllReduce(x, GroupsOf(call, true), call.regions()[0]);
+  return AllReduce(x, GroupsOf(call, ModeOfIds(call)), call.regions()[0]);
 }
 
 Tensor AllGatherRule(const Call& call, const Tensor& x) {
-  return AllGather(x, call.Integer("all_gather_dim"), GroupsOf(call, true));
+  return AllGather(x, call.Integer("all_gather_dim"), GroupsOf(call, ModeOfIds(call)));
 }
 
 Tensor ReduceScatterRule(const Call& call, const Tensor& x) {
-  return ReduceScatter(x, call.Integer("scatter_dimension"), GroupsOf(call, true),
+  return ReduceScatter(x, call.Integer("scatter_dimension"), GroupsOf(call, ModeOfIds(call)),
                        call.regions()[0]);
 }
 
 Tensor AllToAllRule(const Call& call, const Tensor& x) {
-  const Groups groups = GroupsOf(call, false);
+  const Groups groups = GroupsOf(call, ModeOfChannel(call));
   call.Require(call.Integer("split_count") == static_cast<int64_t>(groups[0].size()),
                "split_count must be the size of a group");
   return AllToAll(x, call.Integer("split_dimension"), call.Integer("concat_dimension"), groups);
 }
 
 Tensor PermuteRule(const Call& call, const Tensor& x) {
-  call.Require(call.Find("channel_handle") != nullptr || call.builder().limits().chips == 1,
-               "pairs of chips need a channel_handle");
-  return CollectivePermute(x, Rows(call, "source_target_pairs"));
+  const Groups pairs = ListedGroups(call, "source_target_pairs");
+  if (ModeOfChannel(call) == GroupMode::kCrossPartition || pairs.empty())
+    return CollectivePermute(x, pairs);
+  call.Require(pairs == Groups{{0, 0}}, kNamesOtherReplicas);
+  return x;
 }
 
 Tensor CollectiveBroadcastRule(const Call& call, const Tensor& x) {
-  return CollectiveBroadcast(x, GroupsOf(call, false));
+  return CollectiveBroadcast(x, GroupsOf(call, ModeOfChannel(call)));
 }
 
 }  // namespace

@@ -57,11 +57,15 @@ Tensors CustomCallRule(const Call& call) {
     return target.find(part) != std::string_view::npos;
   };
   if (target == "Sharding" || target == "LayoutConstraint" ||
-      target == "annotate_device_placement") {
+      target == "annotate_device_placement" || target == "xla.sdy.FuncResultSharding") {
     return call.operands();
   }
   if (target == "ApproxTopK") return ApproximateTopK(call);
-  if (target.substr(0, 5) == "mhlo.") return Apply(target, call);
+  if (target == "TopK" && call.operands().size() == 1 && !call.result().shape.empty()) {
+    return TopK(call[0], call.result().shape.back());
+  }
+  if (!RuleNameOf(target).empty() && RuleNameOf(target) != "custom_call")
+    return Apply(target, call);
   const char* advice = "write it with JAX's own operations";
   if (target == "tpu_custom_call" || has("mosaic") || has("triton")) {
     advice = "it is a Pallas kernel, so export with interpret=True or port it to the C SDK";

@@ -42,7 +42,7 @@ Rule OnIntegers(std::string_view name, UnaryFunction function) {
 
 Rule Instruction(std::string_view name, std::string_view mnemonic) {
   return {name, 1, [=](const Call& call) {
-            return Tensors{Lane(mnemonic, call[0].element(), {Real(call, 0)})};
+            return Tensors{RoundedIfTiny(Lane(mnemonic, call[0].element(), {Real(call, 0)}))};
           }};
 }
 
@@ -55,9 +55,10 @@ Rule Stepped(std::string_view name, UnaryFunction function) {
 }
 
 Rule Smooth(std::string_view name, UnaryFunction function) {
-  return {name, 1, [=](const Call& call) {
-            return Tensors{Relabel(function(AsF32(Real(call, 0))), call[0].element())};
-          }};
+  return {
+      name, 1, [=](const Call& call) {
+        return Tensors{RoundedIfTiny(Relabel(function(AsF32(Real(call, 0))), call[0].element()))};
+      }};
 }
 
 Rule OnPairs(std::string_view name, BinaryFunction of_floats,
@@ -69,7 +70,7 @@ Rule OnPairs(std::string_view name, BinaryFunction of_floats,
               return Tensors{of_integers(call[0], call[1])};
             }
             const Tensor x = AsF32(Real(call, 0));
-            return Tensors{Relabel(of_floats(x, AsF32(call[1])), call[0].element())};
+            return Tensors{RoundedIfTiny(Relabel(of_floats(x, AsF32(call[1])), call[0].element()))};
           }};
 }
 
@@ -79,7 +80,12 @@ Tensors Compare(const Call& call) {
        {"NE", operator!= },
         {"LT", operator<}, {"LE", operator<= }, {"GT", operator> }, {"GE", operator>= } };
   const Attribute* order = call.Find("1|compare_type");
-  const bool total = order != nullptr && LastWord(*order) == "TOTALORDER";
+  const std::string_view type = order != nullptr ? LastWord(*order) : "NOTYPE";
+  const bool total = type == "TOTALORDER";
+  // torch-mlir writes SIGNED for every integer, so the element type decides.
+  call.Require(total || type == "NOTYPE" || type == "FLOAT" || type == "SIGNED" ||
+                   (type == "UNSIGNED" && !IsSigned(call[0].element())),
+               "the comparison type does not suit the operands");
   const auto key = [&](int i) { return total ? TotalOrderKey(call[i]) : call[i]; };
   for (const auto& [name, compare] : kDirections) {
     if (name == LastWord(call.Get("0|comparison_direction"))) return {compare(key(0), key(1))};
@@ -187,12 +193,19 @@ std::vector<Rule> ElementwiseRules() {
       OnPairs("atan2", Atan2),
       OnPairs("zeta", Zeta),
       OnPairs("polygamma", Polygamma),
+      {"mulhi", 2, [](const Call& call) { return Tensors{MultiplyHigh(call[0], call[1])}; }},
+      {"constant_like", 1,
+       [](const Call& call) {
+         const double value = RealIn(call.Get("value"), call.builder());
+         return Tensors{
+             Rounded(Full(call.builder(), {call.result().element, call[0].shape()}, value))};
+       }},
       {"next_after", 2, NextAfterRule},
       {"compare", 2, Compare},
       {"clamp", 3, ClampRule},
       {"select", 3, SelectRule},
       {"convert", 1,
-       [](const Call& call) { return Tensors{Convert(call[0], call.result().element)}; }},
+       [](const Call& call) { return Tensors{Convert(Rounded(call[0]), call.result().element)}; }},
       {"bitcast_convert", 1,
        [](const Call& call) { return Tensors{Bitcast(call[0], call.result().element)}; }},
       {"reduce_precision", 1, ReducePrecisionRule},

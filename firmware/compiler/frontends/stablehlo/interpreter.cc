@@ -16,6 +16,16 @@ constexpr int kMaxDepth = 128;
 constexpr int64_t kMaxSteps = 1'000'000;
 constexpr size_t kMaxRereadBytes = 1 << 30;
 
+constexpr const char* kNoF64 =
+    "f64 is not supported, except for constants that are converted to another type; use f32 (in "
+    "JAX, "
+    "turn jax_enable_x64 off)";
+
+bool HasF64(const std::vector<Type>& types) {
+  return std::any_of(types.begin(), types.end(),
+                     [](const Type& type) { return type.is_f64 || HasF64(type.elements); });
+}
+
 std::string_view KindOf(const Op& op) { return op.name.substr(op.name.find('.') + 1); }
 
 // Each type takes as many of the tensors as it has leaves.
@@ -61,6 +71,22 @@ Interpreter::Interpreter(const Module& module, const std::string& file, GraphBui
   }
 }
 
+const Op& Interpreter::EntryFunction() const {
+  if (functions_.count("main") != 0) return Function("main");
+  std::vector<const Op*> entries;
+  for (const auto& [name, function] : functions_) {
+    const Attribute* visibility = FindKey(function->attributes, "sym_visibility");
+    const bool is_public = visibility == nullptr || visibility->text == "public";
+    if (is_public || functions_.size() == 1) entries.push_back(function);
+  }
+  if (entries.size() != 1) {
+    builder_.Fail(
+        fmt::format("there is no function @main, and {} are public; name the one to run @main",
+                    entries.size()));
+  }
+  return *entries[0];
+}
+
 const Op& Interpreter::Function(std::string_view name) const {
   const auto found = functions_.find(name);
   if (found == functions_.end()) builder_.Fail(fmt::format("there is no function @{}", name));
@@ -72,6 +98,9 @@ std::string Interpreter::Enter(const Op& op) {
   // In main, every name starts with the same jit. In a callee, names go on from the call's.
   if (name.rfind("jit(", 0) == 0 && name.find('/') != std::string::npos && callees_.empty()) {
     name.erase(0, name.find('/') + 1);
+  }
+  if (const Attribute* label = FindKey(op.attributes, "name"); label != nullptr && name.empty()) {
+    name = Unescaped(label->text);
   }
   if (name.empty() && !op.result_types.empty()) {
     name = module_.value_names[op.first_result];
@@ -92,6 +121,7 @@ Bindings Interpreter::Run(const Block& block, Bindings arguments) {
     builder_.Fail("its body does not end with a return");
   }
   if (arguments.size() != block.arguments.size()) builder_.Fail("the argument counts differ");
+  if (HasF64(ArgumentTypes(block))) builder_.Fail(kNoF64);
   for (size_t i = 0; i < arguments.size(); ++i) {
     RequireTypes(builder_, "an argument is", WholeTypes({arguments[i]}),
                  LeavesOf({block.arguments[i].type}));
@@ -101,6 +131,10 @@ Bindings Interpreter::Run(const Block& block, Bindings arguments) {
   for (auto op = block.ops.begin(); op + 1 != block.ops.end(); ++op) {
     const std::string name = Enter(*op);
     Charge(*op);
+    if (HasF64(op->result_types)) {
+      DeferF64(*op);
+      continue;
+    }
     Bindings results = Evaluate(*op, name);
     RequireTypes(builder_, "it gives", WholeTypes(results), LeavesOf(op->result_types));
     if (results.size() != op->result_types.size()) builder_.Fail("the result counts differ");
@@ -121,10 +155,13 @@ void Interpreter::Charge(const Op& op) {
   };
   if (++steps_ > kMaxSteps) refuse(fmt::format("has over {} operations", kMaxSteps));
   for (const Attribute& attribute : op.attributes) {
-    if (attribute.kind != Attribute::Kind::kDense || read_constants_.insert(&attribute).second) {
-      continue;
-    }
-    reread_bytes_ += attribute.text.size();
+    if (!attribute.is_tensor()) continue;
+    std::string_view text = attribute.text;
+    const auto resource = module_.resources.find(text);
+    if (attribute.kind == Attribute::Kind::kResource && resource != module_.resources.end())
+      text = resource->second;
+    if (read_constants_.insert(text.data()).second) continue;
+    reread_bytes_ += text.size();
     if (reread_bytes_ > kMaxRereadBytes) {
       refuse(fmt::format("repeats over {} GiB of constants", kMaxRereadBytes >> 30));
     }
@@ -133,7 +170,10 @@ void Interpreter::Charge(const Op& op) {
 
 Bindings Interpreter::OperandsOf(const Op& op) const {
   Bindings operands;
-  for (const ValueId id : op.operands) operands.push_back(values_[id]);
+  for (const ValueId id : op.operands) {
+    if (f64_definitions_.count(id) != 0) builder_.Fail(kNoF64);
+    operands.push_back(values_[id]);
+  }
   if (!op.operand_types.empty()) {
     RequireTypes(builder_, "its operands are", WholeTypes(operands), LeavesOf(op.operand_types));
   }
@@ -144,12 +184,48 @@ Bindings Interpreter::Evaluate(const Op& op, const std::string& name) {
   if (KindOf(op) == "call" || KindOf(op) == "composite") return Inline(op, name);
   if (op.name == "sdy.manual_computation") return RunOnEachChip(op);
   // Whoever needs a sharding checks it.
-  if (op.name == "sdy.sharding_constraint" || op.name == "sdy.reshard") return OperandsOf(op);
+  if (op.name == "sdy.sharding_constraint" || op.name == "sdy.reshard" ||
+      op.name == "sdy.propagation_barrier")
+    return OperandsOf(op);
+  if (op.name == "sdy.sharding_group") return {};
+  if (RuleNameOf(op.name) == "convert" && op.operands.size() == 1 &&
+      f64_definitions_.count(op.operands[0]) != 0) {
+    const Call call(op, module_, builder_);
+    call.RequireAllAttributesRead();
+    return {{{Narrowed(op.operands[0], call.result().element)}, {}}};
+  }
   return ApplyRule(op);
 }
 
+void Interpreter::DeferF64(const Op& op) {
+  constexpr std::string_view kViews[] = {
+      "broadcast", "broadcast_in_dim", "convert", "reshape", "reverse", "slice", "transpose"};
+  const std::string_view rule = RuleNameOf(op.name);
+  const bool is_view = std::count(std::begin(kViews), std::end(kViews), rule) != 0 &&
+                       op.operands.size() == 1 && f64_definitions_.count(op.operands[0]) != 0;
+  if (op.result_types.size() != 1 || !(is_view || rule == "constant")) builder_.Fail(kNoF64);
+  f64_definitions_[op.first_result] = &op;
+}
+
+// Converts the constant first, and then takes the views.
+Tensor Interpreter::Narrowed(ValueId f64_value, ElementType element, int depth) {
+  if (depth > kMaxDepth) builder_.Fail(kNoF64);
+  const Op& op = *f64_definitions_.at(f64_value);
+  Charge(op);
+  if (RuleNameOf(op.name) != "constant") {
+    const Tensor source = Narrowed(op.operands[0], element, depth + 1);
+    return RuleNameOf(op.name) == "convert"
+               ? source
+               : Apply(op.name, Call(op, module_, builder_, {source}))[0];
+  }
+  const Attribute& value = Call(op, module_, builder_).Get(kConstantValue);
+  if (!value.dense_type.is_f64) builder_.Fail("the value of an f64 constant must be f64");
+  return Constant(builder_, {element, value.dense_type.tensor->shape},
+                  NarrowedBytes(TensorBytes(value, module_, builder_), element));
+}
+
 Bindings Interpreter::Inline(const Op& op, const std::string& name) {
-  const Call call(op, builder_, {}, {});
+  const Call call(op, module_, builder_);
   const std::string_view callee_name =
       call.Get(KindOf(op) == "call" ? "0|callee" : "decomposition").text;
   const Op& callee = Function(callee_name);
@@ -168,7 +244,7 @@ Bindings Interpreter::Inline(const Op& op, const std::string& name) {
 }
 
 Bindings Interpreter::RunOnEachChip(const Op& op) {
-  const Call call(op, builder_, {}, {});
+  const Call call(op, module_, builder_);
   call.Require(op.regions.size() == 1, "it needs one region");
   if (on_each_chip_ && builder_.limits().chips > 1) builder_.Fail(kNeedsPartitioning);
   Bindings arguments = OperandsOf(op);
@@ -207,7 +283,7 @@ Bindings Interpreter::ApplyRule(const Op& op) {
   if (const Attribute* callees = FindKey(op.attributes, "called_computations")) {
     for (const Attribute& callee : callees->items) add_region(Function(callee.text).regions[0]);
   }
-  Call call(op, builder_, Unsharded(OperandsOf(op)), std::move(regions));
+  Call call(op, module_, builder_, Unsharded(OperandsOf(op)), std::move(regions));
   call.owns_operand = !op.operands.empty() && module_.use_counts[op.operands[0]] == 1;
   const Tensors results = Apply(op.name, call);
   RequireTypes(builder_, "it gives", TypesOf(results), LeavesOf(op.result_types));

@@ -31,6 +31,8 @@ class Interpreter {
   Interpreter(const Module& module, const std::string& file, GraphBuilder& builder, Mesh& mesh,
               const std::vector<std::string>& dump_patterns);
 
+  // @main, or else the only public function.
+  const Op& EntryFunction() const;
   const Op& Function(std::string_view name) const;
   // Makes the operation the builder's origin, and returns that origin's name.
   std::string Enter(const Op& op);
@@ -48,6 +50,9 @@ class Interpreter {
   Bindings Inline(const Op& op, const std::string& name);
   Bindings RunOnEachChip(const Op& op);
   Bindings ApplyRule(const Op& op);
+  // Notes an f64 constant, or a view of one, for the conversions that follow.
+  void DeferF64(const Op& op);
+  Tensor Narrowed(ValueId f64_value, ElementType element, int depth = 0);
   Tensors RunRegion(const Block& block, const Tensors& arguments);
   Tensors Unsharded(const Bindings& bindings) const;
   std::vector<TensorType> WholeTypes(const Bindings& bindings) const;
@@ -60,13 +65,15 @@ class Interpreter {
   std::map<std::string_view, const Op*> functions_;
   // By ValueId. No function can be running twice.
   Bindings values_;
+  std::map<ValueId, const Op*> f64_definitions_;
   std::vector<const Op*> callees_;
   // Of the call that is running, with a slash after its name; empty in main.
   Location caller_;
   int depth_ = 0;
   int region_depth_ = 0;
   int64_t steps_ = 0;
-  std::set<const Attribute*> read_constants_;
+  // Where their texts start.
+  std::set<const char*> read_constants_;
   size_t reread_bytes_ = 0;
   bool on_each_chip_ = false;
   bool saw_manual_computation_ = false;

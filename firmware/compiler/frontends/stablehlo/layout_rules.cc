@@ -2,6 +2,7 @@
 
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
+#include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/collectives.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/indexing.h"
@@ -13,8 +14,10 @@ namespace tpuvp::compiler::stablehlo {
 namespace {
 
 Tensors ConstantRule(const Call& call) {
-  const Attribute& value = call.Get("0|value");
-  return {Constant(call.builder(), value.dense_type, DenseBytes(value, call.builder()))};
+  const Attribute& value = call.Get(kConstantValue);
+  std::string bytes = TensorBytes(value, call.module(), call.builder());
+  call.Require(!value.dense_type.is_f64, "its value is f64, but its result is not");
+  return {Constant(call.builder(), *value.dense_type.tensor, std::move(bytes))};
 }
 
 Tensors IotaRule(const Call& call) {
@@ -29,20 +32,27 @@ Tensors DimensionSizeRule(const Call& call) {
 }
 
 Tensors RandomBitsRule(const Call& call) {
-  call.Require(LastWord(call.Get("algorithm|rng_algorithm")) != "THREE_FRY",
-               "THREE_FRY is not supported; use PHILOX, or jax.random's default keys");
+  const std::string_view algorithm = LastWord(call.Get("algorithm|rng_algorithm"));
+  call.Require(
+      algorithm == "PHILOX" || algorithm == "DEFAULT",
+      "only PHILOX and DEFAULT are supported; jax.random's default keys need no THREE_FRY");
   return RandomBits(call[0], call.result(1));
 }
 
 Tensors BroadcastInDimRule(const Call& call) {
+  call.Find("known_expanding_dimensions");
+  call.Find("known_nonexpanding_dimensions");
   return {Broadcast(call[0], call.result().shape, call.Dims("dims|broadcast_dimensions"))};
 }
 
 Tensors BroadcastRule(const Call& call) {
-  const Shape& shape = call.result().shape;
-  const int added = call.Integers("sizes|broadcast_sizes").size();
-  return {Broadcast(call[0], shape, Range(added, shape.size()))};
+  const Shape added = call.Integers("sizes|broadcast_sizes");
+  const Shape shape = Concatenated(added, call[0].shape());
+  call.Require(shape == call.result().shape, "the result must have the sizes before the operand's");
+  return {Broadcast(call[0], shape, Range(added.size(), shape.size()))};
 }
+
+Tensors ReshapeRule(const Call& call) { return {Reshape(call[0], call.result().shape)}; }
 
 Tensors SliceRule(const Call& call) {
   const Attribute* ranges = call.Find("0");
@@ -96,11 +106,35 @@ Tensors GatherRule(const Call& call) {
   return {Gather(call[0], call[1], IndexMapOf(call), call.Integers("slice_sizes"))};
 }
 
+// The result has the operand's dimensions, with those of the indices in place of `dim`.
+Tensors IndexSelectRule(const Call& call) {
+  const auto from_front = [](int64_t number, int rank) {
+    return static_cast<int>(number < 0 ? number + rank : number);
+  };
+  const int rank = call[0].rank();
+  const int dimension = from_front(call.Integer("dim"), rank);
+  const int batch = from_front(call.Integer("batch_dims"), call[1].rank());
+  call.Require(0 <= batch && batch <= dimension && dimension < rank && batch <= call[1].rank(),
+               "dim must be a dimension of the operand, after those of the batch");
+  const int after = dimension + call[1].rank() - batch;
+  const IndexMap map{
+      Concatenated(Range(batch, dimension), Range(after, after + rank - dimension - 1)),
+      {dimension},
+      {dimension},
+      Range(0, batch),
+      Range(0, batch),
+      call[1].rank()};
+  Shape sizes = call[0].shape();
+  for (const int i : Concatenated(Range(0, batch), {dimension})) sizes[i] = 1;
+  return {Gather(call[0], call[1], map, sizes)};
+}
+
 Tensors ScatterRule(const Call& call) {
   const size_t count = call.operands().size() / 2;
   call.Require(call.operands().size() % 2 == 1, "it needs as many updates as inputs");
-  return Scatter(call.Operands(0, count), call[count], call.Operands(count + 1, 2 * count + 1),
-                 IndexMapOf(call), call.regions()[0]);
+  return Scatter(call.PromotedOperands(0, count), call[count],
+                 call.PromotedOperands(count + 1, 2 * count + 1), IndexMapOf(call),
+                 call.regions()[0]);
 }
 
 Tensors SortRule(const Call& call) {
@@ -108,8 +142,11 @@ Tensors SortRule(const Call& call) {
 }
 
 Tensors TopKRule(const Call& call) {
-  call.Require(call.Integer("largest", 1) == 1, "it can find only the largest values");
-  return TopK(call[0], call.Integer("k"));
+  if (call.Integer("largest", 1) != 0) return TopK(call[0], call.Integer("k"));
+  // Both turn the whole order round, and undo themselves.
+  const auto opposite = [](const Tensor& x) { return IsFloat(x.element()) ? -x : ~x; };
+  const Tensors largest = TopK(opposite(call[0]), call.Integer("k"));
+  return {opposite(largest[0]), largest[1]};
 }
 
 }  // namespace
@@ -123,7 +160,11 @@ std::vector<Rule> LayoutRules() {
       {"rng_bit_generator", 1, RandomBitsRule},
       {"broadcast_in_dim", 1, BroadcastInDimRule},
       {"broadcast", 1, BroadcastRule},
-      {"reshape", 1, [](C call) { return Tensors{Reshape(call[0], call.result().shape)}; }},
+      {"reshape", 1, ReshapeRule},
+      // The result's type is static, so the operand that holds its shape says nothing more.
+      {"dynamic_broadcast_in_dim", 2, BroadcastInDimRule},
+      {"dynamic_iota", 1, IotaRule},
+      {"dynamic_reshape", 2, ReshapeRule},
       {"transpose", 1,
        [](C call) { return Tensors{Transpose(call[0], call.Dims("dims|permutation"))}; }},
       {"reverse", 1,
@@ -135,6 +176,7 @@ std::vector<Rule> LayoutRules() {
       {"dynamic_slice", AtLeast(1), DynamicSliceRule},
       {"dynamic_update_slice", AtLeast(2), DynamicUpdateRule},
       {"gather", 2, GatherRule},
+      {"torch_index_select", 2, IndexSelectRule},
       {"scatter", AtLeast(3), ScatterRule, 1},
       {"sort", AtLeast(1), SortRule, 1},
       {"top_k", 1, TopKRule},

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstring>
 #include <optional>
 
+#include "firmware/compiler/frontends/stablehlo/scanner.h"
 #include "firmware/compiler/ir/graph/graph_text.h"
 #include "models/arch/numerics/number_formats.h"
 #include "support/arithmetic.h"
@@ -39,7 +41,7 @@ std::optional<uint64_t> ElementBits(std::string_view word, ElementType element) 
   } else if (IsFloat(element)) {
     const std::optional<double> real = NumberIn<double>(word);
     if (!real) return std::nullopt;
-    return BitsOfFloat(element, static_cast<float>(*real));
+    return BitsOfNumber(element, *real);
   } else if (word == "true" || word == "false") {
     number = word == "true";
   } else if (word[0] == '-' && IsSigned(element)) {
@@ -51,31 +53,42 @@ std::optional<uint64_t> ElementBits(std::string_view word, ElementType element) 
   return number && *number <= largest ? number : std::nullopt;
 }
 
+std::optional<uint64_t> F64Bits(std::string_view word) {
+  if (word.substr(0, 2) == "0x") return NumberIn<uint64_t>(word.substr(2), 16);
+  const std::optional<double> real = NumberIn<double>(word);
+  return real ? std::optional(BitCast<uint64_t>(*real)) : std::nullopt;
+}
+
 std::string ListedBytes(const Attribute& dense, const GraphBuilder& builder) {
   constexpr std::string_view kSeparators = "[], \t\r\n";
-  const ElementType element = dense.dense_type.element;
+  const ElementType element = dense.dense_type.tensor->element;
+  const bool is_f64 = dense.dense_type.is_f64;
   std::string bytes;
   for (size_t at = dense.text.find_first_not_of(kSeparators); at != std::string_view::npos;) {
     const size_t end = dense.text.find_first_of(kSeparators, at);
     const std::string_view word = dense.text.substr(at, end - at);
-    const std::optional<uint64_t> bits = ElementBits(word, element);
-    if (!bits) builder.Fail(fmt::format("'{}' is no {}", word.substr(0, 40), NameOf(element)));
+    const std::optional<uint64_t> bits = is_f64 ? F64Bits(word) : ElementBits(word, element);
+    if (!bits) {
+      builder.Fail(
+          fmt::format("'{}' is no {}", word.substr(0, 40), is_f64 ? "f64" : NameOf(element)));
+    }
     bytes.append(reinterpret_cast<const char*>(&*bits), BytesOf(element));
     at = dense.text.find_first_not_of(kSeparators, end);
   }
   return bytes;
 }
 
-std::string HexBytes(const Attribute& dense, const GraphBuilder& builder) {
+// The first two characters, such as 0x, are not digits.
+std::string HexBytes(std::string_view text, const TensorType& type, const GraphBuilder& builder) {
   std::string bytes;
-  for (size_t at = std::strlen("\"0x"); at + 1 < dense.text.size(); at += 2) {
-    const std::optional<uint8_t> byte = NumberIn<uint8_t>(dense.text.substr(at, 2), 16);
-    if (!byte) builder.Fail("the constant's string is not hexadecimal");
-    bytes += static_cast<char>(*byte);
+  try {
+    boost::algorithm::unhex(text.begin() + 2, text.end(), std::back_inserter(bytes));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    builder.Fail("the constant's string is not hexadecimal");
   }
-  if (dense.dense_type.element != ElementType::kI1) return bytes;
+  if (type.element != ElementType::kI1) return bytes;
   // MLIR has written an i1 as a byte and, in older versions, as a bit.
-  const size_t count = ElementCount(dense.dense_type.shape);
+  const size_t count = ElementCount(type.shape);
   const bool packed = bytes.size() == static_cast<size_t>(CeilDiv(count, 8));
   std::string truths(packed ? count : bytes.size(), 0);
   for (size_t i = 0; i < truths.size(); ++i) {
@@ -84,10 +97,32 @@ std::string HexBytes(const Attribute& dense, const GraphBuilder& builder) {
   return truths;
 }
 
+void RequireBytes(const std::string& bytes, const TensorType& type, const GraphBuilder& builder) {
+  if (static_cast<int64_t>(bytes.size()) == type.bytes()) return;
+  builder.Fail(fmt::format("{} values do not make a {}", bytes.size() / BytesOf(type.element),
+                           TypeText(type)));
+}
+
+std::string WithInt4Extended(std::string bytes, ElementType element) {
+  if (!IsInt4(element)) return bytes;
+  for (char& byte : bytes) byte = static_cast<char>(Int4Value(element, byte));
+  return bytes;
+}
+
+// Toward zero, saturating; NaN gives 0.
+uint64_t IntegerBits(double value, ElementType element) {
+  if (element == ElementType::kI1) return value != 0;
+  if (std::isnan(value)) return 0;
+  const long double end = std::ldexp(1.0L, WidthInBits(element) - IsSigned(element));
+  const long double whole = std::clamp<long double>(value, IsSigned(element) ? -end : 0, end - 1);
+  return whole < 0 ? static_cast<uint64_t>(static_cast<int64_t>(whole))
+                   : static_cast<uint64_t>(whole);
+}
+
 void AppendDense(const Attribute& dense, const GraphBuilder& builder, std::vector<int64_t>& list) {
-  const TensorType& type = dense.dense_type;
+  const TensorType& type = *dense.dense_type.tensor;
   const int64_t count = ElementCount(type.shape);
-  if (IsFloat(type.element) || count > kMaxListedIntegers) {
+  if (IsFloat(type.element) || dense.dense_type.is_f64 || count > kMaxListedIntegers) {
     builder.Fail(fmt::format("{} cannot be a {}", dense.key, TypeText(type)));
   }
   if (list.size() + count > kMaxListedIntegers) {
@@ -118,19 +153,60 @@ void AppendIntegers(const Attribute& attribute, const GraphBuilder& builder,
 
 std::string DenseBytes(const Attribute& dense, const GraphBuilder& builder) {
   if (dense.kind != Kind::kDense) builder.Fail("expected a value such as dense<1> : tensor<i32>");
-  const TensorType& type = dense.dense_type;
-  std::string bytes =
-      dense.text.substr(0, 3) == "\"0x" ? HexBytes(dense, builder) : ListedBytes(dense, builder);
-  if (IsInt4(type.element)) {
-    for (char& byte : bytes) byte = static_cast<char>(Int4Value(type.element, byte));
-  }
-  const int64_t size = bytes.size();
-  const bool one_for_all = size == BytesOf(type.element) && dense.text[0] != '[';
-  if (size != type.bytes() && !one_for_all) {
+  const TensorType& type = *dense.dense_type.tensor;
+  const std::string_view text = dense.text;
+  std::string bytes = text.substr(0, 3) == "\"0x" && text.back() == '"'
+                          ? HexBytes(text.substr(1, text.size() - 2), type, builder)
+                          : ListedBytes(dense, builder);
+  const bool one_for_all =
+      static_cast<int>(bytes.size()) == BytesOf(type.element) && text[0] != '[';
+  if (!one_for_all) RequireBytes(bytes, type, builder);
+  return WithInt4Extended(std::move(bytes), type.element);
+}
+
+std::string TensorBytes(const Attribute& value, const Module& module, const GraphBuilder& builder) {
+  if (value.kind != Kind::kResource) return DenseBytes(value, builder);
+  const auto found = module.resources.find(value.text);
+  if (found == module.resources.end()) {
     builder.Fail(
-        fmt::format("{} values do not make a {}", size / BytesOf(type.element), TypeText(type)));
+        fmt::format("the values of {} are left out; print the module with its resources, and "
+                    "without a limit on large elements",
+                    value.text.substr(0, kMaxNameLength)));
+  }
+  // The first four bytes are an alignment.
+  constexpr size_t kAlignmentDigits = 8;
+  const std::string_view text = found->second;
+  if (text.substr(0, 2) != "0x" || text.size() < 2 + kAlignmentDigits) {
+    builder.Fail("a resource must be 0x, four bytes of alignment, and the values");
+  }
+  const TensorType& type = *value.dense_type.tensor;
+  std::string bytes = HexBytes(text.substr(kAlignmentDigits), type, builder);
+  RequireBytes(bytes, type, builder);
+  return WithInt4Extended(std::move(bytes), type.element);
+}
+
+std::string NarrowedBytes(std::string_view f64_bytes, ElementType element) {
+  std::string bytes;
+  for (size_t at = 0; at < f64_bytes.size(); at += sizeof(double)) {
+    double value = 0;
+    std::memcpy(&value, &f64_bytes[at], sizeof value);
+    const uint64_t bits =
+        IsFloat(element) ? BitsOfNumber(element, value) : IntegerBits(value, element);
+    bytes.append(reinterpret_cast<const char*>(&bits), BytesOf(element));
   }
   return bytes;
+}
+
+double RealIn(const Attribute& attribute, const GraphBuilder& builder) {
+  const std::vector<Attribute>& items = attribute.items;
+  const std::string_view word = items.empty() ? attribute.text : items[0].text;
+  const std::optional<ElementType> element = ElementNamed(LastWord(attribute));
+  if (element && IsFloat(*element)) {
+    if (const auto bits = ElementBits(word, *element)) return FloatOfBits(*element, *bits);
+  } else if (const auto bits = F64Bits(word)) {
+    return BitCast<double>(*bits);
+  }
+  builder.Fail(fmt::format("{} must be a number", attribute.key));
 }
 
 std::vector<int64_t> IntegersIn(const Attribute& attribute, const GraphBuilder& builder) {

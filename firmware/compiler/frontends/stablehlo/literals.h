@@ -14,6 +14,13 @@ namespace tpuvp::compiler::stablehlo {
 
 // Row-major elements, or one element for all.
 std::string DenseBytes(const Attribute& dense, const GraphBuilder& builder);
+// The same, of a dense literal or one of the module's resources.
+std::string TensorBytes(const Attribute& value, const Module& module, const GraphBuilder& builder);
+// Converts the bytes of f64 elements, as Convert would.
+std::string NarrowedBytes(std::string_view f64_bytes, ElementType element);
+
+// A number with its type, such as 1.0e-5 : f32.
+double RealIn(const Attribute& attribute, const GraphBuilder& builder);
 
 // Every integer in an attribute, however it is nested; true is 1. They fit 32 bits.
 std::vector<int64_t> IntegersIn(const Attribute& attribute, const GraphBuilder& builder);

@@ -9,7 +9,6 @@
 #include "firmware/compiler/frontends/tensor/conversion.h"
 
 namespace tpuvp::compiler::stablehlo {
-namespace {
 
 const Attribute* FindMesh(const Module& module, std::string_view name) {
   for (const Op& op : module.root.regions[0].ops) {
@@ -18,8 +17,6 @@ const Attribute* FindMesh(const Module& module, std::string_view name) {
   }
   return nullptr;
 }
-
-}  // namespace
 
 void Mesh::Use(std::string_view name) {
   const Attribute* mesh = FindMesh(module_, name);

@@ -15,6 +15,9 @@ inline constexpr const char* kNeedsPartitioning =
 // As TensorDeclaration::sharding, without axes of size 1.
 using Sharding = std::vector<std::vector<int>>;
 
+// The axes and device_ids of the module's sdy.mesh of that name, or null.
+const Attribute* FindMesh(const Module& module, std::string_view name);
+
 // The named axes that a program's chips lie on: the first sdy.mesh that a sharding uses.
 class Mesh {
  public:

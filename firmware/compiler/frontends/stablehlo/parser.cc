@@ -15,8 +15,8 @@ using Kind = Attribute::Kind;
 
 // Their entries count as the operation's own attributes, which is how pretty forms write them.
 constexpr std::string_view kContainers[] = {
-    "window",    "dimension_numbers", "dot_dimension_numbers", "scatter_dimension_numbers",
-    "algorithm", "mhlo.attributes",
+    "window",    "dimension_numbers", "dot_dimension_numbers",        "scatter_dimension_numbers",
+    "algorithm", "mhlo.attributes",   "ragged_dot_dimension_numbers",
 };
 
 void AddAttribute(Op& op, Attribute attribute) {
@@ -44,6 +44,8 @@ class Parser {
         const std::string_view alias = in_.ReadWord();
         in_.Expect("=");
         module_.aliases[alias] = in_.Sees("loc") ? ReadLocation() : in_.ReadAtom();
+      } else if (in_.Accept("{-#")) {
+        ReadResources("#-}");
       } else {
         ops.push_back(ReadOp());
       }
@@ -63,6 +65,21 @@ class Parser {
     int count;
   };
   using ResultNames = std::vector<std::pair<std::string_view, int>>;
+
+  // Nested dictionaries, such as dialect_resources: {builtin: {name: "0x..."}}.
+  void ReadResources(std::string_view closer) {
+    const Scanner::Nested nested(in_);
+    while (!in_.Accept(closer)) {
+      const std::string_view name = in_.Sees("\"") ? in_.ReadString() : in_.ReadWord();
+      in_.Expect(":");
+      if (in_.Accept("{")) {
+        ReadResources("}");
+      } else if (!module_.resources.emplace(name, in_.ReadAtom().text).second) {
+        in_.Fail(fmt::format("the resource {} is defined twice", name));
+      }
+      in_.Accept(",");
+    }
+  }
 
   ValueId Define(std::string_view name, int count, int line) {
     const ValueId first = module_.value_names.size();
@@ -202,8 +219,8 @@ class Parser {
         ReadKeyed(op);
       } else {
         const Attribute& atom = op.attributes.emplace_back(in_.ReadAtom());
-        if (atom.kind != Kind::kDense) continue;
-        op.result_types = {{atom.dense_type, {}}};
+        if (!atom.is_tensor()) continue;
+        op.result_types = {atom.dense_type};
         return;
       }
     }
@@ -222,7 +239,7 @@ class Parser {
   }
 
   void ReadFunction(Op& op) {
-    if (!in_.Accept("public")) in_.Accept("private");
+    if (!in_.Sees("@")) op.attributes.push_back({Kind::kString, "sym_visibility", in_.ReadWord()});
     ReadSymbolName(op);
     ReadRegion(op, [&](Block& block) {
       op.attributes.emplace_back(ReadArguments(block)).key = "arg_attrs";
@@ -288,9 +305,12 @@ class Parser {
   void ReadReduce(Op& op, size_t result_count) {
     ReadPretty(op, result_count);
     Unzip(op.operands);
-    if (op.attributes.size() > 1 && op.attributes[0].text == "applies") {
-      return AddAppliedRegion(op, op.attributes[1].text);
-    }
+    const bool applies = op.attributes.size() > 1 && op.attributes[0].text == "applies";
+    const std::string_view applied = applies ? op.attributes[1].text : "";
+    const auto is_keyword = [](const Attribute& attribute) { return attribute.key.empty(); };
+    op.attributes.erase(std::remove_if(op.attributes.begin(), op.attributes.end(), is_keyword),
+                        op.attributes.end());
+    if (applies) return AddAppliedRegion(op, applied);
     in_.Expect("reducer");
     ReadRegion(op, [&](Block& block) {
       while (in_.Sees("(")) ReadArguments(block);
@@ -390,6 +410,8 @@ Module Parse(std::string_view text, const std::string& file) {
                          ", not StableHLO text; export it with "
                          "jax.jit(f).lower(*arguments).as_text(debug_info=True)");
   };
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (boost::starts_with(text, kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   refuse("ML\xefR", "MLIR bytecode");
   refuse("HloModule", "HLO text");
   return Parser(text, file).ReadModule();

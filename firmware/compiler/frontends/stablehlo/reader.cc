@@ -34,7 +34,7 @@ class Reader {
   Graph Read() {
     interpreter_.Enter(module_.root);
     RequireChipCount();
-    const Op& main = interpreter_.Function("main");
+    const Op& main = interpreter_.EntryFunction();
     FindNeededShardings(main.regions[0]);
     interpreter_.Enter(main);
     Bindings arguments;

@@ -6,30 +6,47 @@
 #include <map>
 
 #include "firmware/compiler/frontends/stablehlo/literals.h"
+#include "firmware/compiler/frontends/tensor/conversion.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
 
-// Promises and hints, which cannot make a result wrong if they are ignored.
+// Labels, promises and hints, which cannot make a result wrong if they are ignored.
 constexpr std::string_view kHints[] = {
     "allow_imprecise_accumulation",
     "accumulation_type",
     "api_version",
     "backend_config",
     "called_computations",
-    "channel_handle",
+    "debug_name",
+    "device",
+    "frontend_attributes",
     "has_side_effect",
     "indices_are_sorted",
     "is_stable",
+    "label",
+    "layout",
     "lhs_component_count",
+    "metadata",
+    "minor_to_major",
+    "name",
+    "op_name",
+    "op_type",
     "operand_layouts",
+    "output_operand_aliases",
     "result_accuracy",
     "result_layout",
     "result_layouts",
     "rhs_component_count",
-    "rhs_precision_type",
+    "source_layout",
     "unique_indices",
     "xla_shape",
+};
+
+// Other dialects' names for an operation.
+constexpr std::pair<std::string_view, std::string_view> kSynonyms[] = {
+    {"arith.constant", "constant"}, {"sdy.constant", "constant"}, {"tf.Const", "constant"},
+    {"tosa.const", "constant"},     {"tensor.cast", "copy"},
 };
 
 struct Refusal {
@@ -49,12 +66,9 @@ constexpr Refusal kRefusals[] = {
     {"outfeed", kNoHost},
     {"send", kNoHost},
     {"recv", kNoHost},
-    {"dynamic_broadcast_in_dim", kStaticOnly},
     {"dynamic_conv", kStaticOnly},
     {"dynamic_gather", kStaticOnly},
-    {"dynamic_iota", kStaticOnly},
     {"dynamic_pad", kStaticOnly},
-    {"dynamic_reshape", kStaticOnly},
     {"real_dynamic_slice", kStaticOnly},
     {"set_dimension_size", kStaticOnly},
     {"rng", "it has no key; use jax.random"},
@@ -62,8 +76,8 @@ constexpr Refusal kRefusals[] = {
 
 std::map<std::string_view, Rule> AllRules() {
   std::map<std::string_view, Rule> all;
-  for (const auto list :
-       {ElementwiseRules, LayoutRules, ReductionRules, ControlRules, CollectiveRules}) {
+  for (const auto list : {ElementwiseRules, BroadcastingRules, LayoutRules, MatmulRules,
+                          ReductionRules, ControlRules, CollectiveRules}) {
     for (const Rule& rule : list()) all.emplace(rule.name, rule);
   }
   return all;
@@ -71,9 +85,7 @@ std::map<std::string_view, Rule> AllRules() {
 
 const Rule& RuleFor(std::string_view name, const GraphBuilder& builder) {
   static const std::map<std::string_view, Rule> rules = AllRules();
-  const std::string_view dialect = name.substr(0, name.find('.') + 1);
-  const bool known = dialect == "stablehlo." || dialect == "chlo." || dialect == "mhlo.";
-  const std::string_view bare = known ? name.substr(dialect.size()) : "";
+  const std::string_view bare = RuleNameOf(name);
   if (const auto found = rules.find(bare); found != rules.end()) return found->second;
   for (const Refusal& refusal : kRefusals) {
     if (refusal.name == bare) builder.Fail("not supported; " + std::string(refusal.advice));
@@ -90,9 +102,19 @@ void RequireCount(const Call& call, const char* what, size_t found, const Count&
 
 }  // namespace
 
-Call::Call(const Op& op, GraphBuilder& builder, Tensors operands,
+std::string_view RuleNameOf(std::string_view operation) {
+  for (const auto& [synonym, name] : kSynonyms) {
+    if (synonym == operation) return name;
+  }
+  const std::string_view dialect = operation.substr(0, operation.find('.') + 1);
+  const bool known = dialect == "stablehlo." || dialect == "chlo." || dialect == "mhlo.";
+  return known ? operation.substr(dialect.size()) : "";
+}
+
+Call::Call(const Op& op, const Module& module, GraphBuilder& builder, Tensors operands,
            std::vector<TensorFunction> regions)
     : op_(op),
+      module_(module),
       builder_(builder),
       operands_(std::move(operands)),
       regions_(std::move(regions)),
@@ -101,6 +123,20 @@ Call::Call(const Op& op, GraphBuilder& builder, Tensors operands,
 
 Tensors Call::Operands(size_t first, size_t end) const {
   return {operands_.begin() + first, operands_.begin() + end};
+}
+
+Tensors Call::PromotedOperands(size_t first, size_t end) const {
+  Tensors tensors = Operands(first, end);
+  for (size_t i = 0; i < tensors.size(); ++i) tensors[i] = Convert(tensors[i], result(i).element);
+  return tensors;
+}
+
+Tensors Call::Forward(std::string_view name, Tensors operands) const {
+  Call forwarded = *this;
+  forwarded.operands_ = std::move(operands);
+  Tensors results = Apply(name, forwarded);
+  read_ = forwarded.read_;
+  return results;
 }
 
 const TensorType& Call::result(size_t index) const {
@@ -170,8 +206,12 @@ void Call::Require(bool condition, const char* cause) const {
 void Call::RequireAllAttributesRead() const {
   for (size_t i = 0; i < read_.size(); ++i) {
     const std::string_view key = op_.attributes[i].key;
-    // With a dialect's prefix, an attribute is one that MLIR itself may discard.
-    if (read_[i] || key.empty() || key.find('.') != std::string_view::npos) continue;
+    if (read_[i]) continue;
+    if (key.empty())
+      builder_.Fail(
+          fmt::format("'{}' is not expected here", LastWord(op_.attributes[i]).substr(0, 40)));
+    // MLIR itself may discard one with a dialect's prefix, and TensorFlow one with an underscore.
+    if (key.find('.') != std::string_view::npos || key[0] == '_') continue;
     if (std::count(std::begin(kHints), std::end(kHints), key) == 0) {
       builder_.Fail(fmt::format("the attribute {} is not supported", key));
     }

@@ -20,15 +20,6 @@ bool IsIn(char c, std::string_view set) { return set.find(c) != std::string_view
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsWordPart(char c) { return std::isalnum(static_cast<unsigned char>(c)) || IsIn(c, "_.$"); }
 
-std::optional<ElementType> ElementNamed(std::string_view name) {
-  if (name == "index") return ElementType::kI64;
-  if (name == "f8E4M3FN") return ElementType::kF8E4M3;
-  if (name == "f8E5M2") return ElementType::kF8E5M2;
-  if (name.substr(0, 2) == "ui") return ElementTypeNamed("u" + std::string(name.substr(2)));
-  if (name.substr(0, 2) == "si") return ElementTypeNamed(name.substr(1));
-  return name.substr(0, 1) == "u" ? std::nullopt : ElementTypeNamed(name);
-}
-
 Attribute Collapsed(Attribute sequence) {
   if (sequence.items.size() != 1) return sequence;
   Attribute atom = std::move(sequence.items[0]);
@@ -37,6 +28,15 @@ Attribute Collapsed(Attribute sequence) {
 }
 
 }  // namespace
+
+std::optional<ElementType> ElementNamed(std::string_view name) {
+  if (name == "index") return ElementType::kI64;
+  if (name == "f8E4M3FN") return ElementType::kF8E4M3;
+  if (name == "f8E5M2") return ElementType::kF8E5M2;
+  if (name.substr(0, 2) == "ui") return ElementTypeNamed("u" + std::string(name.substr(2)));
+  if (name.substr(0, 2) == "si") return ElementTypeNamed(name.substr(1));
+  return name.substr(0, 1) == "u" ? std::nullopt : ElementTypeNamed(name);
+}
 
 Scanner::Nested::Nested(Scanner& scanner) : scanner_(scanner) {
   if (++scanner.depth_ > kMaxNesting) {
@@ -120,7 +120,7 @@ std::string_view Scanner::ReadWord() {
 std::string_view Scanner::ReadString() {
   Expect("\"");
   size_t length = 0;
-  while (length < rest_.size() && !IsIn(rest_[length], "\"\n")) {
+  while (length < rest_.size() && rest_[length] != '"' && rest_[length] != '\n') {
     length += rest_[length] == '\\' ? 2 : 1;
   }
   if (length >= rest_.size() || rest_[length] != '"') Fail("a string has no closing quote");
@@ -135,7 +135,7 @@ int Scanner::ReadCount() {
   return count;
 }
 
-TensorType Scanner::ReadTensorType() {
+Type Scanner::ReadTensorType() {
   TensorType type;
   Expect("<");
   while (!AtEnd() && IsDigit(rest_[0])) {
@@ -150,21 +150,22 @@ TensorType Scanner::ReadTensorType() {
   if (!IsCountable(type.shape)) Fail("a tensor has more than 2^56 elements");
   const std::string_view name = ReadWord();
   if (AtEnd()) FailExpecting("'>'");
-  const std::optional<ElementType> element = ElementNamed(name);
+  const bool is_f64 = name == "f64";
+  const std::optional<ElementType> element = is_f64 ? ElementType::kU64 : ElementNamed(name);
   if (!element) {
     Fail(
         fmt::format("the element type {} is not supported; use f32, bf16, f16, f8E4M3FN, f8E5M2, "
-                    "i1 or integers of 4 to 64 bits{}",
-                    name, name == "f64" ? " (turn jax_enable_x64 off)" : ""));
+                    "i1 or integers of 4 to 64 bits",
+                    name));
   }
   type.element = *element;
   Expect(">");
-  return type;
+  return {type, {}, is_f64};
 }
 
 Type Scanner::ReadType() {
   const Nested nested(*this);
-  if (Accept("tensor")) return {ReadTensorType(), {}};
+  if (Accept("tensor")) return ReadTensorType();
   if (Accept("!stablehlo.token") || Accept("!mhlo.token")) return {};
   if (!Accept("tuple")) FailExpecting("a tensor type");
   Type tuple;
@@ -185,10 +186,11 @@ std::vector<Type> Scanner::ReadTypes() {
   return types;
 }
 
-Attribute Scanner::ReadDense() {
-  Attribute dense{Attribute::Kind::kDense};
+Attribute Scanner::ReadDense(Attribute::Kind kind) {
+  Attribute dense{kind};
   Expect("<");
-  dense.text = Take(rest_.find('>'));
+  const bool has_quoted_name = kind == Attribute::Kind::kResource && Sees("\"");
+  dense.text = has_quoted_name ? ReadString() : Take(rest_.find('>'));
   Expect(">");
   Expect(":");
   Expect("tensor");
@@ -205,10 +207,8 @@ Attribute Scanner::ReadAtom() {
   }
   if (Sees("@\"")) Take(1);
   if (Sees("\"")) return {Attribute::Kind::kString, {}, ReadString()};
-  if (Accept("dense")) return ReadDense();
-  if (Sees("dense_resource")) {
-    Fail("a constant's values are left out; print the module without a limit on large elements");
-  }
+  if (Accept("dense")) return ReadDense(Attribute::Kind::kDense);
+  if (Accept("dense_resource")) return ReadDense(Attribute::Kind::kResource);
   if (Sees("?") || Sees("*")) return {Attribute::Kind::kWord, {}, Take(1)};
   Attribute word{Attribute::Kind::kWord, {}, ReadWord()};
   if (word.text[0] == '@') word.text.remove_prefix(1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,6 +8,9 @@
 #include "firmware/compiler/frontends/stablehlo/syntax.h"
 
 namespace tpuvp::compiler::stablehlo {
+
+// By MLIR's name for it.
+std::optional<ElementType> ElementNamed(std::string_view name);
 
 // Reads the parts of MLIR that do not depend on the operation: words, types and attributes.
 class Scanner {
@@ -53,10 +57,10 @@ class Scanner {
   void SkipSpace();
   std::string_view Take(size_t count);
   size_t WordLength() const;
-  TensorType ReadTensorType();
+  Type ReadTensorType();
   std::vector<Attribute> ReadItems(char closer);
   Attribute ReadItem(char closer);
-  Attribute ReadDense();
+  Attribute ReadDense(Attribute::Kind kind);
 
   std::string_view rest_;
   const std::string& file_;

@@ -17,6 +17,8 @@ namespace tpuvp::compiler::stablehlo {
 struct Type {
   std::optional<TensorType> tensor;
   std::vector<Type> elements;
+  // No lane holds an f64. `tensor` then describes its bits, as u64.
+  bool is_f64 = false;
 };
 
 // The tensors of these types, with tuples flattened.
@@ -30,12 +32,15 @@ struct Attribute {
     kGroup,     // Items between brackets of any kind, separated by commas
     kSequence,  // Several items with no comma between them, as in [1] x [0] or 0:8:2
     kDense,     // `text` is what stands between the angle brackets
+    kResource,  // A dense_resource; `text` is its name
   };
   Kind kind = Kind::kSequence;
   std::string_view key;
   std::string_view text;
   std::vector<Attribute> items;
-  TensorType dense_type;
+  Type dense_type;
+
+  bool is_tensor() const { return kind == Kind::kDense || kind == Kind::kResource; }
 };
 
 const Attribute* FindKey(const std::vector<Attribute>& attributes, std::string_view key);
@@ -79,6 +84,8 @@ struct Module {
   // A "module" whose region holds functions and meshes.
   Op root;
   std::map<std::string_view, Attribute> aliases;
+  // The strings of the file's dialect_resources.
+  std::map<std::string_view, std::string_view> resources;
   // By ValueId.
   std::vector<std::string> value_names;
   std::vector<int> use_counts;

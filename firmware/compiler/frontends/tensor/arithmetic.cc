@@ -34,9 +34,8 @@ Tensor Binary(const Forms& forms, Result result, const Operand& left, const Oper
   if (mnemonic.empty()) a.builder().Fail("it does not take " + std::string(NameOf(a.element())));
   // Excess precision would make x differ from its own stored copy.
   if (result == Result::kTruth) return Lane(mnemonic, ElementType::kI1, {Rounded(a), Rounded(b)});
-  if (result == Result::kInRange || !IsNarrowInteger(a.element())) {
-    return Lane(mnemonic, a.element(), {a, b});
-  }
+  if (result == Result::kInRange) return Lane(mnemonic, a.element(), {a, b});
+  if (!IsNarrowInteger(a.element())) return RoundedIfTiny(Lane(mnemonic, a.element(), {a, b}));
   return Wrap(Lane(mnemonic, ElementType::kI32, {a, b}), a.element());
 }
 
@@ -80,7 +79,16 @@ Tensor operator/(const Operand& a, const Operand& b) {
   return Binary({"v.fdiv", "v.div", "v.divu", "", wide::Divide}, Result::kMayOverflow, a, b);
 }
 Tensor operator%(const Operand& a, const Operand& b) {
-  return Binary({"v.frem", "v.rem", "v.remu", "", wide::Remainder}, Result::kInRange, a, b);
+  return Binary({"v.frem", "v.rem", "v.remu", "", wide::Remainder}, Result::kInRange,
+                Rounded(a.Beside(b)), Rounded(b.Beside(a)));
+}
+Tensor MultiplyHigh(const Tensor& a, const Tensor& b) {
+  if (!IsNarrowInteger(a.element())) {
+    return Binary({"", "v.mulh", "v.mulhu", "", wide::MultiplyHigh}, Result::kInRange, a, b);
+  }
+  RequireTypes(a.builder(), "the second operand is", {b.type()}, {a.type()});
+  const Tensor product = Convert(a, ElementType::kU32) * Convert(b, ElementType::kU32);
+  return Wrap(product >> WidthInBits(a.element()), a.element());
 }
 
 // For i1 these are a minimum and a maximum, which can also reduce across lanes.

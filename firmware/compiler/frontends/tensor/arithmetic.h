@@ -32,6 +32,8 @@ Tensor operator-(const Operand& a, const Operand& b);
 Tensor operator*(const Operand& a, const Operand& b);
 Tensor operator/(const Operand& a, const Operand& b);
 Tensor operator%(const Operand& a, const Operand& b);
+// The upper half of the double-width product of integers.
+Tensor MultiplyHigh(const Tensor& a, const Tensor& b);
 Tensor operator&(const Operand& a, const Operand& b);
 Tensor operator|(const Operand& a, const Operand& b);
 Tensor operator^(const Operand& a, const Operand& b);

@@ -53,7 +53,12 @@ RegionBody BodyOf(const Tensor& x, const TensorFunction& combine) {
                  [&](const Tensors& pair) { return Combine(combine, {pair[0]}, {pair[1]}); });
 }
 
-// The halves of 64-bit integers cannot be combined apart, so they meet on each chip first.
+// The network combines in an order of its own, and cannot keep the halves of 64-bit integers
+// together. Otherwise all parts meet on each chip first.
+bool CombinesOnTheWay(const Tensor& x, const TensorFunction& combine) {
+  return !x.wide() && IsSeenToCommute(x, combine);
+}
+
 Tensor CombineParts(const Tensor& parts, const TensorFunction& combine) {
   const auto part = [&](const Tensor& index) { return Pick(parts, 0, {1, {}, index.value()}); };
   return Repeat(parts.size(0) - 1, {Pick(parts, 0, {0})},
@@ -139,7 +144,9 @@ bool FollowsGroups(const Node& slice, const Coordinate& coordinate, const Groups
 Tensor AllReduce(const Tensor& x, const Groups& groups, const TensorFunction& combine) {
   const int64_t size = GroupSize(x, groups);
   if (size == 1) return x;
-  if (!x.wide()) return Combining(Kind::kAllReduce, x, groups, x.shape(), BodyOf(x, combine));
+  if (CombinesOnTheWay(x, combine)) {
+    return Combining(Kind::kAllReduce, x, groups, x.shape(), BodyOf(x, combine));
+  }
   return CombineParts(Move(Kind::kAllGather, x, groups, Concatenated({size}, x.shape())), combine);
 }
 
@@ -153,7 +160,9 @@ Tensor ReduceScatter(const Tensor& x, int dimension, const Groups& groups,
                      const TensorFunction& combine) {
   const Tensor parts = SplitIntoParts(x, dimension, GroupSize(x, groups));
   if (parts.size(0) == 1) return x;
-  if (x.wide()) return CombineParts(Move(Kind::kAllToAll, parts, groups, parts.shape()), combine);
+  if (!CombinesOnTheWay(x, combine)) {
+    return CombineParts(Move(Kind::kAllToAll, parts, groups, parts.shape()), combine);
+  }
   return Combining(Kind::kReduceScatter, parts, groups, ShapeOfOnePart(parts), BodyOf(x, combine));
 }
 
@@ -178,7 +187,8 @@ Tensor CollectivePermute(const Tensor& x, const Groups& pairs) {
 
 Tensor CollectiveBroadcast(const Tensor& x, const Groups& groups) {
   RequireDistinctChips(x.builder(), groups);
-  return x.builder().limits().chips == 1 ? x : Move(Kind::kBroadcast, x, groups, x.shape());
+  const bool each_is_alone = groups.size() == static_cast<size_t>(x.builder().limits().chips);
+  return each_is_alone ? x : Move(Kind::kBroadcast, x, groups, x.shape());
 }
 
 std::optional<Tensor> AsReduceScatter(const Tensor& slice) {

@@ -6,6 +6,7 @@
 #include "firmware/compiler/frontends/tensor/layout.h"
 #include "firmware/compiler/frontends/tensor/wide_integers.h"
 #include "models/arch/numerics/bits.h"
+#include "models/arch/numerics/number_formats.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -20,13 +21,33 @@ Tensor RoundTo(const Tensor& x, E element) {
   return Lane("v.round." + std::string(NameOf(element)), element, {x});
 }
 
+// A 32-bit integer that an f32 holds exactly, and that rounds to the same bf16. One bit stands for
+// the whole low byte of a large number.
+Tensor WithStickyByte(const Tensor& x) {
+  constexpr int kLarge = 1 << 24;
+  const Node* node = x.value().node;
+  while (node->As<op::View>() || node->As<op::Reshape>()) node = node->operands[0].node;
+  const auto* iota = node->As<op::Iota>();
+  if (iota != nullptr && node->types[0].shape[iota->dimension] <= kLarge) return x;
+  const Tensor is_small =
+      IsSigned(x.element()) ? Convert(x + kLarge, E::kU32) < 2 * kLarge : x < kLarge;
+  return Select(is_small, x, (x | ((x & 0xff) + 0xff)) & ~0xff);
+}
+
 Tensor ToFloat(const Tensor& x, E element) {
   if (IsFloat(x.element())) return RoundTo(x, element);
-  if (x.wide()) return RoundTo(wide::ToF32(x), element);
+  if (x.wide()) {
+    const auto [leading, scale] = wide::LeadingBits(x);
+    const Tensor size =
+        Convert(element == E::kF32 ? leading : WithStickyByte(leading), E::kF32) * scale;
+    return RoundTo(IsSigned(x.element()) ? Select(x < 0, -size, size) : size, element);
+  }
   const char* mnemonic = IsSigned(x.element()) ? "v.cvt.f32.i32" : "v.cvt.f32.u32";
   // Every wider float holds every byte exactly.
   if (BytesOf(x.element()) == 1 && !IsFp8(element)) return Lane(mnemonic, element, {x});
-  return RoundTo(Lane(mnemonic, E::kF32, {x}), element);
+  // In the other types, whatever an f32 must round is out of range.
+  const bool may_round_twice = element == E::kBf16 && BytesOf(x.element()) == 4;
+  return RoundTo(Lane(mnemonic, E::kF32, {may_round_twice ? WithStickyByte(x) : x}), element);
 }
 
 Tensor FloatToInteger(const Tensor& x, E element) {
@@ -44,44 +65,31 @@ Tensor IntegerToInteger(const Tensor& x, E element) {
   return {element, low, IsSigned(x.element()) ? ShiftRightArithmetic(low, 31) : FullLike(low, 0)};
 }
 
-// A float type whose exponent is narrower than an f32's.
-struct SmallFloat {
-  int fraction_bits;
-  int bias;
-  int overflow_bits;  // One above the largest finite number's.
-  int nan_bits;
-
-  int dropped_bits() const { return 23 - fraction_bits; }
-  double least_subnormal() const { return std::ldexp(1, 1 - bias - fraction_bits); }
-};
-
-SmallFloat SmallFloatOf(E element) {
-  if (element == E::kF16) return {10, 15, 0x7c00, 0x7e00};
-  return element == E::kF8E4M3 ? SmallFloat{3, 7, 0x7f, 0x7f} : SmallFloat{2, 15, 0x7c, 0x7e};
+double LeastSubnormal(const SmallFloat& format) {
+  return std::ldexp(1, 1 - format.bias() - format.fraction_bits);
 }
 
 Tensor SmallFloatBits(const Tensor& x) {
   const SmallFloat format = SmallFloatOf(x.element());
-  const int width = WidthInBits(x.element());
   const Tensor size = Abs(Relabel(x, E::kF32));
-  const Tensor normal =
-      (F32Bits(size) >> format.dropped_bits()) - ((127 - format.bias) << format.fraction_bits);
-  const Tensor subnormal = Convert(size * (1 / format.least_subnormal()), E::kU32);
-  const Tensor finite = Select(size < std::ldexp(1, 1 - format.bias), subnormal, normal);
+  const Tensor shifted = F32Bits(size) >> format.dropped_bits();
+  const Tensor normal = shifted - ((127 - format.bias()) << format.fraction_bits);
+  const Tensor subnormal = Convert(size * (1 / LeastSubnormal(format)), E::kU32);
+  const Tensor finite = Select(size < std::ldexp(1, 1 - format.bias()), subnormal, normal);
   const Tensor magnitude =
-      Select(size != size, format.nan_bits, Minimum(finite, format.overflow_bits));
-  return magnitude | ((F32Bits(x) >> (32 - width)) & (1 << (width - 1)));
+      Select(size < INFINITY, finite, (shifted & format.fraction_mask()) | format.overflow_bits);
+  return magnitude | ((F32Bits(x) >> (32 - WidthInBits(x.element()))) & format.sign_bit());
 }
 
 Tensor FromSmallFloatBits(const Tensor& bits, E element) {
   const SmallFloat format = SmallFloatOf(element);
   const int width = WidthInBits(element);
-  const int sign = 1 << (width - 1);
+  const int sign = format.sign_bit();
   const Tensor magnitude = bits & (sign - 1);
-  const Tensor subnormal = F32Bits(Convert(magnitude, E::kF32) * format.least_subnormal());
+  const Tensor subnormal = F32Bits(Convert(magnitude, E::kF32) * LeastSubnormal(format));
   const Tensor shifted = magnitude << format.dropped_bits();
   const Tensor large = Select(magnitude < format.overflow_bits,
-                              shifted + ((127 - format.bias) << 23), shifted | kInfinityBits);
+                              shifted + ((127 - format.bias()) << 23), shifted | kInfinityBits);
   const Tensor size = Select(magnitude < (1 << format.fraction_bits), subnormal, large);
   return Relabel(size | ((bits & sign) << (32 - width)), element);
 }
@@ -171,6 +179,8 @@ Tensor Rounded(const Tensor& x) {
   return may_have_excess ? RoundTo(x, x.element()) : x;
 }
 
+Tensor RoundedIfTiny(const Tensor& x) { return BytesOf(x.element()) == 1 ? Rounded(x) : x; }
+
 Tensor Relabel(const Tensor& x, ElementType element) { return Lane("v.move", element, {x}); }
 Tensor F32Bits(const Tensor& x) { return Lane("v.move", E::kU32, {x}); }
 Tensor FromF32Bits(const Tensor& bits) { return Lane("v.move", E::kF32, {bits}); }
@@ -181,23 +191,33 @@ Tensor TotalOrderKey(const Tensor& x) {
   return bits ^ (ShiftRightArithmetic(bits, 31) >> 1);
 }
 
+// It works on the bits of the operand's own type, whose subnormals and limits are not an f32's.
 Tensor ReducePrecision(const Tensor& x, int exponent_bits, int mantissa_bits) {
   x.Require(IsFloat(x.element()) && exponent_bits > 0 && mantissa_bits >= 0,
             "it needs a float and a format with an exponent");
+  const bool is_small = x.element() != E::kF32 && x.element() != E::kBf16;
+  const int own_exponent = is_small ? SmallFloatOf(x.element()).exponent_bits : 8;
+  const int own_mantissa = WidthInBits(x.element()) - 1 - own_exponent;
   const Tensor exact = Rounded(x);
-  Tensor bits = F32Bits(exact);
-  if (mantissa_bits < 23) {
-    const int dropped = 23 - mantissa_bits;
+  if (exponent_bits >= own_exponent && mantissa_bits >= own_mantissa) return exact;
+
+  Tensor bits = Convert(StoredBits(exact), E::kU32);
+  if (mantissa_bits < own_mantissa) {
+    const int dropped = own_mantissa - mantissa_bits;
     bits = (bits + ((1 << (dropped - 1)) - 1) + ((bits >> dropped) & 1)) & -(1 << dropped);
   }
-  if (exponent_bits < 8) {
+  if (exponent_bits < own_exponent) {
+    const int own_bias = (1 << (own_exponent - 1)) - 1;
     const int bias = (1 << (exponent_bits - 1)) - 1;
-    const Tensor exponent = (bits >> 23) & 0xff;
-    const Tensor sign = bits & kSignBit;
-    bits = Select(exponent > 127 + bias, sign | kInfinityBits,
-                  Select(exponent <= 127 - bias, sign, bits));
+    const int all_ones = (1 << own_exponent) - 1;
+    const Tensor exponent = (bits >> own_mantissa) & all_ones;
+    const Tensor sign = bits & (1U << (own_exponent + own_mantissa));
+    bits = Select(exponent > own_bias + bias, sign | (all_ones << own_mantissa),
+                  Select(exponent <= own_bias - bias, sign, bits));
   }
-  return Select(exact != exact, exact, Relabel(bits, x.element()));
+  // Without a mantissa there is no NaN.
+  const Tensor nan = mantissa_bits > 0 ? exact : Rounded(FullLike(x, INFINITY));
+  return Select(exact != exact, nan, FromStoredBits(bits, x.element()));
 }
 
 }  // namespace tpuvp::compiler

@@ -19,6 +19,8 @@ Tensor Wrap(const Tensor& x, ElementType element);
 // Arithmetic in a narrower float keeps an f32's precision until its result is stored. This drops
 // it.
 Tensor Rounded(const Tensor& x);
+// For the result of arithmetic: a float of 8 bits or fewer may keep no excess precision.
+Tensor RoundedIfTiny(const Tensor& x);
 // Changes a float's type and lets it keep any excess precision.
 Tensor Relabel(const Tensor& x, ElementType element);
 

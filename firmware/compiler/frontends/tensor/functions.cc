@@ -15,7 +15,6 @@ constexpr double kInfinity = INFINITY;
 constexpr double kNan = NAN;
 // From here on, x * x + 1 is x * x in an f32.
 constexpr double kHuge = 0x1p13;
-constexpr int kLargestMultipliedPower = 16;
 
 Tensor Real(std::string_view mnemonic, const Tensor& x) { return Lane(mnemonic, x.element(), {x}); }
 Tensor Exp(const Tensor& x) { return Real("v.exp", x); }
@@ -38,12 +37,6 @@ Tensor Polynomial(const Tensor& x, std::initializer_list<double> coefficients) {
 
 // Pi times the distance to the nearest whole number, which is exact where pi * x is not.
 Tensor ReducedAngle(const Tensor& x) { return (x - Real("v.round", x)) * M_PI; }
-
-Tensor PowerByMultiplying(const Tensor& x, int exponent) {
-  if (exponent == 1) return x;
-  const Tensor root = PowerByMultiplying(x, exponent / 2);
-  return exponent % 2 == 0 ? root * root : root * root * x;
-}
 
 // e^|x| / 2, which is finite a little longer than e^|x|.
 Tensor HalfExp(const Tensor& x) {
@@ -70,18 +63,8 @@ Tensor Cbrt(const Tensor& x) {
 }
 
 Tensor Power(const Tensor& x, const Tensor& y) {
-  if (const std::optional<uint32_t> bits = SplatBits(y.value())) {
-    const auto exponent = BitCast<float>(*bits);
-    if (exponent >= 1 && exponent <= kLargestMultipliedPower && exponent == std::floor(exponent)) {
-      return PowerByMultiplying(x, static_cast<int>(exponent));
-    }
-  }
-  const Tensor size = Abs(x);
-  const Tensor magnitude = Select(size == 1, 1, Exp(y * Log(size)));
-  const Tensor is_whole = Floor(y) == y;
-  const Tensor is_odd = is_whole & (Floor(y * 0.5) != y * 0.5);
-  const Tensor power = Select(is_odd, WithSignOf(x, magnitude), magnitude);
-  return Select(y == 0, 1, Select((x < 0) & IsFinite(x) & ~is_whole, kNan, power));
+  if (SplatBits(y.value()) == BitCast<uint32_t>(2.0F)) return x * x;
+  return Lane("v.pow", x.element(), {x, y});
 }
 
 Tensor Tan(const Tensor& x) { return Real("v.sin", x) / Real("v.cos", x); }

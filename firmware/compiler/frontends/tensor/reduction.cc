@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
@@ -16,6 +17,8 @@ constexpr size_t kMaxReducedDimensions = 3;
 constexpr int64_t kLongSweep = 512;
 // A kernel holds this many times Limits::reduce_elements when it keeps the minor dimension.
 constexpr int64_t kColumnAllowance = 8;
+// Up to here, folding each cumulative window by itself costs no more than a scan with flags.
+constexpr int64_t kShortWindow = 16;
 
 template <typename Function>
 Tensors Each(Tensors tensors, Function function) {
@@ -179,15 +182,125 @@ void RequireStarts(const Tensors& inputs, const Tensors& starts) {
 
 Tensors AddScalars(const Tensors& pair) { return {pair[0] + pair[1]}; }
 
-// Partial sums of 16-bit floats would be rounded where they are stored.
-bool SumsNarrowFloats(const Tensors& starts, const TensorFunction& combine) {
-  const ElementType element = starts[0].element();
-  if (starts.size() > 1 || !IsFloat(element) || element == ElementType::kF32) return false;
+// The mnemonic, if `combine` is one instruction on one pair of values.
+std::string_view SoleMnemonic(const Tensors& starts, const TensorFunction& combine) {
+  if (starts.size() > 1 || starts[0].wide()) return "";
   const RegionBody body = OnParts({starts[0], starts[0]}, [&](const Tensors& pair) {
     return Combine(combine, {pair[0]}, {pair[1]});
   });
-  return starts[0].builder().SoleInstruction(body, element) == FindVectorOp("v.fadd");
+  const VectorOpInfo* sole = starts[0].builder().SoleInstruction(body, starts[0].element());
+  return sole != nullptr ? sole->mnemonic : "";
 }
+
+// Partial sums of 16-bit floats would be rounded where they are stored.
+bool SumsNarrowFloats(const Tensors& starts, const TensorFunction& combine) {
+  return starts[0].element() != ElementType::kF32 && SoleMnemonic(starts, combine) == "v.fadd";
+}
+
+bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool IsIdempotent(std::string_view mnemonic) {
+  return IsOneOf(mnemonic,
+                 {"v.fmin", "v.fmax", "v.min", "v.max", "v.minu", "v.maxu", "v.and", "v.or"});
+}
+bool IsSum(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fadd", "v.add", "v.xor"}); }
+bool IsProduct(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fmul", "v.mul"}); }
+
+// In any order, and in any grouping but for rounding.
+bool IsReorderable(std::string_view mnemonic) {
+  return IsIdempotent(mnemonic) || IsSum(mnemonic) || IsProduct(mnemonic);
+}
+
+// Whether the instruction may take the start once or many times to the same effect.
+bool MayRepeat(std::string_view mnemonic, const Tensor& start) {
+  if (!IsSum(mnemonic) && !IsProduct(mnemonic)) return IsIdempotent(mnemonic);
+  return SplatBits(start.value()) == SplatBits(FullLike(start, IsSum(mnemonic) ? 0 : 1).value());
+}
+
+// A scan without a start. A flag beside each value stands in for the identity that `combine` may
+// not have.
+Tensors ScanWithoutStart(const Tensors& inputs, int dimension, const TensorFunction& combine) {
+  GraphBuilder& builder = inputs[0].builder();
+  const Tensors flagged =
+      Concatenated(inputs, {Full(builder, {ElementType::kI1, inputs[0].shape()}, 1)});
+  const Tensors nothing = Each(flagged, [&](const Tensor& x) {
+    return Full(builder, {x.element(), {}}, 0);
+  });
+  Tensors results = Scan(flagged, nothing, dimension, [&](const Tensors& both) {
+    const Tensors a(both.begin(), both.begin() + inputs.size());
+    const Tensors b(both.begin() + flagged.size(), both.end() - 1);
+    const Tensor& has_a = both[inputs.size()];
+    const Tensor& has_b = both.back();
+    Tensors next = Combine(combine, a, b);
+    for (size_t i = 0; i < next.size(); ++i) {
+      next[i] = Select(has_a, Select(has_b, next[i], a[i]), b[i]);
+    }
+    return Concatenated(next, {has_a | has_b});
+  });
+  results.pop_back();
+  return results;
+}
+
+enum class Direction { kForward, kBackward };
+
+Tensors Oriented(const Tensors& tensors, int dimension, Direction direction) {
+  if (direction == Direction::kForward) return tensors;
+  return Each(tensors, [&](const Tensor& x) { return Reverse(x, {dimension}); });
+}
+
+// With s for the start and n elements, a forward window i combines s n - i times and then elements
+// 0 to i. A backward one combines s, elements i to n - 1, and then s i times.
+Tensors CumulativeWindows(const Tensors& inputs, const Tensors& starts, int dimension,
+                          Direction direction, const TensorFunction& combine) {
+  const Shape& shape = inputs[0].shape();
+  const int64_t length = shape[dimension];
+  const auto spread = [&](const Tensor& list) { return Broadcast(list, shape, {dimension}); };
+  const Tensors repeated = Each(starts, [&](const Tensor& x) { return Broadcast(x, {length}); });
+  Tensors powers = ScanWithoutStart(repeated, 0, combine);
+  if (direction == Direction::kForward) {
+    return Combine(combine, Each(Oriented(powers, 0, Direction::kBackward), spread),
+                   ScanWithoutStart(inputs, dimension, combine));
+  }
+  const auto swapped = [&](const Tensors& both) {
+    const auto middle = both.begin() + inputs.size();
+    return Combine(combine, {middle, both.end()}, {both.begin(), middle});
+  };
+  const Tensors suffixes =
+      ScanWithoutStart(Oriented(inputs, dimension, direction), dimension, swapped);
+  const Tensors unpadded =
+      Combine(combine, Each(repeated, spread), Oriented(suffixes, dimension, direction));
+  for (size_t i = 0; i < powers.size(); ++i) powers[i] = PadAlong(powers[i], starts[i], 0, {1, -1});
+  Tensors results = Combine(combine, unpadded, Each(powers, spread));
+  const Tensor is_first = Iota(inputs[0].builder(), shape, dimension) == 0;
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = Select(is_first, unpadded[i], results[i]);
+  return results;
+}
+
+// Gives equal numbers to values that differ only in the order of commuting operands.
+class Expressions {
+ public:
+  int NumberOf(Value value) {
+    if (const auto known = numbers_.find(value); known != numbers_.end()) return known->second;
+    std::vector<int> key = {-1, value.node->id, value.index};
+    const auto* lane = value.node->As<op::Lane>();
+    if (lane != nullptr && ++lanes_ <= kMaxLanes) {
+      key = {lane->instruction->code};
+      for (const Value operand : value.node->operands) key.push_back(NumberOf(operand));
+      if (IsReorderable(lane->instruction->mnemonic)) std::sort(key.begin() + 1, key.end());
+    }
+    return numbers_[value] = keys_.emplace(key, keys_.size()).first->second;
+  }
+
+ private:
+  static constexpr int kMaxLanes = 1000;
+
+  std::map<Value, int> numbers_;
+  std::map<std::vector<int>, int> keys_;
+  int lanes_ = 0;
+};
 
 bool IsPlain(const Window& window) {
   return window.stride == 1 && window.dilation == 1 && window.padding.interior == 0;
@@ -242,6 +355,22 @@ Tensor Decide(const TensorFunction& predicate, const Tensors& operands) {
   return results[0];
 }
 
+bool IsSeenToCommute(const Tensor& like, const TensorFunction& combine) {
+  bool commutes = false;
+  const Tensor scalar = Full(like.builder(), {like.element(), {}}, 0);
+  const auto compare = [&](const Tensors& pair) {
+    const Values forward = PartsOf(Combine(combine, {pair[0]}, {pair[1]}));
+    const Values backward = PartsOf(Combine(combine, {pair[1]}, {pair[0]}));
+    Expressions expressions;
+    commutes = std::equal(forward.begin(), forward.end(), backward.begin(), [&](Value a, Value b) {
+      return expressions.NumberOf(a) == expressions.NumberOf(b);
+    });
+    return Tensors{};
+  };
+  Map(compare, {scalar, scalar});
+  return commutes;
+}
+
 Tensors Reduce(const Tensors& inputs, const Tensors& starts, Dimensions dimensions,
                const TensorFunction& combine) {
   RequireStarts(inputs, starts);
@@ -269,10 +398,16 @@ Tensors ReduceWindows(const Tensors& inputs, const Tensors& starts,
                       const std::vector<Window>& windows, const TensorFunction& combine) {
   RequireStarts(inputs, starts);
   if (const std::optional<int> along = CumulativeDimension(inputs[0].shape(), windows)) {
-    const auto orient = [&](const Tensor& x) {
-      return windows[*along].padding.low > 0 ? x : Reverse(x, {*along});
-    };
-    return Each(Scan(Each(inputs, orient), starts, *along, combine), orient);
+    const Direction direction =
+        windows[*along].padding.low > 0 ? Direction::kForward : Direction::kBackward;
+    const std::string_view sole = SoleMnemonic(starts, combine);
+    if (MayRepeat(sole, starts[0])) {
+      return Oriented(Scan(Oriented(inputs, *along, direction), starts, *along, combine), *along,
+                      direction);
+    }
+    if (windows[*along].size > kShortWindow && (sole.empty() || IsReorderable(sole))) {
+      return CumulativeWindows(inputs, starts, *along, direction, combine);
+    }
   }
   Tensors views;
   for (size_t i = 0; i < inputs.size(); ++i) {

@@ -14,7 +14,8 @@ Tensors Reduce(const Tensors& inputs, const Tensors& starts, Dimensions dimensio
                const TensorFunction& combine);
 Tensor Sum(const Tensor& input, const Dimensions& dimensions);
 
-// Each result holds the reduction of the elements up to its own.
+// Each result holds the reduction of the elements up to its own. Unless `combine` is one
+// instruction, `starts` must be its identity.
 Tensors Scan(const Tensors& inputs, const Tensors& starts, int dimension,
              const TensorFunction& combine);
 
@@ -31,6 +32,8 @@ Tensor SelectAndScatter(const Tensor& input, const Tensor& source, const Tensor&
 // Map, for a function whose results must have the element types of its first operands.
 Tensors Combine(const TensorFunction& combine, const Tensors& accumulators,
                 const Tensors& elements);
+// Whether `combine`, of two scalars with the element type of `like`, treats both alike.
+bool IsSeenToCommute(const Tensor& like, const TensorFunction& combine);
 // Map, for a function that must give one i1.
 Tensor Decide(const TensorFunction& predicate, const Tensors& operands);
 

@@ -54,6 +54,16 @@ Tensor Multiply(const Tensor& a, const Tensor& b) {
   return {a.element(), low, carry + a.low() * b.high() + a.high() * b.low()};
 }
 
+Tensor MultiplyHigh(const Tensor& a, const Tensor& b) {
+  const auto widen = [](const Tensor& half) { return Convert(half, kUnsigned); };
+  const Tensor lowest = widen(a.low()) * widen(b.low());
+  const Tensor first = widen(a.high()) * widen(b.low()) + widen(lowest.high());
+  const Tensor second = widen(a.low()) * widen(b.high()) + widen(first.low());
+  const Tensor high = Convert(
+      widen(a.high()) * widen(b.high()) + widen(first.high()) + widen(second.high()), a.element());
+  return IsSigned(a.element()) ? high - Select(a < 0, b, 0) - Select(b < 0, a, 0) : high;
+}
+
 Tensor Divide(const Tensor& a, const Tensor& b) {
   const Tensor quotient = DivideMagnitudes(Magnitude(a), Magnitude(b)).first;
   return IsSigned(a.element()) ? WithSign(((a ^ b) < 0) & (b != 0), quotient) : quotient;
@@ -108,15 +118,12 @@ Tensor Less(const Tensor& a, const Tensor& b) {
 }
 Tensor LessOrEqual(const Tensor& a, const Tensor& b) { return ~Less(b, a); }
 
-Tensor ToF32(const Tensor& x) {
+std::pair<Tensor, Tensor> LeadingBits(const Tensor& x) {
   const Tensor magnitude = Magnitude(x);
   const Tensor dropped = 32 - CountLeadingZeros(magnitude.high());
   const Tensor kept = (magnitude >> Convert(dropped, kUnsigned)).low();
-  // One bit stands for all dropped ones, so that the lane's rounding is the only one.
   const Tensor sticky = Convert((magnitude.low() << (32 - dropped)) != 0, kHalf);
-  const Tensor scale = FromF32Bits((dropped + 127) << 23);
-  const Tensor real = Convert(kept | sticky, ElementType::kF32) * scale;
-  return IsSigned(x.element()) ? Select(x < 0, -real, real) : real;
+  return {kept | sticky, FromF32Bits((dropped + 127) << 23)};
 }
 
 Tensor FromF32(const Tensor& x, ElementType element) {

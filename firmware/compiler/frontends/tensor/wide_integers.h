@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "firmware/compiler/frontends/tensor/tensor.h"
 
 // 64-bit integers on 32-bit lanes. arithmetic.h and conversion.h come here for them.
@@ -9,6 +11,7 @@ namespace tpuvp::compiler::wide {
 Tensor Add(const Tensor& a, const Tensor& b);
 Tensor Subtract(const Tensor& a, const Tensor& b);
 Tensor Multiply(const Tensor& a, const Tensor& b);
+Tensor MultiplyHigh(const Tensor& a, const Tensor& b);
 Tensor Divide(const Tensor& a, const Tensor& b);
 Tensor Remainder(const Tensor& a, const Tensor& b);
 Tensor And(const Tensor& a, const Tensor& b);
@@ -24,8 +27,9 @@ Tensor NotEqual(const Tensor& a, const Tensor& b);
 Tensor Less(const Tensor& a, const Tensor& b);
 Tensor LessOrEqual(const Tensor& a, const Tensor& b);
 
-// Rounds to nearest even.
-Tensor ToF32(const Tensor& x);
+// The magnitude as a u32 times an f32 power of two. The u32's last bit stands for all dropped ones
+// too, so that it rounds to a float as the whole would.
+std::pair<Tensor, Tensor> LeadingBits(const Tensor& x);
 // Toward zero, saturating; NaN gives 0.
 Tensor FromF32(const Tensor& x, ElementType element);
 

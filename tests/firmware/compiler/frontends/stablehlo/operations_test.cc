@@ -8,27 +8,6 @@
 namespace tpuvp::compiler {
 namespace {
 
-struct Case {
-  std::string operation;
-  std::vector<std::string> arguments;
-  std::vector<std::string> expected;
-};
-
-void Check(const std::vector<Case>& cases) {
-  for (const auto& [operation, arguments, expected] : cases) {
-    EXPECT_EQ(Simulate(operation, arguments, expected), "ok") << operation;
-  }
-}
-
-// A region that applies one operation to two scalars.
-std::string Applying(const char* operation, const char* type = "i32",
-                     const char* result = nullptr) {
-  return fmt::format(
-      "{{ ^bb0(%a: tensor<{1}>, %b: tensor<{1}>): %c = stablehlo.{0} %a, %b : tensor<{2}> "
-      "stablehlo.return %c : tensor<{2}> }}",
-      operation, type, result != nullptr ? result : type);
-}
-
 // 0x7F800000 is infinity, and 0x7FC00000 is NaN.
 // clang-format off
 TEST(Operations, NarrowIntegersWrap) {

@@ -168,6 +168,99 @@ TEST(Reader, ReadsEverySpellingOfAConstant) {
   EXPECT_EQ(bytes_of(R"(dense<"0x0201"> : tensor<9xi1>)"), "\0\1\0\0\0\0\0\0\1"s);
 }
 
+TEST(Reader, ReadsResourcesLabelsAndTheOnlyPublicFunction) {
+  const std::string functions = R"mlir(
+func.func private @helper() { return }
+func.func @forward() -> tensor<2xui16> {
+  %c = stablehlo.constant {name = "bias.1"} dense_resource<torch_tensor_2_torch.uint16> : tensor<2xui16>
+  return %c : tensor<2xui16>
+}
+)mlir";
+  const auto with_resource = [&](const std::string& bytes) {
+    return functions + "{-# dialect_resources: { builtin: { other: \"0x02000000\", " +
+           "torch_tensor_2_torch.uint16: \"0x02000000" + bytes + "\" } } #-}";
+  };
+  const Graph graph = Read(with_resource("01020304"));
+  EXPECT_EQ(graph.body.results[0].node->As<op::Constant>()->bytes, "\1\2\3\4");
+  EXPECT_EQ(graph.origins[graph.body.results[0].node->origin].name, "bias.1");
+  EXPECT_THAT(ErrorOf(with_resource("0102")), ContainsRegex("m.mlir:4: .*1 values do not make"));
+  EXPECT_THAT(ErrorOf(functions + "func.func @backward() { return }"), HasSubstr("2 are public"));
+}
+
+// One collective of %y, an i32[4], on a 2 x 2 mesh.
+std::string Collective(const std::string& name, const std::string& attributes,
+                       const std::string& combiner = "") {
+  const std::string region =
+      combiner.empty() ? ""
+                       : "({ ^bb0(%a: tensor<i32>, %b: tensor<i32>): %s = stablehlo." + combiner +
+                             " %a, %b : tensor<i32> stablehlo.return %s : tensor<i32> })";
+  return fmt::format(R"mlir(
+sdy.mesh @mesh = <["x"=2, "y"=2]>
+func.func @main(%x: tensor<4xi32>) -> tensor<4xi32> {{
+  %0 = sdy.manual_computation(%x) in_shardings=[<@mesh, [{{}}]>] out_shardings=[<@mesh, [{{}}]>]
+      manual_axes={{"x", "y"}} (%y: tensor<4xi32>) {{
+    %z = "stablehlo.{}"(%y) {} {{{}}} : (tensor<4xi32>) -> tensor<4xi32>
+    sdy.return %z : tensor<4xi32>
+  }} : (tensor<4xi32>) -> tensor<4xi32>
+  return %0 : tensor<4xi32>
+}})mlir",
+                     name, region, attributes);
+}
+
+std::string Channel(int handle) {
+  return fmt::format(", channel_handle = #stablehlo.channel_handle<handle = {}, type = 1>", handle);
+}
+
+TEST(Reader, FormsGroupsInEveryMode) {
+  const std::string replica = "replica_groups = dense<[[0]]> : tensor<1x1xi64>";
+  const std::string pairs = "replica_groups = dense<[[0, 2], [3, 1]]> : tensor<2x2xi64>";
+  const std::string global = ", use_global_device_ids";
+  const auto sum = [](const std::string& attributes) {
+    return Collective("all_reduce", attributes, "add");
+  };
+  const auto is_identity = [](const std::string& text) {
+    const Graph graph = Read(text, 4);
+    return graph.body.results[0] == graph.body.parameters[0];
+  };
+  EXPECT_TRUE(is_identity(sum(replica)));
+  EXPECT_TRUE(is_identity(sum(replica + Channel(0))));
+  EXPECT_TRUE(is_identity(Collective("collective_broadcast", replica + Channel(0))));
+  EXPECT_TRUE(is_identity(Collective(
+      "collective_permute", "source_target_pairs = dense<0> : tensor<1x2xi64>" + Channel(0))));
+  EXPECT_THAT(GraphText(Read(sum(replica + Channel(1)), 4)),
+              HasSubstr("all_reduce [[0, 1, 2, 3]]"));
+  EXPECT_THAT(GraphText(Read(sum(pairs + Channel(1) + global), 4)),
+              HasSubstr("all_reduce [[0, 2], [3, 1]]"));
+  EXPECT_THAT(ErrorOf(sum(pairs + Channel(1)), 4), HasSubstr("names replicas"));
+  EXPECT_THAT(ErrorOf(Collective("collective_broadcast", pairs + Channel(0)), 4),
+              HasSubstr("names replicas"));
+  EXPECT_THAT(ErrorOf(sum(pairs + Channel(0) + global), 4), HasSubstr("channel_handle above 0"));
+  // The ring would take the operands in an order of its own.
+  EXPECT_THAT(GraphText(Read(Collective("all_reduce", pairs + Channel(1) + global, "subtract"), 4)),
+              HasSubstr("all_gather [[0, 2], [3, 1]]"));
+}
+
+TEST(Reader, FormsGroupsAlongMeshAxes) {
+  const auto text = [](const std::string& mesh, const std::string& axes) {
+    return Collective("all_reduce",
+                      fmt::format("replica_groups = #stablehlo.replica_group_mesh_axes<mesh = {}, "
+                                  "axes = [{}]>{}, use_global_device_ids",
+                                  mesh, axes, Channel(1)),
+                      "add");
+  };
+  const auto groups = [&](const std::string& mesh, const std::string& axes) {
+    return GraphText(Read(text(mesh, axes), 4));
+  };
+  const std::string line =
+      R"(#stablehlo.mesh<axes = [#stablehlo.mesh_axis<name = "a", size = 4>], device_ids = dense<[3, 2, 1, 0]> : tensor<4xi64>>)";
+  EXPECT_THAT(groups("@mesh", R"(#stablehlo.axis_ref<name = "x">)"), HasSubstr("[[0, 2], [1, 3]]"));
+  EXPECT_THAT(groups("@mesh", R"("y", "x")"), HasSubstr("[[0, 2, 1, 3]]"));
+  EXPECT_THAT(groups(line, R"(#stablehlo.axis_ref<name = "a", sub_axis_info = (1)2>)"),
+              HasSubstr("[[3, 1], [2, 0]]"));
+  EXPECT_THAT(ErrorOf(text("@mesh", R"("x", "x")"), 4), HasSubstr("overlap"));
+  EXPECT_THAT(ErrorOf(text("@mesh", R"("z")"), 4), HasSubstr("axis that their mesh lacks"));
+}
+
 TEST(Reader, PutsShardingsInTheManifest) {
   const Graph graph = Read(Sharded(3), 4);
   EXPECT_THAT(graph.manifest.mesh, ElementsAre(2, 2));
@@ -204,6 +297,13 @@ TEST(Reader, NamesTheLineAndTheCause) {
       {"%0 = stablehlo.custom_call @xla_python_cpu_callback(%x) : (T) -> T", "host"},
       {"%0 = stablehlo.abs %x : tensor<?x3xf32>", "static shapes"},
       {"%0 = stablehlo.convert %x : (T) -> tensor<2x3xf64>", "f64 is not supported"},
+      {"%0 = stablehlo.constant dense<1.0> : tensor<f64> %1 = stablehlo.abs %0 : tensor<f64>",
+       "f64 is not supported"},
+      {"%0 = stablehlo.abs %x, saturate : T", "'saturate' is not expected"},
+      {"%0 = stablehlo.abs %x {rounding = 1} : T", "rounding is not supported"},
+      {"%0 = stablehlo.compare EQ, %i, %i, UNSIGNED : tensor<i1>", "does not suit"},
+      {"%0 = stablehlo.einsum %x, %x, config = \"ab,ab->ac\" : (T, T) -> T",
+       "labels of the operands"},
       {"%0 = stablehlo.abs %y : T", "%y is not defined"},
       {"%x = stablehlo.abs %x : T", "defined twice"},
       {"%0 = stablehlo.add %x : T", "1 operands, but takes 2"},

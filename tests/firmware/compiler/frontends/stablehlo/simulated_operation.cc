@@ -1,6 +1,7 @@
 #include "tests/firmware/compiler/frontends/stablehlo/simulated_operation.h"
 
 #include <fmt/format.h>
+#include <gtest/gtest.h>
 
 #include <cmath>
 
@@ -51,22 +52,28 @@ std::string Model(const std::string& operation, const Texts& arguments, const Te
                      body, List("%r#{0}", results), List("{1}", results));
 }
 
-std::string Difference(ElementType type, const std::string& got, const std::string& wanted) {
+std::string Difference(ElementType type, const std::string& got, const std::string& wanted,
+                       const Tolerance& tolerance) {
   const ElementType word = tpuvp::BytesOf(type) == 8 ? ElementType::kU32 : type;
   for (size_t i = 0; i < got.size() / tpuvp::BytesOf(word); ++i) {
     const uint32_t a = LaneBitsAt(word, got, i);
     const uint32_t b = LaneBitsAt(word, wanted, i);
     if (a == b) continue;
-    if (!IsFloat(type)) return fmt::format("word {} is {:#x}, not {:#x}", i, a, b);
+    if (!IsFloat(type) || tolerance.relative + tolerance.absolute == 0) {
+      return fmt::format("word {} is {:#x}, not {:#x}", i, a, b);
+    }
     const auto x = BitCast<float>(a);
     const auto y = BitCast<float>(b);
-    const bool near = std::isnan(y) ? std::isnan(x) : std::abs(x / y - 1) < 1e-5;
+    const bool near = std::isnan(y) ? std::isnan(x)
+                                    : std::abs(x / y - 1) < tolerance.relative ||
+                                          std::abs(x - y) < tolerance.absolute;
     if (!near) return fmt::format("element {} is {}, not {}", i, x, y);
   }
   return "";
 }
 
-std::string SimulateHere(const std::string& model, const Texts& arguments, const Texts& expected) {
+std::string SimulateHere(const std::string& model, const Texts& arguments, const Texts& expected,
+                         const Tolerance& tolerance) {
   const ChipConfig chip = LoadChip("v5e", {"vmem.size_kib=512"});
   const Topology topology({1, 1}, chip.ici);
   const Graph graph = ReadStablehlo(model, "test.mlir", LimitsOf(chip, 1));
@@ -86,7 +93,7 @@ std::string SimulateHere(const std::string& model, const Texts& arguments, const
     const std::string wanted = BytesOf(result);
     std::string got(wanted.size(), 0);
     if (!system.Read(0, 0, tensor->address, got.data(), got.size())) return "cannot read";
-    const std::string difference = Difference(tensor++->type, got, wanted);
+    const std::string difference = Difference(tensor++->type, got, wanted, tolerance);
     if (!difference.empty()) return fmt::format("{} in {}", difference, result);
   }
   return "ok";
@@ -94,14 +101,25 @@ std::string SimulateHere(const std::string& model, const Texts& arguments, const
 
 }  // namespace
 
-std::string Simulate(const std::string& operation, const Texts& arguments, const Texts& expected) {
-  return InChildProcess([&]() -> std::string {
-    try {
-      return SimulateHere(Model(operation, arguments, expected), arguments, expected);
-    } catch (const std::exception& error) {
-      return error.what();
-    }
-  });
+void Check(const std::vector<OperationCase>& cases, const Tolerance& tolerance) {
+  for (const OperationCase& one : cases) {
+    const std::string outcome = InChildProcess([&]() -> std::string {
+      try {
+        return SimulateHere(Model(one.operation, one.arguments, one.expected), one.arguments,
+                            one.expected, tolerance);
+      } catch (const std::exception& error) {
+        return error.what();
+      }
+    });
+    EXPECT_EQ(outcome, "ok") << one.operation;
+  }
+}
+
+std::string Applying(const char* operation, const char* type, const char* result) {
+  return fmt::format(
+      "{{ ^bb0(%a: tensor<{1}>, %b: tensor<{1}>): %c = stablehlo.{0} %a, %b : tensor<{2}> "
+      "stablehlo.return %c : tensor<{2}> }}",
+      operation, type, result != nullptr ? result : type);
 }
 
 }  // namespace tpuvp::compiler
