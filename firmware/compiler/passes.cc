@@ -8,6 +8,7 @@
 #include "firmware/compiler/ir/graph/graph_text.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/passes/fusion/fuse.h"
+#include "firmware/compiler/passes/groups/groups.h"
 #include "firmware/compiler/passes/order/overlap.h"
 #include "firmware/compiler/passes/placement/storage.h"
 #include "firmware/compiler/passes/tiles/lower.h"
@@ -18,9 +19,9 @@ namespace {
 
 // What the passes hand on. Each fills in or changes a part.
 struct Compilation {
-  const Graph& graph;
+  Graph graph;
   const Target target;
-  const ScalarValues scalars{graph.body};
+  std::optional<ScalarValues> scalars;
   OnChipRoom room = RoomOf(target.machine);
   Sequence steps;
   StoragePlan storage;
@@ -29,12 +30,14 @@ struct Compilation {
   Firmware firmware;
 };
 
+void RunGroups(Compilation& c) { c.graph = FormGroups(std::move(c.graph), c.target.machine); }
 void RunFusions(Compilation& c) {
-  c.steps = Fuse(c.graph, c.scalars, FusionPolicyFor(c.target.machine));
+  c.scalars.emplace(c.graph.body);
+  c.steps = Fuse(c.graph, *c.scalars, FusionPolicyFor(c.target.machine));
 }
-void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, c.scalars, c.room); }
+void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, *c.scalars, c.room); }
 void RunTiles(Compilation& c) {
-  c.program = Lower(c.graph, c.scalars, c.steps, c.storage, c.target);
+  c.program = Lower(c.graph, *c.scalars, c.steps, c.storage, c.target);
 }
 void RunOrder(Compilation& c) { OverlapExchanges(c.program, c.target.machine); }
 void RunCopies(Compilation& c) { FitCopies(c.program); }
@@ -79,6 +82,7 @@ struct Pass {
 using C = const Compilation&;
 constexpr Pass kPasses[] = {
     {"graph", [](Compilation&) {}, [](C c) { return GraphText(c.graph); }},
+    {"groups", RunGroups, [](C c) { return GraphText(c.graph); }},
     {"fusions", RunFusions, [](C c) { return ToString(c.steps, c.graph); }},
     {"placement", RunPlacement, [](C c) { return ToString(c.storage); }},
     {"tiles", RunTiles, PrintProgram},
@@ -92,15 +96,15 @@ constexpr Pass kPasses[] = {
 
 }  // namespace
 
-Firmware CompileGraph(const Graph& graph, const ChipConfig& chip, const Topology& topology) {
-  Compilation compilation{graph, {chip, topology}};
+Firmware CompileGraph(Graph graph, const ChipConfig& chip, const Topology& topology) {
+  Compilation compilation{std::move(graph), {chip, topology}};
   for (const Pass& pass : kPasses) pass.run(compilation);
   return std::move(compilation.firmware);
 }
 
-std::string PrintPass(std::string_view name, const Graph& graph, const ChipConfig& chip,
+std::string PrintPass(std::string_view name, Graph graph, const ChipConfig& chip,
                       const Topology& topology) {
-  Compilation compilation{graph, {chip, topology}};
+  Compilation compilation{std::move(graph), {chip, topology}};
   for (const Pass& pass : kPasses) {
     pass.run(compilation);
     if (pass.name == name) return pass.print(compilation);

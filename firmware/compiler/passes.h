@@ -14,9 +14,9 @@ class Topology;
 namespace tpuvp::compiler {
 
 // Both throw InputError if the graph does not fit the chip.
-Firmware CompileGraph(const Graph& graph, const ChipConfig& chip, const Topology& topology);
+Firmware CompileGraph(Graph graph, const ChipConfig& chip, const Topology& topology);
 // What the passes have made of the graph once the one of this name has run.
-std::string PrintPass(std::string_view name, const Graph& graph, const ChipConfig& chip,
+std::string PrintPass(std::string_view name, Graph graph, const ChipConfig& chip,
                       const Topology& topology);
 
 // In the order in which they run.

@@ -26,9 +26,10 @@ int Compile(const CommandLine& line) {
   const std::optional<std::string> pass = line.Text("print");
   if (pass) RequirePass(*pass);
   const auto [chip, topology] = ResolveTarget(scenario);
-  const compiler::Graph graph = compiler::ReadModel(*line.operand, chip, topology,
-                                                    {scenario.dump_patterns, scenario.defines});
-  const std::string text = compiler::PrintPass(pass.value_or("assembly"), graph, chip, topology);
+  compiler::Graph graph = compiler::ReadModel(*line.operand, chip, topology,
+                                              {scenario.dump_patterns, scenario.defines});
+  const std::string text =
+      compiler::PrintPass(pass.value_or("assembly"), std::move(graph), chip, topology);
   if (pass && !line.Has("output")) {
     fmt::print("{}", text);
   } else {

@@ -24,9 +24,9 @@ std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topolo
     }
     return BuildElf(path, scenario.defines);
   }
-  const compiler::Graph graph =
+  compiler::Graph graph =
       compiler::ReadModel(path, chip, topology, {scenario.dump_patterns, scenario.defines});
-  return compiler::CompileGraph(graph, chip, topology).Assemble(path + ".s");
+  return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path + ".s");
 }
 
 }  // namespace

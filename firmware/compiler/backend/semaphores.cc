@@ -159,7 +159,7 @@ class SemaphorePass {
  private:
   struct Scope {
     int depth;
-    // Inside a kernel, the cores never conflict.
+    // Inside a kernel or a shared loop, the cores never conflict.
     bool two_cores;
   };
 
@@ -179,7 +179,10 @@ class SemaphorePass {
   Block OrderInside(Statement& statement, Scope scope, const std::vector<MemoryAccess>& accesses) {
     if (std::holds_alternative<Exchange>(statement.what)) return {};
     ++scope.depth;
-    if (std::holds_alternative<Kernel>(statement.what)) scope.two_cores = false;
+    const auto* loop = std::get_if<While>(&statement.what);
+    if (std::holds_alternative<Kernel>(statement.what) ||
+        (loop != nullptr && loop->sharing_cores > 1))
+      scope.two_cores = false;
     auto* counted = std::get_if<For>(&statement.what);
     if (counted != nullptr && counted->kind == For::Kind::kPipelined) {
       Block stages;
@@ -190,8 +193,7 @@ class SemaphorePass {
       counted->body = std::move(stages);
       return OrderStages(*counted, scope.depth, program_, channels_);
     }
-    const bool carries = counted != nullptr ? counted->kind == For::Kind::kSerial
-                                            : std::holds_alternative<While>(statement.what);
+    const bool carries = counted != nullptr ? counted->kind == For::Kind::kSerial : loop != nullptr;
     const std::vector<MemoryAccess> nothing;
     for (Block* block : BlocksOf(statement)) {
       *block = Order(std::move(*block), scope, carries ? accesses : nothing).Finish();

@@ -65,9 +65,13 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter) {
 }
 
 Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter) {
-  return SharedCopy(
-      {kStoreQueue, 1, {emitter.buffer(to).bytes}, View{from, 0, {1}}, 0, View{to, 0, {1}}},
-      "copy of a whole tensor", emitter);
+  return SharedCopy({kStoreQueue,
+                     1,
+                     {emitter.SizeOfBuffer(to)},
+                     emitter.BytesOfBuffer(from),
+                     0,
+                     emitter.BytesOfBuffer(to)},
+                    "copy of a whole tensor", emitter);
 }
 
 Kernel GatherKernel(const Node& gather, Emitter& emitter) {

@@ -37,6 +37,15 @@ BufferId Emitter::NewBuffer(std::string name, MemorySpace space, int64_t bytes) 
   return program_.buffers.size() - 1;
 }
 
+void Emitter::DoubleForCores(BufferId id) {
+  doubled_.insert(id);
+  buffer(id).bytes *= 2;
+}
+
+View Emitter::BytesOfBuffer(BufferId id) const {
+  return {id, doubled_.count(id) != 0 ? Expr(kCoreIndex) * SizeOfBuffer(id) : 0, {1}};
+}
+
 BufferId Emitter::BufferOf(Value value) const { return tensors_.at(Underlying(value)); }
 
 View Emitter::Scale(const Affine& affine, size_t rank, int64_t factor) const {
@@ -52,6 +61,7 @@ Strided Emitter::Bind(const Access& access, size_t rank) const {
   const ElementType type = access.tensor.element();
   View view = Scale(access.element, rank, BytesOf(type));
   view.buffer = BufferOf(access.tensor);
+  view.offset = view.offset + BytesOfBuffer(view.buffer).offset;
   const MemorySpace space = program_.buffers[view.buffer].space;
   return {std::move(view), type, space};
 }

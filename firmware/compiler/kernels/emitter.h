@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class Emitter {
   Emitter(Program& program, const Machine& machine) : program_(program), machine_(machine) {}
 
   const Machine& machine() const { return machine_; }
+  // Inside a loop whose turns the cores share, a kernel has one core.
+  void SetCores(int cores) { machine_.cores = cores; }
   Buffer& buffer(BufferId id) { return program_.buffers[id]; }
   const Buffer& buffer(BufferId id) const { return program_.buffers[id]; }
 
@@ -43,6 +46,12 @@ class Emitter {
   // Appends an assignment, unless the value is a constant or a variable already.
   Expr Keep(const Expr& value, Block& block);
   BufferId NewBuffer(std::string name, MemorySpace space, int64_t bytes);
+
+  // Gives each of two cores its own half of a buffer in shared memory.
+  void DoubleForCores(BufferId id);
+  // All of the buffer, or this core's half, as bytes.
+  View BytesOfBuffer(BufferId id) const;
+  int64_t SizeOfBuffer(BufferId id) const { return buffer(id).bytes / (doubled_.count(id) + 1); }
 
   void PlaceTensor(Value tensor, BufferId buffer) { tensors_[tensor] = buffer; }
   BufferId BufferOf(Value value) const;
@@ -59,7 +68,8 @@ class Emitter {
   View Scale(const Affine& affine, size_t rank, int64_t factor) const;
 
   Program& program_;
-  const Machine& machine_;
+  Machine machine_;
+  std::set<BufferId> doubled_;
   std::map<Value, BufferId> tensors_;
   std::map<Value, Expr> scalars_;
 };

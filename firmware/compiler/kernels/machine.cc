@@ -6,6 +6,14 @@
 #include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
+namespace {
+
+// 0 is no limit.
+int64_t Capped(int64_t bytes, int64_t limit_mib) {
+  return limit_mib > 0 ? std::min(bytes, limit_mib << 20) : bytes;
+}
+
+}  // namespace
 
 Machine::Machine(const ChipConfig& chip)
     : cores(chip.core.count),
@@ -13,13 +21,16 @@ Machine::Machine(const ChipConfig& chip)
       vector(chip.vector),
       policy(chip.compiler),
       vmem_bytes(chip.vmem.size_kib * 1024),
+      staged_operand_bytes(
+          (chip.vmem.input_buffer_mib > 0 ? chip.vmem.input_buffer_mib : policy.stage_operand_mib)
+          << 20),
       // The last eighth lets one kernel's first loads overlap the end of another.
-      tile_room_bytes(std::min(vmem_bytes * 5 / 8, policy.kernel_vmem_mib > 0
-                                                       ? policy.kernel_vmem_mib << 20
-                                                       : vmem_bytes)),
+      tile_room_bytes(
+          Capped(Capped(vmem_bytes * 5 / 8, chip.vmem.working_mib), policy.kernel_vmem_mib)),
       vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - vmem_bytes / 8),
       cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
-      collective_room_bytes(policy.stage_operand_mib > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
+      group_room_bytes(std::min(vmem_tensor_room_bytes, vmem_bytes / 4) * 7 / 8),
+      collective_room_bytes(staged_operand_bytes > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
       hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *

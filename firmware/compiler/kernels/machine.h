@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "models/arch/chip/schedules.h"
 #include "models/arch/chip/tables/compiler.h"
 #include "models/arch/chip/tables/mxu.h"
 #include "models/arch/chip/tables/vector.h"
@@ -24,15 +25,28 @@ class Machine {
   double CopyCycles(MemorySpace space, double bytes, int64_t run_bytes, int64_t pitch_bytes,
                     int busy_cores) const;
 
+  // For long runs, by all cores together.
+  double HbmCycles(double bytes) const { return bytes / hbm_bytes_per_cycle_; }
+  // A tensor up to this size can wait on chip for any core that needs it.
+  int64_t OnChipBytes() const {
+    return cores == 1 ? vmem_tensor_room_bytes : cmem_tensor_room_bytes;
+  }
+  // XLA does not fuse one large matmul into the next.
+  bool FusesMatmuls() const { return policy.schedule == kBestSchedule; }
+
   int cores;
   MxuConfig mxu;
   VectorConfig vector;
   CompilerConfig policy;
   int64_t vmem_bytes;
+  // Up to this size, an operand of a matmul comes on chip whole before the matmul starts.
+  int64_t staged_operand_bytes;
   // What the tiles of one kernel may fill, and what tensors may keep between kernels.
   int64_t tile_room_bytes;
   int64_t vmem_tensor_room_bytes;
   int64_t cmem_tensor_room_bytes;
+  // What the tensors of one turn of a group may take of that.
+  int64_t group_room_bytes;
   // The policy on tiles binds a collective only where staged operands need the rest of VMEM.
   int64_t collective_room_bytes;
   double copy_latency_cycles;

@@ -9,6 +9,7 @@
 
 #include "models/arch/chip/chip_values.h"
 #include "models/arch/chip/key.h"
+#include "models/arch/chip/schedules.h"
 #include "support/embedded_file.h"
 #include "support/input_file.h"
 #include "support/spelling.h"
@@ -151,6 +152,20 @@ ChipSource Open(const std::string& name_or_file, const fs::path& folder, const s
                                       name_or_file, Alternatives({chips.begin(), chips.end()})));
 }
 
+constexpr std::string_view kFromSchedule = "from the schedule";
+
+// A file or a list of settings that names another schedule drops the overrides that it inherits,
+// which were meant for the one before.
+template <typename Keys>
+void DropInheritedRules(ResolvedChip& chip, const std::string& schedule_before,
+                        const Keys& own_keys) {
+  const std::string& schedule = chip.config.compiler.schedule;
+  if (schedule == schedule_before || (schedule_before.empty() && schedule == kXlaSchedule)) return;
+  for (const ScheduleRule& rule : kScheduleRules) {
+    if (own_keys.count(rule.key) == 0) chip.provenance.erase(std::string(rule.key));
+  }
+}
+
 class ChipReader {
  public:
   explicit ChipReader(ResolvedChip& chip) : chip_(chip), keys_(KeysOf(chip.config)) {}
@@ -173,6 +188,7 @@ class ChipReader {
     chip_.config.name = fs::path(source.file).stem();
     chip_.description.clear();
     keys_of_this_file_.clear();
+    const std::string inherited_schedule = chip_.config.compiler.schedule;
     for (const auto& [name, node] : top) {
       if (name == "name") {
         chip_.config.name = TextOf(node, name);
@@ -183,6 +199,7 @@ class ChipReader {
         ReadKeys(source, std::string(name.str()), node);
       }
     }
+    DropInheritedRules(chip_, inherited_schedule, keys_of_this_file_);
   }
 
  private:
@@ -218,10 +235,23 @@ class ChipReader {
   std::set<std::string_view> keys_of_this_file_;
 };
 
-void Complete(ResolvedChip& chip, const std::vector<Setting>& settings, const std::string& file) {
+void ApplyAll(const std::vector<Setting>& settings, ResolvedChip& chip) {
+  const std::string schedule_before = chip.config.compiler.schedule;
+  std::set<std::string, std::less<>> keys;
   for (const Setting& setting : settings) {
     Apply(setting, chip.config);
-    chip.provenance[LowerCase(setting.key)] = "set by " + setting.place;
+    chip.provenance[*keys.insert(LowerCase(setting.key)).first] = "set by " + setting.place;
+  }
+  DropInheritedRules(chip, schedule_before, keys);
+}
+
+void Complete(ResolvedChip& chip, const std::vector<Setting>& settings, const std::string& file) {
+  ApplyAll(settings, chip);
+  for (const ScheduleRule& rule : kScheduleRules) {
+    if (!chip.provenance.emplace(rule.key, kFromSchedule).second) continue;
+    const std::string_view value =
+        chip.config.compiler.schedule == kBestSchedule ? rule.best : rule.xla;
+    Apply({std::string(rule.key), std::string(value), file}, chip.config);
   }
   FillAbsentKeys(KeysOf(chip.config), chip.provenance, file);
   const std::string objection = ObjectionTo(chip.config.mxu);
@@ -265,11 +295,11 @@ ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Sett
   return chip;
 }
 
-ResolvedChip ResolveStoredChip(const std::string& file, std::vector<Setting> stored,
+ResolvedChip ResolveStoredChip(const std::string& file, const std::vector<Setting>& stored,
                                const std::vector<Setting>& settings) {
-  stored.insert(stored.end(), settings.begin(), settings.end());
   ResolvedChip chip;
-  Complete(chip, stored, file);
+  ApplyAll(stored, chip);
+  Complete(chip, settings, file);
   return chip;
 }
 
@@ -308,9 +338,11 @@ std::string ChipFileText(const ResolvedChip& chip) {
   for (const ChipValue& row : ValuesOf(chip.config)) {
     if (row.table() != table) text += fmt::format("\n[{}]\n", table = row.table());
     const bool is_text = std::holds_alternative<std::string>(row.value);
-    text += fmt::format("# {}\n{} = {}", row.description, row.name(),
-                        is_text ? TomlText(row.ToText()) : row.ToText());
     const auto comment = chip.provenance.find(row.key);
+    // Written out, it would override whatever schedule the file comes to name.
+    const bool is_implied = comment != chip.provenance.end() && comment->second == kFromSchedule;
+    text += fmt::format("# {}\n{}{} = {}", row.description, is_implied ? "# " : "", row.name(),
+                        is_text ? TomlText(row.ToText()) : row.ToText());
     const bool has_comment = comment != chip.provenance.end() && !comment->second.empty();
     text += has_comment ? fmt::format("  # {}\n", comment->second) : "\n";
   }

@@ -44,7 +44,7 @@ ResolvedChip ResolveChip(const std::string& name_or_file, const std::vector<Sett
                          const std::string& place = "--chip");
 
 // A chip that has only the `stored` values, such as a report's, then the settings.
-ResolvedChip ResolveStoredChip(const std::string& file, std::vector<Setting> stored,
+ResolvedChip ResolveStoredChip(const std::string& file, const std::vector<Setting>& stored,
                                const std::vector<Setting>& settings);
 
 // Gives each key that `given` lacks its value for older files. Throws InputError if it has none.

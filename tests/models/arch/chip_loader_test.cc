@@ -26,6 +26,20 @@ std::string ComplaintAboutFile(const std::string& text) {
   return Complaint(ScratchFolder().Write("chip.toml", text));
 }
 
+TEST(ChipLoader, TheScheduleGivesTheRulesThatNothingOverrides) {
+  EXPECT_EQ(LoadChip("v5p").compiler.stream_rows, 1024);
+  EXPECT_EQ(LoadChip("v6e").compiler.stream_rows, 1024);
+  const CompilerConfig best =
+      LoadChip("v6e", {"compiler.min_tiles_kib=7", "compiler.schedule=best"}).compiler;
+  EXPECT_EQ(best.stream_rows, 0);
+  EXPECT_EQ(best.min_tiles_kib, 7);
+}
+
+TEST(ChipLoader, AnotherScheduleDropsTheOverridesOfTheFirst) {
+  EXPECT_EQ(LoadChip("v4", {"compiler.schedule=xla"}).compiler.kernel_vmem_mib, 6);
+  EXPECT_EQ(LoadChip("v4", {"compiler.schedule=best"}).compiler.kernel_vmem_mib, 0);
+}
+
 TEST(ChipLoader, ShippedChipsReachTheirPublishedPeaks) {
   // By ArrayFormat, in Tops/s.
   const std::map<std::string, std::array<double, kArrayFormats>> published = {

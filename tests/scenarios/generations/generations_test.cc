@@ -181,7 +181,8 @@ TEST_F(Generations, TheWeightFifoBoundsTheTiles) {
   // Too many activations for the Unified Buffer, so smaller tiles fetch them more often.
   const std::string model = Matmul(8192, 4096, 4096, "i8", "i8");
   // With no room kept for them, only the FIFO limits the tiles.
-  const std::string roomy = "timing_only = true\nset.compiler.kernel_vmem_mib = 0\n";
+  const std::string roomy =
+      "timing_only = true\nset.vmem.working_mib = 0\nset.compiler.schedule = 'best'\n";
   Summary("v1", model, roomy);
   const double bytes = Reported("/memories/hbm/read_bytes");
   Summary("v1", model, roomy + "set.mxu.weight_fifo_tiles = 64");

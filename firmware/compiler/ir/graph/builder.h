@@ -33,6 +33,8 @@ using Positions = std::vector<Position>;
 
 // Each dimension follows the result's of the same number.
 Positions SamePositions(int rank);
+// Of a View or an Update.
+Positions PositionsOf(const Node& node, const std::vector<Coordinate>& coordinates);
 
 // Whether the product of the sizes other than 0 is at most kMaxElements.
 bool IsCountable(const Shape& shape);
@@ -71,7 +73,8 @@ class GraphBuilder {
   // For a Reduce, a Scan or a Collective that combines. `combine` works on rank-0 values.
   Values AddCombining(Operation operation, Values operands, std::vector<TensorType> types,
                       const RegionBody& combine);
-  Values While(const Values& starts, const RegionBody& condition, const RegionBody& body);
+  Values While(const Values& starts, const RegionBody& condition, const RegionBody& body,
+               op::While kind = {});
   Values Case(Value index, const std::vector<RegionBody>& branches);
 
   // Runs a function of rank-0 values on each position of the operands.
@@ -82,6 +85,11 @@ class GraphBuilder {
   // Drops the nodes that the results do not need.
   Graph Finish(Values results);
 
+  // Shows each node of a graph in order to `rewrite`, which may build a value to take its place.
+  // Nodes keep their addresses, but not their ids.
+  using Rewriter = std::function<std::optional<Value>(const Node&, GraphBuilder&)>;
+  static Graph Rewrite(Graph graph, const Rewriter& rewrite);
+
  private:
   struct Scope {
     Region region;
@@ -90,6 +98,8 @@ class GraphBuilder {
     bool isolated = false;
   };
 
+  void Adopt(Region& region, const Rewriter& rewrite,
+             std::unordered_map<const Node*, Value>& replacements);
   const Node& Append(Node node);
   const Node& Share(Node node);
   Value AddParameter(const TensorType& type);

@@ -144,8 +144,8 @@ Values GraphBuilder::AddCombining(Operation operation, Values operands,
 }
 
 Values GraphBuilder::While(const Values& starts, const RegionBody& condition,
-                           const RegionBody& body) {
-  Node node{0, op::While{}};
+                           const RegionBody& body, op::While kind) {
+  Node node{0, kind};
   node.regions.push_back(BuildRegion(TypesOf(starts), condition, /*isolated=*/false));
   node.regions.push_back(BuildRegion(TypesOf(starts), body, /*isolated=*/false));
   Region& step = node.regions[1];
@@ -197,6 +197,38 @@ Graph GraphBuilder::Finish(Values results) {
   Prune(graph_.body);
   if (graph_.origins.empty()) graph_.origins.emplace_back();
   return std::move(graph_);
+}
+
+void GraphBuilder::Adopt(Region& region, const Rewriter& rewrite,
+                         std::unordered_map<const Node*, Value>& replacements) {
+  const auto replace = [&](Values& values) {
+    for (Value& value : values) {
+      if (const auto found = replacements.find(value.node); found != replacements.end())
+        value = found->second;
+    }
+  };
+  scopes_.emplace_back();
+  for (std::unique_ptr<Node>& owned : region.nodes) {
+    Node& node = *owned;
+    replace(node.operands);
+    for (Region& inner : node.regions) Adopt(inner, rewrite, replacements);
+    node.id = next_id_++;
+    origin_ = node.origin;
+    scopes_.back().region.nodes.push_back(std::move(owned));
+    if (const std::optional<Value> value = rewrite(node, *this)) replacements[&node] = *value;
+  }
+  replace(region.results);
+  region.nodes = std::move(scopes_.back().region.nodes);
+  scopes_.pop_back();
+}
+
+Graph GraphBuilder::Rewrite(Graph graph, const Rewriter& rewrite) {
+  GraphBuilder builder(graph.file, {});
+  builder.graph_ = std::move(graph);
+  std::unordered_map<const Node*, Value> replacements;
+  builder.Adopt(builder.graph_.body, rewrite, replacements);
+  Prune(builder.graph_.body);
+  return std::move(builder.graph_);
 }
 
 }  // namespace tpuvp::compiler

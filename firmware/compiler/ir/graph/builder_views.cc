@@ -13,14 +13,6 @@ namespace {
 
 bool IsStatic(const Position& position) { return position.dynamic.node == nullptr; }
 
-Positions PositionsOf(const Node& node, const std::vector<Coordinate>& coordinates) {
-  Positions positions;
-  for (const auto& [offset, terms, dynamic] : coordinates) {
-    positions.push_back({offset, terms, dynamic < 0 ? Value{} : node.operands[dynamic]});
-  }
-  return positions;
-}
-
 // Appends the dynamic offsets to `operands`.
 std::vector<Coordinate> CoordinatesOf(const Positions& positions, Values& operands) {
   std::vector<Coordinate> coordinates;
@@ -98,6 +90,14 @@ bool IsStaticBlock(const std::vector<Coordinate>& coordinates, const Shape& shap
 }
 
 }  // namespace
+
+Positions PositionsOf(const Node& node, const std::vector<Coordinate>& coordinates) {
+  Positions positions;
+  for (const auto& [offset, terms, dynamic] : coordinates) {
+    positions.push_back({offset, terms, dynamic < 0 ? Value{} : node.operands[dynamic]});
+  }
+  return positions;
+}
 
 Positions SamePositions(int rank) {
   Positions positions;

@@ -125,7 +125,12 @@ struct Gather {
 };
 // Operands are the first values of the carries. Region 0 gives a rank-0 i1 and region 1 the next
 // values; both take the carries. What a loop does not change is no carry: regions use outer values.
-struct While {};
+struct While {
+  // Independent turns: carry 0 counts them from 0, and each updates its own part of the other
+  // carries, which none reads. So a chip's cores may share them.
+  enum class Turns : uint8_t { kInOrder, kIndependent };
+  Turns turns = Turns::kInOrder;
+};
 // Operand 0, a rank-0 i32, picks a region, or the last one if it is out of range.
 struct Case {};
 // One operand and one result. With G chips in a group, a gather's result and a scatter's operand
@@ -176,6 +181,11 @@ inline bool operator<(Value a, Value b) {
   return a.node->id != b.node->id ? a.node->id < b.node->id : a.index < b.index;
 }
 
+inline bool HasIndependentTurns(const Node& node) {
+  const auto* loop = node.As<op::While>();
+  return loop != nullptr && loop->turns == op::While::Turns::kIndependent;
+}
+
 // It shares its operand's memory.
 inline bool IsAlias(const Node& node) { return node.As<op::Reshape>() || node.As<op::Barrier>(); }
 // The value whose memory an alias shares.
@@ -204,6 +214,8 @@ struct Graph {
   std::vector<bool> donated;
   // Each origin is a layer: its work is neither fused nor overlapped with another's.
   bool separate_origins = false;
+  // The model calls a fused attention kernel, so it gets one under any schedule.
+  bool fuses_attention = false;
 };
 
 // What a front end must know of the chip.

@@ -64,7 +64,9 @@ struct OperationPrinter {
   std::string operator()(const op::Gather& gather) const {
     return "gather " + ListText(gather.dimensions);
   }
-  std::string operator()(const op::While&) const { return "while"; }
+  std::string operator()(const op::While& loop) const {
+    return loop.turns == op::While::Turns::kIndependent ? "while, independent turns" : "while";
+  }
   std::string operator()(const op::Case&) const { return "case"; }
   std::string operator()(const op::Collective& collective) const {
     constexpr const char* kNames[] = {"all_reduce", "all_gather", "reduce_scatter",

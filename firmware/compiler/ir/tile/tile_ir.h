@@ -140,6 +140,9 @@ struct While {
   Block head;
   Expr condition;
   Block body;
+  // With 2, each core runs its own turns, in which it touches no shared memory that the other
+  // writes.
+  int sharing_cores = 1;
 };
 
 // The commands of one source operation or fusion. Kernels do not nest.

@@ -77,7 +77,8 @@ class Printer {
   }
   void operator()(const While& loop) {
     Nest("repeat", loop.head);
-    Nest("while " + ToString(loop.condition), loop.body);
+    Nest("while " + ToString(loop.condition) + (loop.sharing_cores > 1 ? ", split" : ""),
+         loop.body);
   }
   void operator()(const Kernel& kernel) {
     Nest(fmt::format("kernel of region {}{}{} ({})", kernel.region_id,

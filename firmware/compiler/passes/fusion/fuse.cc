@@ -97,8 +97,7 @@ FusionPolicy FusionPolicyFor(const Machine& machine) {
   const VectorConfig& unit = machine.vector;
   FusionPolicy policy;
   policy.kernel_instructions = kSmallKernelCycles * unit.lanes * unit.sublanes * unit.alu_slots;
-  policy.on_chip_bytes =
-      machine.cores == 1 ? machine.vmem_tensor_room_bytes : machine.cmem_tensor_room_bytes;
+  policy.on_chip_bytes = machine.OnChipBytes();
   policy.short_row_elements = kShortRowVectors * unit.lanes + 1;
   policy.fuse_reductions = machine.policy.fuse_reductions;
   policy.merge_axes = machine.policy.pack_vectors;

@@ -23,6 +23,7 @@ struct Lifetime {
   Span span;
   int reads_in_last_step = 0;
   bool overwritable = true;
+  int loop_depth = 0;
 };
 
 struct Slot {
@@ -32,6 +33,8 @@ struct Slot {
   bool needs_hbm = false;
   bool shared_by_cores = false;
   int merged_into = -1;
+  // The deepest nesting of loops at which it is written or read.
+  int loop_depth = 0;
 };
 
 class StoragePlanner {
@@ -40,7 +43,7 @@ class StoragePlanner {
       : graph_(graph), scalars_(scalars), room_(room) {}
 
   StoragePlan Plan(const Sequence& body) {
-    Number(body);
+    Number(body, {});
     FindLifetimes(body, graph_.body.results);
     for (size_t i = 0; i < graph_.body.parameters.size(); ++i) {
       const Value parameter = graph_.body.parameters[i];
@@ -60,10 +63,20 @@ class StoragePlanner {
   }
 
  private:
-  void Number(const Sequence& sequence) {
+  struct Nesting {
+    int loop_depth = 0;
+    // Inside a loop with independent turns, each core works alone.
+    bool is_private = false;
+  };
+
+  void Number(const Sequence& sequence, Nesting nesting) {
+    nestings_[&sequence] = nesting;
     for (const Step& step : sequence.steps) {
       const int first = step_count_++;
-      for (const Sequence& region : step.regions) Number(region);
+      for (const Sequence& region : step.regions) {
+        Number(region, {nesting.loop_depth + (step.node().As<op::While>() ? 1 : 0),
+                        nesting.is_private || HasIndependentTurns(step.node())});
+      }
       spans_[&step] = {first, step_count_ - 1};
     }
     ends_[&sequence] = step_count_++;
@@ -112,7 +125,11 @@ class StoragePlanner {
   void FindLifetimes(const Sequence& sequence, const std::vector<Value>& results) {
     for (const Step& step : sequence.steps) {
       const Span span = running_[&sequence] = spans_[&step];
-      for (const Value read : Reads(step)) Read(read);
+      for (const Value read : Reads(step)) {
+        Read(read);
+        int& depth = lifetimes_.at(Underlying(read)).loop_depth;
+        depth = std::max(depth, nestings_[&sequence].loop_depth);
+      }
       for (const Sequence& region : step.regions) {
         const bool condition = IsCondition(step, region);
         FindLifetimes(region, condition ? std::vector<Value>()
@@ -145,6 +162,7 @@ class StoragePlanner {
     slot_of_[value] = slot;
     const Lifetime& lifetime = lifetimes_.at(value);
     Cover(slot, lifetime.span);
+    slots_[slot].loop_depth = std::max(slots_[slot].loop_depth, lifetime.loop_depth);
     int& busy = busy_until_[{slot, lifetime.home}];
     busy = std::max(busy, lifetime.span.last);
   }
@@ -205,6 +223,7 @@ class StoragePlanner {
     const Node& node = step.node();
     for (const Value carry : Writes(step)) {
       const int slot = Inherit(carry, node.operands[carry.index], step);
+      slots_[slot].shared_by_cores |= HasIndependentTurns(node) && room_.is_cheap_to_repeat;
       for (const Region& region : node.regions) Put(region.parameters[carry.index], slot);
     }
     for (const Sequence& region : step.regions) Assign(region);
@@ -223,7 +242,8 @@ class StoragePlanner {
     for (const Value value : Writes(step)) {
       const int slot =
           node.As<op::Update>() ? Inherit(value, node.operands[0], step) : NewSlot(value);
-      slots_[slot].shared_by_cores |= !IsRepeatable(step);
+      slots_[slot].shared_by_cores |=
+          !nestings_[slots_[slot].home].is_private && !IsRepeatable(step);
       if (node.As<op::Collective>()) {
         slots_[slot].needs_hbm = slots_[SlotOf(node.operands[0])].needs_hbm = true;
       }
@@ -245,8 +265,8 @@ class StoragePlanner {
     }
   }
 
-  // Small tensors first: each saves a transfer's latency, whatever its size. Gives the bytes in use
-  // at each step.
+  // By benefit for each byte: first what inner loops use, then small tensors, since each saves a
+  // transfer's latency whatever its size. Gives the bytes in use at each step.
   std::vector<int64_t> KeepOnChip(MemorySpace space, int64_t room_bytes) {
     const auto bytes_of = [](const Slot* slot) { return slot->storage.first.type().bytes(); };
     std::vector<Slot*> candidates;
@@ -256,8 +276,9 @@ class StoragePlanner {
         candidates.push_back(&slot);
       }
     }
-    std::stable_sort(candidates.begin(), candidates.end(),
-                     [&](const Slot* a, const Slot* b) { return bytes_of(a) < bytes_of(b); });
+    std::stable_sort(candidates.begin(), candidates.end(), [&](const Slot* a, const Slot* b) {
+      return std::pair(-a->loop_depth, bytes_of(a)) < std::pair(-b->loop_depth, bytes_of(b));
+    });
     std::vector<int64_t> used(step_count_);
     for (Slot* slot : candidates) {
       const auto begin = used.begin() + slot->span.first;
@@ -273,7 +294,10 @@ class StoragePlanner {
     std::vector<int> numbers;
     for (const Slot& slot : slots_) {
       numbers.push_back(plan_.storages.size());
-      if (slot.merged_into < 0) plan_.storages.push_back(slot.storage);
+      if (slot.merged_into >= 0) continue;
+      plan_.storages.emplace_back(slot.storage).is_per_core =
+          room_.is_cheap_to_repeat && nestings_[slot.home].is_private &&
+          slot.storage.space != MemorySpace::kVmem;
     }
     for (const auto& [value, slot] : slot_of_) plan_.storage_of[value] = numbers[Root(slot)];
     const auto renumber = [&](auto& copies_by_place) {
@@ -292,6 +316,7 @@ class StoragePlanner {
   int step_count_ = 0;
   std::map<const Step*, Span> spans_;
   std::map<const Sequence*, int> ends_;
+  std::map<const Sequence*, Nesting> nestings_;
   std::map<const Sequence*, Span> running_;
   std::map<Value, Lifetime> lifetimes_;
   std::vector<Slot> slots_;
@@ -308,6 +333,10 @@ OnChipRoom RoomOf(const Machine& machine) {
   if (machine.cores > 1) {
     // Sharing halves the work, but the result then takes a trip through memory that both can reach.
     room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
+      // A plain copy costs each core no more than reading its result would.
+      if (fusion.terms.size() == 1 && fusion.terms[0].kind == Term::Kind::kInput &&
+          fusion.outputs[0].access.tensor.node->As<op::Lane>())
+        return true;
       const double elements = ElementCount(fusion.Extents());
       const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
                                              kLongRunBytes, kLongRunBytes, machine.cores);

@@ -19,6 +19,8 @@ struct Storage {
   MemorySpace space = MemorySpace::kHbm;
   bool is_argument = false;
   bool is_result = false;
+  // In shared memory, but inside a loop whose turns two cores share, so each needs its own.
+  bool is_per_core = false;
 };
 
 struct StorageCopy {

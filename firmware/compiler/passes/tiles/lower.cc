@@ -46,6 +46,7 @@ class Lowering {
       if (constant) buffer.contents = constant->bytes;
       buffer.live_at_start = storage.is_argument || constant;
       buffer.live_at_end = storage.is_result;
+      if (storage.is_per_core) emitter_.DoubleForCores(program_.buffers.size() - 1);
     }
     for (const auto& [tensor, storage] : plan_.storage_of) emitter_.PlaceTensor(tensor, storage);
     for (const std::vector<Value>* values : {&graph_.body.parameters, &graph_.body.results}) {
@@ -124,10 +125,10 @@ class Lowering {
     const Access* operand = OperandToStage(step.fusion);
     if (operand == nullptr) return MatmulKernel(step.fusion, emitter_);
     const BufferId home = emitter_.BufferOf(operand->tensor);
-    const int64_t bytes = emitter_.buffer(home).bytes;
+    const int64_t bytes = emitter_.SizeOfBuffer(home);
     const int64_t room_bytes =
         machine.vmem_bytes - machine.tile_room_bytes - plan_.vmem_bytes_in.at(&step);
-    if (bytes > std::min(room_bytes, machine.policy.stage_operand_mib << 20) ||
+    if (bytes > std::min(room_bytes, machine.staged_operand_bytes) ||
         emitter_.buffer(home).space != MemorySpace::kHbm || !operand->element.dynamic.empty()) {
       return MatmulKernel(step.fusion, emitter_);
     }
@@ -203,21 +204,27 @@ class Lowering {
 
   void LowerLoop(const Step& step, Block& block) {
     const Node& node = step.node();
+    const int cores = emitter_.machine().cores;
+    const int sharing_cores = HasIndependentTurns(node) ? cores : 1;
     std::map<int, Variable> counters;
     for (size_t i = 0; i < node.operands.size(); ++i) {
       if (!scalars_.IsComputed(node.result(i))) continue;
       const Variable counter = counters[i] = emitter_.NewVariable();
-      block.push_back({Assign{counter, emitter_.ScalarOf(node.operands[i])}});
+      block.push_back(
+          {Assign{counter, sharing_cores > 1 ? kCoreIndex : emitter_.ScalarOf(node.operands[i])}});
       emitter_.PlaceScalar(node.result(i), counter);
       for (const Region& region : node.regions) emitter_.PlaceScalar(region.parameters[i], counter);
     }
+    emitter_.SetCores(cores / sharing_cores);
     While loop{LowerRegion(step, 0), emitter_.ScalarOf(node.regions[0].results[0]),
-               LowerRegion(step, 1)};
+               LowerRegion(step, 1), sharing_cores};
+    emitter_.SetCores(cores);
     // All next values are taken before any counter changes.
     Block assignments;
     for (const auto& [i, counter] : counters) {
       const Variable next = emitter_.NewVariable();
-      loop.body.push_back({Assign{next, emitter_.ScalarOf(node.regions[1].results[i])}});
+      loop.body.push_back(
+          {Assign{next, emitter_.ScalarOf(node.regions[1].results[i]) + (sharing_cores - 1)}});
       assignments.push_back({Assign{counter, next}});
     }
     Append(std::move(assignments), loop.body);

@@ -1,33 +1,41 @@
 #include "models/arch/chip/tables/compiler.h"
 
 #include "models/arch/chip/key.h"
+#include "models/arch/chip/schedules.h"
 
 namespace tpuvp {
 
 std::vector<Key> KeysOf(CompilerConfig& config) {
   return {
+      {kScheduleKey, Key::Text{&config.schedule, {kXlaSchedule, kBestSchedule}},
+       "xla does what Google's compiler is seen to do; best does all that this one can",
+       kXlaSchedule},
       {"compiler.f32_matmul_passes", Key::Integer{&config.f32_matmul_passes, 1, 6, {1, 3, 6}},
        "Fewest bf16 passes of an f32 product: 1, 3, or 6 for full precision"},
       {"compiler.layer_type", Key::Text{&config.layer_type, {"bf16", "f32", "i8", "i16"}},
        "Element type of a layer table's inputs and filters"},
       {"compiler.stage_operand_mib", Key::Integer{&config.stage_operand_mib, 0, 1024},
-       "XLA policy: a product's larger argument, up to this size, is copied to VMEM before any "
+       "Schedule rule: a product's larger argument, up to this size, is copied to VMEM before any "
        "compute; 0 for never"},
       {"compiler.kernel_vmem_mib", Key::Integer{&config.kernel_vmem_mib, 0, 1024},
-       "XLA policy: the most VMEM that one kernel's tiles take; 0 for no such limit"},
+       "Schedule rule: the most VMEM that one kernel's tiles take; 0 for no such limit"},
       {"compiler.stream_rows", Key::Integer{&config.stream_rows, 0, 1 << 24},
-       "XLA policy: the most rows (twice as many of bytes) that stream past one set of weights; 0 "
+       "Schedule rule: the most rows (twice as many of bytes) that stream past one set of weights; "
+       "0 "
        "for no such limit"},
       {"compiler.overlap_kernels", Key::Flag{&config.overlap_kernels},
-       "XLA policy if false: no vector kernel or staged product starts before all else has ended"},
+       "Schedule rule; if false, no vector kernel or staged product starts before all else has "
+       "ended"},
       {"compiler.min_tiles_kib", Key::Integer{&config.min_tiles_kib, 0, 1 << 20},
-       "XLA policy: the tiles that one step of a kernel copies are at least this large together"},
+       "Schedule rule: the tiles that one step of a kernel copies are at least this large "
+       "together"},
       {"compiler.overlap_units", Key::Flag{&config.overlap_units},
-       "XLA policy if false: the MXUs wait while the vector unit converts or finishes a tile"},
+       "Schedule rule; if false, the MXUs wait while the vector unit converts or finishes a tile"},
       {"compiler.fuse_reductions", Key::Flag{&config.fuse_reductions},
-       "XLA policy if false: a reduction that does not follow a product is a kernel of its own"},
+       "Schedule rule; if false, a reduction that does not follow a product is a kernel of its "
+       "own"},
       {"compiler.pack_vectors", Key::Flag{&config.pack_vectors},
-       "XLA policy if false: a vector holds only a tile of two dimensions, padded"},
+       "Schedule rule; if false, a vector holds only a tile of two dimensions, padded"},
       {"compiler.collective_algorithm",
        Key::Text{&config.collective_algorithm, {"auto", "ring", "direct"}},
        "Whether chips send to their neighbours or straight to each other; auto is by size"},

@@ -10,6 +10,7 @@ struct Key;
 
 // The [compiler] table of a chip file. KeysOf describes each field.
 struct CompilerConfig {
+  std::string schedule;
   int64_t f32_matmul_passes = 0;
   std::string layer_type;
   int64_t stage_operand_mib = 0;

@@ -1,2 +1,2 @@
-tpuvp_add_tests(passes_test tpuvp_compiler Boost::json)
+tpuvp_add_tests(passes_test tpuvp_compiler tpuvp_tensors Boost::json)
 add_dependencies(passes_test tpuvp)

@@ -17,12 +17,16 @@ class TimedModel {
     const ScratchFolder folder;
     const std::string text = fmt::format(
         "func.func @main({0}) -> {2} {{\n{1}\nreturn %r : {2}\n}}\n", arguments, body, result_type);
-    std::vector<std::string> words = {"run", folder.Write("model.mlir", text), "--timing-only",
-                                      "--out", folder.path()};
+    std::vector<std::string> words = {"run",
+                                      folder.Write("model.mlir", text),
+                                      "--timing-only",
+                                      "--out",
+                                      folder.path() / "out",
+                                      "--set=compiler.schedule=best"};
     for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
     const ToolResult run = RunTpuvp(words);
     if (run.status != 0) throw std::runtime_error(run.err);
-    report_ = boost::json::parse(ContentsOf(folder.path() / "report.json"));
+    report_ = boost::json::parse(ContentsOf(folder.path() / "out/report.json"));
   }
 
   int64_t At(std::string_view pointer) const {

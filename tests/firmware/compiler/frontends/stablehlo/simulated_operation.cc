@@ -76,9 +76,9 @@ std::string SimulateHere(const std::string& model, const Texts& arguments, const
                          const Tolerance& tolerance) {
   const ChipConfig chip = LoadChip("v5e", {"vmem.size_kib=512"});
   const Topology topology({1, 1}, chip.ici);
-  const Graph graph = ReadStablehlo(model, "test.mlir", LimitsOf(chip, 1));
+  Graph graph = ReadStablehlo(model, "test.mlir", LimitsOf(chip, 1));
   const ProgramImage program =
-      ReadElf(CompileGraph(graph, chip, topology).Assemble("test.s"), "test.elf");
+      ReadElf(CompileGraph(std::move(graph), chip, topology).Assemble("test.s"), "test.elf");
   SystemOptions options;
   options.make_checker = MakeChecker;
   System system(chip, topology, program, options);
