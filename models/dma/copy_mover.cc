@@ -69,6 +69,13 @@ void CopyMover::Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, S
               Open(plan.destination, engine_.place().core, MemoryAccess::kWrite));
 }
 
+void CopyMover::ReadVmem(uint64_t address, std::vector<uint8_t>& bytes) {
+  const uint8_t* data = LinkTo(MemorySpace::kVmem, engine_.place().core)
+                            .Direct(address - kVmemBase, bytes.size(), MemoryAccess::kRead);
+  if (data == nullptr) throw Fault("VMEM refused the DMA engine direct access");
+  std::copy_n(data, bytes.size(), bytes.begin());
+}
+
 MemoryLink& CopyMover::LinkTo(MemorySpace space, int core) {
   if (space == MemorySpace::kVmem) return *vmem_[core];
   return space == MemorySpace::kCmem ? *cmem_ : hbm_;

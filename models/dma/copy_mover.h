@@ -30,6 +30,9 @@ class CopyMover {
   void Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
                std::vector<uint8_t>& stream);
 
+  // Fills `bytes` from this core's VMEM, which must hold them.
+  void ReadVmem(uint64_t address, std::vector<uint8_t>& bytes);
+
   // An external HBM may refuse DMI. It then keeps its own time, in b_transport.
   bool has_external_hbm() const { return hbm_is_external_; }
   // Without the ends that keep their own time.

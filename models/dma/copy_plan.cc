@@ -77,6 +77,11 @@ bool CopyPlan::EndsInterleave() const {
   return source_first < destination_end && destination_first < source_end;
 }
 
+CopyEnd PlanRows(const NamedRows& rows, const MemorySizes& sizes) {
+  const Rows end{rows.role, rows.address, rows.row_bytes, {0, 0, 1, {rows.count}, {rows.stride}}};
+  return IsEmpty(end) ? CopyEnd{} : Locate(end, SpaceHolding(end, sizes), sizes);
+}
+
 CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes) {
   if (descriptor.rank > kDmaAxes) {
     throw BadCopy(fmt::format("its rank is {}, and the most is {}", descriptor.rank, kDmaAxes));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string_view>
 
 #include "models/arch/isa/commands/dma.h"
 #include "models/arch/isa/memory_map.h"
@@ -23,6 +24,8 @@ class BadCopy : public std::runtime_error {
 struct CopyEnd {
   MemorySpace space = MemorySpace::kVmem;
   StridedBytes bytes;  // Joined. Empty if this end touches nothing.
+  // Indices say where the rows lie, and `bytes` gives only their sizes and alignments.
+  bool is_indexed = false;
 
   bool empty() const { return bytes.row_bytes == 0; }
 };
@@ -39,6 +42,17 @@ struct CopyPlan {
 
 // Takes any bytes as a descriptor; throws BadCopy. It does not look at the peer or the semaphores.
 CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes);
+
+// Evenly spaced rows, with a name for messages.
+struct NamedRows {
+  std::string_view role;
+  uint64_t address;
+  uint64_t row_bytes;
+  int64_t count;
+  int64_t stride;
+};
+// Throws BadCopy unless they all lie in one memory.
+CopyEnd PlanRows(const NamedRows& rows, const MemorySizes& sizes);
 
 // The positions of an axis that are read. Padding that is longer than the axis covers all of it.
 inline int64_t UnpaddedCount(const DmaDescriptor& descriptor, int axis) {

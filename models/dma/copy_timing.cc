@@ -7,15 +7,19 @@ namespace tpuvp {
 PortDemands CopyTiming::DemandsOf(const CopyPlan& plan, int destination_core) const {
   PortDemands demands;
   const auto add = [&](const CopyEnd& end, int core, MemoryAccess access) {
+    const MemoryTiming& memory = ports_.TimingOf(end.space);
     demands.Add(MemoryPorts::PortOf(end.space, core, access),
-                ports_.TimingOf(end.space).BusyCycles(access, end.bytes));
+                end.is_indexed ? memory.ScatteredBusyCycles(access, end.bytes)
+                               : memory.BusyCycles(access, end.bytes));
   };
   add(plan.source, core_, MemoryAccess::kRead);
   add(plan.destination, destination_core, MemoryAccess::kWrite);
 
   const int64_t rows = std::max(plan.source.bytes.rows(), plan.destination.bytes.rows());
+  const bool is_indexed = plan.source.is_indexed || plan.destination.is_indexed;
   demands.Add(MemoryPorts::AddressGeneratorOf(core_),
-              static_cast<double>(rows) / config_.rows_per_cycle);
+              is_indexed ? rows * config_.indexed_row_cycles
+                         : static_cast<double>(rows) / config_.rows_per_cycle);
   if (CrossesCores(plan, destination_core)) {
     demands.Add(MemoryPorts::kCoreLink,
                 static_cast<double>(plan.bytes()) / config_.core_link_bytes_per_cycle);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <variant>
 
+#include "models/dma/indexed_copy.h"
 #include "models/memory/hbm_flips.h"
 
 namespace tpuvp {
@@ -38,6 +39,11 @@ void DmaEngine::OnReset() {
 }
 
 Cycle DmaEngine::Start(Command& command, Cycle now) {
+  if (!command.Is(kDmaCommand)) {
+    StartIndexed(command, now);
+    ++in_flight_[command.id.queue - kFirstDmaQueue];
+    return now + 1;
+  }
   const auto descriptor = command.Read<DmaDescriptor>();
   const CopyPlan plan = CheckedPlan(descriptor);
   const int queue = command.id.queue - kFirstDmaQueue;
@@ -76,17 +82,27 @@ Cycle DmaEngine::Advance(Cycle now) {
 
 void DmaEngine::FinishLocal(Command& command, Cycle now) {
   if (!mover_.has_external_hbm()) return EndAt(command, now);
+  const auto end = [this, &command](Cycle moved) { EndAt(command, moved); };
+  if (!command.Is(kDmaCommand)) {
+    // The move may outlast a reset, and so its command.
+    return mover_.MoveExternally(
+        IndexedCopy(command, sizes_).reach(), command.id, command.pc,
+        [this, command] { MoveIndexed(command); }, end);
+  }
   const auto descriptor = command.Read<DmaDescriptor>();
   const CopyPlan plan = PlanCopy(descriptor, sizes_);
   mover_.MoveExternally(
       plan, command.id, command.pc,
-      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); },
-      [this, &command](Cycle moved) { EndAt(command, moved); });
+      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); }, end);
 }
 
 void DmaEngine::End(Command& command, Cycle now) {
-  const auto descriptor = command.Read<DmaDescriptor>();
   --in_flight_[command.id.queue - kFirstDmaQueue];
+  if (!command.Is(kDmaCommand)) {
+    if (!mover_.has_external_hbm()) MoveIndexed(command);
+    return;
+  }
+  const auto descriptor = command.Read<DmaDescriptor>();
   if (!IsRemote(descriptor.peer)) {
     if (flips_ != nullptr) {
       const CopyPlan plan = PlanCopy(descriptor, sizes_);

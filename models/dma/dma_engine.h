@@ -70,6 +70,10 @@ class DmaEngine final : public QueueUnit {
   void MeetFlips(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
                  const EntryId& origin, const Occasion& occasion);
 
+  // In indexed_commands.cc.
+  void StartIndexed(Command& command, Cycle now);
+  void MoveIndexed(const Command& command);
+
   // In remote_copies.cc.
   void Offer(Command& command, const CopyPlan& plan, Cycle now);
   void Handle(const ReadRequest& request, Cycle now);

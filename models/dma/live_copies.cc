@@ -141,6 +141,22 @@ void LiveCopies::CopyToScalarMemory(const DmaDescriptor& descriptor, int64_t byt
   ScatterRows(descriptor, {0, bytes}, marked.data(), memory);
 }
 
+bool LiveCopies::ReadVmem(uint64_t address, std::vector<uint8_t>& bytes) const {
+  const KnownBytes& known = memories_.KnownIn(MemorySpace::kVmem, place_.core);
+  known.Read(address, bytes.data(), bytes.size());
+  return known.HasAll({address, bytes.size()});
+}
+
+void LiveCopies::ForgetResultsOf(const Command& command) {
+  std::vector<Footprint> footprints;
+  AppendFootprints(command, {}, footprints);
+  for (const Footprint& footprint : footprints) {
+    if (!footprint.is_write) continue;
+    memories_.KnownIn(SpaceOf(footprint.bytes.address).value(), place_.core)
+        .Forget(footprint.bytes);
+  }
+}
+
 void LiveCopies::Reset() {
   budget_.Renew();
   missing_ = {};

@@ -30,6 +30,11 @@ class LiveCopies {
   void Scatter(const DmaDescriptor& descriptor, StreamRange range, std::vector<uint8_t>& marked,
                int destination_core);
 
+  // Fills `bytes` from this core's VMEM, and returns whether all are known.
+  bool ReadVmem(uint64_t address, std::vector<uint8_t>& bytes) const;
+  // All that a command of this core may write.
+  void ForgetResultsOf(const Command& command);
+
   // The bytes of scalar memory that hold zeros in place of unknown values.
   KnownBytes& missing() { return missing_; }
   // Whether zeros have stood in for indices, as the program allows.

@@ -56,6 +56,14 @@ double MemoryTiming::BusyCycles(MemoryAccess access, const StridedBytes& bytes) 
                   RowsOpened(bytes) * cycles_per_row_miss_);
 }
 
+double MemoryTiming::ScatteredBusyCycles(MemoryAccess access, const StridedBytes& bytes) const {
+  const double cycles = BusyCycles(access, bytes);
+  if (!is_dram() || bytes.bytes() == 0) return cycles;
+  const double opened =
+      bytes.rows() * MeanBlocksTouched(bytes, 0, bytes.offset, bytes.row_bytes, dram_row_bytes_);
+  return std::max(cycles, opened * cycles_per_row_miss_);
+}
+
 double MemoryTiming::RowsOpened(const StridedBytes& bytes) const {
   int64_t start = bytes.offset;
   int64_t span_bytes = bytes.row_bytes;

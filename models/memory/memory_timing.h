@@ -31,6 +31,9 @@ class MemoryTiming {
 
   // How long the access holds its port. `bytes` is joined.
   double BusyCycles(MemoryAccess access, const StridedBytes& bytes) const;
+  // The same for rows that lie anywhere, at the alignments of `bytes`: none finds its DRAM row
+  // open.
+  double ScatteredBusyCycles(MemoryAccess access, const StridedBytes& bytes) const;
   int64_t latency_cycles(MemoryAccess access) const { return latency_cycles_[access]; }
   bool is_dram() const { return channels_ != 0; }
 

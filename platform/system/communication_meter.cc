@@ -26,7 +26,7 @@ CommunicationMeter::CommunicationMeter(const Manifest& manifest, const RunContex
 void CommunicationMeter::OnStart(const Entry& entry, Cycle cycle) {
   chips_.resize(run_.chip_count);
   const int chip = run_.ChipOf(entry.id.core);
-  if (IsDmaQueue(entry.id.queue) && entry.kind != EntryKind::kWait) {
+  if (IsDmaQueue(entry.id.queue) && (entry.Is(kDmaCommand) || entry.kind == EntryKind::kSignal)) {
     const Peer peer = entry.is_command() ? entry.command().Read<DmaDescriptor>().peer : entry.peer;
     if (run_.NamesACore(peer) && run_.ChipOf(peer) != chip) {
       chips_[chip].sending_queues[run_.CoreOf(entry.id.core)] |= uint64_t{1} << entry.id.queue;

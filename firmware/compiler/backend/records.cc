@@ -9,6 +9,7 @@
 #include "firmware/compiler/backend/expr_code.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/commands/indexed_copy.h"
 #include "models/arch/isa/commands/matmul.h"
 #include "models/arch/isa/commands/vector.h"
 #include "support/spelling.h"
@@ -127,6 +128,21 @@ Record RecordOf(const Copy& copy, const Program& program) {
   return record.Finish();
 }
 
+Record RecordOf(const IndexedCopy& copy, const Program& program) {
+  RecordBuilder record(program);
+  record.Begin(copy.gathers() ? kGatherCommand.layout : kScatterCommand.layout);
+  record.SetAddress("table", copy.table);
+  record.SetAddress("list", copy.list);
+  record.Set("row_bytes", copy.row_bytes);
+  record.Set("index_stride", copy.table.strides[0]);
+  record.Set("list_stride", copy.list.strides[0]);
+  record.Set("index_count", copy.index_count);
+  record.SetAddress("indices", copy.indices);
+  record.Set("count", copy.count);
+  record.SetText("index_type", NameOf(copy.index_type));
+  return record.Finish();
+}
+
 Record RecordOf(const Vector& vector, const std::string& program_label, const Program& program) {
   RecordBuilder record(program);
   record.Begin(kVectorCommand.layout);
@@ -141,6 +157,9 @@ Record RecordOf(const Vector& vector, const std::string& program_label, const Pr
     record.SetAddress("address", operand.view);
     record.SetText("type", NameOf(operand.type));
     record.SetList("stride", operand.view.strides);
+    if (operand.index_stride == 0) continue;
+    record.Set("index_stride", operand.index_stride);
+    record.Set("index_count", operand.index_count);
   }
   record.AddWords(vector.parameters, "parameters");
   return record.Finish();

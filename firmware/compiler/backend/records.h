@@ -27,6 +27,7 @@ struct Record {
 
 // The copy must have been through FitCopies.
 Record RecordOf(const Copy& copy, const Program& program);
+Record RecordOf(const IndexedCopy& copy, const Program& program);
 Record RecordOf(const Vector& vector, const std::string& program_label, const Program& program);
 // A descriptor if the product is one command, and otherwise a plan for the matmul routine.
 Record RecordOf(const Matmul& matmul, const Program& program);

@@ -114,6 +114,13 @@ class StatementCode {
     code_.Op("tpu.dma {}, {}", queue, kDescriptorRegister);
   }
 
+  void operator()(const IndexedCopy& copy) {
+    Fill("rows", RecordOf(copy, shared_.program));
+    const Register queue = exprs_.SmallSymbol(QueueSymbol(DmaQueue(copy.dma_queue)), 0);
+    code_.Op("{} {}, {}", copy.gathers() ? "tpu.gather" : "tpu.scatter", queue,
+             kDescriptorRegister);
+  }
+
   void operator()(const Matmul& matmul) {
     Fill("product", RecordOf(matmul, shared_.program));
     if (IsOneCommand(matmul)) {

@@ -5,6 +5,7 @@
 #include "firmware/compiler/frontends/layers/layer_table.h"
 #include "firmware/compiler/frontends/stablehlo/reader.h"
 #include "firmware/compiler/frontends/transformer/transformer.h"
+#include "firmware/compiler/kernels/machine.h"
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
@@ -37,6 +38,7 @@ Limits LimitsOf(const ChipConfig& chip, int chips) {
   for (size_t format = 0; format < kArrayFormats; ++format) {
     limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
   }
+  limits.tile_room_bytes = Machine(chip).tile_room_bytes;
   return limits;
 }
 

@@ -8,9 +8,6 @@
 namespace tpuvp::compiler {
 namespace {
 
-// Indices that a gather brings to scalar memory at a time.
-constexpr int64_t kGatherChunkRows = 1024;
-
 uint32_t StoredBits(uint32_t lane_bits, ElementType type) {
   return IsFloat(type) ? BitsOfFloat(type, BitCast<float>(lane_bits)) : lane_bits;
 }
@@ -72,52 +69,6 @@ Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter) {
                      0,
                      emitter.BytesOfBuffer(to)},
                     "copy of a whole tensor", emitter);
-}
-
-Kernel GatherKernel(const Node& gather, Emitter& emitter) {
-  const std::vector<int>& dimensions = gather.As<op::Gather>()->dimensions;
-  const TensorType& result = gather.types[0];
-  const int64_t index_bytes = BytesOf(ElementType::kI32);
-  const int64_t row_bytes = dimensions.size() * index_bytes;
-  const int64_t chunk_rows = std::min(result.shape[0], kGatherChunkRows);
-  const BufferId indices =
-      emitter.NewBuffer("indices", MemorySpace::kScalar, chunk_rows * row_bytes);
-  const BufferId output = emitter.BufferOf(gather.result());
-  const int cores = CoresFor(emitter.buffer(output).space, emitter.machine());
-
-  Block body;
-  const auto [share_start, share_rows] = ShareOf(result.shape[0], cores);
-  const Expr end = emitter.Keep(share_start + share_rows, body);
-  For chunks{
-      For::Kind::kSerial, emitter.NewVariable(), 0, (share_rows + chunk_rows - 1) / chunk_rows, {}};
-  const Expr first = emitter.Keep(share_start + Expr(chunks.variable) * chunk_rows, chunks.body);
-  const Expr count = emitter.Keep(Min(end - first, chunk_rows), chunks.body);
-  chunks.body.push_back({Copy{kScalarLoadQueue,
-                              1,
-                              {count * row_bytes},
-                              View{emitter.BufferOf(gather.operands[1]), first * row_bytes, {1}},
-                              0,
-                              View{indices, 0, {1}}}});
-
-  For rows{For::Kind::kIndependent, emitter.NewVariable(), 0, count, {}};
-  View source{emitter.BufferOf(gather.operands[0]), 0, gather.operands[0].type().strides()};
-  for (size_t i = 0; i < dimensions.size(); ++i) {
-    const Variable index = emitter.NewVariable();
-    rows.body.push_back(
-        {Load{index, {indices, Expr(rows.variable) * row_bytes + i * index_bytes, {}}}});
-    source.offset = source.offset + Expr(index) * source.strides[dimensions[i]];
-  }
-  const std::vector<int64_t> strides = result.strides();
-  rows.body.push_back({Copy{
-      kLoadQueue,
-      BytesOf(result.element),
-      {result.shape.begin() + 1, result.shape.end()},
-      std::move(source),
-      0,
-      View{output, (first + rows.variable) * strides[0], {strides.begin() + 1, strides.end()}}}});
-  chunks.body.push_back({std::move(rows)});
-  body.push_back({std::move(chunks)});
-  return {fmt::format("{} slices, a copy each", result.shape[0]), std::move(body), cores};
 }
 
 }  // namespace tpuvp::compiler

@@ -15,7 +15,6 @@ Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter);
 // Nothing if even the smallest tiles do not fit VMEM.
 std::optional<Kernel> VectorKernel(const Fusion& fusion, Emitter& emitter);
 std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter);
-Kernel GatherKernel(const Node& gather, Emitter& emitter);
 
 // The cores that share a kernel's work. Each fills its own VMEM alone.
 inline int CoresFor(MemorySpace output, const Machine& machine) {

@@ -33,6 +33,7 @@ Machine::Machine(const ChipConfig& chip)
       collective_room_bytes(staged_operand_bytes > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
+      indexed_row_cycles(chip.dma.indexed_row_cycles),
       hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *
                            (1 - chip.hbm.refresh_ns / chip.hbm.refresh_interval_ns) * 1000 /
                            chip.core.clock_mhz),

@@ -50,6 +50,7 @@ class Machine {
   // The policy on tiles binds a collective only where staged operands need the rest of VMEM.
   int64_t collective_room_bytes;
   double copy_latency_cycles;
+  double indexed_row_cycles;
 
  private:
   double hbm_bytes_per_cycle_;

@@ -106,6 +106,10 @@ Block VectorCommands::Emit(const Emitter& emitter, const std::vector<int64_t>& t
         view.strides.push_back(axis < 0 ? 0 : operand.view.strides[axis] * scale);
       }
       vector.operands.push_back({std::move(view), operand.type, operand.written});
+      for (const int axis : fusion_.AxesOf(Axis::Role::kIndexed)) {
+        vector.operands.back().index_stride = operand.view.strides[axis];
+        vector.operands.back().index_count = tile[axis];
+      }
     }
     for (const Affine& integer : fusion_.integers) {
       const Strided at_tile{emitter.BindInteger(integer, tile.size()).From(place.start)};

@@ -80,7 +80,7 @@ class VectorTiler {
     const int reduced = fusion_.AxesOf(Axis::Role::kReduced).size();
     const size_t most = std::max(2, kVectorAxes - 1 - reduced);
     for (const int axis : grid_.order) {
-      if (fusion_.axes[axis].role == Axis::Role::kReduced) continue;
+      if (fusion_.axes[axis].role != Axis::Role::kParallel) continue;
       grid_.tile[axis] = 1;
       if (growing_.size() < most) growing_.push_back(axis);
     }

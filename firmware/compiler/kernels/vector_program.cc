@@ -168,6 +168,13 @@ class ProgramWriter {
     switch (term.kind) {
       case Term::Kind::kInput:
         return Compute(VectorCode("v.load"), {}, term.number);
+      case Term::Kind::kLookup: {
+        // Its index is source b.
+        const Source index{InRegister(ValueOf(term.operands[0]))};
+        const Source found = Compute(VectorCode("v.gather"), {index}, term.number);
+        std::swap(drafts_.back().sources[0], drafts_.back().sources[1]);
+        return found;
+      }
       case Term::Kind::kProduct:
         return Compute(VectorCode("v.load"), {}, fusion_.inputs.size());
       case Term::Kind::kInteger:

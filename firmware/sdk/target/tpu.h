@@ -42,6 +42,8 @@ TPU_INLINE void tpu_drain(uint64_t queue, uint64_t semaphore) {
 //   tpu_dma(TPU_DMA(0), .source = x, .destination = tile, .row_bytes = 512);
 // To reuse a descriptor, keep it in a variable and call tpu_issue_dma or tpu_issue_matmul.
 #define tpu_dma(queue, ...) tpu_issue_dma(queue, &(tpu_dma_descriptor){__VA_ARGS__})
+#define tpu_gather(queue, ...) tpu_issue_gather(queue, &(tpu_gather_descriptor){__VA_ARGS__})
+#define tpu_scatter(queue, ...) tpu_issue_scatter(queue, &(tpu_scatter_descriptor){__VA_ARGS__})
 #define tpu_matmul(queue, ...) tpu_issue_matmul(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
 
 // As tpu_matmul, but of any size: it issues a command for each array-sized part.

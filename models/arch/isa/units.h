@@ -9,6 +9,7 @@
 
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/commands/indexed_copy.h"
 #include "models/arch/isa/commands/matmul.h"
 #include "models/arch/isa/commands/self_test.h"
 #include "models/arch/isa/commands/vector.h"
@@ -43,7 +44,7 @@ inline constexpr UnitInfo kUnits[] = {
     {"vector", "the vector unit's queue", kVectorQueue, {kVectorCommand}},
     {"mxu", "an MXU's queue", kFirstMxuQueue, {kMatmulCommand, kSelfTestCommand},
      kFirstDmaQueue - kFirstMxuQueue, [](const ChipConfig& chip) { return chip.mxu.count; }},
-    {"dma", "a DMA queue", kFirstDmaQueue, {kDmaCommand},
+    {"dma", "a DMA queue", kFirstDmaQueue, {kDmaCommand, kGatherCommand, kScatterCommand},
      kMaxDmaQueues, [](const ChipConfig& chip) { return chip.dma.queues; }},
 };
 // clang-format on

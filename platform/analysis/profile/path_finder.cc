@@ -36,8 +36,10 @@ bool PathFinder::OnOtherChip(Peer core, Peer other) const {
 
 Cause PathFinder::CauseOf(const Command& command) const {
   if (IsMxuQueue(command.id.queue)) return Cause::kFillAndDrain;
-  if (!command.Is(kDmaCommand)) return ComputingOn(UnitKindOf(command.id.queue));
-  if (OnOtherChip(command.id.core, command.Read<DmaDescriptor>().peer)) return Cause::kRemoteCopy;
+  if (!IsDmaQueue(command.id.queue)) return ComputingOn(UnitKindOf(command.id.queue));
+  if (command.Is(kDmaCommand) && OnOtherChip(command.id.core, command.Read<DmaDescriptor>().peer)) {
+    return Cause::kRemoteCopy;
+  }
   const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
   const bool uses_hbm = command.work.bytes_read[hbm] + command.work.bytes_written[hbm] > 0;
   return uses_hbm ? Cause::kHbmCopy : Cause::kOnChipCopy;

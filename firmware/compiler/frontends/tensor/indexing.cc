@@ -5,6 +5,7 @@
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
+#include "firmware/compiler/frontends/tensor/table_rows.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -95,28 +96,28 @@ Tensors RowOf(const Tensors& lists, const Position& row) {
   return entries;
 }
 
-// [row, slice...]
-Tensor GatherRows(const Tensor& source, const Starts& starts, const Shape& sizes) {
-  GraphBuilder& builder = source.builder();
-  const Shape shape = Concatenated({starts.count()}, sizes);
-  source.Require(IsCountable(shape), "the result has too many elements");
-  Dimensions dimensions;
-  Tensors columns;
-  for (int i = 0; i < source.rank(); ++i) {
-    const Tensor column = ClampedStart(starts.columns[i], source.size(i), sizes[i]);
-    if (SplatBits(column.value()) == 0U) continue;
-    dimensions.push_back(i);
-    columns.push_back(column);
+// The same, but with the window's dimensions that are the operand's planes in front.
+Dimensions PlanesBatchThenWindow(const Starts& starts, const IndexMap& map, int plane_rank) {
+  Dimensions order = BatchThenWindow(starts, map);
+  const auto window = order.begin() + starts.batch.size();
+  const auto planes = std::count_if(starts.spanned.begin(), starts.spanned.end(),
+                                    [=](int dimension) { return dimension < plane_rank; });
+  std::rotate(order.begin(), window, window + planes);
+  return order;
+}
+
+Windows WindowsOf(const Tensor& operand, const Starts& starts, const Shape& sizes,
+                  const IndexMap& map) {
+  Windows windows{starts.count(), sizes, {}, 0};
+  for (int i = 0; i < operand.rank(); ++i) {
+    windows.starts.push_back(ClampedStart(starts.columns[i], operand.size(i), sizes[i]));
   }
-  if (ElementCount(shape) == 0) return Undefined(builder, {source.element(), shape});
-  if (starts.count() == 1 || columns.empty()) {
-    const Tensor slice = DynamicSlice(source, RowOf(starts.columns, {0}), sizes);
-    return Broadcast(slice, shape, Range(1, shape.size()));
+  const Dimensions leading = Range(0, map.operand_batch.size());
+  if (map.operand_batch == leading && map.indices_batch == leading &&
+      map.index_dimension >= static_cast<int>(leading.size())) {
+    windows.batch_rank = leading.size();
   }
-  const Value rows = Stack(columns).value();
-  return MapParts(source, [&](Value part) {
-    return builder.Add(op::Gather{dimensions}, {part, rows}, {part.element(), shape});
-  });
+  return windows;
 }
 
 // Whether each update is one element of a short row that no other touches, as in the gradient of a
@@ -152,6 +153,17 @@ Tensors ScatterByMask(const Tensors& bases, const Starts& starts, const Tensors&
   return results;
 }
 
+// As ScatterWindows.
+Tensors ScatterByKernel(const Tensors& bases, const Starts& starts, Tensors updates,
+                        const Shape& sizes, const IndexMap& map, const TensorFunction& combine) {
+  const Windows windows = WindowsOf(bases[0], starts, sizes, map);
+  Tensor in_range = Full(bases[0].builder(), {E::kI1, {starts.count()}}, 1);
+  for (const int i : map.indexed) in_range = in_range & (starts.columns[i] == windows.starts[i]);
+  const Dimensions order = PlanesBatchThenWindow(starts, map, PlaneRankOf(bases[0].shape(), sizes));
+  for (Tensor& update : updates) update = Transpose(update, order);
+  return ScatterWindows(bases, windows, in_range, updates, combine);
+}
+
 }  // namespace
 
 Tensor DynamicSlice(const Tensor& source, const Tensors& starts, const Shape& sizes) {
@@ -168,11 +180,25 @@ Tensor Gather(const Tensor& source, const Tensor& indices, const IndexMap& map,
   source.Require(slice_sizes.size() == source.shape().size(),
                  "it needs a slice size for each dimension of the operand");
   const Shape shape = Concatenated(starts.batch, SizesOf(slice_sizes, starts.spanned));
-  const Tensor rows = GatherRows(source, starts, slice_sizes);
+  const Shape slices = Concatenated({starts.count()}, slice_sizes);
+  source.Require(IsCountable(slices), "the result has too many elements");
+  const Windows windows = WindowsOf(source, starts, slice_sizes, map);
+  const Dimensions order = BatchThenWindow(starts, map);
   // A slice of an empty operand has nothing to give for a collapsed dimension.
-  const Tensor gathered =
-      rows.empty() ? Full(source.builder(), {source.element(), shape}, 0) : Reshape(rows, shape);
-  return MoveDimensions(gathered, BatchThenWindow(starts, map));
+  if (ElementCount(slices) == 0) {
+    return MoveDimensions(Full(source.builder(), {source.element(), shape}, 0), order);
+  }
+  const auto is_zero = [](const Tensor& start) { return SplatBits(start.value()) == 0U; };
+  if (starts.count() == 1 || std::all_of(windows.starts.begin(), windows.starts.end(), is_zero)) {
+    const Tensor slice = DynamicSlice(source, RowOf(starts.columns, {0}), slice_sizes);
+    return MoveDimensions(Reshape(Broadcast(slice, slices, Range(1, slices.size())), shape), order);
+  }
+  Shape result_shape(shape.size());
+  for (size_t i = 0; i < shape.size(); ++i) result_shape[order[i]] = shape[i];
+  const Dimensions gathered =
+      PlanesBatchThenWindow(starts, map, PlaneRankOf(source.shape(), slice_sizes));
+  return MoveDimensions(Reshape(GatherWindows(source, windows), SizesOf(result_shape, gathered)),
+                        gathered);
 }
 
 Tensors Scatter(const Tensors& bases, const Tensor& indices, const Tensors& updates,
@@ -195,6 +221,8 @@ Tensors Scatter(const Tensors& bases, const Tensor& indices, const Tensors& upda
   if (HasOneUpdateInEachRow(base, starts, sizes, map)) {
     return ScatterByMask(bases, starts, windows, map, combine);
   }
+  Tensors results = ScatterByKernel(bases, starts, updates, sizes, map, combine);
+  if (!results.empty()) return results;
 
   return Repeat(starts.count(), bases, [&](const Tensor& step, Tensors carries) {
     const Position row{0, {}, step.value()};

@@ -80,6 +80,44 @@ std::vector<Value> Fusion::TensorsRead() const {
   return tensors;
 }
 
+int AddTerm(Term term, Fusion& fusion) {
+  fusion.terms.push_back(std::move(term));
+  return static_cast<int>(fusion.terms.size()) - 1;
+}
+
+int AddInputTerm(Access input, Fusion& fusion) {
+  fusion.inputs.push_back(std::move(input));
+  return AddTerm({Term::Kind::kInput, static_cast<uint32_t>(fusion.inputs.size() - 1)}, fusion);
+}
+
+int AddIntegerTerm(Affine integer, Fusion& fusion) {
+  fusion.integers.push_back(std::move(integer));
+  return AddTerm({Term::Kind::kInteger, static_cast<uint32_t>(fusion.integers.size() - 1)}, fusion);
+}
+
+int AddLaneTerm(std::string_view mnemonic, std::vector<int> operands, Fusion& fusion) {
+  if (mnemonic == "v.move") return operands[0];
+  return AddTerm({Term::Kind::kApply, 0, FindVectorOp(mnemonic), std::move(operands)}, fusion);
+}
+
+std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& arguments,
+                                Fusion& fusion) {
+  std::map<Value, int> terms;
+  for (size_t i = 0; i < arguments.size(); ++i) terms[region.parameters[i]] = arguments[i];
+  for (const auto& node : region.nodes) {
+    if (const auto* splat = node->As<op::Splat>()) {
+      terms[node->result()] = AddTerm({Term::Kind::kConstant, splat->lane_bits}, fusion);
+    } else if (const auto* lane = node->As<op::Lane>()) {
+      std::vector<int> operands;
+      for (const Value operand : node->operands) operands.push_back(terms.at(operand));
+      terms[node->result()] = AddLaneTerm(lane->instruction->mnemonic, std::move(operands), fusion);
+    }
+  }
+  std::vector<int> results;
+  for (const Value result : region.results) results.push_back(terms.at(result));
+  return results;
+}
+
 void MergeAxes(Fusion& fusion) {
   const std::vector<Affine*> affines = AffinesOf(fusion);
   while (MergeOnePair(fusion, affines)) {

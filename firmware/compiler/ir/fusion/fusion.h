@@ -13,8 +13,9 @@
 namespace tpuvp::compiler {
 
 struct Axis {
-  // A fusion with a product has only the last four.
-  enum class Role : uint8_t { kParallel, kReduced, kBatch, kRow, kColumn, kContracted };
+  // A fusion with a product has only the last four. Only a lookup's table has the indexed axis, and
+  // a tile has all of it.
+  enum class Role : uint8_t { kParallel, kReduced, kIndexed, kBatch, kRow, kColumn, kContracted };
   int64_t extent = 1;
   Role role = Role::kParallel;
 };
@@ -29,6 +30,7 @@ struct Term {
   enum class Kind : uint8_t {
     kConstant,     // `number` is its bits
     kInput,        // of Fusion::inputs
+    kLookup,       // that input, at the position `operands[0]` of the indexed axis
     kInteger,      // of Fusion::integers
     kProduct,      // the MXUs' sum
     kApply,        // `instruction` of `operands`
@@ -83,6 +85,15 @@ struct Fusion {
   bool ReducesInOrder() const;
   std::vector<Value> TensorsRead() const;
 };
+
+// These add terms, and give their numbers.
+int AddTerm(Term term, Fusion& fusion);
+int AddInputTerm(Access input, Fusion& fusion);
+int AddIntegerTerm(Affine integer, Fusion& fusion);
+int AddLaneTerm(std::string_view mnemonic, std::vector<int> operands, Fusion& fusion);
+// The results of a region of Lane and Splat nodes, given its parameters.
+std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& arguments,
+                                Fusion& fusion);
 
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);

@@ -26,6 +26,8 @@ std::string Text(const Term& term, const Fusion& fusion) {
       return fmt::format("{:#x}", term.number);
     case Term::Kind::kInput:
       return Text(fusion.inputs[term.number]);
+    case Term::Kind::kLookup:
+      return fmt::format("{} at t{}", Text(fusion.inputs[term.number]), term.operands[0]);
     case Term::Kind::kInteger:
       return Text(fusion.integers[term.number]);
     case Term::Kind::kProduct:
@@ -44,7 +46,8 @@ std::string Text(const Term& term, const Fusion& fusion) {
 }
 
 void Write(const Fusion& fusion, const std::string& indent, std::string& text) {
-  constexpr const char* kRoles[] = {"parallel", "reduced", "batch", "row", "column", "contracted"};
+  constexpr const char* kRoles[] = {"parallel", "reduced", "indexed",   "batch",
+                                    "row",      "column",  "contracted"};
   for (size_t i = 0; i < fusion.axes.size(); ++i) {
     text += fmt::format("{}a{}: {} {}\n", indent, i, fusion.axes[i].extent,
                         kRoles[static_cast<int>(fusion.axes[i].role)]);

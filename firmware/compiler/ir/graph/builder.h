@@ -68,11 +68,16 @@ class GraphBuilder {
   Value Reshape(Value source, const Shape& shape);
   Value Update(Value base, Value update, Positions positions);
   Value Barrier(Value value);
-  // For a Dot, a Gather or a Collective without a region.
+  // For a Dot, a Gather, a Lookup or a Collective without a region.
   Value Add(Operation operation, Values operands, const TensorType& type);
   // For a Reduce, a Scan or a Collective that combines. `combine` works on rank-0 values.
   Values AddCombining(Operation operation, Values operands, std::vector<TensorType> types,
                       const RegionBody& combine);
+  // The same for a region whose parameters have the element types of `like`.
+  Values AddWithRegion(Operation operation, Values operands, std::vector<TensorType> types,
+                       const Values& like, const RegionBody& body);
+  // Whether such a region uses no outer values, and leaves room in a vector program for more.
+  bool IsShortRegion(const Values& like, const RegionBody& body);
   Values While(const Values& starts, const RegionBody& condition, const RegionBody& body,
                op::While kind = {});
   Values Case(Value index, const std::vector<RegionBody>& branches);
@@ -105,6 +110,7 @@ class GraphBuilder {
   Value AddParameter(const TensorType& type);
   Region BuildRegion(const std::vector<TensorType>& parameters, const RegionBody& body,
                      bool isolated);
+  Region BuildElementwise(const Values& like, const RegionBody& body);
   std::optional<Value> SimplifyLane(const VectorOpInfo& instruction, const TensorType& type,
                                     const Values& operands);
   void Normalize(Positions& positions, const Shape& shape, const Shape& target) const;

@@ -129,18 +129,33 @@ const VectorOpInfo* GraphBuilder::SoleInstruction(const RegionBody& combine, Ele
   return SoleInstructionOf(BuildRegion({{element, {}}, {element, {}}}, combine, /*isolated=*/true));
 }
 
-Values GraphBuilder::AddCombining(Operation operation, Values operands,
-                                  std::vector<TensorType> types, const RegionBody& combine) {
+Region GraphBuilder::BuildElementwise(const Values& like, const RegionBody& body) {
   std::vector<TensorType> scalars;
-  for (size_t i = 0; i < 2 * types.size(); ++i) {
-    scalars.push_back({types[i % types.size()].element, {}});
-  }
+  for (const Value value : like) scalars.push_back({value.element(), {}});
+  return BuildRegion(
+      scalars, [&](const Values& parameters) { return Map(body, parameters); }, /*isolated=*/true);
+}
+
+bool GraphBuilder::IsShortRegion(const Values& like, const RegionBody& body) {
+  constexpr size_t kMostNodes = 120;
+  Region region = BuildElementwise(like, body);
+  return Prune(region) && region.nodes.size() <= kMostNodes;
+}
+
+Values GraphBuilder::AddWithRegion(Operation operation, Values operands,
+                                   std::vector<TensorType> types, const Values& like,
+                                   const RegionBody& body) {
   Node node{0, std::move(operation), std::move(operands), std::move(types)};
-  node.regions.push_back(BuildRegion(
-      scalars, [&](const Values& parameters) { return Map(combine, parameters); },
-      /*isolated=*/true));
+  node.regions.push_back(BuildElementwise(like, body));
   if (!Prune(node.regions[0])) Fail("its region may use no outer values but constants");
   return ResultsOf(Share(std::move(node)));
+}
+
+Values GraphBuilder::AddCombining(Operation operation, Values operands,
+                                  std::vector<TensorType> types, const RegionBody& combine) {
+  Values like;
+  for (size_t i = 0; i < 2 * types.size(); ++i) like.push_back(operands[i % types.size()]);
+  return AddWithRegion(std::move(operation), std::move(operands), std::move(types), like, combine);
 }
 
 Values GraphBuilder::While(const Values& starts, const RegionBody& condition,

@@ -117,11 +117,43 @@ struct Dot {
   std::vector<int> rhs_contracting;
   int f32_passes = 1;
 };
-// result[i, ...] = the slice of operand 0 that starts, along `dimensions`, at row i of operand 1,
-// an i32[count, dimensions] that the front end has clamped; elsewhere at 0. The result has one
-// dimension more than operand 0.
-struct Gather {
-  std::vector<int> dimensions;
+// By DMA: result[i, j] = the element j places after table[rows[i], 0], where the operands are the
+// table and the rows. Those are [count, 1], or the halves of 64 bits as [count, 2], and in range.
+struct Gather {};
+// On the vector unit: result[p, i, c] = table[p, rows[p, i], c], where the operands are the table
+// and the i32 rows, which are in range.
+struct Lookup {};
+// Combines each updates[p, i, c] into bases[p, its row, c], in the order of i and in place.
+// Operands: N bases, N updates, and i32 lists that depend on the method. The region takes N old
+// values and N updates, and is as that of a Reduce.
+struct Scatter {
+  enum class Method : uint8_t {
+    // The bases pass through VMEM. One list has the rows; one past the last drops its update.
+    // A base that is Undefined stands for zeros.
+    kWhole,
+    // The rest have one plane, and a last list of rows in which -1 is none. The region of this one
+    // gives the updates.
+    kReplace,
+    // Only the rows of `group` updates at a time come to VMEM. A first list says which update of
+    // the group is the first with the same row, and only those have a row.
+    kInGroups,
+  };
+  Method method;
+  int64_t group = 0;
+};
+// Sorts each row of its [list, position] operands in VMEM. The region takes an element of each,
+// then another, and gives whether the first come before the second. The results are the first
+// positions of the operands.
+struct Sort {
+  enum class Kind : uint8_t {
+    // Each element's i32 position is sorted too, as if it were a last operand, and may be a result.
+    // Rows are padded to a power of two with any values, which the region must put last.
+    kNumbering,
+    // These two take rows whose length is a power of two, and for a merge they are bitonic.
+    kSorting,
+    kMerging,
+  };
+  Kind kind;
 };
 // Operands are the first values of the carries. Region 0 gives a rank-0 i1 and region 1 the next
 // values; both take the carries. What a loop does not change is no carry: regions use outer values.
@@ -145,10 +177,10 @@ struct Collective {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota, op::PartitionId,
-                 op::Lane, op::View, op::Reshape, op::Update, op::Barrier, op::Reduce, op::Scan,
-                 op::Dot, op::Gather, op::While, op::Case, op::Collective>;
+using Operation = std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota,
+                               op::PartitionId, op::Lane, op::View, op::Reshape, op::Update,
+                               op::Barrier, op::Reduce, op::Scan, op::Dot, op::Gather, op::Lookup,
+                               op::Scatter, op::Sort, op::While, op::Case, op::Collective>;
 
 // Nodes stand in the order they run, and each one is used.
 struct Region {
@@ -175,6 +207,10 @@ struct Node {
 };
 
 const TensorType& Value::type() const { return node->types[index]; }
+// Such a node reads its operands whole from memory, and is no fusion.
+inline bool HasIndexingKernel(const Node& node) {
+  return node.As<op::Gather>() || node.As<op::Scatter>() || node.As<op::Sort>();
+}
 inline bool operator==(Value a, Value b) { return a.node == b.node && a.index == b.index; }
 inline bool operator!=(Value a, Value b) { return !(a == b); }
 inline bool operator<(Value a, Value b) {
@@ -226,6 +262,8 @@ struct Limits {
   int chips = 1;
   // By ArrayFormat.
   std::array<bool, kArrayFormats> mxu_lacks{};
+  // The VMEM that one kernel may fill.
+  int64_t tile_room_bytes = 0;
 };
 
 }  // namespace tpuvp::compiler

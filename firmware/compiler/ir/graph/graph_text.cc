@@ -61,8 +61,16 @@ struct OperationPrinter {
                        ListText(dot.rhs_batch), ListText(dot.lhs_contracting),
                        ListText(dot.rhs_contracting), dot.f32_passes);
   }
-  std::string operator()(const op::Gather& gather) const {
-    return "gather " + ListText(gather.dimensions);
+  std::string operator()(const op::Gather&) const { return "gather"; }
+  std::string operator()(const op::Lookup&) const { return "lookup"; }
+  std::string operator()(const op::Scatter& scatter) const {
+    constexpr const char* kMethods[] = {"whole", "replace", "in_groups"};
+    return fmt::format("scatter {} group={}", kMethods[static_cast<int>(scatter.method)],
+                       scatter.group);
+  }
+  std::string operator()(const op::Sort& sort) const {
+    constexpr const char* kKinds[] = {"numbering", "sorting", "merging"};
+    return fmt::format("sort {}", kKinds[static_cast<int>(sort.kind)]);
   }
   std::string operator()(const op::While& loop) const {
     return loop.turns == op::While::Turns::kIndependent ? "while, independent turns" : "while";

@@ -61,6 +61,22 @@ struct Copy {
   Expr arrival_semaphore = kNoSemaphore;
 };
 
+// As IndexedCopyDescriptor. The first stride of `table` and of `list` goes from row to row.
+struct IndexedCopy {
+  enum class Direction : uint8_t { kGather, kScatter };
+  Direction direction = Direction::kGather;
+  int dma_queue = 0;
+  View table;
+  int64_t index_count = 0;
+  View list;
+  Expr count;
+  Expr row_bytes;
+  View indices;
+  ElementType index_type = ElementType::kU32;
+
+  bool gathers() const { return direction == Direction::kGather; }
+};
+
 // acc[batch, m, n] = lhs[batch, m, k] x rhs[batch, k, n], of any size, by all MXUs of the core.
 // Strides are in those orders. Along n, acc is contiguous; lhs and rhs are along one of their last
 // two. Each block of acc is a chain of commands on one MXU, chosen by the block's place alone, so
@@ -85,6 +101,9 @@ struct Vector {
     View view;
     ElementType type = ElementType::kF32;
     bool written = false;
+    // Of v.gather.
+    int64_t index_stride = 0;
+    int64_t index_count = 0;
   };
   static Operand Input(View view, ElementType type) { return {std::move(view), type}; }
   static Operand Output(View view, ElementType type) {
@@ -182,7 +201,8 @@ struct Signal {
 };
 
 struct Statement {
-  std::variant<Copy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Exchange, Wait, Signal>
+  std::variant<Copy, IndexedCopy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Exchange,
+               Wait, Signal>
       what;
 };
 

@@ -39,6 +39,14 @@ class Printer {
     Line(fmt::format("  done s{}, arrival s{} of peer {}", ToString(copy.done_semaphore),
                      ToString(copy.arrival_semaphore), ToString(copy.peer)));
   }
+  void operator()(const IndexedCopy& copy) {
+    Line(fmt::format("dma{} {} {} rows of {} bytes", copy.dma_queue,
+                     copy.gathers() ? "gather" : "scatter", ToString(copy.count),
+                     ToString(copy.row_bytes)));
+    Line(fmt::format("  table {} of {} rows", ViewText(copy.table), copy.index_count));
+    Line("  list " + ViewText(copy.list));
+    Line(fmt::format("  indices {} {}", NameOf(copy.index_type), ViewText(copy.indices)));
+  }
   void operator()(const Matmul& matmul) {
     Line(fmt::format("matmul {} in blocks of [{}, {}, {}], accumulate {}",
                      ListText({matmul.batch, matmul.m, matmul.n, matmul.k}), matmul.block_m,

@@ -26,6 +26,11 @@ void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
   if (const auto* copy = std::get_if<Copy>(&statement.what)) {
     if (copy->source) read(copy->source->buffer, DmaQueue(copy->dma_queue));
     write(copy->destination.buffer, DmaQueue(copy->dma_queue));
+  } else if (const auto* rows = std::get_if<IndexedCopy>(&statement.what)) {
+    const Unit unit = DmaQueue(rows->dma_queue);
+    uses.push_back({rows->indices.buffer, unit, false});
+    uses.push_back({(rows->gathers() ? rows->table : rows->list).buffer, unit, false});
+    uses.push_back({(rows->gathers() ? rows->list : rows->table).buffer, unit, true});
   } else if (const auto* matmul = std::get_if<Matmul>(&statement.what)) {
     read(matmul->lhs.buffer, kFirstMxuQueue);
     read(matmul->rhs.buffer, kFirstMxuQueue);
@@ -74,6 +79,10 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                             &copy.arrival_semaphore};
                    if (copy.source) exprs.push_back(&copy.source->offset);
                    add_all(copy.extents);
+                 },
+                 [&](const IndexedCopy& copy) {
+                   exprs = {&copy.table.offset, &copy.list.offset, &copy.indices.offset,
+                            &copy.count, &copy.row_bytes};
                  },
                  [&](const Matmul& m) {
                    exprs = {&m.acc.offset, &m.lhs.offset, &m.rhs.offset, &m.batch,

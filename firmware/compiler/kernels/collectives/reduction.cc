@@ -1,32 +1,11 @@
 #include "firmware/compiler/kernels/collectives/reduction.h"
 
-#include <map>
-
 #include "firmware/compiler/kernels/vector_commands.h"
 
 namespace tpuvp::compiler {
 namespace {
 
 enum FusionAxis { kRows, kColumns, kOthers };
-
-int AddTerm(Term term, Fusion& fusion) {
-  fusion.terms.push_back(std::move(term));
-  return static_cast<int>(fusion.terms.size()) - 1;
-}
-
-int AddRegion(const Region& region, int left, int right, Fusion& fusion) {
-  std::map<Value, int> terms = {{region.parameters[0], left}, {region.parameters[1], right}};
-  for (const auto& node : region.nodes) {
-    if (const auto* splat = node->As<op::Splat>()) {
-      terms[node->result()] = AddTerm({Term::Kind::kConstant, splat->lane_bits}, fusion);
-    } else if (const auto* lane = node->As<op::Lane>()) {
-      Term term = {Term::Kind::kApply, 0, lane->instruction};
-      for (const Value operand : node->operands) term.operands.push_back(terms.at(operand));
-      terms[node->result()] = AddTerm(std::move(term), fusion);
-    }
-  }
-  return terms.at(region.results[0]);
-}
 
 Fusion FusionOf(const Region& region, const Piece& shape, int64_t count) {
   Fusion fusion;
@@ -40,11 +19,11 @@ Fusion FusionOf(const Region& region, const Piece& shape, int64_t count) {
   const int first = AddTerm({Term::Kind::kInput, 0}, fusion);
   const int other = AddTerm({Term::Kind::kInput, 1}, fusion);
   if (count == 1) {
-    fusion.outputs[0].term = AddRegion(region, first, other, fusion);
+    fusion.outputs[0].term = AddRegionTerms(region, {first, other}, fusion)[0];
     return fusion;
   }
   const int accumulator = AddTerm({Term::Kind::kAccumulator}, fusion);
-  fusion.sweeps = {{{accumulator}, {first}, {AddRegion(region, accumulator, other, fusion)}}};
+  fusion.sweeps = {{{accumulator}, {first}, AddRegionTerms(region, {accumulator, other}, fusion)}};
   fusion.outputs[0].term = AddTerm({Term::Kind::kReduced, 0, nullptr, {accumulator}}, fusion);
   return fusion;
 }

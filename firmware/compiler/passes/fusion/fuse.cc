@@ -17,7 +17,7 @@ constexpr int64_t kShortRowVectors = 3;
 
 bool RunsAsItStands(const Node& node) {
   return node.As<op::Parameter>() || node.As<op::Constant>() || node.As<op::Undefined>() ||
-         node.As<op::Gather>() || node.As<op::Collective>() || node.As<op::While>() ||
+         HasIndexingKernel(node) || node.As<op::Collective>() || node.As<op::While>() ||
          node.As<op::Case>();
 }
 

@@ -204,7 +204,8 @@ class FusionBuilder {
     const StoredValues::Weight weight = context_.stored.WeightOf(value);
     double positions = 1;
     for (const Axis& axis : fusion_.axes) {
-      if (axis.role != Axis::Role::kContracted) positions *= axis.extent;
+      if (axis.role != Axis::Role::kContracted && axis.role != Axis::Role::kIndexed)
+        positions *= axis.extent;
     }
     // Outside a sweep, and after a reduction, a value is computed once a row.
     return !weight.reduces && weight.instructions > kRepeatableInstructions &&
@@ -223,7 +224,10 @@ class FusionBuilder {
     const Node& node = *value.node;
     if (node.As<op::Splat>()) return AddScalar(value);
     if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
+    if (lookup_node_ != nullptr && (node.As<op::Dot>() || node.As<op::Reduce>()))
+      return Stop(value);
     if (node.As<op::Dot>()) return BuildProduct(node, index);
+    if (node.As<op::Lookup>()) return BuildLookup(node, index);
     if (node.As<op::Reduce>()) {
       if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node))
         return Stop(value);
@@ -245,20 +249,21 @@ class FusionBuilder {
     return inner ? Build(node.operands[0], *inner) : 0;
   }
 
-  std::vector<int> InlineRegion(const Region& region, const std::vector<int>& arguments) {
-    std::map<Value, int> terms;
-    for (size_t i = 0; i < arguments.size(); ++i) terms[region.parameters[i]] = arguments[i];
-    for (const auto& node : region.nodes) {
-      if (node->As<op::Splat>()) terms[node->result()] = AddScalar(node->result());
-      if (const auto* lane = node->As<op::Lane>()) {
-        std::vector<int> operands;
-        for (const Value operand : node->operands) operands.push_back(terms.at(operand));
-        terms[node->result()] = AddApply(lane->instruction, std::move(operands));
-      }
-    }
-    std::vector<int> results;
-    for (const Value result : region.results) results.push_back(terms.at(result));
-    return results;
+  // A fusion with a lookup is elementwise, and has no other. One that is broadcast is stored.
+  int BuildLookup(const Node& node, const Index& index) {
+    const int row = Build(node.operands[1], {index[0], index[1]});
+    const bool is_alone =
+        product_node_ == nullptr && lookup_node_ == nullptr && ReducedAxes().empty();
+    if (!is_alone || ElementCount(fusion_.Extents()) > ElementCount(node.types[0].shape))
+      Stop(&node == root_ ? node.operands[1] : node.result());
+    if (stopped()) return 0;
+    lookup_node_ = &node;
+    const Value table = node.operands[0];
+    const Affine position = Affine::OfAxis(fusion_.axes.size());
+    fusion_.axes.push_back({table.shape()[1], Axis::Role::kIndexed});
+    fusion_.inputs.push_back(AccessIfStored(table, {index[0], position, index[2]}).value());
+    return Add(
+        {Term::Kind::kLookup, static_cast<uint32_t>(fusion_.inputs.size() - 1), nullptr, {row}});
   }
 
   // Gives the accumulators as they are after the sweep or, for a scan, at each position.
@@ -272,12 +277,12 @@ class FusionBuilder {
       sweep.starts.push_back(arguments[i]);
     }
     if (stopped()) return {};
-    if (!has_axes) return InlineRegion(node.regions[0], arguments);
+    if (!has_axes) return AddRegionTerms(node.regions[0], arguments, fusion_);
     for (size_t i = 0; i < count; ++i) {
       arguments[i] = Add({Term::Kind::kAccumulator, static_cast<uint32_t>(fusion_.sweeps.size())});
       sweep.accumulators.push_back(arguments[i]);
     }
-    sweep.updates = InlineRegion(node.regions[0], arguments);
+    sweep.updates = AddRegionTerms(node.regions[0], arguments, fusion_);
     fusion_.origin = node.origin;
     fusion_.scans = node.As<op::Scan>() != nullptr;
     std::vector<int> results = sweep.accumulators;
@@ -396,6 +401,7 @@ class FusionBuilder {
   size_t visits_ = 0;
   const Node* root_ = nullptr;
   const Node* product_node_ = nullptr;
+  const Node* lookup_node_ = nullptr;
   std::optional<Value> obstacle_;
   bool split_ = false;
 };

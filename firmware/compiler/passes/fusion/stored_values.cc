@@ -29,7 +29,8 @@ bool Rearranges(const Node& node) {
 
 bool CanFuseIntoUsers(const Node& node) {
   return IsAlias(node) || node.As<op::View>() || node.As<op::Lane>() || node.As<op::Splat>() ||
-         node.As<op::Iota>() || node.As<op::Reduce>() || node.As<op::Dot>();
+         node.As<op::Iota>() || node.As<op::Reduce>() || node.As<op::Dot>() ||
+         node.As<op::Lookup>();
 }
 
 }  // namespace
@@ -77,9 +78,9 @@ void StoredValues::Require(const Node& node) {
       whole(node.regions[1].results[i]);
     } else if (node.As<op::Case>()) {
       for (const Region& branch : node.regions) whole(branch.results[i]);
-    } else if (node.As<op::Update>() || node.As<op::Barrier>()) {
+    } else if (node.As<op::Update>() || node.As<op::Barrier>() || node.As<op::Lookup>()) {
       whole(node.operands[0]);
-    } else if (node.As<op::Gather>() || node.As<op::Collective>()) {
+    } else if (HasIndexingKernel(node) || node.As<op::Collective>()) {
       for (const Value operand : node.operands) whole(operand);
     }
   }
@@ -182,7 +183,7 @@ void StoredValues::Weigh() {
 }
 
 bool StoredValues::IsCheapToRepeat(const Node& node) const {
-  if (node.As<op::Reduce>() || node.As<op::Dot>()) return false;
+  if (node.As<op::Reduce>() || node.As<op::Dot>() || node.As<op::Lookup>()) return false;
   if (!node.As<op::Lane>() || IsMove(node)) return true;
   const Weight weight = weights_.at(&node);
   return weight.reads <= (node.types[0].bytes() > policy_.on_chip_bytes ? 1 : 0) &&

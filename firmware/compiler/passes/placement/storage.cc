@@ -232,7 +232,7 @@ class StoragePlanner {
 
   bool IsRepeatable(const Step& step) const {
     return !room_.is_cheap_to_repeat ||
-           (!step.node().As<op::Gather>() && !step.fusion.product &&
+           (!HasIndexingKernel(step.node()) && !step.fusion.product &&
             step.fusion.outputs.size() <= 1 &&
             (step.kind == Step::Kind::kNode || room_.is_cheap_to_repeat(step.fusion)));
   }
@@ -240,8 +240,9 @@ class StoragePlanner {
   void AssignResults(const Step& step) {
     const Node& node = step.node();
     for (const Value value : Writes(step)) {
-      const int slot =
-          node.As<op::Update>() ? Inherit(value, node.operands[0], step) : NewSlot(value);
+      const int slot = node.As<op::Update>() || node.As<op::Scatter>()
+                           ? Inherit(value, node.operands[value.index], step)
+                           : NewSlot(value);
       slots_[slot].shared_by_cores |=
           !nestings_[slots_[slot].home].is_private && !IsRepeatable(step);
       if (node.As<op::Collective>()) {

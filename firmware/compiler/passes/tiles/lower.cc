@@ -6,6 +6,7 @@
 
 #include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/compiler/kernels/collectives/collectives.h"
+#include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/kernels.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
@@ -185,9 +186,21 @@ class Lowering {
     emitter_.PlaceScalar(step.value, variable);
   }
 
+  void LowerIndexing(const Node& node, Block& block) {
+    std::optional<Kernel> kernel = node.As<op::Gather>() ? GatherKernel(node, emitter_)
+                                   : node.As<op::Sort>() ? SortKernel(node, emitter_)
+                                                         : ScatterKernel(node, emitter_);
+    if (!kernel) {
+      throw InputError(graph_.file, graph_.origins[node.origin].line,
+                       "this operation's region needs more registers than the vector unit has; "
+                       "give it fewer operands");
+    }
+    AppendKernel(std::move(*kernel), node.origin, block);
+  }
+
   void LowerNode(const Step& step, Block& block) {
     const Node& node = step.node();
-    if (node.As<op::Gather>()) AppendKernel(GatherKernel(node, emitter_), node.origin, block);
+    if (HasIndexingKernel(node)) LowerIndexing(node, block);
     if (node.As<op::While>()) LowerLoop(step, block);
     if (node.As<op::Case>()) LowerCase(step, block);
     if (node.As<op::Collective>()) {

@@ -13,6 +13,7 @@ struct DmaConfig {
   int64_t copies_in_flight = 0;
   int64_t start_cycles = 0;
   int64_t rows_per_cycle = 0;
+  double indexed_row_cycles = 0;
   int64_t scalar_bytes_per_cycle = 0;
   int64_t core_link_bytes_per_cycle = 0;
   int64_t core_link_latency_cycles = 0;

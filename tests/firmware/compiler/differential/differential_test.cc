@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "platform/run/tensors/npy.h"
+#include "tests/firmware/compiler/differential/random_indexing.h"
 #include "tests/firmware/compiler/differential/random_model.h"
 #include "tests/firmware/compiler/differential/random_network.h"
 #include "tests/harness/files.h"
@@ -81,6 +82,13 @@ TEST_P(RandomGraphs, OfWindowsGiveWhatANaiveEvaluatorDoes) {
   const uint64_t base = FirstSeed() + GetParam() * kModels;
   for (uint64_t seed = base; seed < base + kModels; ++seed)
     CheckModel(seed, seed % 7 == 0 ? OtherMxuFor(seed) : TargetFor(seed), RandomNetwork);
+}
+
+TEST_P(RandomGraphs, OfIndicesGiveWhatANaiveEvaluatorDoes) {
+  constexpr int kModels = 6;
+  const uint64_t base = FirstSeed() + GetParam() * kModels;
+  for (uint64_t seed = base; seed < base + kModels; ++seed)
+    CheckModel(seed, TargetFor(seed), RandomIndexing);
 }
 
 TEST_P(RandomGraphs, GiveWhatANaiveEvaluatorDoes) {

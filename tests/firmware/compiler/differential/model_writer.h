@@ -44,6 +44,8 @@ class ModelWriter {
   Array Add(const std::string& operation, const std::vector<Array>& operands,
             const std::string& element, const Dims& shape, int64_t bound,
             const Definition& definition);
+  // Text whose results other operations name.
+  void Write(const std::string& text) { block_.text += text; }
   Array Constant(const std::string& element, const Dims& shape, int64_t value);
 
   // `body` gets the counter and the carries, and gives the next carries.

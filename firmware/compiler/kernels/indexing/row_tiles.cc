@@ -1,0 +1,55 @@
+#include "firmware/compiler/kernels/indexing/row_tiles.h"
+
+#include <algorithm>
+
+#include "firmware/compiler/kernels/vector_commands.h"
+#include "support/arithmetic.h"
+
+namespace tpuvp::compiler {
+
+PieceLoop::PieceLoop(Emitter& emitter, int64_t extent, int64_t piece, int cores)
+    : loop_{For::Kind::kSerial, emitter.NewVariable(), 0, CeilDiv(extent, piece), {}} {
+  if (cores > 1) {
+    const int64_t share = CeilDiv(CeilDiv(extent, piece), cores);
+    loop_.begin = Expr(kCoreIndex) * share;
+    loop_.end = Min(loop_.begin + share, loop_.end);
+  }
+  start_ = piece >= extent ? 0 : emitter.Keep(Expr(loop_.variable) * piece, loop_.body);
+  extent_ = extent % piece == 0 ? piece : emitter.Keep(Min(extent - start_, piece), loop_.body);
+}
+
+int64_t EvenPiece(int64_t extent, int64_t most, int cores) {
+  return CeilDiv(extent, RoundUp(CeilDiv(extent, std::max<int64_t>(most, 1)), cores));
+}
+
+View WholeView(Value value, const std::vector<Expr>& start, const Emitter& emitter) {
+  View view = emitter.BytesOfBuffer(emitter.BufferOf(value));
+  view.strides = DenseStrides(value.shape(), BytesOf(value.element()));
+  return Strided{view}.From(start);
+}
+
+View NewTile(std::string name, const TensorType& type, Emitter& emitter) {
+  return {emitter.NewBuffer(std::move(name), MemorySpace::kVmem, type.bytes()), 0,
+          DenseStrides(type.shape, BytesOf(type.element))};
+}
+
+Statement Zeros(const View& view, const TensorType& type) {
+  return {
+      Copy{kLoadQueue, BytesOf(type.element), {type.shape.begin(), type.shape.end()}, {}, 0, view}};
+}
+
+Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
+                 const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
+                 const Emitter& emitter) {
+  Fusion ragged = fusion;
+  std::vector<int> axes;
+  for (size_t axis = 0; axis < fusion.axes.size(); ++axis) {
+    if (fusion.axes[axis].extent > 1) axes.push_back(axis);
+    // An odd extent allows for one that ends anywhere in a vector.
+    if (!extents[axis].constant()) ragged.axes[axis].extent |= 1;
+  }
+  return VectorCommands(ragged, emitter.machine(), axes)
+      .Emit(emitter, fusion.Extents(), {0, start, extents}, operands);
+}
+
+}  // namespace tpuvp::compiler
