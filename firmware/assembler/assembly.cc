@@ -111,6 +111,14 @@ void Assembly::EmitInstruction(uint32_t word, ScalarForm form, Expression immedi
   EmitData(Constant(word), kInstructionBytes);
 }
 
+void Assembly::EmitCompressed(const Compressed& instruction, Expression immediate) {
+  if (immediate.is_constant()) {
+    return EmitData(Constant(CompressedBits(instruction, immediate.addend)), kCompressedBytes);
+  }
+  EmitData(immediate, kCompressedBytes);
+  current_->fixups.back().compressed = instruction;
+}
+
 void Assembly::EmitGap(Gap gap) {
   Reserve(gap.kind == Gap::Kind::kAlignment ? gap.value.addend : kMaxLoadBytes, /*zeros=*/false);
   gap.origin = origin;

@@ -62,6 +62,7 @@ class Assembly {
   void EmitRepeated(std::string_view pattern, uint64_t count);
   void EmitData(Expression value, int bytes);
   void EmitInstruction(uint32_t word, ScalarForm form, Expression immediate);
+  void EmitCompressed(const Compressed& instruction, Expression immediate);
   void EmitGap(Gap gap);
   void Align(Gap alignment);
   void Mark(std::string_view kind);

@@ -101,6 +101,16 @@ uint32_t ImmediateBits(ScalarForm form, int64_t value) {
   return EncodeOperands(form, {0, 0, 0, 0, 0, static_cast<int32_t>(value)});
 }
 
+uint16_t CompressedBits(const Compressed& instruction, int64_t immediate) {
+  const CompressedOpInfo& op = *instruction.op;
+  const uint32_t word =
+      Encode(instruction.expansion) | ImmediateBits(kScalarOps[op.code].form, immediate);
+  const std::optional<uint16_t> bits = Compress(op, *DecodeScalarInstruction(word));
+  if (bits) return *bits;
+  throw SourceError(fmt::format("{} cannot encode these operands; {} can", op.mnemonic,
+                                kScalarOps[op.code].mnemonic));
+}
+
 void AppendLoadImmediate(std::string& code, uint8_t rd, int64_t value) {
   if (value == Low12(value)) return Append(code, kAddi, rd, 0, value);
   AppendConstant(code, rd, value);
@@ -125,7 +135,9 @@ uint64_t PaddingOf(const Gap& gap, uint64_t pc) {
 }
 
 void AppendNops(std::string& code, uint64_t bytes) {
-  code.append(bytes % kInstructionBytes, '\0');
+  constexpr uint16_t kCompressedNop = 0x0001;
+  code.append(bytes % kCompressedBytes, '\0');
+  if (bytes % kInstructionBytes >= kCompressedBytes) AppendValue(code, kCompressedNop);
   for (uint64_t i = 0; i < bytes / kInstructionBytes; ++i) Append(code, kAddi, 0, 0, 0);
 }
 

@@ -99,6 +99,7 @@ class Linker {
 
   void ApplyFixup(const Fixup& fixup, std::string& contents) {
     int64_t value = ValueOf(fixup.value, fixup.origin);
+    if (fixup.compressed.op != nullptr) value = CompressedBits(fixup.compressed, value);
     if (fixup.data_bytes == 0) {
       value = ValueAt<uint32_t>(contents, fixup.position.offset) | ImmediateBits(fixup.form, value);
     }

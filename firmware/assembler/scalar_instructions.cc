@@ -56,6 +56,20 @@ constexpr Step kPseudoSteps[] = {
     Row("csrw", 2, "csrrw", "x0", "$0", "$1"),   Row("csrwi", 2, "csrrwi", "x0", "$0", "$1"),
     Row("csrs", 2, "csrrs", "x0", "$0", "$1"),   Row("csrsi", 2, "csrrsi", "x0", "$0", "$1"),
     Row("csrc", 2, "csrrc", "x0", "$0", "$1"),   Row("csrci", 2, "csrrci", "x0", "$0", "$1"),
+    Row("frcsr", 1, "csrrs", "$0", "fcsr", "x0"),     Row("frrm", 1, "csrrs", "$0", "frm", "x0"),
+    Row("frflags", 1, "csrrs", "$0", "fflags", "x0"),
+    Row("fscsr", 1, "csrrw", "x0", "fcsr", "$0"),     Row("fscsr", 2, "csrrw", "$0", "fcsr", "$1"),
+    Row("fsrm", 1, "csrrw", "x0", "frm", "$0"),       Row("fsrm", 2, "csrrw", "$0", "frm", "$1"),
+    Row("fsrmi", 1, "csrrwi", "x0", "frm", "$0"),     Row("fsrmi", 2, "csrrwi", "$0", "frm", "$1"),
+    Row("fsflags", 1, "csrrw", "x0", "fflags", "$0"), Row("fsflags", 2, "csrrw", "$0", "fflags", "$1"),
+    Row("fsflagsi", 1, "csrrwi", "x0", "fflags", "$0"),
+    Row("fsflagsi", 2, "csrrwi", "$0", "fflags", "$1"),
+    Row("fmv.s", 2, "fsgnj.s", "$0", "$1", "$1"),     Row("fmv.d", 2, "fsgnj.d", "$0", "$1", "$1"),
+    Row("fneg.s", 2, "fsgnjn.s", "$0", "$1", "$1"),   Row("fneg.d", 2, "fsgnjn.d", "$0", "$1", "$1"),
+    Row("fabs.s", 2, "fsgnjx.s", "$0", "$1", "$1"),   Row("fabs.d", 2, "fsgnjx.d", "$0", "$1", "$1"),
+    Row("fgt.s", 3, "flt.s", "$0", "$2", "$1"),       Row("fgt.d", 3, "flt.d", "$0", "$2", "$1"),
+    Row("fge.s", 3, "fle.s", "$0", "$2", "$1"),       Row("fge.d", 3, "fle.d", "$0", "$2", "$1"),
+    Row("fmv.x.s", 2, "fmv.x.w", "$0", "$1"),         Row("fmv.s.x", 2, "fmv.w.x", "$0", "$1"),
 };
 
 // What an instruction becomes when its last operand is not a register.
@@ -102,6 +116,14 @@ void EmitRow(Assembly& assembly, uint8_t code, const Operands& operands) {
   if (form == ScalarForm::kStore && count == 3) {
     return EmitPcRelative(assembly, {code, 0, RegisterIn(operands[2]), RegisterIn(operands[0])},
                           operands[1]);
+  }
+  if (form == ScalarForm::kFloatLoad && count == 3) {
+    return EmitPcRelative(assembly, {code, FloatRegisterIn(operands[0]), RegisterIn(operands[2])},
+                          operands[1]);
+  }
+  if (form == ScalarForm::kFloatStore && count == 3) {
+    return EmitPcRelative(
+        assembly, {code, 0, RegisterIn(operands[2]), FloatRegisterIn(operands[0])}, operands[1]);
   }
   if ((form == ScalarForm::kRegister || form == ScalarForm::kCsr) && count == 3 &&
       !FindRegister(operands[2])) {
@@ -203,6 +225,17 @@ void Insn(Assembly& assembly, std::string_view text) {
   assembly.EmitData(assembly.Parse(operands.back()), kInstructionBytes);
 }
 
+void AddOrderedAtomics(Keywords& keywords, const ScalarOpInfo& op) {
+  for (int32_t ordering = 1; ordering < static_cast<int32_t>(std::size(kOrderingSuffixes));
+       ++ordering) {
+    const uint32_t match = op.match | EncodeOperands(op.form, {0, 0, 0, 0, 0, ordering});
+    keywords[std::string(op.mnemonic).append(kOrderingSuffixes[ordering])] =
+        [match, &op](Assembly& assembly, std::string_view text) {
+          EmitScalar(assembly, match, op.form, SplitOperands(text));
+        };
+  }
+}
+
 }  // namespace
 
 void AddScalarInstructions(Keywords& keywords) {
@@ -210,6 +243,14 @@ void AddScalarInstructions(Keywords& keywords) {
   for (const ScalarOpInfo& op : kScalarOps) mnemonics[op.mnemonic].code = &op - kScalarOps.data();
   for (const Step& step : kPseudoSteps) mnemonics[step.mnemonic].steps.push_back(step);
   for (const auto& [name, mnemonic] : mnemonics) keywords.emplace(name, mnemonic);
+  for (const ScalarOpInfo& op : kScalarOps) {
+    if (IsAtomic(op.form)) AddOrderedAtomics(keywords, op);
+  }
+  for (const CompressedOpInfo& op : kCompressedOps) {
+    keywords.emplace(op.mnemonic, [&op](Assembly& assembly, std::string_view text) {
+      EmitCompressed(assembly, op, SplitOperands(text));
+    });
+  }
 
   keywords["li"] = [](Assembly& assembly, std::string_view text) {
     EmitLoad(assembly, Gap::Kind::kLoadImmediate, text);

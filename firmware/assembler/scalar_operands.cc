@@ -1,5 +1,7 @@
 #include "firmware/assembler/scalar_operands.h"
 
+#include <algorithm>
+
 #include "models/arch/isa/csrs.h"
 #include "models/arch/isa/operand_syntax.h"
 #include "support/spelling.h"
@@ -26,7 +28,7 @@ Expression ImmediateIn(Assembly& assembly, std::string_view text) {
 
 Expression CsrIn(Assembly& assembly, std::string_view text) {
   const std::string name = LowerCase(text);
-  for (const CsrInfo& csr : kCsrs) {
+  for (const NamedCsr& csr : AllCsrs()) {
     // A constant such as MXU_ROWS is the user's own, but `region` may be a label as well.
     if (csr.name == text || (csr.name == name && !assembly.symbols.FindDefined(text))) {
       return Constant(csr.number);
@@ -35,7 +37,7 @@ Expression CsrIn(Assembly& assembly, std::string_view text) {
   const Expression number = assembly.Parse(text);
   if (number.is_constant()) return number;
   std::vector<std::string_view> names;
-  for (const CsrInfo& csr : kCsrs) names.emplace_back(csr.name);
+  for (const NamedCsr& csr : AllCsrs()) names.emplace_back(csr.name);
   throw SourceError("unknown CSR " + Quoted(text) + DidYouMean(name, names));
 }
 
@@ -56,6 +58,22 @@ Expression OffsetIn(Assembly& assembly, std::string_view text, uint8_t& base) {
   return memory->offset.empty() ? Constant(0) : ImmediateIn(assembly, memory->offset);
 }
 
+uint8_t AddressRegisterIn(Assembly& assembly, std::string_view text) {
+  const std::optional<MemoryOperand> memory = FindMemoryOperand(text);
+  if (!memory) Scanner(text).Fail("(register)");
+  if (!memory->offset.empty()) assembly.ParseConstant(memory->offset, 0, 0);
+  return memory->base;
+}
+
+int RoundingIn(std::string_view text) {
+  const auto* mode =
+      std::find(std::begin(kRoundingNames), std::end(kRoundingNames), LowerCase(text));
+  if (text.empty() || mode == std::end(kRoundingNames)) {
+    Scanner(text).Fail("rne, rtz, rdn, rup, rmm or dyn");
+  }
+  return static_cast<int>(mode - kRoundingNames);
+}
+
 void ReadOperand(Assembly& assembly, char letter, std::string_view text, ScalarInstruction& in,
                  Expression& immediate) {
   // clang-format off
@@ -64,6 +82,13 @@ void ReadOperand(Assembly& assembly, char letter, std::string_view text, ScalarI
     case '1': in.rs1 = RegisterIn(text); break;
     case '2': in.rs2 = RegisterIn(text); break;
     case '3': in.rs3 = RegisterIn(text); break;
+    case 'D': in.rd = FloatRegisterIn(text); break;
+    case 'A': in.rs1 = FloatRegisterIn(text); break;
+    case 'B': in.rs2 = FloatRegisterIn(text); break;
+    case 'C': in.rs3 = FloatRegisterIn(text); break;
+    case 'a': in.rs1 = AddressRegisterIn(assembly, text); break;
+    case 'r':
+    case 'e': immediate = Constant(RoundingIn(text)); break;
     case 'u': in.rs1 = assembly.ParseConstant(text, 0, 31); break;
     case 'i': immediate = ImmediateIn(assembly, text); break;
     case 'm': immediate = OffsetIn(assembly, text, in.rs1); break;
@@ -94,6 +119,15 @@ uint8_t RegisterIn(std::string_view text) {
   return *number;
 }
 
+uint8_t FloatRegisterIn(std::string_view text) {
+  const auto* name =
+      std::find(std::begin(kFloatRegisterNames), std::end(kFloatRegisterNames), LowerCase(text));
+  if (name != std::end(kFloatRegisterNames)) return name - kFloatRegisterNames;
+  const std::optional<uint8_t> number = NumberedRegister(text, 'f', kScalarRegisters);
+  if (!number) Scanner(text).Fail("a float register");
+  return *number;
+}
+
 std::optional<MemoryOperand> FindMemoryOperand(std::string_view text) {
   const size_t open = text.rfind('(');
   if (open == std::string_view::npos || text.back() != ')') return std::nullopt;
@@ -104,9 +138,10 @@ std::optional<MemoryOperand> FindMemoryOperand(std::string_view text) {
 
 void EmitScalar(Assembly& assembly, uint32_t match, ScalarForm form, const Operands& operands) {
   const ScalarSyntax syntax = SyntaxOf(form);
-  if (operands.size() != syntax.letters.size()) FailOperands(syntax.names);
+  const bool omits_rounding = HasRoundingMode(form) && operands.size() + 1 == syntax.letters.size();
+  if (operands.size() != syntax.letters.size() && !omits_rounding) FailOperands(syntax.names);
   ScalarInstruction in;
-  Expression immediate;
+  Expression immediate = Constant(omits_rounding ? DefaultRounding(syntax.letters.back()) : 0);
   for (size_t i = 0; i < operands.size(); ++i) {
     ReadOperand(assembly, syntax.letters[i], operands[i], in, immediate);
   }
@@ -122,6 +157,22 @@ void EmitScalar(Assembly& assembly, uint32_t match, ScalarForm form, const Opera
     immediate = assembly.expressions.Apply(Operator::kSubtract, immediate, assembly.Here());
   }
   assembly.EmitInstruction(word, form, immediate);
+}
+
+void EmitCompressed(Assembly& assembly, const CompressedOpInfo& op, const Operands& operands) {
+  if (operands.size() != op.letters.size()) {
+    throw SourceError("expected " + std::to_string(op.letters.size()) + " operands");
+  }
+  ScalarInstruction in = Expand(op, op.match);
+  Expression immediate;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    ReadOperand(assembly, op.letters[i], operands[i], in, immediate);
+  }
+  if (op.rs1 == op.rd && op.letters.find_first_of("1m") == std::string_view::npos) in.rs1 = in.rd;
+  if (op.letters.find('t') != std::string_view::npos) {
+    immediate = assembly.expressions.Apply(Operator::kSubtract, immediate, assembly.Here());
+  }
+  assembly.EmitCompressed({&op, in}, immediate);
 }
 
 }  // namespace tpuvp::assembler

@@ -6,7 +6,7 @@
 
 #include "firmware/assembler/expressions.h"
 #include "firmware/assembler/origin.h"
-#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/compressed_isa.h"
 
 namespace tpuvp::assembler {
 
@@ -32,6 +32,12 @@ struct Gap {
   uint64_t bytes_so_far = 0;  // Of the section's gaps up to and including this one.
 };
 
+// A compressed instruction that lacks only its immediate.
+struct Compressed {
+  const CompressedOpInfo* op = nullptr;
+  ScalarInstruction expansion;
+};
+
 // A field of the fixed bytes whose value depends on addresses.
 struct Fixup {
   Position position;
@@ -39,6 +45,7 @@ struct Fixup {
   Origin origin;
   uint8_t data_bytes = 0;  // 0 for the immediate of an instruction.
   ScalarForm form = ScalarForm::kNone;
+  Compressed compressed;  // If it has an op, the data is that instruction.
 };
 
 struct LineMark {

@@ -16,6 +16,9 @@ Symbols::Symbols(Expressions& expressions) : expressions_(expressions) {
   for (const NamedConstant& constant : NamedConstants()) {
     predefine(constant.name, constant.value);
   }
+  for (const NamedConstant& constant : MachineConstants()) {
+    by_name_.at(constant.name)->is_replaceable = true;
+  }
   for (const DescriptorLayout& layout : DescriptorLayouts()) {
     predefine(fmt::format("{}_size", layout.name), layout.bytes);
     for (const DescriptorField& field : layout) {
@@ -43,6 +46,10 @@ const Symbol* Symbols::FindDefined(std::string_view name) const {
 }
 
 void Symbols::Define(std::string_view name, Symbol::State state, Expression value, Origin origin) {
+  const auto known = by_name_.find(name);
+  if (known != by_name_.end() && known->second->is_replaceable && !known->second->is_mentioned) {
+    by_name_.erase(known);
+  }
   Symbol& symbol = Named(name);
   if (symbol.state == Symbol::State::kUndefined) {
     Expressions::Resolve(symbol.value, value);

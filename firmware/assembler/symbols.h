@@ -20,6 +20,8 @@ struct Symbol {
   Expression size_bytes;
   SymbolKind kind = SymbolKind::kPlain;
   bool global = false;
+  // Predefined, but so common a name that a program may define it for itself before any use.
+  bool is_replaceable = false;
   mutable bool is_mentioned = false;  // Again, after the mention that made it.
   Origin origin;                      // Of the definition.
 };

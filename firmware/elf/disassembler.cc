@@ -101,15 +101,19 @@ class Listing {
 
   size_t AddCode(uint64_t address, std::string_view bytes) {
     size_t offset = 0;
-    for (; offset + kInstructionBytes <= bytes.size(); offset += kInstructionBytes) {
-      const auto word = ValueAt<uint32_t>(bytes, offset);
+    while (offset < bytes.size()) {
+      const size_t size = InstructionBytes(bytes[offset]);
+      if (size > bytes.size() - offset) break;
+      const uint32_t word = size == kCompressedBytes ? ValueAt<uint16_t>(bytes, offset)
+                                                     : ValueAt<uint32_t>(bytes, offset);
       const uint64_t pc = address + offset;
       std::string text = ScalarInstructionText(word, pc) + TargetOf(word, pc);
       if (std::string source = image_.SourceOf(pc); !image_.lines.empty() && source != source_) {
         text = fmt::format("{:<40}# {}", text + " ", source);
         source_ = std::move(source);
       }
-      AddLine(pc, fmt::format("{:08x}  {}", word, text));
+      AddLine(pc, fmt::format("{:<8}  {}", fmt::format("{:0{}x}", word, 2 * size), text));
+      offset += size;
     }
     return offset;
   }

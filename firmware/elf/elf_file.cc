@@ -11,7 +11,8 @@
 namespace tpuvp {
 namespace {
 
-constexpr std::string_view kExtensions[] = {"i", "m", "zicsr", "zifencei", "zmmul"};
+constexpr std::string_view kExtensions[] = {"i",      "m",     "a",        "f",     "d",    "c",
+                                            "zicntr", "zicsr", "zifencei", "zihpm", "zmmul"};
 constexpr size_t kMaxSegments = 64;
 constexpr size_t kMaxSections = 4096;
 constexpr size_t kMaxNameBytes = 4096;
@@ -62,8 +63,6 @@ void ElfFile::CheckHeader() const {
   if (header_.e_machine != EM_RISCV) RefuseBuild("is not a RISC-V program");
   if (header_.e_ident[EI_CLASS] != ELFCLASS64) RefuseBuild("is a 32-bit program");
   if (header_.e_ident[EI_DATA] != ELFDATA2LSB) RefuseBuild("is big-endian");
-  if (header_.e_flags & EF_RISCV_RVC) RefuseBuild("uses compressed instructions");
-  if (header_.e_flags & EF_RISCV_FLOAT_ABI) RefuseBuild("uses floating-point registers");
   if (header_.e_type != ET_EXEC) RefuseBuild("is not a linked, static executable");
   Slice(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr));
   Slice(header_.e_shoff, header_.e_shnum * sizeof(Elf64_Shdr));
@@ -97,8 +96,8 @@ void ElfFile::CheckExtensions(std::string_view attributes) const {
 }
 
 void ElfFile::CheckPlace(const Segment& segment) const {
-  for (MemorySpace space : {MemorySpace::kScalar, MemorySpace::kHbm}) {
-    const MemoryWindow& window = WindowOf(space);
+  for (const MemoryWindow& window :
+       {WindowOf(MemorySpace::kScalar), kHighScalarWindow, WindowOf(MemorySpace::kHbm)}) {
     const uint64_t offset = segment.address - window.base;
     if (offset < window.max_bytes && segment.size_bytes <= window.max_bytes - offset) return;
   }

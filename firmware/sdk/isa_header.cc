@@ -85,7 +85,24 @@ std::string Struct(const DescriptorLayout& layout) {
                      members, layout.name);
 }
 
+// tpu.read, tpu.try and tpu.watch.
+std::string SemaphoreQuestion(const ScalarOpInfo& op) {
+  const std::string_view name = op.mnemonic.substr(op.mnemonic.find('.') + 1);
+  const bool gives = op.form != ScalarForm::kSemaphoreWatch;
+  const std::string_view count = op.form == ScalarForm::kSemaphoreRead ? ""
+                                 : gives                               ? "count"
+                                                                       : "level";
+  return fmt::format(
+      "\n// {}\nTPU_INLINE {} tpu_{}(uint64_t semaphore{}{}) {{\n  long result;\n"
+      "  __asm__ volatile(\".insn r4 {:#x}, {}, {}, {}, x0, %z1, %z2\"\n"
+      "                   : \"=r\"(result) : \"rJ\"(semaphore), \"rJ\"({}) : \"memory\");\n{}}}\n",
+      op.summary, gives ? "long" : "void", name, count.empty() ? "" : ", uint64_t ", count,
+      kTpuOpcode, Funct3Of(op.match), Funct2Of(op.match), gives ? "%0" : "x0",
+      count.empty() ? "0" : count, gives ? "  return result;\n" : "");
+}
+
 std::string Instruction(const ScalarOpInfo& op) {
+  if (EntryKindOf(op.match) >= EntryKind::kRead) return SemaphoreQuestion(op);
   const std::string_view name = op.mnemonic.substr(op.mnemonic.find('.') + 1);
   std::string signature;
   std::string_view registers;
@@ -109,10 +126,8 @@ std::string Instruction(const ScalarOpInfo& op) {
       op.summary, signature, kTpuOpcode, Funct3Of(op.match), Funct2Of(op.match), registers, inputs);
 }
 
-std::string CsrFunctions(const CsrInfo& csr) {
-  const bool changes = IsWritableCsr(csr.number) || IsSelfTestCsr(csr.number) ||
-                       csr.number == CsrNumber("cycle") || csr.number == CsrNumber("time") ||
-                       csr.number == CsrNumber("instret");
+std::string CsrFunctions(const NamedCsr& csr) {
+  const bool changes = !IsConstantCsr(csr.number);
   std::string text = fmt::format(
       "\n// {}\nTPU_INLINE long tpu_{}(void) {{\n  long value;\n"
       "  __asm__{}(\"csrr %0, {:#x}\" : \"=r\"(value));\n  return value;\n}}\n",
@@ -120,8 +135,8 @@ std::string CsrFunctions(const CsrInfo& csr) {
   if (!IsWritableCsr(csr.number)) return text;
   return text + fmt::format(
                     "TPU_INLINE void tpu_set_{}(long value) {{\n"
-                    "  __asm__ volatile(\"csrw {:#x}, %0\" : : \"r\"(value));\n}}\n",
-                    csr.name, csr.number);
+                    "  __asm__ volatile(\"csrw {:#x}, %0\" : : \"r\"(value){});\n}}\n",
+                    csr.name, csr.number, csr.name == "region" ? "" : " : \"memory\"");
 }
 
 std::string VectorMacro(const VectorOpInfo& op) {
@@ -159,7 +174,7 @@ std::string IsaHeader() {
   for (const ScalarOpInfo& op : kScalarOps) {
     if ((op.match & kOpcodeMask) == kTpuOpcode) text += Instruction(op);
   }
-  for (const CsrInfo& csr : kCsrs) text += CsrFunctions(csr);
+  for (const NamedCsr& csr : AllCsrs()) text += CsrFunctions(csr);
   text += VectorRegisters();
   for (const VectorOpInfo& op : kVectorOps) text += VectorMacro(op);
   return text;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "models/kernel/counters.h"
 #include "traces/probe.h"
 
@@ -19,11 +21,11 @@ class ActivityMeter {
     activity_ = activity;
     probe_.Set(cycle, activity);
   }
-  // Puts the stalled cycles that have no reason yet down to this one.
-  void Blame(StallReason reason, Cycle cycle) {
+  // Puts the stalled cycles that have no reason yet down to this one, and gives their number.
+  Cycle Blame(StallReason reason, Cycle cycle) {
     Close(cycle);
     stall_cycles_[static_cast<size_t>(reason)] += unblamed_cycles_;
-    unblamed_cycles_ = 0;
+    return std::exchange(unblamed_cycles_, 0);
   }
 
   // Fills in the cycles of a run that ended at `end`.

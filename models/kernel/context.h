@@ -37,6 +37,7 @@ struct RunContext {
   int chip_count = 1;
   int cores_per_chip = 1;
   int queue_depth = 32;
+  int semaphores = UINT16_MAX;
   bool timing_only = false;
   SteeringPlan steering;
   // Where the units of a timing-only run take turns to compute what steers. Made on first use.

@@ -25,7 +25,7 @@ std::string FieldsText(const Command& command) {
 void AppendFootprints(const Command& command, const VectorShape& shape,
                       std::vector<Footprint>& footprints) {
   FootprintFunction* append = CommandOf(command.kind).info.append_footprints;
-  if (append != nullptr) append(command, shape, footprints);
+  if (append != nullptr && !command.dropped) append(command, shape, footprints);
 }
 
 }  // namespace tpuvp

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/arch/isa/traps.h"
 #include "models/arch/isa/units.h"
 #include "models/kernel/counters.h"
 #include "models/kernel/cycle.h"
@@ -32,6 +33,8 @@ struct Entry {
   SemaphoreId semaphore = kNoSemaphore;
   Peer peer = kThisCore;
   uint32_t count = 0;
+  // Set by the queue: what a command added to its busy cycles, or a wait to its stalled ones.
+  Cycle counted_cycles = 0;
 
   bool is_command() const { return kind != EntryKind::kWait && kind != EntryKind::kSignal; }
   bool Is(const CommandInfo& command) const { return kind == command.kind; }
@@ -49,6 +52,10 @@ struct SelfTestVerdict {
 // An entry with a descriptor. It stays where it is from its issue until it has ended.
 struct Command : Entry, CommandOperands {
   bool touches_scalar_memory = false;
+  // If it faults, it stops its queue and interrupts the core, and does not fail the run.
+  bool is_recoverable = false;
+  uint32_t descriptor_address = 0;
+  uint32_t scalar_base = 0;  // Where the core's scalar memory starts.
 
   // Zero at issue. The unit fills it in before the command ends.
   Work work;
@@ -58,6 +65,10 @@ struct Command : Entry, CommandOperands {
   Cycle start_cycle = 0;
   Cycle end_cycle = kNever;
   bool ended = false;
+  // It has faulted, and moves nothing more. It ends once the core has cleared the fault.
+  bool dropped = false;
+  FaultCause fault_cause = FaultCause::kNone;
+  std::string fault_text;  // Empty once cleared.
 };
 
 inline Command& Entry::command() { return static_cast<Command&>(*this); }

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "models/arch/isa/traps.h"
 #include "models/kernel/cycle.h"
 
 namespace tpuvp {
@@ -34,7 +35,13 @@ struct Failure {
 // Thrown by a unit while it starts or ends a command. Its queue adds where and when.
 class Fault : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Fault(const std::string& text, FaultCause cause = FaultCause::kDescriptor)
+      : std::runtime_error(text), fault_cause_(cause) {}
+
+  FaultCause fault_cause() const { return fault_cause_; }
+
+ private:
+  FaultCause fault_cause_;
 };
 
 // Keeps the first failure by cycle, chip, core and unit.

@@ -11,12 +11,14 @@ namespace tpuvp {
 // Scalar core to unit.
 struct Issue {
   Entry* entry = nullptr;
+  bool clears_fault = false;  // Of a command that the unit already has.
   uint64_t sender() const { return 0; }
 };
 
 // Unit to scalar core: the entry and all before it in its queue have ended, so its slot is free.
 struct Credit {
   Entry* entry = nullptr;
+  bool is_fault = false;  // No credit: the command has faulted, and keeps its slot.
   uint64_t sender() const { return entry->id.queue; }
 };
 
@@ -27,6 +29,11 @@ struct SyncRequest {
     kSignal,   // A tpu.signal, or the host's doorbell.
     kDone,     // A copy's done_semaphore.
     kArrival,  // A copy's arrival_semaphore.
+    // The scalar core's own, which are answered at once.
+    kRead,
+    kTry,
+    kWatch,
+    kWithdraw,  // Its wait, for an interrupt. No answer comes if that has been granted.
   };
 
   // The wait, the signal or the copy.
@@ -57,10 +64,19 @@ inline SyncRequest ArrivalSignal(const Command& copy, Peer peer, SemaphoreId sem
   return {copy.id, copy.pc, peer, 1, semaphore, SyncRequest::Kind::kArrival};
 }
 
-// Sync unit to queue: its wait has passed.
+// Sync unit to queue: its wait has passed. The scalar core gets the other kinds too.
 struct Grant {
+  enum class Kind : uint8_t {
+    kPassed,
+    kWithdrawn,
+    kAnswer,  // To a read, a try or a watch.
+    kLevel,   // Unasked: the lowest watched semaphore that is at its level is now `value`, or none.
+  };
+
   QueueId queue = 0;
   StallReason reason{};
+  Kind kind = Kind::kPassed;
+  uint32_t value = 0;
   uint64_t sender() const { return 0; }
 };
 

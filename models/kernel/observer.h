@@ -7,6 +7,14 @@
 
 namespace tpuvp {
 
+// What a scalar core checks of itself, and reports as FailureKind::kCheck.
+struct ScalarBounds {
+  // No load, store or fetch may lie below.
+  uint64_t null_bytes = 0;
+  // No addition to sp may take it from here or above to below.
+  uint64_t stack_limit = 0;
+};
+
 // Sees a run without changing it. AppendFootprints (entry.h) gives the bytes that a command
 // touches.
 //
@@ -19,15 +27,19 @@ class Observer {
   virtual void OnIssue(const Entry& /*entry*/) {}
   // A command starts, a wait begins to hold its queue, or a signal takes its place in line.
   virtual void OnStart(const Entry& /*entry*/, Cycle /*cycle*/) {}
-  // A command has written its results, a wait has passed, or a signal has been sent.
+  // A command has written its results, a wait has passed or been withdrawn, or a signal has been
+  // sent.
   virtual void OnEnd(const Entry& /*entry*/, Cycle /*cycle*/) {}
 
   // A signal has been added to a semaphore of `core`.
   virtual void OnSignalLanded(Peer /*core*/, const SyncRequest& /*signal*/, Cycle /*cycle*/) {}
   // A wait has subtracted its count, which came from the signals so far landed on its semaphore.
   virtual void OnWaitGranted(const SyncRequest& /*wait*/, Cycle /*cycle*/) {}
+  // A tpu.try has subtracted its count, or a tpu.read has found this count. Neither is an entry.
+  virtual void OnSemaphoreSeen(const SyncRequest& /*request*/, Cycle /*cycle*/) {}
 
-  // A scalar core stops for a wait, a full queue or its exit. Ahead of the kernel's time too.
+  // A scalar core stops for a wait, a full queue, a wfi or its exit. Ahead of the kernel's time
+  // too.
   virtual void OnCoreStalled(Peer /*core*/, Cycle /*cycle*/) {}
   // It goes on, or with kDraining has exited. Its launch comes as kUnfinished, with no stall
   // before.
@@ -39,6 +51,11 @@ class Observer {
 
   // The core has reached its exit call. Its queues may still hold entries.
   virtual void OnExit(Peer /*core*/, uint64_t /*pc*/, Cycle /*cycle*/) {}
+
+  // A scalar core leaves the instruction at `pc` for its handler.
+  virtual void OnTrap(Peer /*core*/, uint64_t /*pc*/, uint64_t /*mcause*/, Cycle /*cycle*/) {}
+  // Asked once, at launch.
+  virtual ScalarBounds BoundsOf(Peer /*core*/) const { return {}; }
 
   // A scalar core reads or writes a page of its memory that one of its copies has touched.
   virtual void OnScalarAccess(Peer /*core*/, uint64_t /*pc*/, uint64_t /*address*/,

@@ -30,7 +30,7 @@ struct QueueUnit::Queue {
   void Empty(Cycle now) {
     retired = started = arrived;
     waiting = false;
-    running = 0;
+    running = faults = 0;
     next_start = last_end = 0;
     UpdateActivity(now);
   }
@@ -42,6 +42,8 @@ struct QueueUnit::Queue {
   // The entry at `started` is a wait that has gone to its semaphore.
   bool waiting = false;
   int running = 0;
+  // Of its running commands, those whose fault is not cleared yet. They hold back all that follows.
+  int faults = 0;
   Cycle next_start = 0;
   Cycle last_end = 0;
   uint64_t jittered_sequence = 0;
@@ -100,7 +102,10 @@ const Entry* QueueUnit::BlockingWaitOf(QueueId queue) const {
 
 Cycle QueueUnit::Step(Cycle now) {
   try {
-    while (commands.inbox().HasDue(now)) Accept(*commands.inbox().Pop().entry, now);
+    while (commands.inbox().HasDue(now)) {
+      const Issue issue = commands.inbox().Pop();
+      issue.clears_fault ? ClearFault(issue.entry->command(), now) : Accept(*issue.entry, now);
+    }
     while (semaphores.inbox().HasDue(now)) PassWait(semaphores.inbox().Pop(), now);
     Cycle next = Advance(now);
     while (endings_.HasDue(now)) EndCommand(*endings_.Pop().command, now);
@@ -135,9 +140,24 @@ void QueueUnit::Accept(Entry& entry, Cycle now) {
   occupied_ |= 1U << (entry.id.queue - first_queue_);
 }
 
+void QueueUnit::HoldForHandler(Command& command, FaultCause cause, const char* text, Cycle now) {
+  command.dropped = true;
+  command.fault_cause = cause;
+  command.fault_text = text;
+  ++QueueOf(command.id.queue).faults;
+  commands.Send({&command, /*is_fault=*/true}, now + 1);
+}
+
+void QueueUnit::ClearFault(Command& command, Cycle now) {
+  command.fault_text.clear();
+  --QueueOf(command.id.queue).faults;
+  command.end_cycle = now;
+  endings_.Push(now, {&command});
+}
+
 void QueueUnit::PassWait(const Grant& grant, Cycle now) {
   Queue& queue = QueueOf(grant.queue);
-  queue.meter.Blame(grant.reason, now);
+  queue.At(queue.started)->counted_cycles = queue.meter.Blame(grant.reason, now);
   queue.waiting = false;
   if (Observer* observer = run().observer) observer->OnEnd(*queue.At(queue.started), now);
   ++queue.started;
@@ -160,7 +180,12 @@ void QueueUnit::EndAt(Command& command, Cycle cycle) {
 
 void QueueUnit::EndCommand(Command& command, Cycle now) {
   current_ = &command;
-  End(command, now);
+  try {
+    command.dropped ? Drop(command, now) : End(command, now);
+  } catch (const Fault& fault) {
+    if (!command.is_recoverable) throw;
+    return HoldForHandler(command, FaultCause::kData, fault.what(), now);
+  }
   command.ended = true;
   Queue& queue = QueueOf(command.id.queue);
   if (--queue.running == 0) queue.command_probe.Set(now, "");
@@ -169,7 +194,7 @@ void QueueUnit::EndCommand(Command& command, Cycle now) {
 
 // Returns the cycle in which the next command can start, if only time holds it back.
 Cycle QueueUnit::StartEntries(Queue& queue, Cycle now) {
-  while (!queue.waiting && queue.started < queue.arrived) {
+  while (!queue.waiting && queue.faults == 0 && queue.started < queue.arrived) {
     Entry& entry = *queue.At(queue.started);
     if (entry.is_command()) {
       if (run().jitter.max_cycles > 0 && queue.jittered_sequence != entry.id.sequence) {
@@ -196,7 +221,13 @@ void QueueUnit::StartCommand(Queue& queue, Command& command, Cycle now) {
   current_ = &command;
   command.start_cycle = now;
   command.ended = false;
-  queue.next_start = Start(command, now);
+  try {
+    queue.next_start = Start(command, now);
+  } catch (const Fault& fault) {
+    if (!command.is_recoverable) throw;
+    command.work = {};
+    HoldForHandler(command, fault.fault_cause(), fault.what(), now);
+  }
   ++queue.running;
   if (queue.command_probe) queue.command_probe.Set(now, Describe(command));
 }
@@ -220,7 +251,7 @@ void QueueUnit::Retire(Queue& queue, Cycle now) {
   if (queue.retired == queue.arrived) occupied_ &= ~(1U << (queue.counters.queue - first_queue_));
 }
 
-void QueueUnit::Account(Queue& queue, const Command& command) {
+void QueueUnit::Account(Queue& queue, Command& command) {
   ++queue.counters.commands;
   queue.counters.work += command.work;
   run().power.Add(command.work, command.start_cycle, command.end_cycle);
@@ -237,8 +268,8 @@ void QueueUnit::Account(Queue& queue, const Command& command) {
   region.last_cycle = std::max(region.last_cycle, command.end_cycle);
   const Cycle from = std::max(command.start_cycle, queue.accounted_until);
   queue.accounted_until = std::max(from, command.end_cycle);
-  region.busy_cycles[static_cast<size_t>(UnitKindOf(command.id.queue))] +=
-      queue.accounted_until - from;
+  command.counted_cycles = queue.accounted_until - from;
+  region.busy_cycles[static_cast<size_t>(UnitKindOf(command.id.queue))] += command.counted_cycles;
 }
 
 }  // namespace tpuvp

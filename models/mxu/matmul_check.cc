@@ -56,7 +56,8 @@ void CheckBounds(std::string_view field, const StoredMatrix& matrix, int64_t vme
   const int64_t begin = matrix.Begin();
   const int64_t end = matrix.End();
   if (IsInVmem(begin, end, vmem_bytes)) return;
-  throw Fault(fmt::format("matmul {} {}", field, OutsideVmemText(begin, end, vmem_bytes)));
+  throw Fault(fmt::format("matmul {} {}", field, OutsideVmemText(begin, end, vmem_bytes)),
+              FaultCause::kAddress);
 }
 
 }  // namespace

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <set>
 #include <vector>
 
 #include "models/arch/isa/queues.h"
+#include "models/scalar/registers.h"
 
 namespace tpuvp {
-
-struct ScalarRegisters {
-  // x0 to x31, and a last one that takes what is written to x0.
-  std::array<uint64_t, 33> x{};
-  uint64_t pc = 0;
-};
 
 struct Watchpoint {
   uint64_t address = 0;

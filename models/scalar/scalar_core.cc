@@ -5,31 +5,23 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/arch/isa/csrs.h"
 #include "models/kernel/observer.h"
 
 namespace tpuvp {
 namespace {
 
-constexpr int kStackPointer = 2;
-constexpr int kA0 = 10;
-constexpr int kA1 = 11;
-constexpr int kA2 = 12;
-constexpr int kA7 = 17;
+// Fails the run whether or not there is a handler.
+class BoundsViolation : public Fault {
+ public:
+  using Fault::Fault;
+};
 
-// Linux's numbers.
-constexpr uint64_t kWriteCall = 64;
-constexpr uint64_t kExitCall = 93;
-constexpr uint64_t kExitGroupCall = 94;
-constexpr int64_t kBadDescriptorError = -9;
+ScalarImage& ImageOf(const Place& place, const ScalarSetup& setup) {
+  return *(setup.image_of_core.empty() ? setup.image : setup.image_of_core[place.peer() - 1]);
+}
 
-std::string OutOfRangeText(const DataAccess& access, const char* what, uint64_t size_bytes) {
-  const std::optional<MemorySpace> space = SpaceOf(access.address);
-  const bool is_tensor_memory = space && *space != MemorySpace::kScalar;
-  return fmt::format(
-      "{} of {} bytes at {:#x} is outside scalar memory, which ends at {:#x}{}", what, access.bytes,
-      access.address, size_bytes,
-      is_tensor_memory ? fmt::format("; only a copy reaches {}", WindowOf(*space).name) : "");
+Clint ClintOf(const Place& place, const ChipConfig& chip, Cycle launch_cycle) {
+  return {chip.core.clock_mhz, place.peer() - 1, launch_cycle, place.run->clock.last_cycle() - 1};
 }
 
 }  // namespace
@@ -38,18 +30,23 @@ ScalarCore::ScalarCore(const sc_core::sc_module_name& name, const Place& place,
                        const ChipConfig& chip, const TorusPosition& torus, const ScalarSetup& setup,
                        TraceScope core_scope)
     : Block(name, place),
-      memory_port("memory",
-                  [this](const PortAccess& access) {
-                    ScalarMemory& memory = hart_.memory;
-                    if (!memory.Holds(access.address, access.bytes)) return false;
-                    access.is_write ? memory.Write(access.address, access.data, access.bytes)
-                                    : memory.Read(access.address, access.data, access.bytes);
-                    return true;
-                  }),
+      memory_port(
+          "memory",
+          [this](const PortAccess& access) {
+            ScalarMemory& memory = hart_.memory;
+            if (!memory.Holds(access.address, access.bytes)) return false;
+            if (access.is_write && hart_.reservation.Overlaps(access.address, access.bytes)) {
+              hart_.reservation = {};
+            }
+            access.is_write ? memory.Write(access.address, access.data, access.bytes)
+                            : memory.Read(access.address, access.data, access.bytes);
+            return true;
+          }),
       chip_(chip),
       torus_(torus),
       setup_(setup),
-      hart_(chip.scalar, *setup.image),
+      hart_(chip.scalar, ImageOf(place, setup)),
+      clint_(ClintOf(place, chip, 0)),
       meter_(core_scope.Child("scalar")),
       pc_probe_(core_scope.Child("scalar").Number("pc", 32)),
       region_probe_(core_scope.Child("scalar").Number("region", 64)) {
@@ -64,22 +61,32 @@ void ScalarCore::Connect(Target<Issue, Credit>& unit, QueueId first_queue, int q
 
 void ScalarCore::Launch(Cycle cycle) {
   hart_.registers = {};
-  hart_.registers.pc = setup_.image->entry();
-  hart_.registers.x[kStackPointer] = hart_.memory.size_bytes();
+  hart_.registers.pc = hart_.memory.image().entry();
+  hart_.registers.x[kStackPointer] = hart_.memory.end();
+  hart_.reservation = {};
   hart_.cycle = cycle + clock().CyclesInNs(chip_.core.launch_ns);
   launch_cycle_ = cycle;
   hart_.trail = {};
   NoteCounts(cycle);
+  traps_ = {};
+  clint_ = ClintOf(place(), chip_, cycle);
+  performance_ = {};
+  semihost_ = {};
   region_ = 0;
   exit_cycle_.reset();
   state_ = State::kLaunching;
   watched_ = pc_probe_ || setup_.debug || (run().observer && run().observer->WantsInstructions());
+  const ScalarBounds bounds =
+      run().observer ? run().observer->BoundsOf(place().peer()) : ScalarBounds{};
+  hart_.memory.set_null_bytes(bounds.null_bytes);
+  hart_.stack_limit = bounds.stack_limit;
   WakeAt(hart_.cycle);
 }
 
 void ScalarCore::OnReset() {
   verdict_ = {};
   self_tests_in_flight_ = 0;
+  hart_.Commit();
   hart_.memory.Restore();
   state_ = State::kOff;
   yielded_cycle_ = kNever;
@@ -88,6 +95,10 @@ void ScalarCore::OnReset() {
   depths_ = {};
   entries_in_flight_ = 0;
   copies_in_flight_ = 0;
+  answer_.reset();
+  interrupter_.reset();
+  level_ = {};
+  faults_.clear();
   sync_pool_ = {};
   command_pool_ = {};
   commands.inbox().set_wakes(false);
@@ -117,35 +128,57 @@ QueueCounters ScalarCore::Counters(Cycle end) const {
 
 Cycle ScalarCore::Step(Cycle now) {
   TakeCredits(now);
+  TakeGrants(now);
   hart_.trail.ForgetBefore(clock().CycleAt(now_ticks()));
   sleep_until_ = kNever;
-  if (!Resume(now)) return sleep_until_;
+  if (hart_.is_speculating()) SettleSpeculation(now);
+  const Cycle next = RunToHorizon(now);
+  commands.inbox().set_wakes(state_ == State::kQueueFull || state_ == State::kDraining ||
+                             (traps_.waking_interrupts() & BitOf(Interrupt::kUnitFault)) != 0);
+  return next;
+}
 
-  // The interpreter overshoots, so near the cycle limit the core goes one instruction at a time.
-  const Cycle fast_until =
-      watched_ ? 0 : setup_.max_cycles - std::min(setup_.max_cycles, hart_.OvershootCycles());
+Cycle ScalarCore::RunToHorizon(Cycle now) {
   const Cycle quantum = setup_.debug ? 0 : std::min(setup_.quantum_cycles, kNever / 2);
   const Cycle horizon = std::min(now + quantum + 1, setup_.max_cycles);
   try {
-    do {
-      if (hart_.cycle < std::min(horizon, fast_until)) hart_.Run(std::min(horizon, fast_until));
+    while (Resume(now)) {
       if (hart_.cycle >= horizon) return hart_.cycle > now ? hart_.cycle : kNever;
-    } while (ExecuteNext(now));
+      // A core that has just stalled may still have to set its alarm.
+      if (!Proceed(now, horizon) && state_ == State::kRunning) break;
+    }
   } catch (const Fault& fault) {
     // An instruction that faults has changed nothing, so it can be tried again in its own cycle.
     if (hart_.cycle > now) return hart_.cycle;
-    Halt();
-    const uint64_t pc = hart_.registers.pc;
-    const bool fetched = pc % kInstructionBytes == 0 && hart_.memory.Holds(pc, kInstructionBytes);
-    const EntryId core = {0, place().peer(), kScalarQueue};
-    if (fetched && pc == hart_.indirect_target && hart_.memory.WordAt(pc) == 0) {
-      Fail(core, hart_.indirect_jump_pc,
-           fmt::format("{} at {:#x}, where this jump leads", fault.what(), pc));
-    } else {
-      Fail(core, fetched ? pc : hart_.jump_pc, fault.what());
-    }
+    const bool is_check = dynamic_cast<const BoundsViolation*>(&fault) != nullptr;
+    FailAtPc(is_check ? FailureKind::kCheck : FailureKind::kFault, fault.what());
   }
   return sleep_until_;
+}
+
+void ScalarCore::FailAtPc(FailureKind kind, const char* text) {
+  Halt();
+  const uint64_t pc = hart_.registers.pc;
+  const bool fetched = pc % kCompressedBytes == 0 && hart_.memory.Holds(pc, kCompressedBytes);
+  const bool jumped_astray =
+      pc == hart_.jump_target && (!fetched || hart_.memory.At<uint16_t>(pc) == 0);
+  run().failures.Report({kind, now(), place().chip, place().core, "scalar",
+                         jumped_astray ? hart_.jump_pc : pc,
+                         jumped_astray && fetched && kind == FailureKind::kFault
+                             ? fmt::format("{} at {:#x}, where this jump leads", text, pc)
+                             : text});
+}
+
+bool ScalarCore::Proceed(Cycle now, Cycle horizon) {
+  try {
+    if (traps_.trapping_interrupts() != 0) return ProceedInterruptibly(now, horizon);
+    if (!watched_) hart_.Run(horizon);
+    return hart_.cycle >= horizon || ExecuteNext(now);
+  } catch (const ScalarException& exception) {
+    if (!traps_.has_handler()) throw;
+    EnterException(exception.cause(), exception.address(), exception.what());
+    return true;
+  }
 }
 
 bool ScalarCore::Resume(Cycle now) {
@@ -158,15 +191,27 @@ bool ScalarCore::Resume(Cycle now) {
     case State::kRunning:
       return true;
     case State::kQueueFull:
-      if (depths_[full_queue_] == run().queue_depth) return false;
+      if (depths_[full_queue_] == run().queue_depth && !AwaitTrap(now)) {
+        return false;
+      }
       EndStall(StallReason::kQueueFull, now);
       return true;
     case State::kWaiting:
-      if (!semaphores.inbox().HasDue(now)) return false;
-      EndStall(semaphores.inbox().Pop().reason, now);
-      if (Observer* observer = run().observer) observer->OnEnd(own_entry_, now);
+      return ResumeFromWait(now);
+    case State::kAsking:
+      if (!answer_) return false;
+      hart_.registers.x[answer_register_] = std::exchange(answer_, std::nullopt)->value;
+      hart_.cycle = std::max(hart_.cycle, now);
+      hart_.Complete(0);
+      state_ = State::kRunning;
+      return true;
+    case State::kAsleep: {
+      const uint64_t pending = AwaitInterrupts(traps_.waking_interrupts(), now);
+      if (pending == 0) return false;
+      EndStall(SourceOf(pending), now);
       hart_.Complete(0);
       return true;
+    }
     case State::kDraining:
       FinishExit(now);
       return false;
@@ -174,29 +219,49 @@ bool ScalarCore::Resume(Cycle now) {
   return false;
 }
 
+// An interrupt withdraws the wait, unless that passes first. It then runs again after the handler.
+bool ScalarCore::ResumeFromWait(Cycle now) {
+  if (!answer_) {
+    const uint64_t pending = interrupter_ ? 0 : AwaitTrap(now);
+    if (pending == 0) return false;
+    interrupter_ = SourceOf(pending);
+    SyncRequest request = RequestOf(own_entry_);
+    request.kind = SyncRequest::Kind::kWithdraw;
+    semaphores.Send(request, now + 1);
+    return false;
+  }
+  const bool has_passed = answer_->kind == Grant::Kind::kPassed;
+  EndStall(has_passed ? answer_->reason : *interrupter_, now);
+  answer_.reset();
+  interrupter_.reset();
+  if (Observer* observer = run().observer) observer->OnEnd(own_entry_, now);
+  if (has_passed) hart_.Complete(0);
+  return true;
+}
+
 void ScalarCore::Stall(State state) {
   state_ = state;
   meter_.Enter(Activity::kStalled, hart_.cycle);
   if (Observer* observer = run().observer) observer->OnCoreStalled(place().peer(), hart_.cycle);
-  commands.inbox().set_wakes(state != State::kWaiting);
 }
 
 void ScalarCore::EndStall(StallReason reason, Cycle now) {
   state_ = State::kRunning;
+  sleep_until_ = kNever;
   hart_.cycle = std::max(hart_.cycle, now);
-  meter_.Blame(reason, hart_.cycle);
+  performance_.Add(CounterEvent::kStalledCycles, kScalarQueue, meter_.Blame(reason, hart_.cycle));
   meter_.Enter(Activity::kBusy, hart_.cycle);
   if (Observer* observer = run().observer)
     observer->OnCoreResumed(place().peer(), reason, hart_.cycle);
-  commands.inbox().set_wakes(false);
 }
 
 void ScalarCore::FinishExit(Cycle now) {
-  if (entries_in_flight_ > 0) return;
+  if (entries_in_flight_ > 0 && faults_.empty()) return;
   if (hart_.cycle > now) {
     sleep_until_ = hart_.cycle;
     return;
   }
+  if (!faults_.empty()) return FailForUnclearedFault();
   meter_.Blame(StallReason::kDraining, now);
   meter_.Enter(Activity::kIdle, now);
   if (Observer* observer = run().observer)
@@ -214,11 +279,30 @@ bool ScalarCore::CatchUp(Cycle now) {
   return false;
 }
 
+std::string ScalarCore::OutOfRangeText(const DataAccess& access, const char* what) const {
+  const ScalarMemory& memory = hart_.memory;
+  const std::optional<MemorySpace> space = SpaceOf(access.address);
+  const bool is_tensor_memory = space && *space != MemorySpace::kScalar;
+  const bool is_below = access.address < memory.base() && !is_tensor_memory;
+  return fmt::format(
+      "{} of {} bytes at {:#x} is outside scalar memory, which {} at {:#x}{}", what, access.bytes,
+      access.address, is_below ? "starts" : "ends", is_below ? memory.base() : memory.end(),
+      is_tensor_memory ? fmt::format("; only a copy reaches {}", WindowOf(*space).name) : "");
+}
+
 // Checks a range, and keeps the core in step with the copies that may touch it.
 bool ScalarCore::MayAccess(const DataAccess& access, const char* what, Cycle now) {
   const ScalarMemory& memory = hart_.memory;
+  if (access.address < memory.null_bytes()) {
+    throw BoundsViolation(
+        fmt::format("null pointer: {} of {} bytes at {:#x}", what, access.bytes, access.address));
+  }
   if (!memory.Holds(access.address, access.bytes)) {
-    throw Fault(OutOfRangeText(access, what, memory.size_bytes()));
+    // mtval names the part of an access that is out of range.
+    throw ScalarException(
+        access.is_write ? ExceptionCause::kStoreAccess : ExceptionCause::kLoadAccess,
+        memory.Holds(access.address, 0) ? memory.end() : access.address,
+        OutOfRangeText(access, what));
   }
   if (!memory.IsGuarded(access.address, access.bytes)) return true;
   if (copies_in_flight_ > 0 && !CatchUp(now)) return false;
@@ -230,10 +314,22 @@ bool ScalarCore::MayAccess(const DataAccess& access, const char* what, Cycle now
   return true;
 }
 
-bool ScalarCore::ExecuteNext(Cycle now) {
+bool ScalarCore::MayFetch(Cycle now) {
   const uint64_t pc = hart_.registers.pc;
-  if (pc % kInstructionBytes != 0) throw Fault(fmt::format("jump to misaligned address {:#x}", pc));
-  if (!MayAccess({pc, kInstructionBytes}, "instruction fetch", now)) return false;
+  ScalarMemory& memory = hart_.memory;
+  // Only a debugger or an entry point can make it odd.
+  if (pc % kCompressedBytes != 0) throw Fault(fmt::format("jump to misaligned address {:#x}", pc));
+  if (pc % kPageBytes <= kPageBytes - kInstructionBytes && memory.QuickCodePage(pc)) return true;
+  const bool starts_inside = memory.Holds(pc, kCompressedBytes);
+  DataAccess fetch{pc, kInstructionBytes};
+  if (starts_inside) fetch.bytes = InstructionBytes(memory.At<uint16_t>(pc));
+  if (memory.Holds(pc, fetch.bytes)) return MayAccess(fetch, "instruction fetch", now);
+  throw ScalarException(ExceptionCause::kFetchAccess, starts_inside ? memory.end() : pc,
+                        OutOfRangeText(fetch, "instruction fetch"));
+}
+
+bool ScalarCore::ExecuteNext(Cycle now) {
+  if (!MayFetch(now)) return false;
   const Op op = hart_.Fetch();
   if (!watched_) return Execute(op, now);
 
@@ -241,108 +337,110 @@ bool ScalarCore::ExecuteNext(Cycle now) {
     sleep_until_ = now;
     return false;
   }
+  const uint64_t pc = hart_.registers.pc;
   const Cycle cycle = hart_.cycle;
-  const uint32_t word = hart_.memory.WordAt(pc);
+  const uint32_t word = hart_.FetchBits();
   pc_probe_.Set(cycle, pc);
   const bool goes_on = Execute(op, now);
-  const bool executed = goes_on || state_ == State::kWaiting || state_ == State::kDraining;
+  const bool executed = goes_on || (state_ != State::kRunning && state_ != State::kQueueFull);
   if (executed && run().observer) run().observer->OnInstruction(place().peer(), pc, word, cycle);
   return goes_on;
 }
 
 bool ScalarCore::Execute(const Op& op, Cycle now) {
-  if (op.code == kIllegalCode) {
-    const uint32_t word = hart_.memory.WordAt(hart_.registers.pc);
-    throw Fault(fmt::format("illegal instruction {:#010x}", word));
+  switch (op.code) {
+    case kIllegalCode:
+      throw ScalarException::Illegal(
+          fmt::format("illegal instruction {:#010x}", hart_.FetchBits()));
+    case ScalarCode("ecall"):
+      return ExecuteEcall(now);
+    case ScalarCode("ebreak"):
+      return ExecuteEbreak(op, now);
+    case ScalarCode("mret"):
+      JumpTo(traps_.Return());
+      return true;
+    case ScalarCode("wfi"):
+      ++hart_.cycle;
+      Stall(State::kAsleep);
+      return false;
+    default:
+      break;
   }
   const ScalarOpInfo& info = kScalarOps[op.code];
   if ((info.match & kOpcodeMask) == kTpuOpcode) return ExecuteTpu(op, now);
   if (info.form == ScalarForm::kCsr || info.form == ScalarForm::kCsrImmediate) {
     return ExecuteCsr(op, now);
   }
-  if (op.code == ScalarCode("ecall")) return ExecuteEcall(now);
-  if (op.code == ScalarCode("ebreak")) {
-    if (setup_.debug == nullptr) throw Fault("ebreak, with no debugger attached");
-    hart_.Complete(1);
+  if (IsFloatingPoint(info.form)) RequireFloats();
+  const DataAccess access = hart_.AccessOf(op);
+  if (access.bytes > 0) return ExecuteAccess(op, access, now);
+  if (hart_.Compute(op)) return true;
+  if (IsFloatingPoint(info.form)) {
+    throw ScalarException::Illegal("illegal instruction: its rounding mode is reserved");
+  }
+  MoveStackPastLimit(op);
+  return true;
+}
+
+void ScalarCore::MoveStackPastLimit(const Op& op) {
+  const uint64_t before = hart_.registers.pc - kInstructionBytes;
+  std::optional<ScalarInstruction> previous;
+  if (hart_.memory.Holds(before, kInstructionBytes)) {
+    previous = DecodeScalarInstruction(hart_.memory.At<uint32_t>(before));
+  }
+  // The second half of `la sp` moves no stack: it names another.
+  if (!previous || previous->rd != kStackPointer ||
+      kScalarOps[previous->code].form != ScalarForm::kUpper) {
+    throw BoundsViolation(
+        fmt::format("stack overflow: the stack reaches the data, which ends at {:#x}, with {} "
+                    "bytes in use before this",
+                    hart_.stack_limit, hart_.memory.end() - hart_.registers.x[kStackPointer]));
+  }
+  const uint64_t limit = std::exchange(hart_.stack_limit, 0);
+  hart_.Compute(op);
+  hart_.stack_limit = limit;
+}
+
+void ScalarCore::RequireFloats() const {
+  if (hart_.registers.float_status != FloatStatus::kOff) return;
+  throw ScalarException::Illegal("illegal instruction: mstatus.FS has floating point off");
+}
+
+bool ScalarCore::ExecuteAccess(const Op& op, const DataAccess& access, Cycle now) {
+  if (IsAtomic(kScalarOps[op.code].form) && access.address % access.bytes != 0) {
+    throw ScalarException(
+        access.is_write ? ExceptionCause::kStoreMisaligned : ExceptionCause::kLoadMisaligned,
+        access.address,
+        fmt::format("atomic access of {} bytes at {:#x} is misaligned", access.bytes,
+                    access.address));
+  }
+  if (Clint::Spans(access.address) && !hart_.memory.Holds(access.address, access.bytes)) {
+    AccessClint(op, access);
     return true;
   }
-  const DataAccess access = hart_.AccessOf(op);
   if (!MayAccess(access, access.is_write ? "store" : "load", now)) return false;
-  const uint64_t executed = hart_.instructions;
-  hart_.Step();
-  if (hart_.instructions == executed) {
-    throw std::logic_error(fmt::format("{} has no case in Hart::Interpret", info.mnemonic));
+  const std::optional<uint64_t> tohost = hart_.memory.image().tohost();
+  if (access.is_write && tohost && access.Overlaps(*tohost, sizeof(uint64_t))) {
+    return StoreToHost(op, access, now);
   }
+  hart_.TransferInMemory(op, access);
   return true;
 }
 
-bool ScalarCore::ExecuteCsr(const Op& op, Cycle now) {
-  const auto number = static_cast<uint32_t>(op.immediate);
-  // A verdict comes with a credit, which a core that runs ahead has not seen yet.
-  if (IsSelfTestCsr(number)) {
-    if (!CatchUp(now)) return false;
-    if (self_tests_in_flight_ > 0) {
-      throw Fault("race on a self-test's verdict: wait for a signal behind the test first");
-    }
+void ScalarCore::AccessClint(const Op& op, const DataAccess& access) {
+  const Cycle cycle = hart_.cycle;
+  const std::optional<uint64_t> found = clint_.Read(access.address, access.bytes, cycle);
+  if (!found) {
+    throw ScalarException(
+        access.is_write ? ExceptionCause::kStoreAccess : ExceptionCause::kLoadAccess,
+        access.address,
+        fmt::format(
+            "this core's CLINT has no register of {} bytes at {:#x}; it serves no other core",
+            access.bytes, access.address));
   }
-  const Cycle cycles = hart_.cycle - launch_cycle_;
-  std::optional<uint64_t> value = ConstantCsr(number, chip_, place(), torus_);
-  if (number == CsrNumber("cycle")) value = cycles;
-  if (number == CsrNumber("time")) value = static_cast<double>(cycles) * 1e3 / chip_.core.clock_mhz;
-  if (number == CsrNumber("instret")) value = hart_.instructions;
-  if (number == CsrNumber("region")) value = region_;
-  if (number == CsrNumber("selftest_cells")) value = verdict_.cells;
-  if (number == CsrNumber("selftest_row")) value = verdict_.row;
-  if (number == CsrNumber("selftest_col")) value = verdict_.col;
-  if (!value) throw Fault(fmt::format("illegal instruction: there is no CSR {:#x}", number));
-
-  const bool replaces = op.code == ScalarCode("csrrw") || op.code == ScalarCode("csrrwi");
-  const bool sets = op.code == ScalarCode("csrrs") || op.code == ScalarCode("csrrsi");
-  if (replaces || op.rs1 != 0) {
-    if (number != CsrNumber("region")) {
-      throw Fault(fmt::format("illegal instruction: CSR {} is read-only", FindCsr(number)->name));
-    }
-    const bool is_register = kScalarOps[op.code].form == ScalarForm::kCsr;
-    const uint64_t operand = is_register ? hart_.registers.x[op.rs1] : op.rs1;
-    region_ = replaces ? operand : (sets ? region_ | operand : region_ & ~operand);
-    region_probe_.Set(hart_.cycle, region_);
+  if (const std::optional<uint64_t> stored = hart_.Transfer(op, *found)) {
+    clint_.Write(access.address, access.bytes, *stored, cycle);
   }
-  hart_.registers.x[op.rd] = *value;
-  hart_.Complete(1);
-  return true;
-}
-
-bool ScalarCore::ExecuteEcall(Cycle now) {
-  if (!CatchUp(now)) return false;
-  auto& x = hart_.registers.x;
-  if (x[kA7] == kExitCall || x[kA7] == kExitGroupCall) {
-    exit_status_ = static_cast<int32_t>(x[kA0]);
-    if (exit_status_ != 0) {
-      run().failures.Report({FailureKind::kExitStatus, now, place().chip, place().core, "scalar",
-                             hart_.registers.pc, fmt::format("exit status {}", exit_status_)});
-    } else if (Observer* observer = run().observer) {
-      observer->OnExit(place().peer(), hart_.registers.pc, now);
-    }
-    ++hart_.instructions;
-    NoteCounts(now);
-    sleep_until_ = ++hart_.cycle;
-    Stall(State::kDraining);
-    return false;
-  }
-  if (x[kA7] != kWriteCall) {
-    throw Fault(fmt::format("ecall {} is not supported; 64 writes and 93 exits", x[kA7]));
-  }
-  if (x[kA0] == 1 || x[kA0] == 2) {
-    if (!MayAccess({x[kA1], x[kA2]}, "write call", now)) return false;
-    std::string text(x[kA2], '\0');
-    hart_.memory.Read(x[kA1], text.data(), text.size());
-    if (setup_.on_write) setup_.on_write(*this, static_cast<int>(x[kA0]), std::move(text));
-    x[kA0] = x[kA2];
-  } else {
-    x[kA0] = kBadDescriptorError;
-  }
-  hart_.Complete(1);
-  return true;
 }
 
 bool ScalarCore::StopsForDebugger(const Op& op) {
@@ -350,18 +448,18 @@ bool ScalarCore::StopsForDebugger(const Op& op) {
   const bool held = debug.held.count(place().peer()) != 0;
   if (!held && stopped_at_ == hart_.instructions) return false;
   DebugStop stop{place().peer()};
-  const DataAccess access = op.code == kIllegalCode ? DataAccess{} : hart_.AccessOf(op);
-  const auto hit = std::find_if(
-      debug.watchpoints.begin(), debug.watchpoints.end(), [&](const Watchpoint& watch) {
-        return (access.is_write ? watch.on_write : watch.on_read) && access.bytes > 0 &&
-               access.address < watch.address + watch.bytes &&
-               watch.address < access.address + access.bytes;
-      });
+  constexpr uint8_t kEbreak = ScalarCode("ebreak");
+  const DataAccess access = hart_.AccessOf(op);
+  const auto hit = std::find_if(debug.watchpoints.begin(), debug.watchpoints.end(),
+                                [&](const Watchpoint& watch) {
+                                  return (access.is_write ? watch.on_write : watch.on_read) &&
+                                         access.Overlaps(watch.address, watch.bytes);
+                                });
   if (held) {
     stop.reason = DebugStop::Reason::kHeld;
   } else if (debug.breakpoints.count(hart_.registers.pc) != 0) {
     stop.reason = DebugStop::Reason::kBreakpoint;
-  } else if (op.code == ScalarCode("ebreak")) {
+  } else if (op.code == kEbreak && !IsSemihostingCall(op)) {
     stop.reason = DebugStop::Reason::kEbreak;
   } else if (hit != debug.watchpoints.end()) {
     stop = {stop.core, DebugStop::Reason::kWatchpoint, *hit};

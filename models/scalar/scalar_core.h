@@ -4,14 +4,20 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "models/kernel/activity.h"
 #include "models/kernel/memory_port.h"
 #include "models/kernel/messages.h"
 #include "models/kernel/socket.h"
 #include "models/scalar/csr_values.h"
+#include "models/scalar/debug_control.h"
 #include "models/scalar/entry_pool.h"
 #include "models/scalar/hart.h"
+#include "models/scalar/machine/clint.h"
+#include "models/scalar/machine/host_calls.h"
+#include "models/scalar/machine/performance_counters.h"
+#include "models/scalar/machine/trap_state.h"
 
 namespace tpuvp {
 
@@ -26,6 +32,8 @@ struct ScalarSetup {
   DebugControl* debug = nullptr;
   // Called in the cycle of the write. Cores that write in one cycle call in no fixed order.
   std::function<void(const ScalarCore&, int descriptor, std::string text)> on_write;
+  // By mhartid, in place of `image`. Empty if all cores have that.
+  std::vector<ScalarImage*> image_of_core;
 };
 
 // Executes firmware and feeds the queues. It runs ahead of the kernel's time as far as nothing can
@@ -59,25 +67,48 @@ class ScalarCore : public Block {
   // Without what the core has done ahead of a run that ends early.
   Trail::Point CountsAt(Cycle end) const;
 
+  // As an instruction would, but in no time. Nothing, or false, if the CSR cannot be.
+  std::optional<uint64_t> ReadCsr(uint32_t number) const;
+  bool WriteCsr(uint32_t number, uint64_t value);
+
   // What holds the core, if anything does.
   const Entry* blocking_wait() const { return state_ == State::kWaiting ? &own_entry_ : nullptr; }
   std::optional<QueueId> full_queue() const;
   bool draining() const { return state_ == State::kDraining; }
+  bool asleep() const { return state_ == State::kAsleep; }
 
  private:
-  enum class State : uint8_t { kOff, kLaunching, kRunning, kQueueFull, kWaiting, kDraining };
+  class Call;
+  enum class State : uint8_t {
+    kOff,
+    kLaunching,
+    kRunning,
+    kQueueFull,
+    kWaiting,
+    kAsking,
+    kAsleep,
+    kDraining
+  };
   static constexpr int8_t kNoUnit = -1;
 
   Cycle Step(Cycle now) override;
   void OnReset() override;
+  Cycle RunToHorizon(Cycle now);
   // These return false if the core has to sleep, until `sleep_until_` or a message.
   bool Resume(Cycle now);
+  bool ResumeFromWait(Cycle now);
+  bool Proceed(Cycle now, Cycle horizon);
   bool ExecuteNext(Cycle now);
   bool Execute(const Op& op, Cycle now);
-  bool ExecuteCsr(const Op& op, Cycle now);
-  bool ExecuteEcall(Cycle now);
+  bool ExecuteAccess(const Op& op, const DataAccess& access, Cycle now);
   bool CatchUp(Cycle now);
+  bool MayFetch(Cycle now);
   bool MayAccess(const DataAccess& access, const char* what, Cycle now);
+  void AccessClint(const Op& op, const DataAccess& access);
+  void MoveStackPastLimit(const Op& op);
+  void RequireFloats() const;
+  std::string OutOfRangeText(const DataAccess& access, const char* what) const;
+  void FailAtPc(FailureKind kind, const char* text);
   bool StopsForDebugger(const Op& op);
   void Stall(State state);
   void EndStall(StallReason reason, Cycle now);
@@ -85,6 +116,31 @@ class ScalarCore : public Block {
   void NoteCounts(Cycle cycle) {
     hart_.trail.Note({cycle, hart_.instructions, counters_.waits, counters_.signals});
   }
+
+  // In scalar_traps.cc. Sets of interrupts are bits of mip.
+  uint64_t PendingAt(Cycle cycle) const;
+  StallReason SourceOf(uint64_t interrupts) const;
+  bool ProceedInterruptibly(Cycle now, Cycle horizon);
+  void SettleSpeculation(Cycle now);
+  uint64_t AwaitInterrupts(uint64_t interrupts, Cycle now);
+  uint64_t AwaitTrap(Cycle now);
+  void EnterInterrupt(Interrupt interrupt);
+  void EnterException(ExceptionCause cause, uint64_t address, const char* text);
+  void EnterHandler(uint64_t mcause, uint64_t mtval);
+  void JumpTo(uint64_t target);
+  void ClearFault();
+  void FailForUnclearedFault();
+
+  // In scalar_csrs.cc.
+  bool ExecuteCsr(const Op& op, Cycle now);
+  CoreProgress progress() const;
+
+  // In scalar_calls.cc.
+  bool ExecuteEcall(Cycle now);
+  bool ExecuteEbreak(const Op& op, Cycle now);
+  bool IsSemihostingCall(const Op& op) const;
+  bool StoreToHost(const Op& op, const DataAccess& access, Cycle now);
+  void BeginExit(int32_t status, Cycle now);
 
   // In scalar_issue.cc.
   bool ExecuteTpu(const Op& op, Cycle now);
@@ -95,12 +151,20 @@ class ScalarCore : public Block {
   void GuardCopy(Command& copy);
   void Stamp(Entry& entry, EntryKind kind, QueueId queue);
   void SyncOnOwnQueue(const Entry& entry);
+  void AskSemaphore(const Op& op, EntryKind kind);
   void TakeCredits(Cycle now);
+  void CountEvents(const Entry& entry);
+  void TakeGrants(Cycle now);
 
   const ChipConfig& chip_;
   TorusPosition torus_;
   const ScalarSetup& setup_;
   Hart hart_;
+  TrapState traps_;
+  uint64_t traps_taken_ = 0;
+  Clint clint_;
+  PerformanceCounters performance_;
+  Semihost semihost_;
   State state_ = State::kOff;
   Cycle launch_cycle_ = 0;
   Cycle sleep_until_ = kNever;
@@ -124,6 +188,15 @@ class ScalarCore : public Block {
   int copies_in_flight_ = 0;
   uint64_t sequence_ = 0;
   Entry own_entry_;
+  // To its wait or its question.
+  std::optional<Grant> answer_;
+  uint8_t answer_register_ = 0;
+  // What it has withdrawn its wait for.
+  std::optional<StallReason> interrupter_;
+  // The last of kind kLevel.
+  Grant level_;
+  // Not yet cleared, oldest first.
+  std::vector<Command*> faults_;
   EntryPool<Entry> sync_pool_;
   EntryPool<Command> command_pool_;
 

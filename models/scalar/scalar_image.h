@@ -1,45 +1,21 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "models/arch/isa/scalar_isa.h"
+#include "models/arch/isa/command_info.h"
 #include "models/arch/program/program_image.h"
-#include "models/kernel/entry.h"
+#include "models/scalar/decoded_page.h"
 
 namespace tpuvp {
 
-inline constexpr int kPageBits = 12;
-inline constexpr uint64_t kPageBytes = uint64_t{1} << kPageBits;
-inline constexpr uint64_t kPageInstructions = kPageBytes / kInstructionBytes;
-
-// Codes beyond the ISA table's.
-inline constexpr uint8_t kUndecodedCode = std::size(kScalarOps);
-inline constexpr uint8_t kIllegalCode = kUndecodedCode + 1;
-inline constexpr uint8_t kPageEndCode = kUndecodedCode + 2;
-// Stands for x0 as a destination, so that no instruction has to test for it.
-inline constexpr uint8_t kDiscardRegister = kScalarRegisters;
-
-// A pre-decoded instruction. A TPU instruction has rs3 in `immediate`.
-struct Op {
-  uint8_t code = kUndecodedCode;
-  uint8_t rd = 0;
-  uint8_t rs1 = 0;
-  uint8_t rs2 = 0;
-  int32_t immediate = 0;
-};
-
-Op DecodeOp(uint32_t word);
-
 struct Page {
-  void AllocateOps();
-
-  std::array<uint8_t, kPageBytes> bytes{};
-  // One for each word, decoded when it is first executed, and then kPageEndCode.
-  std::unique_ptr<Op[]> decoded;
+  PageBytes bytes{};
+  // Null until code in it is executed.
+  std::unique_ptr<DecodedPage> code;
 };
 
 // Scalar memory as loaded. All cores share it, with its decoded code, until they write to it.
@@ -48,8 +24,13 @@ class ScalarImage {
   // Takes the segments that lie in scalar memory, which must fit.
   ScalarImage(const ProgramImage& program, uint64_t size_bytes);
 
+  uint64_t base() const { return base_; }
   uint64_t size_bytes() const { return size_bytes_; }
   uint64_t entry() const { return entry_; }
+  // The addresses of these symbols, for a program that talks to the host through them.
+  std::optional<uint64_t> tohost() const { return tohost_; }
+  std::optional<uint64_t> fromhost() const { return fromhost_; }
+  // Pages count from the base.
   Page& PageAt(uint64_t index) { return pages_[index] ? *pages_[index] : zeros_; }
 
   // The vector program last seen at an address. It is only a cache: compare it with memory.
@@ -58,8 +39,13 @@ class ScalarImage {
   }
 
  private:
+  void Load(const Segment& segment);
+
+  uint64_t base_;
   uint64_t size_bytes_;
   uint64_t entry_;
+  std::optional<uint64_t> tohost_;
+  std::optional<uint64_t> fromhost_;
   std::vector<std::unique_ptr<Page>> pages_;
   Page zeros_;
   std::unordered_map<uint64_t, std::shared_ptr<const VectorProgramWords>> vector_programs_;

@@ -17,15 +17,16 @@ constexpr uint64_t kDescriptorAlignment = 8;
 
 void RequireAligned(uint64_t address, const char* what) {
   if (address % kDescriptorAlignment != 0) {
-    throw Fault(fmt::format("the {} at {:#x} is not 8-byte aligned", what, address));
+    throw ScalarException(ExceptionCause::kLoadMisaligned, address,
+                          fmt::format("the {} at {:#x} is not 8-byte aligned", what, address));
   }
 }
 
 uint64_t VectorDescriptorBytes(const VectorDescriptor& head) {
   if (head.operand_count > kMaxVectorOperands || head.parameter_count > kMaxVectorParameters) {
-    throw Fault(fmt::format("{} operands and {} parameters; the limits are {} and {}",
-                            head.operand_count, head.parameter_count, kMaxVectorOperands,
-                            kMaxVectorParameters));
+    throw ScalarException::Illegal(
+        fmt::format("{} operands and {} parameters; the limits are {} and {}", head.operand_count,
+                    head.parameter_count, kMaxVectorOperands, kMaxVectorParameters));
   }
   return sizeof head + head.operand_count * sizeof(VectorOperand) +
          head.parameter_count * sizeof(uint32_t);
@@ -41,6 +42,10 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
   const auto& x = hart_.registers.x;
   const ScalarOpInfo& info = kScalarOps[op.code];
   const EntryKind kind = EntryKindOf(info.match);
+  if (kind >= EntryKind::kRead) {
+    AskSemaphore(op, kind);
+    return false;
+  }
   const QueueId queue = info.form == ScalarForm::kDescriptor
                             ? InfoOf(CommandOf(kind).unit).first_queue
                             : CheckedQueue(x[op.rs1], kind);
@@ -79,28 +84,30 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
 
 QueueId ScalarCore::CheckedQueue(uint64_t operand, EntryKind kind) const {
   if (operand >= kQueueIdLimit || (operand != kScalarQueue && unit_of_queue_[operand] == kNoUnit)) {
-    throw Fault(fmt::format("this core has no queue {}", operand));
+    throw ScalarException::Illegal(fmt::format("this core has no queue {}", operand));
   }
   const auto queue = static_cast<QueueId>(operand);
   if (kind == EntryKind::kWait || kind == EntryKind::kSignal) return queue;
   const UnitCommand& command = CommandOf(kind);
   if (UnitKindOf(queue) != command.unit) {
-    throw Fault(fmt::format("{} needs {}, not {}", command.info.mnemonic,
-                            InfoOf(command.unit).queue_text, QueueName(queue)));
+    throw ScalarException::Illegal(fmt::format("{} needs {}, not {}", command.info.mnemonic,
+                                               InfoOf(command.unit).queue_text, QueueName(queue)));
   }
   return queue;
 }
 
 Entry ScalarCore::SyncEntry(const Op& op, EntryKind kind) const {
   const uint64_t operand = hart_.registers.x[op.rs2];
-  const uint64_t count = hart_.registers.x[op.immediate];
+  const uint64_t count = hart_.registers.x[op.rs3()];
   const uint64_t peer = operand >> kPeerShift;
   if (count > std::numeric_limits<uint32_t>::max()) {
-    throw Fault(fmt::format("the count {} is not from 0 to 2^32 - 1", static_cast<int64_t>(count)));
+    throw ScalarException::Illegal(
+        fmt::format("the count {} is not from 0 to 2^32 - 1", static_cast<int64_t>(count)));
   }
-  if (peer > kHostPeer) throw Fault(fmt::format("there is no peer {}", peer));
-  if (kind == EntryKind::kWait && peer != kThisCore && peer != place().peer()) {
-    throw Fault(fmt::format("a wait cannot be on a semaphore of peer {}", peer));
+  if (peer > kHostPeer) throw ScalarException::Illegal(fmt::format("there is no peer {}", peer));
+  if (kind != EntryKind::kSignal && peer != kThisCore && peer != place().peer()) {
+    throw ScalarException::Illegal(
+        fmt::format("a wait, read, try or watch cannot be on a semaphore of peer {}", peer));
   }
   Entry entry;
   entry.semaphore = static_cast<SemaphoreId>(operand);
@@ -127,6 +134,7 @@ Command* ScalarCore::ReadCommand(uint64_t address, EntryKind kind, Cycle now) {
   Command& command = command_pool_.Take();
   command.descriptor.resize(bytes);
   hart_.memory.Read(address, command.descriptor.data(), bytes);
+  command.descriptor_address = static_cast<uint32_t>(address);
   command.program = std::move(program);
   command.work = {};
   command.end_cycle = kNever;
@@ -152,8 +160,9 @@ std::shared_ptr<const VectorProgramWords> ScalarCore::ReadVectorProgram(uint64_t
   VectorProgramWords words;
   while (DecodeVectorInstruction(word).code != VectorCode("v.halt")) {
     if (words.size() == kMaxVectorInstructions) {
-      throw Fault(fmt::format("the vector program at {:#x} has no v.halt in {} instructions",
-                              address, kMaxVectorInstructions));
+      throw ScalarException::Illegal(
+          fmt::format("the vector program at {:#x} has no v.halt in {} instructions", address,
+                      kMaxVectorInstructions));
     }
     const uint64_t next = address + words.size() * sizeof word;
     if (!MayAccess({next, sizeof word}, "vector program", now)) return nullptr;
@@ -170,7 +179,8 @@ void ScalarCore::GuardCopy(Command& copy) {
   // by its addresses.
   const auto d = copy.Read<DmaDescriptor>();
   const bool padded = d.pad_before[0] | d.pad_before[1] | d.pad_before[2] | d.pad_before[3];
-  if (!padded && d.source >= kVmemBase && d.destination >= kVmemBase) return;
+  const auto is_scalar = [](uint64_t address) { return SpaceOf(address) == MemorySpace::kScalar; };
+  if (!padded && !is_scalar(d.source) && !is_scalar(d.destination)) return;
 
   std::vector<Footprint> footprints;
   AppendFootprints(copy, {}, footprints);
@@ -189,6 +199,11 @@ void ScalarCore::Stamp(Entry& entry, EntryKind kind, QueueId queue) {
   entry.issue_cycle = hart_.cycle;
   entry.region = region_;
   entry.pc = static_cast<uint32_t>(hart_.registers.pc);
+  if (!entry.is_command()) return;
+  Command& command = entry.command();
+  command.is_recoverable = (traps_.waking_interrupts() & BitOf(Interrupt::kUnitFault)) != 0;
+  command.scalar_base = static_cast<uint32_t>(hart_.memory.base());
+  command.dropped = false;
 }
 
 void ScalarCore::SyncOnOwnQueue(const Entry& entry) {
@@ -206,14 +221,70 @@ void ScalarCore::SyncOnOwnQueue(const Entry& entry) {
   }
 }
 
+// The core counts as busy until the answer comes, so that polling leaves no trail of stalls.
+void ScalarCore::AskSemaphore(const Op& op, EntryKind kind) {
+  using Kind = SyncRequest::Kind;
+  const Entry operands = SyncEntry(op, kind);
+  if (operands.semaphore == kNoSemaphore || operands.semaphore > chip_.core.semaphores) {
+    throw ScalarException::Illegal(fmt::format("there is no semaphore {}; they run from 1 to {}",
+                                               operands.semaphore, chip_.core.semaphores));
+  }
+  const Kind question = kind == EntryKind::kRead  ? Kind::kRead
+                        : kind == EntryKind::kTry ? Kind::kTry
+                                                  : Kind::kWatch;
+  semaphores.Send({{++sequence_, place().peer(), kScalarQueue},
+                   static_cast<uint32_t>(hart_.registers.pc),
+                   kThisCore,
+                   operands.count,
+                   operands.semaphore,
+                   question},
+                  hart_.cycle + 1);
+  answer_register_ = op.rd;
+  hart_.cycle += chip_.scalar.command_cycles;
+  state_ = State::kAsking;
+}
+
+void ScalarCore::TakeGrants(Cycle now) {
+  while (semaphores.inbox().HasDue(now)) {
+    const Grant grant = semaphores.inbox().Pop();
+    if (grant.kind == Grant::Kind::kLevel) {
+      level_ = grant;
+    } else {
+      answer_ = grant;
+    }
+  }
+}
+
+void ScalarCore::CountEvents(const Entry& entry) {
+  const auto add = [&](CounterEvent event, uint64_t amount) {
+    performance_.Add(event, entry.id.queue, amount);
+  };
+  if (entry.kind == EntryKind::kWait) add(CounterEvent::kStalledCycles, entry.counted_cycles);
+  if (!entry.is_command()) return;
+  const Work& work = entry.command().work;
+  add(CounterEvent::kBusyCycles, entry.counted_cycles);
+  add(CounterEvent::kCommands, 1);
+  add(CounterEvent::kMacs, work.macs);
+  add(CounterEvent::kVectorOps, work.vector_ops);
+  add(CounterEvent::kRemoteBytes, work.remote_bytes);
+  for (const uint64_t bytes : work.bytes_read) add(CounterEvent::kBytesRead, bytes);
+  for (const uint64_t bytes : work.bytes_written) add(CounterEvent::kBytesWritten, bytes);
+}
+
 void ScalarCore::TakeCredits(Cycle now) {
   while (commands.inbox().HasDue(now)) {
-    Entry& entry = *commands.inbox().Pop().entry;
+    const Credit credit = commands.inbox().Pop();
+    Entry& entry = *credit.entry;
+    if (credit.is_fault) {
+      faults_.push_back(&entry.command());
+      continue;
+    }
+    if (performance_.counts_events()) CountEvents(entry);
     --depths_[entry.id.queue];
     --entries_in_flight_;
     copies_in_flight_ -= TouchesScalarMemory(entry);
     if (entry.Is(kSelfTestCommand)) {
-      verdict_ = entry.command().verdict;
+      if (!entry.command().dropped) verdict_ = entry.command().verdict;
       --self_tests_in_flight_;
     }
     entry.is_command() ? command_pool_.Give(entry.command()) : sync_pool_.Give(entry);

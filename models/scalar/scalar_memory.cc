@@ -9,12 +9,13 @@ namespace tpuvp {
 namespace {
 
 // Calls visit(page index, offset in the page, bytes before this piece, bytes) for each page.
+// `position` counts from the base.
 template <typename Visit>
-void ForEachPiece(uint64_t address, uint64_t bytes, Visit visit) {
+void ForEachPiece(uint64_t position, uint64_t bytes, Visit visit) {
   for (uint64_t done = 0; done < bytes;) {
-    const uint64_t offset = (address + done) % kPageBytes;
+    const uint64_t offset = (position + done) % kPageBytes;
     const uint64_t piece = std::min(bytes - done, kPageBytes - offset);
-    visit((address + done) / kPageBytes, offset, done, piece);
+    visit((position + done) / kPageBytes, offset, done, piece);
     done += piece;
   }
 }
@@ -24,74 +25,127 @@ void ForEachPiece(uint64_t address, uint64_t bytes, Visit visit) {
 void ScalarMemory::Restore() {
   own_.clear();
   guarded_.clear();
-  caches_ = {};
-  code_index_ = UINT64_MAX;
+  EndUndo();
+  read_cache_ = write_cache_ = {};
+  code_cache_ = {};
+}
+
+ScalarMemory::OwnPage* ScalarMemory::FindOwn(uint64_t index) const {
+  const uint64_t group = index / kPagesInAGroup;
+  if (group >= own_.size() || !own_[group]) return nullptr;
+  return (*own_[group])[index % kPagesInAGroup].get();
+}
+
+ScalarMemory::OwnPage& ScalarMemory::Own(uint64_t index) {
+  if (OwnPage* page = FindOwn(index)) return *page;
+  const uint64_t group = index / kPagesInAGroup;
+  if (group >= own_.size()) own_.resize(group + 1);
+  if (!own_[group]) own_[group] = std::make_unique<PageGroup>();
+  std::unique_ptr<OwnPage>& page = (*own_[group])[index % kPagesInAGroup];
+  page = std::make_unique<OwnPage>();
+  page->bytes = image_.PageAt(index).bytes;
+  Uncache(index);
+  return *page;
 }
 
 Page& ScalarMemory::PageAt(uint64_t index) const {
-  const auto own = own_.find(index);
-  return own != own_.end() ? *own->second : image_.PageAt(index);
+  Page* own = FindOwn(index);
+  return own != nullptr ? *own : image_.PageAt(index);
 }
 
-uint8_t* ScalarMemory::CachePage(uint64_t address, uint64_t bytes, bool is_write) {
-  const uint64_t index = address >> kPageBits;
+bool ScalarMemory::HasShortcut(uint64_t address, uint64_t bytes) const {
   const uint64_t offset = address % kPageBytes;
-  if (offset + bytes > kPageBytes || !Holds(address - offset, kPageBytes) ||
-      IsGuarded(address, bytes)) {
-    return nullptr;
+  return offset + bytes <= kPageBytes && Holds(address - offset, kPageBytes) &&
+         address - offset >= null_bytes_ && !IsGuarded(address, bytes);
+}
+
+uint8_t* ScalarMemory::CacheForRead(uint64_t address, uint64_t bytes) {
+  if (!HasShortcut(address, bytes)) return nullptr;
+  uint8_t* page = PageAt(IndexOf(address)).bytes.data();
+  read_cache_[(address >> kPageBits) % kCachedPages] = {address >> kPageBits, page};
+  return page + address % kPageBytes;
+}
+
+uint8_t* ScalarMemory::CacheForWrite(uint64_t address, uint64_t bytes) {
+  if (!HasShortcut(address, bytes)) return nullptr;
+  const uint64_t index = IndexOf(address);
+  const uint64_t offset = address % kPageBytes;
+  // The interpreter may be running in this page, so its code has to stay as it is.
+  const DecodedPage* code = PageAt(index).code.get();
+  if (code != nullptr && (FindOwn(index) == nullptr || code->Covers(offset, bytes))) return nullptr;
+  const std::optional<uint64_t> tohost = image_.tohost();
+  if (tohost && address < *tohost + sizeof(uint64_t) && *tohost < address + bytes) return nullptr;
+
+  OwnPage& page = Own(index);
+  if (keeps_undo_ && FindSaved(index) == nullptr) {
+    page.saved_at = saved_.size();
+    saved_.push_back({index, page.bytes});
   }
-  Page& page = PageAt(index);
-  // A write has to copy a shared page, and to drop what was decoded from a page with code.
-  if (is_write && (&page == &image_.PageAt(index) || page.decoded)) return nullptr;
-  caches_[is_write][index % kCachedPages] = {index, page.bytes.data()};
+  if (code == nullptr && !(tohost && IndexOf(*tohost) == index)) {
+    write_cache_[(address >> kPageBits) % kCachedPages] = {address >> kPageBits, page.bytes.data()};
+  }
   return &page.bytes[offset];
 }
 
+Page& ScalarMemory::CodePage(uint64_t pc) {
+  Page& page = PageAt(IndexOf(pc));
+  if (!page.code) {
+    page.code = std::make_unique<DecodedPage>();
+    Uncache(IndexOf(pc));
+  }
+  return page;
+}
+
+Page* ScalarMemory::CacheCodePage(uint64_t pc) {
+  if (!HasShortcut(pc, 1)) return nullptr;
+  Page& page = CodePage(pc);
+  code_cache_[(pc >> kPageBits) % kCachedCodePages] = {pc >> kPageBits, &page};
+  return &page;
+}
+
 void ScalarMemory::Uncache(uint64_t index) {
-  for (auto& cache : caches_) cache[index % kCachedPages] = {};
-  code_index_ = UINT64_MAX;
+  const uint64_t number = index + (base() >> kPageBits);
+  read_cache_[number % kCachedPages] = write_cache_[number % kCachedPages] = {};
+  code_cache_[number % kCachedCodePages] = {};
+}
+
+void ScalarMemory::DropCode(uint64_t index) {
+  FindOwn(index)->code.reset();
+  Uncache(index);
 }
 
 void ScalarMemory::Read(uint64_t address, void* data, uint64_t bytes) const {
-  ForEachPiece(address, bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
-    std::memcpy(static_cast<uint8_t*>(data) + done, &PageAt(index).bytes[offset], piece);
-  });
+  ForEachPiece(
+      address - base(), bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
+        std::memcpy(static_cast<uint8_t*>(data) + done, &PageAt(index).bytes[offset], piece);
+      });
 }
 
 bool ScalarMemory::Equals(uint64_t address, const void* data, uint64_t bytes) const {
   bool equal = true;
-  ForEachPiece(address, bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
-    equal = equal && std::memcmp(static_cast<const uint8_t*>(data) + done,
-                                 &PageAt(index).bytes[offset], piece) == 0;
-  });
+  ForEachPiece(address - base(), bytes,
+               [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
+                 equal = equal && std::memcmp(static_cast<const uint8_t*>(data) + done,
+                                              &PageAt(index).bytes[offset], piece) == 0;
+               });
   return equal;
 }
 
-uint32_t ScalarMemory::WordAt(uint64_t address) const {
-  uint32_t word = 0;
-  Read(address, &word, sizeof word);
-  return word;
-}
-
 void ScalarMemory::Write(uint64_t address, const void* data, uint64_t bytes) {
-  ForEachPiece(address, bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
-    std::unique_ptr<Page>& own = own_[index];
-    if (!own) {
-      own = std::make_unique<Page>(Page{image_.PageAt(index).bytes});
-      Uncache(index);
-    }
-    Page& page = *own;
-    std::memcpy(&page.bytes[offset], static_cast<const uint8_t*>(data) + done, piece);
-    if (page.decoded) {
-      std::fill(&page.decoded[offset / kInstructionBytes],
-                &page.decoded[CeilDiv(offset + piece, kInstructionBytes)], Op{});
-    }
-  });
+  ForEachPiece(address - base(), bytes,
+               [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
+                 const uint8_t* source = static_cast<const uint8_t*>(data) + done;
+                 Page& page = Own(index);
+                 std::memcpy(&page.bytes[offset], source, piece);
+                 if (SavedPage* saved = FindSaved(index))
+                   std::memcpy(&saved->bytes[offset], source, piece);
+                 if (page.code && page.code->Covers(offset, piece)) DropCode(index);
+               });
 }
 
 void ScalarMemory::Guard(uint64_t address, uint64_t bytes) {
   guarded_.resize(CeilDiv(size_bytes(), kPageBytes));
-  ForEachPiece(address, bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
+  ForEachPiece(address - base(), bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
     guarded_[index] = true;
     Uncache(index);
   });
@@ -100,21 +154,30 @@ void ScalarMemory::Guard(uint64_t address, uint64_t bytes) {
 bool ScalarMemory::IsGuarded(uint64_t address, uint64_t bytes) const {
   if (guarded_.empty()) return false;
   bool guarded = false;
-  ForEachPiece(address, bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
+  ForEachPiece(address - base(), bytes, [&](uint64_t index, uint64_t, uint64_t, uint64_t) {
     guarded = guarded || guarded_[index];
   });
   return guarded;
 }
 
-Op* ScalarMemory::OpsOf(uint64_t page_index) {
-  if (page_index == code_index_) return code_;
-  Page& page = PageAt(page_index);
-  if (!page.decoded) {
-    page.AllocateOps();
-    Uncache(page_index);
+ScalarMemory::SavedPage* ScalarMemory::FindSaved(uint64_t index) {
+  if (!keeps_undo_) return nullptr;
+  const size_t place = FindOwn(index)->saved_at;
+  return place < saved_.size() && saved_[place].index == index ? &saved_[place] : nullptr;
+}
+
+void ScalarMemory::BeginUndo() {
+  keeps_undo_ = true;
+  saved_.clear();
+  write_cache_ = {};
+}
+
+void ScalarMemory::Undo() {
+  for (const SavedPage& saved : saved_) {
+    FindOwn(saved.index)->bytes = saved.bytes;
+    DropCode(saved.index);
   }
-  code_index_ = page_index;
-  return code_ = page.decoded.get();
+  EndUndo();
 }
 
 }  // namespace tpuvp

@@ -22,9 +22,14 @@ class Trail {
 
   void Note(const Point& point) { points_.push_back(point); }
   void NoteJump(Cycle cycle, uint64_t instructions) {
-    if (__builtin_expect(cycle < stretch_end_, 1)) return;
-    stretch_end_ = cycle - cycle % kStretchCycles + kStretchCycles;
-    Note({cycle, instructions, points_.back().waits, points_.back().signals});
+    if (__builtin_expect(cycle >= stretch_end_, 0)) BeginStretch(cycle, instructions);
+  }
+
+  Cycle stretch_end() const { return stretch_end_; }
+  // To how it was in that cycle.
+  void TakeBackTo(Cycle cycle, Cycle stretch_end) {
+    points_.erase(LastUpTo(cycle) + 1, points_.end());
+    stretch_end_ = stretch_end;
   }
 
   // The last point up to this cycle.
@@ -39,6 +44,11 @@ class Trail {
  private:
   static constexpr Cycle kStretchCycles = 256;
   static constexpr size_t kSparePoints = 16;
+
+  [[gnu::noinline]] void BeginStretch(Cycle cycle, uint64_t instructions) {
+    stretch_end_ = cycle - cycle % kStretchCycles + kStretchCycles;
+    Note({cycle, instructions, points_.back().waits, points_.back().signals});
+  }
 
   std::vector<Point>::const_iterator LastUpTo(Cycle cycle) const {
     const auto is_reached = [cycle](const Point& point) { return point.cycle <= cycle; };

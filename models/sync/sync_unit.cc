@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/kernel/observer.h"
 
@@ -36,6 +37,8 @@ std::map<SemaphoreId, uint64_t> SyncUnit::Values() const {
 
 void SyncUnit::OnReset() {
   waits_.clear();
+  levels_.clear();
+  reported_ = kNoSemaphore;
   for (const auto& [semaphore, value] : Values()) Set(semaphore, 0, now());
 }
 
@@ -55,6 +58,8 @@ Cycle SyncUnit::Step(Cycle now) {
   waits_.erase(std::remove_if(waits_.begin(), waits_.end(),
                               [&](const SyncRequest& wait) { return TryGrant(wait, now); }),
                waits_.end());
+  if (question_) Answer(*std::exchange(question_, std::nullopt), now);
+  ReportLevels(now);
   return kNever;
 }
 
@@ -73,6 +78,8 @@ void SyncUnit::Take(const SyncRequest& request, Cycle now) {
   if (request.semaphore >= semaphores_.size()) semaphores_.resize(request.semaphore + 1);
   if (request.kind == SyncRequest::Kind::kWait) {
     waits_.push_back(request);
+  } else if (request.kind >= SyncRequest::Kind::kRead) {
+    question_ = request;
   } else {
     Add(request, now);
   }
@@ -113,6 +120,49 @@ bool SyncUnit::TryGrant(const SyncRequest& wait, Cycle now) {
   queues.Send({wait.origin.queue, static_cast<StallReason>(semaphore.last_signaller)}, now + 1,
               block_of_queue_[wait.origin.queue]);
   return true;
+}
+
+void SyncUnit::Answer(const SyncRequest& question, Cycle now) {
+  using Kind = SyncRequest::Kind;
+  if (question.kind == Kind::kWithdraw) return Withdraw(now);
+  const auto value = static_cast<uint32_t>(ValueOf(question.semaphore));
+  SyncRequest seen = question;
+  uint32_t answer = 0;
+  if (question.kind == Kind::kRead) {
+    answer = seen.count = value;
+  } else if (question.kind == Kind::kTry) {
+    answer = value >= question.count;
+    if (answer != 0) Set(question.semaphore, value - question.count, now);
+  } else if (question.count != 0) {
+    levels_[question.semaphore] = question.count;
+  } else {
+    levels_.erase(question.semaphore);
+  }
+  if (answer != 0 && run().observer != nullptr) run().observer->OnSemaphoreSeen(seen, now);
+  TellCore(Grant::Kind::kAnswer, answer, {}, now);
+}
+
+void SyncUnit::Withdraw(Cycle now) {
+  const auto wait = std::find_if(waits_.begin(), waits_.end(), [](const SyncRequest& each) {
+    return each.origin.queue == kScalarQueue;
+  });
+  if (wait == waits_.end()) return;
+  waits_.erase(wait);
+  TellCore(Grant::Kind::kWithdrawn, 0, {}, now);
+}
+
+void SyncUnit::ReportLevels(Cycle now) {
+  const auto reached = std::find_if(levels_.begin(), levels_.end(), [this](const auto& level) {
+    return ValueOf(level.first) >= level.second;
+  });
+  const SemaphoreId lowest = reached != levels_.end() ? reached->first : kNoSemaphore;
+  if (lowest == std::exchange(reported_, lowest)) return;
+  TellCore(Grant::Kind::kLevel, lowest,
+           static_cast<StallReason>(semaphores_[lowest].last_signaller), now);
+}
+
+void SyncUnit::TellCore(Grant::Kind kind, uint32_t value, StallReason reason, Cycle now) {
+  queues.Send({kScalarQueue, reason, kind, value}, now + 1, block_of_queue_[kScalarQueue]);
 }
 
 void SyncUnit::Set(SemaphoreId semaphore, uint64_t value, Cycle now) {

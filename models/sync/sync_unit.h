@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "models/arch/chip/tables/core.h"
@@ -12,7 +13,8 @@
 namespace tpuvp {
 
 // A core's semaphores. In each cycle it adds that cycle's signals, then grants the waits whose
-// count is there. It passes on signals that are for another core or the host.
+// count is there, then answers the scalar core. It passes on signals that are for another core or
+// the host.
 class SyncUnit : public Block {
  public:
   // Bind `outgoing` in this order. A chip with one core has no other.
@@ -32,6 +34,8 @@ class SyncUnit : public Block {
   uint64_t ValueOf(SemaphoreId semaphore) const;
   // Those that are not zero.
   std::map<SemaphoreId, uint64_t> Values() const;
+  // Of the watched ones.
+  const std::map<SemaphoreId, uint32_t>& levels() const { return levels_; }
 
  private:
   struct Semaphore {
@@ -45,6 +49,10 @@ class SyncUnit : public Block {
   void Forward(const SyncRequest& signal, Cycle now);
   void Add(const SyncRequest& signal, Cycle now);
   bool TryGrant(const SyncRequest& wait, Cycle now);
+  void Answer(const SyncRequest& question, Cycle now);
+  void Withdraw(Cycle now);
+  void ReportLevels(Cycle now);
+  void TellCore(Grant::Kind kind, uint32_t value, StallReason reason, Cycle now);
   void Set(SemaphoreId semaphore, uint64_t value, Cycle now);
   StallReason SignallerOf(const SyncRequest& signal) const;
 
@@ -52,6 +60,10 @@ class SyncUnit : public Block {
   // As far as the highest one in use.
   std::vector<Semaphore> semaphores_;
   std::vector<SyncRequest> waits_;
+  // The scalar core has at most one under way.
+  std::optional<SyncRequest> question_;
+  std::map<SemaphoreId, uint32_t> levels_;
+  SemaphoreId reported_ = kNoSemaphore;
   std::array<uint8_t, kQueueIdLimit> block_of_queue_{};
   uint8_t blocks_ = 0;
   TraceScope scope_;

@@ -33,6 +33,9 @@ class ObserverList final : public Observer {
   void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnWaitGranted(wait, cycle);
   }
+  void OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnSemaphoreSeen(request, cycle);
+  }
   void OnCoreStalled(Peer core, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnCoreStalled(core, cycle);
   }
@@ -44,6 +47,18 @@ class ObserverList final : public Observer {
   }
   void OnExit(Peer core, uint64_t pc, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnExit(core, pc, cycle);
+  }
+  void OnTrap(Peer core, uint64_t pc, uint64_t mcause, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnTrap(core, pc, mcause, cycle);
+  }
+  ScalarBounds BoundsOf(Peer core) const override {
+    ScalarBounds tightest;
+    for (const Observer* observer : observers_) {
+      const ScalarBounds bounds = observer->BoundsOf(core);
+      tightest = {std::max(tightest.null_bytes, bounds.null_bytes),
+                  std::max(tightest.stack_limit, bounds.stack_limit)};
+    }
+    return tightest;
   }
   void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
                       Cycle cycle) override {

@@ -11,6 +11,7 @@ RunContext ContextFor(const ChipConfig& chip, const Topology& topology,
   run.chip_count = topology.chip_count();
   run.cores_per_chip = static_cast<int>(chip.core.count);
   run.queue_depth = static_cast<int>(chip.core.queue_depth);
+  run.semaphores = static_cast<int>(chip.core.semaphores);
   run.timing_only = settings.timing_only;
   run.power = PowerMeter(EnergyPrices(chip));
   run.jitter = settings.jitter;

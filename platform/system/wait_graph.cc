@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/arch/isa/commands/dma.h"
+#include "models/arch/isa/csrs.h"
 #include "platform/system/core.h"
 
 namespace tpuvp {
@@ -44,14 +45,42 @@ Waiter WaiterOn(const Core& core, const Entry& wait) {
   return waiter;
 }
 
+std::optional<Waiter> StoppedAtFault(const Core& core, QueueId queue) {
+  for (const Entry* entry : core.UnitOf(queue)->EntriesOf(queue)) {
+    if (!entry->is_command() || entry->command().fault_text.empty()) continue;
+    return Waiter{entry->pc, "has stopped at a fault that the core has not cleared: " +
+                                 entry->command().fault_text};
+  }
+  return std::nullopt;
+}
+
+Waiter Sleeper(const Core& core) {
+  constexpr uint32_t kMie = CsrNumber("mie");
+  const uint64_t enabled = *core.scalar().ReadCsr(kMie);
+  Waiter waiter{core.scalar().hart().registers.pc,
+                fmt::format("sleeps in wfi, and mie is {:#x}", enabled)};
+  const std::map<SemaphoreId, uint32_t>& levels = core.sync().levels();
+  if ((enabled & BitOf(Interrupt::kSemaphore)) == 0 || levels.empty()) {
+    waiter.text += "; no interrupt of those can come";
+    return waiter;
+  }
+  const auto [semaphore, level] = *levels.begin();
+  waiter.text += fmt::format("; it watches for {} on semaphore {}, which has {}", level, semaphore,
+                             core.sync().ValueOf(semaphore));
+  if (levels.size() > 1) waiter.text += fmt::format(", and {} more", levels.size() - 1);
+  waiter.semaphore = semaphore;
+  return waiter;
+}
+
 void AddWaiters(const Core& core, Waits& waits) {
   const ScalarCore& scalar = core.scalar();
   const Peer peer = scalar.place().peer();
   std::optional<QueueId> first_blocked;
   for (const QueueId queue : core.Queues()) {
     const Entry* wait = core.UnitOf(queue)->BlockingWaitOf(queue);
-    if (wait == nullptr) continue;
-    waits.waiters[{peer, queue}] = WaiterOn(core, *wait);
+    const std::optional<Waiter> stopped = StoppedAtFault(core, queue);
+    if (wait == nullptr && !stopped) continue;
+    waits.waiters[{peer, queue}] = stopped ? *stopped : WaiterOn(core, *wait);
     if (!first_blocked) first_blocked = queue;
   }
 
@@ -62,6 +91,8 @@ void AddWaiters(const Core& core, Waits& waits) {
   } else if (const std::optional<QueueId> full = scalar.full_queue()) {
     waits.waiters[own] = {pc, "waits for room in the full queue " + QueueName(*full),
                           QueueKey{peer, *full}};
+  } else if (scalar.asleep()) {
+    waits.waiters[own] = Sleeper(core);
   } else if (scalar.draining() && first_blocked) {
     waits.waiters[own] = {pc, "exits once " + QueueName(*first_blocked) + " is empty",
                           QueueKey{peer, *first_blocked}};

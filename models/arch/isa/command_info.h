@@ -17,8 +17,9 @@
 namespace tpuvp {
 
 // What a TPU instruction puts in a queue. Its word holds this number in funct3, and the two bits
-// above those in funct2. The other numbers are commands.
-enum class EntryKind : uint8_t { kWait = 3, kSignal = 4 };
+// above those in funct2. The last three go straight to a semaphore, and the other numbers are
+// commands.
+enum class EntryKind : uint8_t { kWait = 3, kSignal = 4, kRead = 29, kTry = 30, kWatch = 31 };
 inline constexpr size_t kEntryKinds = 32;
 
 // The words of a vector program, through its v.halt. Commands that run an unchanged program get

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/arch/isa/compressed_isa.h"
 #include "models/arch/isa/csrs.h"
 #include "models/arch/isa/operand_syntax.h"
-#include "models/arch/isa/scalar_isa.h"
 #include "models/arch/isa/vector_isa.h"
 #include "support/arithmetic.h"
 
@@ -20,7 +20,7 @@ std::string Join(std::string_view mnemonic, const std::string& operands) {
 
 std::string CsrText(uint32_t number) {
   const CsrInfo* csr = FindCsr(number);
-  return csr ? std::string(csr->name) : fmt::format("{:#x}", number);
+  return csr ? csr->NameOf(number) : fmt::format("{:#x}", number);
 }
 
 std::string FenceSetText(uint32_t bits) {
@@ -31,43 +31,41 @@ std::string FenceSetText(uint32_t bits) {
   return text.empty() ? "0" : text;
 }
 
-std::string OperandsText(const ScalarInstruction& in, uint64_t pc) {
-  const std::string_view rd = kRegisterNames[in.rd];
-  const std::string_view rs1 = kRegisterNames[in.rs1];
-  const std::string_view rs2 = kRegisterNames[in.rs2];
-  switch (kScalarOps[in.code].form) {
-    case ScalarForm::kNone:
-      return "";
-    case ScalarForm::kRegister:
-      return fmt::format("{}, {}, {}", rd, rs1, rs2);
-    case ScalarForm::kImmediate:
-    case ScalarForm::kShift:
-    case ScalarForm::kShiftWord:
-      return fmt::format("{}, {}, {}", rd, rs1, in.immediate);
-    case ScalarForm::kLoad:
-      return fmt::format("{}, {}({})", rd, in.immediate, rs1);
-    case ScalarForm::kStore:
-      return fmt::format("{}, {}({})", rs2, in.immediate, rs1);
-    case ScalarForm::kBranch:
-      return fmt::format("{}, {}, {:#x}", rs1, rs2, pc + in.immediate);
-    case ScalarForm::kJump:
-      return fmt::format("{}, {:#x}", rd, pc + in.immediate);
-    case ScalarForm::kUpper:
-      return fmt::format("{}, {:#x}", rd, static_cast<uint32_t>(in.immediate) >> 12);
-    case ScalarForm::kCsr:
-      return fmt::format("{}, {}, {}", rd, CsrText(in.immediate), rs1);
-    case ScalarForm::kCsrImmediate:
-      return fmt::format("{}, {}, {}", rd, CsrText(in.immediate), in.rs1);
-    case ScalarForm::kFence:
-      return FenceSetText(in.immediate >> 4) + ", " + FenceSetText(in.immediate);
-    case ScalarForm::kDescriptor:
-      return std::string(rs2);
-    case ScalarForm::kQueueDescriptor:
-      return fmt::format("{}, {}", rs1, rs2);
-    case ScalarForm::kQueueSemaphore:
-      return fmt::format("{}, {}, {}", rs1, rs2, kRegisterNames[in.rs3]);
+// Empty for a rounding mode that goes without saying.
+std::string OperandText(char letter, const ScalarInstruction& in, uint64_t pc) {
+  // clang-format off
+  switch (letter) {
+    case 'd': return std::string(kRegisterNames[in.rd]);
+    case '1': return std::string(kRegisterNames[in.rs1]);
+    case '2': return std::string(kRegisterNames[in.rs2]);
+    case '3': return std::string(kRegisterNames[in.rs3]);
+    case 'D': return std::string(kFloatRegisterNames[in.rd]);
+    case 'A': return std::string(kFloatRegisterNames[in.rs1]);
+    case 'B': return std::string(kFloatRegisterNames[in.rs2]);
+    case 'C': return std::string(kFloatRegisterNames[in.rs3]);
+    case 'm': return fmt::format("{}({})", in.immediate, kRegisterNames[in.rs1]);
+    case 'a': return fmt::format("({})", kRegisterNames[in.rs1]);
+    case 't': return fmt::format("{:#x}", pc + in.immediate);
+    case 'c': return CsrText(in.immediate);
+    case 'u': return std::to_string(in.rs1);
+    case 'p': return FenceSetText(in.immediate >> 4);
+    case 's': return FenceSetText(in.immediate);
+    case 'r':
+    case 'e': return std::string(in.immediate == DefaultRounding(letter) ? "" : kRoundingNames[in.immediate]);
+    default: break;
   }
-  return "";
+  // clang-format on
+  if (kScalarOps[in.code].form != ScalarForm::kUpper) return std::to_string(in.immediate);
+  return fmt::format("{:#x}", static_cast<uint32_t>(in.immediate) >> 12);
+}
+
+std::string OperandsText(std::string_view letters, const ScalarInstruction& in, uint64_t pc) {
+  std::string text;
+  for (const char letter : letters) {
+    const std::string operand = OperandText(letter, in, pc);
+    if (!operand.empty()) text += (text.empty() ? "" : ", ") + operand;
+  }
+  return text;
 }
 
 // Lanes have no type, so a constant is shown as a float where it looks like one that a person
@@ -131,9 +129,19 @@ std::string OperandsText(const VectorOpInfo& op, const VectorInstruction& in) {
 }  // namespace
 
 std::string ScalarInstructionText(uint32_t word, uint64_t pc) {
+  if (InstructionBytes(word) == kCompressedBytes) {
+    const CompressedOpInfo* op = FindCompressedOp(word);
+    if (op == nullptr) return fmt::format(".half {:#06x}", word & 0xffff);
+    return Join(op->mnemonic, OperandsText(op->letters, Expand(*op, word), pc));
+  }
   const std::optional<ScalarInstruction> in = DecodeScalarInstruction(word);
-  if (!in) return fmt::format(".word {:#010x}", word);
-  return Join(kScalarOps[in->code].mnemonic, OperandsText(*in, pc));
+  const ScalarForm form = in ? kScalarOps[in->code].form : ScalarForm::kNone;
+  if (!in || (HasRoundingMode(form) && kRoundingNames[in->immediate].empty())) {
+    return fmt::format(".word {:#010x}", word);
+  }
+  std::string mnemonic(kScalarOps[in->code].mnemonic);
+  if (IsAtomic(form)) mnemonic += kOrderingSuffixes[in->immediate];
+  return Join(mnemonic, OperandsText(SyntaxOf(form).letters, *in, pc));
 }
 
 std::string VectorInstructionText(uint64_t word) {

@@ -15,6 +15,14 @@ inline constexpr uint64_t kVmemBase = 0x4000'0000;
 inline constexpr uint64_t kCmemBase = 0x1'0000'0000;
 inline constexpr uint64_t kHbmBase = 0x100'0000'0000;
 
+// Where scalar memory starts for a program that is linked there, as most RISC-V boards have it.
+inline constexpr uint64_t kHighScalarBase = 0x8000'0000;
+
+// The registers of a core's CLINT, where QEMU's `virt` board has those of hart 0.
+inline constexpr uint64_t kClintMsip = 0x200'0000;
+inline constexpr uint64_t kClintMtimecmp = 0x200'4000;
+inline constexpr uint64_t kClintMtime = 0x200'bff8;
+
 struct MemoryWindow {
   MemorySpace space;
   std::string_view name;
@@ -33,12 +41,21 @@ constexpr const MemoryWindow& WindowOf(MemorySpace space) {
   return kMemoryWindows[static_cast<size_t>(space)];
 }
 
-// The window that holds an address. The memory behind it may be smaller.
-constexpr std::optional<MemorySpace> SpaceOf(uint64_t address) {
+inline constexpr MemoryWindow kHighScalarWindow = {MemorySpace::kScalar, "scalar memory",
+                                                   kHighScalarBase, kVmemBase};
+
+// The window that holds an address, or null. The memory behind it may be smaller.
+constexpr const MemoryWindow* WindowAt(uint64_t address) {
   for (const MemoryWindow& window : kMemoryWindows) {
-    if (address - window.base < window.max_bytes) return window.space;
+    if (address - window.base < window.max_bytes) return &window;
   }
-  return std::nullopt;
+  return address - kHighScalarBase < kHighScalarWindow.max_bytes ? &kHighScalarWindow : nullptr;
+}
+
+constexpr std::optional<MemorySpace> SpaceOf(uint64_t address) {
+  const MemoryWindow* window = WindowAt(address);
+  if (window == nullptr) return std::nullopt;
+  return window->space;
 }
 
 }  // namespace tpuvp

@@ -15,4 +15,7 @@ struct NamedConstant {
 // Predefined in assembly, and in C with the prefix TPU_.
 std::vector<NamedConstant> NamedConstants();
 
+// The last of those: the CLINT, interrupts, faults and counter events.
+std::vector<NamedConstant> MachineConstants();
+
 }  // namespace tpuvp

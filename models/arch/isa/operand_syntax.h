@@ -9,8 +9,9 @@
 
 namespace tpuvp {
 
-// A letter for each operand: d, 1, 2 and 3 are the registers, i an immediate, m an offset from a
-// register, t a target, c a CSR, u a 5-bit value, and p and s a fence's sets.
+// A letter for each operand: d, 1, 2 and 3 are the integer registers, D, A, B and C the float ones,
+// i an immediate, m an offset from a register, a an address in one, t a target, c a CSR, u a 5-bit
+// value, and p and s a fence's sets. A rounding mode may be left out: r is then dyn, and e is rne.
 struct ScalarSyntax {
   std::string_view letters;
   std::string_view names;
@@ -35,10 +36,30 @@ constexpr ScalarSyntax SyntaxOf(ScalarForm form) {
     case ScalarForm::kDescriptor: return {"2", "descriptor"};
     case ScalarForm::kQueueDescriptor: return {"12", "queue, descriptor"};
     case ScalarForm::kQueueSemaphore: return {"123", "queue, semaphore, count"};
+    case ScalarForm::kSemaphoreRead: return {"d2", "rd, semaphore"};
+    case ScalarForm::kSemaphoreTry: return {"d23", "rd, semaphore, count"};
+    case ScalarForm::kSemaphoreWatch: return {"23", "semaphore, level"};
+    case ScalarForm::kLoadReserved: return {"da", "rd, (rs1)"};
+    case ScalarForm::kAtomic: return {"d2a", "rd, rs2, (rs1)"};
+    case ScalarForm::kFloatLoad: return {"Dm", "fd, offset(rs1)"};
+    case ScalarForm::kFloatStore: return {"Bm", "fs2, offset(rs1)"};
+    case ScalarForm::kFloatExact: return {"DAB", "fd, fs1, fs2"};
+    case ScalarForm::kFloatCompare: return {"dAB", "rd, fs1, fs2"};
+    case ScalarForm::kFloatMoveOut: return {"dA", "rd, fs1"};
+    case ScalarForm::kFloatMoveIn: return {"D1", "fd, rs1"};
+    case ScalarForm::kFloatFused: return {"DABCr", "fd, fs1, fs2, fs3 [, rounding]"};
+    case ScalarForm::kFloatBinary: return {"DABr", "fd, fs1, fs2 [, rounding]"};
+    case ScalarForm::kFloatUnary: return {"DAr", "fd, fs1 [, rounding]"};
+    case ScalarForm::kFloatToInteger: return {"dAr", "rd, fs1 [, rounding]"};
+    case ScalarForm::kFloatFromInteger: return {"D1r", "fd, rs1 [, rounding]"};
+    case ScalarForm::kFloatWiden: return {"DAe", "fd, fs1 [, rounding]"};
+    case ScalarForm::kFloatWidenInteger: return {"D1e", "fd, rs1 [, rounding]"};
   }
   // clang-format on
   return {"", ""};
 }
+
+constexpr int DefaultRounding(char letter) { return letter == 'r' ? kDynamicRounding : 0; }
 
 // A letter for each operand: d, a, b and c as in the table, o an operand's number, n any other
 // number, and x the axis of lanes or sublanes.

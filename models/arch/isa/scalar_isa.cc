@@ -2,6 +2,9 @@
 
 #include <array>
 
+#include "models/arch/isa/compressed_isa.h"
+#include "models/arch/isa/operand_syntax.h"
+
 namespace tpuvp {
 namespace {
 
@@ -16,38 +19,54 @@ struct Layout {
   uint32_t immediate = 0;
 };
 
-constexpr Layout LayoutOf(ScalarForm form) {
+constexpr uint32_t RegisterBitsOf(std::string_view letters) {
+  const auto has = [letters](std::string_view any) {
+    return letters.find_first_of(any) != std::string_view::npos;
+  };
+  // A fence must ignore its register fields.
+  return (has("dDp") ? kRd : 0) | (has("1Amaus") ? kRs1 : 0) | (has("2B") ? kRs2 : 0) |
+         (has("3C") ? kRs3 : 0);
+}
+
+constexpr uint32_t ImmediateBitsOf(ScalarForm form) {
   using F = ScalarForm;
   switch (form) {
-    case F::kNone:
-      return {};
-    case F::kRegister:
-      return {kRd | kRs1 | kRs2};
     case F::kImmediate:
     case F::kLoad:
+    case F::kFloatLoad:
     case F::kCsr:
     case F::kCsrImmediate:
     case F::kFence:
-      return {kRd | kRs1, 0xfff00000};
+      return 0xfff00000;
     case F::kShift:
-      return {kRd | kRs1, 0x03f00000};
+      return 0x03f00000;
     case F::kShiftWord:
-      return {kRd | kRs1, 0x01f00000};
+      return 0x01f00000;
     case F::kStore:
+    case F::kFloatStore:
     case F::kBranch:
-      return {kRs1 | kRs2, 0xfe000f80};
+      return 0xfe000f80;
     case F::kJump:
     case F::kUpper:
-      return {kRd, 0xfffff000};
-    case F::kDescriptor:
-      return {kRs2};
-    case F::kQueueDescriptor:
-      return {kRs1 | kRs2};
-    case F::kQueueSemaphore:
-      return {kRs1 | kRs2 | kRs3};
+      return 0xfffff000;
+    case F::kLoadReserved:
+    case F::kAtomic:
+      return 0x06000000;
+    default:
+      return HasRoundingMode(form) ? 0x00007000 : 0;
   }
-  return {};
 }
+
+constexpr auto kLayouts = [] {
+  std::array<Layout, static_cast<size_t>(ScalarForm::kFloatWidenInteger) + 1> layouts{};
+  for (size_t index = 0; index < layouts.size(); ++index) {
+    const auto form = static_cast<ScalarForm>(index);
+    layouts[index] = {RegisterBitsOf(SyntaxOf(form).letters), ImmediateBitsOf(form)};
+  }
+  return layouts;
+}();
+
+constexpr Layout LayoutOf(ScalarForm form) { return kLayouts[static_cast<size_t>(form)]; }
 
 constexpr auto kMasks = [] {
   std::array<uint32_t, std::size(kScalarOps)> masks{};
@@ -67,12 +86,20 @@ constexpr int32_t SignExtend(uint32_t value, int width) {
   return static_cast<int32_t>(value << (32 - width)) >> (32 - width);
 }
 
+// Of an immediate whose bits lie together.
+constexpr int PlainImmediateShift(ScalarForm form) {
+  if (HasRoundingMode(form)) return 12;
+  return IsAtomic(form) ? 25 : 20;
+}
+
 int32_t GatherImmediate(ScalarForm form, uint32_t bits) {
   switch (form) {
     case ScalarForm::kImmediate:
     case ScalarForm::kLoad:
+    case ScalarForm::kFloatLoad:
       return SignExtend(bits >> 20, 12);
     case ScalarForm::kStore:
+    case ScalarForm::kFloatStore:
       return SignExtend(Move(bits, 25, 7, 5) | Move(bits, 7, 5, 0), 12);
     case ScalarForm::kBranch:
       return SignExtend(
@@ -85,13 +112,14 @@ int32_t GatherImmediate(ScalarForm form, uint32_t bits) {
     case ScalarForm::kUpper:
       return static_cast<int32_t>(bits);
     default:
-      return static_cast<int32_t>(bits >> 20);
+      return static_cast<int32_t>(bits >> PlainImmediateShift(form));
   }
 }
 
 uint32_t ScatterImmediate(ScalarForm form, uint32_t value) {
   switch (form) {
     case ScalarForm::kStore:
+    case ScalarForm::kFloatStore:
       return Move(value, 5, 7, 25) | Move(value, 0, 5, 7);
     case ScalarForm::kBranch:
       return Move(value, 12, 1, 31) | Move(value, 11, 1, 7) | Move(value, 5, 6, 25) |
@@ -102,13 +130,17 @@ uint32_t ScatterImmediate(ScalarForm form, uint32_t value) {
     case ScalarForm::kUpper:
       return value;
     default:
-      return value << 20;
+      return value << PlainImmediateShift(form);
   }
 }
 
 }  // namespace
 
 std::optional<ScalarInstruction> DecodeScalarInstruction(uint32_t word) {
+  if (InstructionBytes(word) == kCompressedBytes) {
+    const CompressedOpInfo* op = FindCompressedOp(word);
+    return op ? std::optional(Expand(*op, word)) : std::nullopt;
+  }
   for (size_t row = 0; row < kMasks.size(); ++row) {
     if ((word & kMasks[row]) != kScalarOps[row].match) continue;
     const ScalarForm form = kScalarOps[row].form;

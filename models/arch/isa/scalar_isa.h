@@ -8,17 +8,37 @@
 
 #include "models/arch/isa/units.h"
 
-// The scalar core's instructions: RV64IM, Zicsr, and the TPU instructions in the custom-0 opcode.
+// The scalar core's instructions: RV64G, and the TPU instructions in the custom-0 opcode.
+// compressed_isa.h has their 16-bit forms.
 
 namespace tpuvp {
 
 inline constexpr int kScalarRegisters = 32;
 inline constexpr int kInstructionBytes = 4;
+inline constexpr int kCompressedBytes = 2;
+
+// Of the instruction that begins with these bits.
+constexpr int InstructionBytes(uint32_t word) {
+  return (word & 3) == 3 ? kInstructionBytes : kCompressedBytes;
+}
 
 inline constexpr std::string_view kRegisterNames[kScalarRegisters] = {
     "zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
     "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
     "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
+
+inline constexpr std::string_view kFloatRegisterNames[kScalarRegisters] = {
+    "ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1", "fa0",
+    "fa1", "fa2", "fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4", "fs5",
+    "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"};
+
+// By their number in an instruction and in frm. 5 and 6 are reserved.
+inline constexpr std::string_view kRoundingNames[] = {"rne", "rtz", "rdn", "rup",
+                                                      "rmm", "",    "",    "dyn"};
+inline constexpr int kDynamicRounding = 7;
+
+// What an atomic's mnemonic ends in, by its aq and rl bits.
+inline constexpr std::string_view kOrderingSuffixes[] = {"", ".rl", ".aq", ".aqrl"};
 
 // An instruction's operands in assembly order. The form also fixes where they lie in the word.
 enum class ScalarForm : uint8_t {
@@ -38,7 +58,33 @@ enum class ScalarForm : uint8_t {
   kDescriptor,       // rs2 = descriptor
   kQueueDescriptor,  // rs1 = queue, rs2 = descriptor
   kQueueSemaphore,   // rs1 = queue, rs2 = semaphore, rs3 = count
+  kSemaphoreRead,    // rd, rs2 = semaphore
+  kSemaphoreTry,     // rd, rs2 = semaphore, rs3 = count
+  kSemaphoreWatch,   // rs2 = semaphore, rs3 = level
+  // The immediate of an atomic is its aq and rl bits.
+  kLoadReserved,  // rd, (rs1)
+  kAtomic,        // rd, rs2, (rs1)
+  kFloatLoad,     // fd, immediate(rs1)
+  kFloatStore,    // fs2, immediate(rs1)
+  kFloatExact,    // fd, fs1, fs2
+  kFloatCompare,  // rd, fs1, fs2
+  kFloatMoveOut,  // rd, fs1
+  kFloatMoveIn,   // fd, rs1
+  // The immediate of the rest is a rounding mode.
+  kFloatFused,         // fd, fs1, fs2, fs3
+  kFloatBinary,        // fd, fs1, fs2
+  kFloatUnary,         // fd, fs1
+  kFloatToInteger,     // rd, fs1
+  kFloatFromInteger,   // fd, rs1
+  kFloatWiden,         // fd, fs1    never rounds
+  kFloatWidenInteger,  // fd, rs1    never rounds
 };
+
+constexpr bool IsAtomic(ScalarForm form) {
+  return form == ScalarForm::kLoadReserved || form == ScalarForm::kAtomic;
+}
+constexpr bool IsFloatingPoint(ScalarForm form) { return form >= ScalarForm::kFloatLoad; }
+constexpr bool HasRoundingMode(ScalarForm form) { return form >= ScalarForm::kFloatFused; }
 
 struct ScalarOpInfo {
   uint32_t match;  // The word with every operand zero.
@@ -134,10 +180,102 @@ inline constexpr ScalarOpInfo kRows[] = {
     {0x0200603b, "remw", F::kRegister, "Remainder, 32 bits"},
     {0x0200703b, "remuw", F::kRegister, "Remainder, unsigned, 32 bits"},
 
+    {0x1000202f, "lr.w", F::kLoadReserved, "Load and reserve, 32 bits"},
+    {0x1800202f, "sc.w", F::kAtomic, "Store if still reserved, 32 bits"},
+    {0x0800202f, "amoswap.w", F::kAtomic, "Atomic swap, 32 bits"},
+    {0x0000202f, "amoadd.w", F::kAtomic, "Atomic add, 32 bits"},
+    {0x2000202f, "amoxor.w", F::kAtomic, "Atomic exclusive or, 32 bits"},
+    {0x6000202f, "amoand.w", F::kAtomic, "Atomic and, 32 bits"},
+    {0x4000202f, "amoor.w", F::kAtomic, "Atomic or, 32 bits"},
+    {0x8000202f, "amomin.w", F::kAtomic, "Atomic minimum, 32 bits"},
+    {0xa000202f, "amomax.w", F::kAtomic, "Atomic maximum, 32 bits"},
+    {0xc000202f, "amominu.w", F::kAtomic, "Atomic minimum, unsigned, 32 bits"},
+    {0xe000202f, "amomaxu.w", F::kAtomic, "Atomic maximum, unsigned, 32 bits"},
+
+    {0x1000302f, "lr.d", F::kLoadReserved, "Load and reserve"},
+    {0x1800302f, "sc.d", F::kAtomic, "Store if still reserved"},
+    {0x0800302f, "amoswap.d", F::kAtomic, "Atomic swap"},
+    {0x0000302f, "amoadd.d", F::kAtomic, "Atomic add"},
+    {0x2000302f, "amoxor.d", F::kAtomic, "Atomic exclusive or"},
+    {0x6000302f, "amoand.d", F::kAtomic, "Atomic and"},
+    {0x4000302f, "amoor.d", F::kAtomic, "Atomic or"},
+    {0x8000302f, "amomin.d", F::kAtomic, "Atomic minimum"},
+    {0xa000302f, "amomax.d", F::kAtomic, "Atomic maximum"},
+    {0xc000302f, "amominu.d", F::kAtomic, "Atomic minimum, unsigned"},
+    {0xe000302f, "amomaxu.d", F::kAtomic, "Atomic maximum, unsigned"},
+
+    {0x00002007, "flw", F::kFloatLoad, "Load a single"},
+    {0x00003007, "fld", F::kFloatLoad, "Load a double"},
+    {0x00002027, "fsw", F::kFloatStore, "Store a single"},
+    {0x00003027, "fsd", F::kFloatStore, "Store a double"},
+
+    {0x00000043, "fmadd.s", F::kFloatFused, "Multiply and add"},
+    {0x00000047, "fmsub.s", F::kFloatFused, "Multiply and subtract"},
+    {0x0000004b, "fnmsub.s", F::kFloatFused, "Negated multiply and subtract"},
+    {0x0000004f, "fnmadd.s", F::kFloatFused, "Negated multiply and add"},
+    {0x00000053, "fadd.s", F::kFloatBinary, "Add"},
+    {0x08000053, "fsub.s", F::kFloatBinary, "Subtract"},
+    {0x10000053, "fmul.s", F::kFloatBinary, "Multiply"},
+    {0x18000053, "fdiv.s", F::kFloatBinary, "Divide"},
+    {0x58000053, "fsqrt.s", F::kFloatUnary, "Square root"},
+    {0x20000053, "fsgnj.s", F::kFloatExact, "Copy the sign"},
+    {0x20001053, "fsgnjn.s", F::kFloatExact, "Copy the opposite sign"},
+    {0x20002053, "fsgnjx.s", F::kFloatExact, "Multiply the signs"},
+    {0x28000053, "fmin.s", F::kFloatExact, "Minimum"},
+    {0x28001053, "fmax.s", F::kFloatExact, "Maximum"},
+    {0xa0002053, "feq.s", F::kFloatCompare, "Set if equal"},
+    {0xa0001053, "flt.s", F::kFloatCompare, "Set if less"},
+    {0xa0000053, "fle.s", F::kFloatCompare, "Set if less or equal"},
+    {0xe0001053, "fclass.s", F::kFloatMoveOut, "Classify"},
+    {0xc0000053, "fcvt.w.s", F::kFloatToInteger, "Convert to int32"},
+    {0xc0100053, "fcvt.wu.s", F::kFloatToInteger, "Convert to uint32"},
+    {0xc0200053, "fcvt.l.s", F::kFloatToInteger, "Convert to int64"},
+    {0xc0300053, "fcvt.lu.s", F::kFloatToInteger, "Convert to uint64"},
+    {0xd0000053, "fcvt.s.w", F::kFloatFromInteger, "Convert from int32"},
+    {0xd0100053, "fcvt.s.wu", F::kFloatFromInteger, "Convert from uint32"},
+    {0xd0200053, "fcvt.s.l", F::kFloatFromInteger, "Convert from int64"},
+    {0xd0300053, "fcvt.s.lu", F::kFloatFromInteger, "Convert from uint64"},
+    {0x40100053, "fcvt.s.d", F::kFloatUnary, "Convert from double"},
+    {0xe0000053, "fmv.x.w", F::kFloatMoveOut, "Move the bits to an integer register"},
+    {0xf0000053, "fmv.w.x", F::kFloatMoveIn, "Move the bits from an integer register"},
+
+    // In the same order as those of single precision.
+    {0x02000043, "fmadd.d", F::kFloatFused, "Multiply and add"},
+    {0x02000047, "fmsub.d", F::kFloatFused, "Multiply and subtract"},
+    {0x0200004b, "fnmsub.d", F::kFloatFused, "Negated multiply and subtract"},
+    {0x0200004f, "fnmadd.d", F::kFloatFused, "Negated multiply and add"},
+    {0x02000053, "fadd.d", F::kFloatBinary, "Add"},
+    {0x0a000053, "fsub.d", F::kFloatBinary, "Subtract"},
+    {0x12000053, "fmul.d", F::kFloatBinary, "Multiply"},
+    {0x1a000053, "fdiv.d", F::kFloatBinary, "Divide"},
+    {0x5a000053, "fsqrt.d", F::kFloatUnary, "Square root"},
+    {0x22000053, "fsgnj.d", F::kFloatExact, "Copy the sign"},
+    {0x22001053, "fsgnjn.d", F::kFloatExact, "Copy the opposite sign"},
+    {0x22002053, "fsgnjx.d", F::kFloatExact, "Multiply the signs"},
+    {0x2a000053, "fmin.d", F::kFloatExact, "Minimum"},
+    {0x2a001053, "fmax.d", F::kFloatExact, "Maximum"},
+    {0xa2002053, "feq.d", F::kFloatCompare, "Set if equal"},
+    {0xa2001053, "flt.d", F::kFloatCompare, "Set if less"},
+    {0xa2000053, "fle.d", F::kFloatCompare, "Set if less or equal"},
+    {0xe2001053, "fclass.d", F::kFloatMoveOut, "Classify"},
+    {0xc2000053, "fcvt.w.d", F::kFloatToInteger, "Convert to int32"},
+    {0xc2100053, "fcvt.wu.d", F::kFloatToInteger, "Convert to uint32"},
+    {0xc2200053, "fcvt.l.d", F::kFloatToInteger, "Convert to int64"},
+    {0xc2300053, "fcvt.lu.d", F::kFloatToInteger, "Convert to uint64"},
+    {0xd2000053, "fcvt.d.w", F::kFloatWidenInteger, "Convert from int32"},
+    {0xd2100053, "fcvt.d.wu", F::kFloatWidenInteger, "Convert from uint32"},
+    {0xd2200053, "fcvt.d.l", F::kFloatFromInteger, "Convert from int64"},
+    {0xd2300053, "fcvt.d.lu", F::kFloatFromInteger, "Convert from uint64"},
+    {0x42000053, "fcvt.d.s", F::kFloatWiden, "Convert from single"},
+    {0xe2000053, "fmv.x.d", F::kFloatMoveOut, "Move the bits to an integer register"},
+    {0xf2000053, "fmv.d.x", F::kFloatMoveIn, "Move the bits from an integer register"},
+
     {0x0000000f, "fence", F::kFence, "Nothing: the core's accesses are in order, and only semaphores order the queues"},
     {0x0000100f, "fence.i", F::kNone, "Make earlier stores to code visible"},
-    {0x00000073, "ecall", F::kNone, "System call a7, as on Linux: 64 writes and 93 exits"},
-    {0x00100073, "ebreak", F::kNone, "Stop in the debugger, or fault without one"},
+    {0x00000073, "ecall", F::kNone, "Trap; with no handler, system call a7 as on Linux"},
+    {0x00100073, "ebreak", F::kNone, "Stop in the debugger, make a semihosting call, or trap"},
+    {0x30200073, "mret", F::kNone, "Return from a trap"},
+    {0x10500073, "wfi", F::kNone, "Sleep until an interrupt of mie is pending"},
     {0x00001073, "csrrw", F::kCsr, "Read and write a CSR"},
     {0x00002073, "csrrs", F::kCsr, "Read a CSR and set bits"},
     {0x00003073, "csrrc", F::kCsr, "Read a CSR and clear bits"},
@@ -147,6 +285,9 @@ inline constexpr ScalarOpInfo kRows[] = {
 
     {TpuMatch(EntryKind::kWait), "tpu.wait", F::kQueueSemaphore, "Hold the queue until the semaphore reaches the count, then subtract it"},
     {TpuMatch(EntryKind::kSignal), "tpu.signal", F::kQueueSemaphore, "Add the count to the semaphore once the queue's earlier entries have ended"},
+    {TpuMatch(EntryKind::kRead), "tpu.read", F::kSemaphoreRead, "Give the semaphore's value"},
+    {TpuMatch(EntryKind::kTry), "tpu.try", F::kSemaphoreTry, "Subtract the count and give 1 if the semaphore has it, else give 0"},
+    {TpuMatch(EntryKind::kWatch), "tpu.watch", F::kSemaphoreWatch, "Keep the semaphore interrupt pending while the semaphore has at least this level; 0 stops that"},
 };
 // clang-format on
 
@@ -191,7 +332,7 @@ struct ScalarInstruction {
   int32_t immediate = 0;  // Sign-extended, and for lui and auipc already shifted.
 };
 
-// Nothing for an illegal instruction.
+// Nothing for an illegal instruction. A compressed one, in the low half, gives what it stands for.
 std::optional<ScalarInstruction> DecodeScalarInstruction(uint32_t word);
 
 // Bits of the immediate that the form has no room for are dropped.

@@ -84,7 +84,8 @@ inline constexpr auto kCommands = [] {
     for (const CommandInfo& command : unit.commands) {
       if (command.mnemonic.empty()) continue;
       UnitCommand& slot = commands[static_cast<size_t>(command.kind)];
-      if (slot.exists() || command.kind == EntryKind::kWait || command.kind == EntryKind::kSignal) {
+      if (slot.exists() || command.kind == EntryKind::kWait || command.kind == EntryKind::kSignal ||
+          command.kind >= EntryKind::kRead) {
         throw std::logic_error("instructions share a number");
       }
       slot = {command, UnitNamed(unit.name)};

@@ -59,7 +59,12 @@ uint64_t CapacityBytes(MemorySpace space, const ChipConfig& chip) {
   return 0;
 }
 
-void CheckTensorFits(const TensorDeclaration& tensor, const Mesh& mesh, const ChipConfig& chip) {
+uint64_t BaseOf(MemorySpace space, const ProgramImage& program) {
+  return space == MemorySpace::kScalar ? program.ScalarBase() : WindowOf(space).base;
+}
+
+void CheckTensorFits(const TensorDeclaration& tensor, const ProgramImage& program, const Mesh& mesh,
+                     const ChipConfig& chip) {
   const Shape shape = mesh.ShardShape(tensor);
   if (ElementCount(shape) == 0) return;
   const std::optional<MemorySpace> space = SpaceOf(tensor.address);
@@ -69,7 +74,7 @@ void CheckTensorFits(const TensorDeclaration& tensor, const Mesh& mesh, const Ch
 
   const MemoryWindow& window = WindowOf(*space);
   const Shape strides = mesh.ShardStrides(tensor);
-  Number first = tensor.address - window.base;
+  Number first = static_cast<Number>(tensor.address) - BaseOf(*space, program);
   Number end = first + BytesOf(tensor.type);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     (strides[axis] < 0 ? first : end) += static_cast<Number>(strides[axis]) * (shape[axis] - 1);
@@ -94,7 +99,9 @@ Mesh CheckFit(const ProgramImage& program, const ChipConfig& chip, const Topolog
   if (timing_only && !manifest.needs_values.empty()) {
     throw InputError("cannot run with --timing-only: " + manifest.needs_values);
   }
-  for (const TensorDeclaration& tensor : manifest.tensors) CheckTensorFits(tensor, mesh, chip);
+  for (const TensorDeclaration& tensor : manifest.tensors) {
+    CheckTensorFits(tensor, program, mesh, chip);
+  }
   return mesh;
 }
 
@@ -102,7 +109,13 @@ void CheckSegmentsFit(const ProgramImage& program, const ChipConfig& chip) {
   for (const Segment& segment : program.segments) {
     const bool is_scalar = SpaceOf(segment.address) == MemorySpace::kScalar;
     const uint64_t size = is_scalar ? chip.scalar.memory_kib << 10 : chip.hbm.size_mib << 20;
-    const uint64_t offset = segment.address - (is_scalar ? 0 : kHbmBase);
+    const uint64_t base = is_scalar ? program.ScalarBase() : kHbmBase;
+    if (is_scalar && WindowAt(segment.address)->base != base) {
+      throw InputError(
+          fmt::format("has a segment at {:#x}, but its entry point puts scalar memory at {:#x}",
+                      segment.address, base));
+    }
+    const uint64_t offset = segment.address - base;
     if (offset <= size && segment.size_bytes <= size - offset) continue;
     const uint64_t needed = offset + segment.size_bytes;
     throw InputError(fmt::format(

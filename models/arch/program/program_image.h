@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/arch/isa/queues.h"
 #include "models/arch/program/manifest.h"
 
 namespace tpuvp {
@@ -39,7 +40,15 @@ struct ProgramImage {
   std::vector<std::string> file_paths;  // The same, with the folder of the build.
   std::vector<LineRow> lines;           // By address.
   Manifest manifest;
+  // Firmware that some cores run in its place. Their tensors are among this one's.
+  std::vector<ProgramImage> others;
+  // By mhartid: 0 for this one, or 1 plus an index of `others`. Empty if there are none.
+  std::vector<uint32_t> program_of_core;
 
+  // What a core runs.
+  const ProgramImage& On(Peer core) const;
+  // The first address of scalar memory.
+  uint64_t ScalarBase() const;
   // "kernel.c:12", or "pc 0x10008" without a line.
   std::string SourceOf(uint64_t pc) const;
 };

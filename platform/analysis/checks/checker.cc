@@ -127,6 +127,11 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
           wait.semaphore, program_.SourceOf(rival->pc), NameOf(rival->origin))));
 }
 
+void Checker::OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) {
+  request.kind == SyncRequest::Kind::kTry ? OnWaitGranted(request, cycle)
+                                          : order_.Read(request, cycle);
+}
+
 void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {
   const VectorClock& clock = order_.ClockOf(core, kScalarQueue);
   if (const Operation* copy = cores_[core - 1].copies.FirstUnfinished(clock)) {

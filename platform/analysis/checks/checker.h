@@ -30,6 +30,7 @@ class Checker final : public RunCheck {
   void OnStart(const Entry& entry, Cycle cycle) override;
   void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override;
   void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override;
+  void OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) override;
   void OnExit(Peer core, uint64_t pc, Cycle cycle) override;
   void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
                       Cycle cycle) override;

@@ -106,4 +106,11 @@ std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle c
   return is_ordered ? std::nullopt : last;
 }
 
+void HappensBefore::Read(const SyncRequest& read, Cycle cycle) {
+  VectorClock learnt(threads_);
+  cores_[read.origin.core - 1].semaphores[read.semaphore].signals.Read(read, StartOf(read.origin),
+                                                                       cycle, learnt);
+  QueueOf(read.origin.core, kScalarQueue).clock.Join(learnt);
+}
+
 }  // namespace tpuvp

@@ -31,6 +31,8 @@ class HappensBefore {
   void RingDoorbell(Peer core, const SyncRequest& signal, Cycle cycle);
   // Gives another queue's earlier wait on the semaphore, if nothing orders the two.
   std::optional<SyncRequest> Grant(const SyncRequest& wait, Cycle cycle);
+  // The scalar core has found the request's count on a semaphore, and left it there.
+  void Read(const SyncRequest& read, Cycle cycle);
 
   // What the entry that started last knows.
   const VectorClock& ClockOf(Peer core, QueueId queue) { return QueueOf(core, queue).clock; }

@@ -98,6 +98,7 @@ void SignalHistory::Consume(Iterator signal, VectorClock& clock) {
 }
 
 void SignalHistory::Wait(const SyncRequest& wait, Epoch epoch, Cycle now, VectorClock& clock) {
+  if (read_) clock.Join(*std::exchange(read_, std::nullopt));
   last_wait_ = wait;
   last_wait_epoch_ = epoch;
   owed_ += wait.count;
@@ -108,6 +109,13 @@ void SignalHistory::Wait(const SyncRequest& wait, Epoch epoch, Cycle now, Vector
   for (auto late = signals_.rbegin(); late != signals_.rend() && late->cycle >= now; ++late) {
     Challenge(*late, first_take);
   }
+}
+
+void SignalHistory::Read(const SyncRequest& read, Epoch epoch, Cycle now, VectorClock& learnt) {
+  Wait(read, epoch, now, learnt);
+  owed_ -= read.count;
+  learnt.Raise(epoch);
+  read_ = learnt;
 }
 
 void SignalHistory::TakeCount(Cycle now, VectorClock& clock) {

@@ -51,6 +51,8 @@ class SignalHistory {
   std::optional<TakenSignal> Add(SentSignal signal);
   // A wait, which is the event `epoch`, is granted. Adds what it learns to its queue's clock.
   void Wait(const SyncRequest& wait, Epoch epoch, Cycle now, VectorClock& clock);
+  // As a wait that gives its count back. `learnt` starts empty.
+  void Read(const SyncRequest& read, Epoch epoch, Cycle now, VectorClock& learnt);
 
  private:
   using Iterator = std::list<SentSignal>::iterator;
@@ -73,6 +75,8 @@ class SignalHistory {
   // How many signals the waits may still look at, beyond the newest few.
   int64_t credit_ = 1 << 20;
 
+  // What reads since the last wait have learnt, and so left no signal for the next to learn from.
+  std::optional<VectorClock> read_;
   SyncRequest last_wait_;
   Epoch last_wait_epoch_;
   std::vector<TakenSignal> taken_;  // Oldest first.

@@ -53,8 +53,7 @@ class HelperRank {
         part_(ranks, {topology_.chip_count(), launch_.ranks},
               {launch_.chip, topology_, launch_.program, launch_.settings, run_, nullptr,
                launch_.is_traced ? probes_.root() : TraceScope()},
-              launch_.is_watched ? MakeCallRecorder(run_.clock, launch_.wants_instructions)
-                                 : nullptr) {}
+              MakeCallRecorder(run_.clock, launch_.wishes)) {}
 
   std::string Answer(const Ranks::Message& order) {
     switch (order.tag) {

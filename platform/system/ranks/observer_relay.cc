@@ -15,10 +15,12 @@ enum class Hook : uint8_t {
   kEnd,
   kSignalLanded,
   kWaitGranted,
+  kSemaphoreSeen,
   kCoreStalled,
   kCoreResumed,
   kLinkBusy,
   kExit,
+  kTrap,
   kScalarAccess,
   kHostWrite,
   kInstruction,
@@ -28,13 +30,12 @@ enum class Hook : uint8_t {
 template <typename Archive, typename SomeCommand>
 void PassCommand(Archive& archive, SomeCommand& command) {
   archive(command.descriptor, command.program, command.touches_scalar_memory, command.work,
-          command.start_cycle, command.end_cycle, command.ended);
+          command.start_cycle, command.end_cycle, command.ended, command.dropped);
 }
 
 class Recorder final : public CallRecorder {
  public:
-  Recorder(const Clock& clock, bool wants_instructions)
-      : clock_(clock), wants_instructions_(wants_instructions) {}
+  Recorder(const Clock& clock, ObserverWishes wishes) : clock_(clock), wishes_(std::move(wishes)) {}
 
   std::string TakeCalls() override {
     archive_.reset();
@@ -52,6 +53,9 @@ class Recorder final : public CallRecorder {
   void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override {
     Record(Hook::kWaitGranted, wait, cycle);
   }
+  void OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) override {
+    Record(Hook::kSemaphoreSeen, request, cycle);
+  }
   void OnCoreStalled(Peer core, Cycle cycle) override { Record(Hook::kCoreStalled, core, cycle); }
   void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override {
     Record(Hook::kCoreResumed, core, reason, cycle);
@@ -62,6 +66,10 @@ class Recorder final : public CallRecorder {
   void OnExit(Peer core, uint64_t pc, Cycle cycle) override {
     Record(Hook::kExit, core, pc, cycle);
   }
+  void OnTrap(Peer core, uint64_t pc, uint64_t mcause, Cycle cycle) override {
+    Record(Hook::kTrap, core, pc, mcause, cycle);
+  }
+  ScalarBounds BoundsOf(Peer core) const override { return wishes_.bounds[core - 1]; }
   void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
                       Cycle cycle) override {
     Record(Hook::kScalarAccess, core, pc, address, bytes, is_write, cycle);
@@ -69,9 +77,9 @@ class Recorder final : public CallRecorder {
   void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override {
     Record(Hook::kHostWrite, core, address, bytes);
   }
-  bool WantsInstructions() const override { return wants_instructions_; }
+  bool WantsInstructions() const override { return wishes_.instructions; }
   void OnInstruction(Peer core, uint64_t pc, uint32_t word, Cycle cycle) override {
-    if (wants_instructions_) Record(Hook::kInstruction, core, pc, word, cycle);
+    if (wishes_.instructions) Record(Hook::kInstruction, core, pc, word, cycle);
   }
 
  private:
@@ -87,15 +95,22 @@ class Recorder final : public CallRecorder {
   }
 
   const Clock& clock_;
-  bool wants_instructions_;
+  ObserverWishes wishes_;
   std::ostringstream bytes_;
   std::optional<cereal::BinaryOutputArchive> archive_;
 };
 
 }  // namespace
 
-std::unique_ptr<CallRecorder> MakeCallRecorder(const Clock& clock, bool wants_instructions) {
-  return std::make_unique<Recorder>(clock, wants_instructions);
+ObserverWishes WishesOf(const Observer& observer, int cores) {
+  ObserverWishes wishes{observer.WantsInstructions()};
+  for (int core = 1; core <= cores; ++core) wishes.bounds.push_back(observer.BoundsOf(core));
+  return wishes;
+}
+
+std::unique_ptr<CallRecorder> MakeCallRecorder(const Clock& clock,
+                                               const std::optional<ObserverWishes>& wishes) {
+  return wishes ? std::make_unique<Recorder>(clock, *wishes) : nullptr;
 }
 
 class CallPlayer::Tape {
@@ -166,6 +181,10 @@ void CallPlayer::PlayNext(Tape& tape) {
       return tape.Call(observer_, &Observer::OnSignalLanded);
     case Hook::kWaitGranted:
       return tape.Call(observer_, &Observer::OnWaitGranted);
+    case Hook::kSemaphoreSeen:
+      return tape.Call(observer_, &Observer::OnSemaphoreSeen);
+    case Hook::kTrap:
+      return tape.Call(observer_, &Observer::OnTrap);
     case Hook::kCoreStalled:
       return tape.Call(observer_, &Observer::OnCoreStalled);
     case Hook::kCoreResumed:

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,7 +19,16 @@ class CallRecorder : public Observer {
   virtual std::string TakeCalls() = 0;
 };
 
-std::unique_ptr<CallRecorder> MakeCallRecorder(const Clock& clock, bool wants_instructions);
+// What an observer answers when the cores launch, so that a recorder can answer for it.
+struct ObserverWishes {
+  bool instructions = false;
+  std::vector<ScalarBounds> bounds;  // By mhartid.
+};
+ObserverWishes WishesOf(const Observer& observer, int cores);
+
+// Null if nothing watches the run.
+std::unique_ptr<CallRecorder> MakeCallRecorder(const Clock& clock,
+                                               const std::optional<ObserverWishes>& wishes);
 
 // Makes the calls of several recorders again, in an order that one kernel could have made them in.
 class CallPlayer {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "platform/system/pod.h"
+#include "platform/system/ranks/observer_relay.h"
 #include "traces/wave_signal.h"
 
 // What the first rank asks of the others, which say nothing unasked
@@ -36,8 +37,7 @@ struct Launch {
   std::vector<int> shape;
   ProgramImage program;
   SystemSettings settings;
-  bool is_watched = false;
-  bool wants_instructions = false;
+  std::optional<ObserverWishes> wishes;  // If the run is watched.
   bool is_traced = false;
 };
 

@@ -66,14 +66,14 @@ SplitPod::SplitPod(const Ranks& ranks, int rank_count, const PodSetup& setup)
       failures_(setup.run.failures),
       waveform_(setup.trace.sink()),
       signals_(rank_count) {
-  const bool is_watched = setup.watcher != nullptr;
-  const bool wants_instructions = is_watched && setup.watcher->WantsInstructions();
-  if (is_watched) player_.emplace(*setup.watcher, failures_);
-  TellOthers({kLaunch,
-              Pack(Launch{rank_count, setup.chip, setup.topology.shape(), setup.program,
-                          setup.settings, is_watched, wants_instructions, waveform_ != nullptr})});
-  own_.emplace(ranks, partition_, setup,
-               is_watched ? MakeCallRecorder(setup.run.clock, wants_instructions) : nullptr);
+  std::optional<ObserverWishes> wishes;
+  if (setup.watcher != nullptr) {
+    wishes = WishesOf(*setup.watcher, setup.run.chip_count * setup.run.cores_per_chip);
+    player_.emplace(*setup.watcher, failures_);
+  }
+  TellOthers({kLaunch, Pack(Launch{rank_count, setup.chip, setup.topology.shape(), setup.program,
+                                   setup.settings, wishes, waveform_ != nullptr})});
+  own_.emplace(ranks, partition_, setup, MakeCallRecorder(setup.run.clock, wishes));
   EndStep(own_->Report());
 }
 

@@ -7,6 +7,7 @@
 
 #include "firmware/assembler/assembler.h"
 #include "firmware/elf/elf_reader.h"
+#include "models/arch/isa/compressed_isa.h"
 #include "models/arch/isa/instruction_text.h"
 #include "models/arch/isa/scalar_isa.h"
 #include "tests/harness/files.h"
@@ -23,10 +24,9 @@ constexpr std::string_view kLinkerScript = R"(SECTIONS {
 ProgramImage BuiltByGnu(const std::string& source) {
   const ScratchFolder folder;
   const std::string elf = folder.path() / "gnu.elf";
-  const ToolResult gcc =
-      RunTool({"riscv64-unknown-elf-gcc", "-march=rv64im_zicsr_zifencei", "-mabi=lp64",
-               "-mno-relax", "-nostdlib", "-Wl,-n", "-T", folder.Write("gnu.ld", kLinkerScript),
-               folder.Write("gnu.s", source), "-o", elf});
+  const ToolResult gcc = RunTool(
+      {"riscv64-unknown-elf-gcc", "-march=rv64g", "-mabi=lp64", "-mno-relax", "-nostdlib", "-Wl,-n",
+       "-T", folder.Write("gnu.ld", kLinkerScript), folder.Write("gnu.s", source), "-o", elf});
   EXPECT_EQ(gcc.status, 0) << gcc.err;
   return ReadElf(ContentsOf(elf), elf);
 }
@@ -67,12 +67,15 @@ TEST(GnuAgreement, EveryStandardInstruction) {
     if ((op.match & kOpcodeMask) == kTpuOpcode || op.form == ScalarForm::kFence) continue;
     for (int i = 0; i < 20; ++i) {
       const auto byte = [&random] { return static_cast<uint8_t>(random()); };
-      const ScalarInstruction in{static_cast<uint8_t>(&op - kScalarOps.data()),
-                                 byte(),
-                                 byte(),
-                                 byte(),
-                                 0,
-                                 static_cast<int32_t>(random())};
+      ScalarInstruction in{static_cast<uint8_t>(&op - kScalarOps.data()),
+                           byte(),
+                           byte(),
+                           byte(),
+                           byte(),
+                           static_cast<int32_t>(random())};
+      // GNU as takes no rounding mode where nothing can round.
+      if (op.form == ScalarForm::kFloatWiden || op.form == ScalarForm::kFloatWidenInteger)
+        in.immediate = 0;
       const uint32_t word = Encode(in);
       std::string text = ScalarInstructionText(word, 0);
       const int32_t immediate = DecodeScalarInstruction(word)->immediate;
@@ -90,9 +93,50 @@ TEST(GnuAgreement, EveryStandardInstruction) {
   ExpectSameBytes(source, words);
 }
 
+// Of all 16-bit words, the legal ones are printed, and both assemblers must give them back.
+TEST(GnuAgreement, EveryCompressedInstruction) {
+  // The nop makes their number even, so that GNU as does not pad the section.
+  std::string source = ".option rvc\nc.nop\n";
+  std::string halves = ".half 1\n";
+  for (uint32_t bits = 0; bits <= UINT16_MAX; ++bits) {
+    const CompressedOpInfo* op = FindCompressedOp(bits);
+    if (op == nullptr) continue;
+    const ScalarInstruction in = Expand(*op, bits);
+    // GNU as spells these hints c.slli64, c.srli64 and c.srai64.
+    if (kScalarOps[in.code].form == ScalarForm::kShift && in.immediate == 0) continue;
+    std::string text = ScalarInstructionText(bits, 0);
+    if (op->letters.find('t') != std::string_view::npos) {
+      text = fmt::format("{} . + {}", text.substr(0, text.rfind(' ')), in.immediate);
+    }
+    source += text + "\n";
+    halves += fmt::format(".half {}\n", bits);
+  }
+  ExpectAgreement(source);
+  ExpectSameBytes(source, halves);
+}
+
+TEST(GnuAgreement, FloatPseudoInstructionsAndCompressedLabels) {
+  ExpectAgreement(R"(
+top: fmv.s fa0, f1; fmv.d fa0, ft11; fneg.s fa0, fs1; fneg.d f31, fa1; fabs.s fa0, fa1; fabs.d fa0, fa1
+    fgt.s a0, fa0, fa1; fgt.d a0, fa0, fa1; fge.s a0, fa0, fa1; fge.d a0, fa0, fa1
+    fmv.x.s a0, fa0; fmv.s.x fa0, a0; fadd.s fa0, fa1, fa2, dyn
+    frcsr a0; fscsr a0; fscsr a0, a1; frrm a0; fsrm a0; fsrm a0, a1; fsrmi 3; fsrmi a0, 3
+    frflags a0; fsflags a0; fsflags a0, a1; fsflagsi 3; fsflagsi a0, 3
+    flw fa0, word, t0; fsd fa0, word, t1; fld fa0, %lo(word)(a0); amoadd.w a0, a1, 0(a2)
+    csrr a0, mstatus; csrw mtvec, a0; csrr a0, mhpmcounter31; csrw mhpmevent3, a0; csrr a0, pmpcfg2
+    csrr a0, pmpaddr63; csrr a0, tdata1; csrr a0, hpmcounter4; csrr a0, mconfigptr
+    .option rvc
+    c.beqz a0, end; c.j top; c.bnez s0, top; c.nop
+end: c.jr ra; c.nop
+    .data
+word: .quad 1
+  )");
+}
+
 TEST(GnuAgreement, TpuInstructionsAreR4InCustom0) {
   ExpectSameBytes(R"(
     tpu.matmul a0, a1; tpu.vector s2; tpu.dma t6, sp; tpu.wait zero, a0, t6; tpu.signal t0, t1, t2
+    tpu.read a0, a1; tpu.try a0, a1, a2; tpu.watch a1, a2
   )",
                   R"(
     .insn r4 CUSTOM_0, 0, 0, x0, a0, a1, x0
@@ -100,6 +144,9 @@ TEST(GnuAgreement, TpuInstructionsAreR4InCustom0) {
     .insn r4 CUSTOM_0, 2, 0, x0, t6, sp, x0
     .insn r4 CUSTOM_0, 3, 0, x0, x0, a0, t6
     .insn r4 CUSTOM_0, 4, 0, x0, t0, t1, t2
+    .insn r4 CUSTOM_0, 5, 3, a0, x0, a1, x0
+    .insn r4 CUSTOM_0, 6, 3, a0, x0, a1, a2
+    .insn r4 CUSTOM_0, 7, 3, x0, x0, a1, a2
   )");
 }
 

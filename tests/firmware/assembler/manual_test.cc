@@ -5,7 +5,6 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
-#include <map>
 
 #include "models/arch/isa/csrs.h"
 #include "models/arch/isa/memory_map.h"
@@ -48,23 +47,12 @@ std::string TpuTable() {
   return text;
 }
 
-std::string StandardTable() {
-  std::map<std::string_view, std::string> by_operands;
-  for (const ScalarOpInfo& op : kScalarOps) {
-    if ((op.match & kOpcodeMask) == kTpuOpcode) continue;
-    by_operands[SyntaxOf(op.form).names] += fmt::format("`{}` ", op.mnemonic);
-  }
-  std::string text = "| Instructions | Operands |\n|---|---|\n";
-  for (const auto& [operands, names] : by_operands) {
-    text += fmt::format("| {}| {} |\n", names, operands);
-  }
-  return text;
-}
-
 std::string CsrTable() {
   std::string text = "| CSR | Number | Holds |\n|---|---|---|\n";
-  for (const auto& [number, name, summary] : kCsrs) {
-    text += fmt::format("| `{}` | `{:#x}` | {} |\n", name, number, summary);
+  for (const CsrInfo& csr : kCsrs) {
+    const std::string last = csr.is_family() ? fmt::format(" to `{}`", csr.last_index) : "";
+    text += fmt::format("| `{}`{} | `{:#x}` | {} |\n", csr.NameOf(csr.number), last, csr.number,
+                        csr.summary);
   }
   return text;
 }
@@ -123,7 +111,6 @@ TEST(IsaManual, MatchesTheTables) {
   Replace(page, "memories", MemoryTable());
   Replace(page, "constants", ConstantTable());
   Replace(page, "TPU instructions", TpuTable());
-  Replace(page, "standard instructions", StandardTable());
   Replace(page, "CSRs", CsrTable());
   Replace(page, "types", TypeTable());
   Replace(page, "vector instructions", VectorTable());

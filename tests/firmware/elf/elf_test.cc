@@ -138,12 +138,10 @@ TEST(Elf, LoadsAtThePhysicalAddress) {
 
 TEST(Elf, RefusesOtherMachinesWithTheFlagsToUse) {
   const std::pair<std::string, std::string> cases[] = {
-      {BuiltByGcc({"-march=rv64imc"}), "compressed"},
-      {BuiltByGcc({"-march=rv64imfd", "-mabi=lp64d"}), "floating-point"},
-      {BuiltByGcc({"-march=rv64ima"}), "'a' extension"},
+      {BuiltByGcc({"-march=rv64gc_zba"}), "'zba' extension"},
       {BuiltByGcc({"-march=rv32im", "-mabi=ilp32"}), "32-bit"},
       {BuiltByGcc({"-c"}), "not a linked"},
-      {BuiltByGcc({"-Wl,-Ttext=0x80000000"}), "outside scalar memory"},
+      {BuiltByGcc({"-Wl,-Ttext=0x40000000"}), "outside scalar memory"},
       {ContentsOf("/bin/true"), "not a RISC-V"},
   };
   for (const auto& [bytes, cause] : cases) {

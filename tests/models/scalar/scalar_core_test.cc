@@ -17,13 +17,26 @@ constexpr int kA0 = 10;
 constexpr const char* kExit = "\nli a0, 0\nli a7, 93\necall\n";
 
 ChipConfig TestChip() {
-  return LoadChip("v5e", {"core.launch_ns=10", "core.clock_mhz=1000", "scalar.load_cycles=3",
-                          "scalar.multiply_cycles=4", "scalar.divide_cycles=20",
-                          "scalar.taken_branch_cycles=2", "scalar.command_cycles=1"});
+  return LoadChip(
+      "v5e", {"core.launch_ns=10", "core.clock_mhz=1000", "scalar.load_cycles=3",
+              "scalar.multiply_cycles=4", "scalar.divide_cycles=20", "scalar.taken_branch_cycles=2",
+              "scalar.command_cycles=1", "scalar.float_cycles=5", "scalar.float_divide_cycles=30"});
 }
 
 ProgramImage ProgramOf(const std::string& code) {
   return ReadElf(Assemble(".globl _start\n_start:\n" + code, "test.s"), "test.elf");
+}
+
+void RunToEbreak(Hart& hart) {
+  for (hart.Run(kNever); hart.Fetch().code != ScalarCode("ebreak"); hart.Run(kNever)) {
+    const Op op = hart.Fetch();
+    const DataAccess access = hart.AccessOf(op);
+    if (access.bytes > 0) {
+      hart.TransferInMemory(op, access);
+    } else {
+      ASSERT_TRUE(hart.Compute(op));
+    }
+  }
 }
 
 // Runs code up to its first ebreak, with no kernel.
@@ -31,9 +44,7 @@ struct BareHart {
   explicit BareHart(const std::string& code) : image(ProgramOf(code), 1 << 20) {
     hart.registers.pc = image.entry();
   }
-  void Run() {
-    for (hart.Run(kNever); hart.Fetch().code != ScalarCode("ebreak"); hart.Run(kNever)) hart.Step();
-  }
+  void Run() { RunToEbreak(hart); }
   uint64_t a(int index) const { return hart.registers.x[kA0 + index]; }
 
   ChipConfig chip = TestChip();
@@ -92,6 +103,57 @@ TEST(Hart, ChargesEachKindOfInstruction) {
   EXPECT_EQ(bare.hart.cycle, 1 + 10 * (3 + 1 + 4 + 20 + 1) + 9 * 2 + 1);
 }
 
+TEST(Hart, ChargesFloatsAndAtomics) {
+  BareHart bare(R"(
+      fld fa0, 0(zero)
+      fmadd.d fa0, fa0, fa0, fa0
+      fcvt.s.d fa0, fa0
+      fsqrt.s fa0, fa0
+      fneg.s fa0, fa0
+      fsw fa0, 0(zero)
+      amoadd.w a0, a0, (zero)
+      c.nop
+      ebreak)");
+  bare.Run();
+  EXPECT_EQ(bare.hart.cycle, 3 + 5 + 5 + 30 + 1 + 1 + (3 + 1) + 1);
+}
+
+TEST(Hart, RunsAnInstructionThatCrossesPagesAndSeesItChange) {
+  BareHart bare(R"(
+      li t2, 2
+      la t0, 1f
+      j 1f
+      .balign 4096
+      .zero 4094
+  1:  addi a0, a0, 1
+      lh t1, 2(t0)
+      addi t1, t1, 16 << 4
+      sh t1, 2(t0)
+      addi t2, t2, -1
+      bnez t2, 1b
+      ebreak)");
+  bare.Run();
+  EXPECT_EQ(bare.a(0), 1 + 17);
+}
+
+TEST(Hart, TakesBackWhatItSpeculated) {
+  BareHart bare(R"(
+      li t0, 0x8000
+  1:  addi a0, a0, 1
+      sd a0, 0(t0)
+      addi t0, t0, 8
+      j 1b)");
+  bare.hart.Speculate(100000);
+  ASSERT_GT(bare.a(0), 10000);
+  // A turn takes 5 cycles, and the store of turn n starts in cycle 5 n - 3.
+  bare.hart.RewindTo(5 * 700 - 3);
+  EXPECT_EQ(bare.hart.cycle, 5 * 700 - 3);
+  EXPECT_EQ(bare.a(0), 700);
+  EXPECT_EQ(bare.hart.memory.At<uint64_t>(0x8000 + 8 * 698), 699);
+  EXPECT_EQ(bare.hart.memory.At<uint64_t>(0x8000 + 8 * 699), 0);
+  EXPECT_EQ(bare.hart.memory.At<uint64_t>(0x8000 + 8 * 9000), 0);
+}
+
 TEST(Hart, RunsAndAccessesAcrossPages) {
   BareHart bare(R"(
       li t0, 0x80ffd
@@ -130,8 +192,7 @@ TEST(Hart, SeesItsOwnChangesToCodeWhileOtherCoresDoNot) {
 
   Hart other(bare.chip.scalar, bare.image);
   other.registers.pc = bare.image.entry();
-  for (other.Run(kNever); other.Fetch().code != ScalarCode("ebreak"); other.Run(kNever))
-    other.Step();
+  RunToEbreak(other);
   EXPECT_EQ(other.registers.x[kA0], 3);
 }
 

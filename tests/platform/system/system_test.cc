@@ -181,7 +181,7 @@ TEST(System, FailuresNameChipCoreAndLine) {
       {"li t0, VMEM_BASE; ld t1, 0(t0)", "scalar", "only a copy reaches VMEM"},
       {"sd t0, -4(sp)", "scalar", "store of 8 bytes"},
       {"li t0, -4; jr t0", "scalar", "instruction fetch"},
-      {"li t0, 2; jr t0", "scalar", "misaligned"},
+      {"li t0, 2; lr.w t0, (t0)", "scalar", "misaligned"},
       {"li t0, 0x80000; jr t0", "scalar", "at 0x80000, where this jump leads"},
       {"j 1f; .section .last, \"ax\"; 1: nop; .text", "scalar", "the code ends at this line"},
       {"ebreak", "scalar", "no debugger"},

@@ -13,6 +13,8 @@ struct ScalarConfig {
   int64_t load_cycles = 0;
   int64_t multiply_cycles = 0;
   int64_t divide_cycles = 0;
+  int64_t float_cycles = 0;
+  int64_t float_divide_cycles = 0;
   int64_t taken_branch_cycles = 0;
   int64_t command_cycles = 0;
 };

@@ -1,0 +1,1 @@
+tpuvp_add_tests(qemu_differential_test tpuvp_system_rig)

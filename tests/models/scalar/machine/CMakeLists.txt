@@ -1,0 +1,1 @@
+tpuvp_add_tests(machine_test tpuvp_system_rig tpuvp_checks)
