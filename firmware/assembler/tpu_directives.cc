@@ -120,12 +120,16 @@ Handler Descriptor(const DescriptorLayout& layout) {
 
 Handler Tensor(TensorRole role) {
   return [role](Assembly& assembly, std::string_view text) {
-    const Fields fields(text, {"name", "address", "type", "shape", "strides", "sharding"});
+    const Fields fields(text,
+                        {"name", "address", "type", "shape", "strides", "sharding", "index_limit"});
     TensorDeclaration tensor{role, TextIn(fields.Get("name")), TypeIn(fields.Get("type"))};
     tensor.shape = NumbersIn<int64_t>(assembly, fields.Get("shape"));
     tensor.strides = NumbersIn<int64_t>(assembly, fields.Find("strides"));
     for (const std::string_view axes : ListIn(fields.Find("sharding").value_or("[]"))) {
       tensor.sharding.push_back(NumbersIn<int>(assembly, axes));
+    }
+    if (const auto limit = fields.Find("index_limit")) {
+      tensor.index_limit = assembly.ParseConstant(*limit, 1, INT64_MAX);
     }
     assembly.tensors.push_back({tensor, assembly.Parse(fields.Get("address")), assembly.origin});
   };

@@ -48,6 +48,7 @@ Words WordsOf(const TensorDeclaration& tensor) {
   AppendList(words, tensor.strides);
   words.push_back(tensor.sharding.size());
   for (const std::vector<int>& axes : tensor.sharding) AppendList(words, axes);
+  if (tensor.index_limit != 0) words.push_back(tensor.index_limit);
   return words;
 }
 
@@ -75,6 +76,8 @@ class NoteReader {
     words_ = descriptor.substr(kWordBytes, word_bytes);
     strings_ = descriptor.substr(kWordBytes + word_bytes);
   }
+
+  bool has_words() const { return !words_.empty(); }
 
   int64_t Word() {
     Expect(!words_.empty());
@@ -126,6 +129,7 @@ TensorDeclaration ReadTensor(NoteReader& note) {
   tensor.strides = note.List<int64_t>();
   tensor.sharding.resize(note.WordUpTo(kMaxTensorRank));
   for (std::vector<int>& axes : tensor.sharding) axes = note.List<int>();
+  if (note.has_words()) tensor.index_limit = note.WordUpTo(INT64_MAX);
   tensor.name = note.String();
   return tensor;
 }

@@ -18,7 +18,7 @@ inline constexpr std::string_view kNoteOwner = "TPU";
 // A list is its length and then its items.
 enum class NoteType : uint32_t {
   kProgram = 0x100,  // Nothing but the version
-  kTensor,           // role, type, address, shape, strides, sharding; name
+  kTensor,           // role, type, address, shape, strides, sharding, [index limit]; name
   kRegion,           // id; name, kind, source, detail
   kRequirement,      // key, value
   kTorus,            // topology, mesh, placement

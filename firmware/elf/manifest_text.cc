@@ -32,10 +32,11 @@ std::string Optional(std::string_view name, const T& value) {
 
 std::string DirectiveFor(const TensorDeclaration& tensor) {
   constexpr std::string_view kRoles[] = {"argument", "result", "dump"};
-  return fmt::format(".tpu.{} name={}, address={}, type={}, shape={}{}{}\n",
+  return fmt::format(".tpu.{} name={}, address={}, type={}, shape={}{}{}{}\n",
                      kRoles[static_cast<size_t>(tensor.role)], Text(tensor.name),
                      AddressText(tensor.address), NameOf(tensor.type), Text(tensor.shape),
-                     Optional("strides", tensor.strides), Optional("sharding", tensor.sharding));
+                     Optional("strides", tensor.strides), Optional("sharding", tensor.sharding),
+                     tensor.index_limit == 0 ? "" : ", index_limit=" + Text(tensor.index_limit));
 }
 
 std::string DirectiveFor(const RegionDeclaration& region) {

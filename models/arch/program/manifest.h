@@ -28,6 +28,8 @@ struct TensorDeclaration {
   // For each dimension, the mesh axes that split it, major first. Empty if every chip has all of
   // it.
   std::vector<std::vector<int>> sharding;
+  // If not 0, an argument's values index a table of this many entries, such as a vocabulary.
+  int64_t index_limit = 0;
 };
 
 // A named part of the program. Commands belong to the region whose id is in the `region` CSR when

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "platform/run/tensors/npy.h"
 #include "support/input_error.h"
 
@@ -27,23 +29,39 @@ Tensor FromLiteral(const TensorSource::Literal& literal, const TensorDeclaration
   return tensor;
 }
 
+Tensor WithinLimit(Tensor tensor, const TensorDeclaration& declared, const std::string& place) {
+  for (int64_t i = 0; declared.index_limit != 0 && i < tensor.size(); ++i) {
+    if (tensor.At(i) >= 0 && tensor.At(i) < declared.index_limit) continue;
+    throw InputError(place, fmt::format("{}{} is {}, outside the vocabulary or table that it "
+                                        "indexes; expected 0 to {}",
+                                        declared.name, IndexText(declared.shape, i),
+                                        NumberText(tensor.At(i)), declared.index_limit - 1));
+  }
+  return tensor;
+}
+
 }  // namespace
 
 Tensor TensorSource::Load(const TensorDeclaration& declared, ElementType type) const {
   if (const auto* file = std::get_if<File>(&values)) {
-    return ReadNpy(file->path, type, declared.shape, "'" + declared.name + "'");
+    return WithinLimit(ReadNpy(file->path, type, declared.shape, "'" + declared.name + "'"),
+                       declared, file->path);
   }
   if (const auto* literal = std::get_if<Literal>(&values)) {
-    return FromLiteral(*literal, declared, type, place);
+    return WithinLimit(FromLiteral(*literal, declared, type, place), declared, place);
   }
-  const auto& [distribution, seed] = std::get<Random>(values);
+  auto [distribution, seed] = std::get<Random>(values);
+  if (declared.index_limit != 0 && place.empty()) {
+    distribution.high = std::min<double>(distribution.high, declared.index_limit - 1);
+  }
   if (!Suits(distribution, type)) {
     throw InputError(
         place, fmt::format("'{}', of type {}, cannot hold all {} from {} to {}", declared.name,
                            NameOf(type), distribution.whole ? "integers" : "fractions",
                            distribution.low, distribution.high));
   }
-  return RandomTensor(type, declared.shape, distribution, declared.name, seed);
+  return WithinLimit(RandomTensor(type, declared.shape, distribution, declared.name, seed),
+                     declared, place);
 }
 
 std::string TensorSource::Origin() const {

@@ -38,7 +38,7 @@ class LoraStep {
 
   void Write() {
     const Workload& workload = job_.workload;
-    const Tensor targets = shard_.Argument("targets", job_.tokens.type());
+    const Tensor targets = shard_.Indices("targets", job_.tokens.shape(), job_.model.vocabulary);
     const Tensor step = shard_.Argument("step", {ElementType::kI32, {}});
     const Tensor learning_rate = shard_.Argument("learning_rate", {kF32, {}});
     for (size_t kind = 0; kind < job_.model.kinds.size(); ++kind) DeclareFactors(kind);

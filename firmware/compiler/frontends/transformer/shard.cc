@@ -53,6 +53,12 @@ Tensor Shard::Argument(const std::string& name, TensorType whole, Split split, b
   return {builder_, builder_.Parameter(whole, donated)};
 }
 
+Tensor Shard::Indices(const std::string& name, const Shape& shape, int64_t limit) {
+  const Tensor indices = Argument(name, {ElementType::kI32, shape});
+  builder_.manifest().tensors.back().index_limit = limit;
+  return indices;
+}
+
 void Shard::Result(const std::string& name, const Tensor& part, Split split) {
   TensorType whole = part.type();
   if (split.parts > 1) whole.shape[split.dimension] *= split.parts;

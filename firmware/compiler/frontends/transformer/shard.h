@@ -37,6 +37,8 @@ class Shard {
   // Gives this chip's part. All arguments come before the first result.
   Tensor Argument(const std::string& name, TensorType whole, Split split = {},
                   bool donated = false);
+  // An i32 argument whose values must be from 0 to `limit` - 1.
+  Tensor Indices(const std::string& name, const Shape& shape, int64_t limit);
   void Result(const std::string& name, const Tensor& part, Split split = {});
   Graph Finish() { return builder_.Finish(results_); }
 

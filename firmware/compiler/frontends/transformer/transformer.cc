@@ -12,7 +12,7 @@ Graph ReadTransformer(const std::string& path, const Defines& defines, const Lim
   Shard shard(model, workload.element, limits);
   const bool decodes = workload.phase == Phase::kDecode;
   const Shape shape = decodes ? Shape{workload.batch} : Shape{workload.batch, workload.tokens};
-  const Tensor tokens = shard.Argument("tokens", {ElementType::kI32, shape});
+  const Tensor tokens = shard.Indices("tokens", shape, model.vocabulary);
   const Tensor position = decodes ? shard.Argument("position", {ElementType::kI32, {}}) : Tensor();
   Network network(shard, model,
                   decodes ? Reshape(position, {1}) : Iota(shard.builder(), {workload.tokens}, 0));

@@ -263,6 +263,16 @@ TEST(TransformerFile, ARunSaysThatItLeavesOutAVisionTower) {
   EXPECT_THAT(run.out, HasSubstr("the vision tower is left out")) << run.err;
 }
 
+TEST(TransformerFile, AGivenTokenMustBeInTheVocabulary) {
+  const ScratchFolder folder;
+  folder.Write("m.json", fmt::format("{{{}}}", kSizes));
+  const std::string scenario = folder.Write(
+      "s.toml", "program = 'm.json'\ndefines.tokens = 2\ninputs.tokens = [[19, 20]]\n");
+  const ToolResult run = RunTpuvp({"run", scenario, "--out", folder.path() / "out"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("s.toml:3: tokens[0, 1] is 20, outside the vocabulary"));
+}
+
 TEST(TransformerFile, NamesTheLineAndCauseOfWhatItRefuses) {
   const std::pair<std::string, const char*> cases[] = {
       {R"("model_type": "llama", "is_causal": false)", "'is_causal' asks for"},
