@@ -42,11 +42,26 @@ void RunTiles(Compilation& c) {
 void RunOrder(Compilation& c) { OverlapExchanges(c.program, c.target.machine); }
 void RunCopies(Compilation& c) { FitCopies(c.program); }
 
+// Layers that run one after another can each take the place of the last. The host then has no
+// tensors to give or take, which only a run with values would miss.
+bool GiveUpTensorsOfLayers(Compilation& c) {
+  Program& program = c.program;
+  if (!c.graph.separate_origins || program.tensor_buffers.empty()) return false;
+  for (const BufferId id : program.tensor_buffers) {
+    program.buffers[id].live_at_start = program.buffers[id].live_at_end = false;
+  }
+  program.tensor_buffers.clear();
+  program.manifest.tensors.clear();
+  program.manifest.notices.emplace_back("HBM holds the tensors of only a layer at a time");
+  return true;
+}
+
 // Placement goes by sizes alone. If its tensors do not fit on chip once they have addresses, it
 // runs again with less room.
 void RunBuffers(Compilation& c) {
   while (const std::optional<Shortage> shortage =
              PlaceBuffers(c.program, CapacityOf(c.target.chip))) {
+    if (shortage->space == MemorySpace::kHbm && GiveUpTensorsOfLayers(c)) continue;
     const bool on_chip =
         shortage->space == MemorySpace::kVmem || shortage->space == MemorySpace::kCmem;
     if (!on_chip || c.room.vmem_bytes + c.room.cmem_bytes == 0) {

@@ -109,6 +109,17 @@ TEST(LayerTable, BoundsItsCells) {
   EXPECT_THAT(Read(text), HasSubstr("net.csv:6: the table has over 4194304 cells"));
 }
 
+TEST(LayerTable, NeedsHbmForOneLayerAtATime) {
+  const ScratchFolder folder;
+  // Each layer has 1.5 MiB.
+  const std::string table =
+      folder.Write("net.csv", "Layer,M,N,K\na,512,512,512\nb,512,512,512\nc,512,512,512\n");
+  const std::filesystem::path out = folder.path() / "out";
+  ASSERT_EQ(RunTpuvp({"run", table, "--set", "hbm.size_mib=2", "--out", out}).status, 0);
+  EXPECT_THAT(ContentsOf(out / "layers.csv"), HasSubstr("\nc,134217728,"));
+  EXPECT_EQ(RunTpuvp({"run", table, "--set", "hbm.size_mib=1", "--out", out}).status, 2);
+}
+
 TEST(CsvLine, KeepsTextAsText) {
   EXPECT_EQ(CsvLine({"a,\"b\"", "=1+1", "-2.5", ""}), "\"a,\"\"b\"\"\",'=1+1,-2.5,\n");
 }
