@@ -34,6 +34,7 @@ Scenario ScenarioOf(const CommandLine& line) {
   if (line.Has("dump") && scenario.timing_only) {
     throw InputError("--dump", "needs the values that a timing-only run does not have");
   }
+  scenario.weights = line.Text("weights").value_or("");
   if (line.Has("max-cycles")) scenario.max_cycles = line.Count("max-cycles", 1);
   return scenario;
 }
@@ -145,6 +146,7 @@ Subcommand RunCommand() {
 )",
       {
           {"input", "[NAME=]FILE", "A .npy file for the next argument, or the named one", true},
+          {"weights", "DIR", "A checkpoint's .safetensors files, for its config.json"},
           {"out", "DIR", "Where results and report.json go (default out)"},
           kChipOption,
           kTopologyOption,

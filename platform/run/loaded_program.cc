@@ -24,8 +24,8 @@ std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topolo
     }
     return BuildElf(path, scenario.defines);
   }
-  compiler::Graph graph =
-      compiler::ReadModel(path, chip, topology, {scenario.dump_patterns, scenario.defines});
+  compiler::Graph graph = compiler::ReadModel(
+      path, chip, topology, {scenario.dump_patterns, scenario.defines, scenario.timing_only});
   return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path + ".s");
 }
 

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <boost/json/value.hpp>
 
+#include "firmware/compiler/frontends/model_file.h"
 #include "platform/analysis/profile/profiler.h"
 #include "platform/analysis/report/fault_report.h"
 #include "platform/analysis/report/json_text.h"
 #include "platform/analysis/report/layers_csv.h"
 #include "platform/analysis/report/report.h"
 #include "platform/analysis/report/report_text.h"
+#include "platform/analysis/report/transformer_report.h"
 #include "platform/analysis/waves/waves.h"
 #include "platform/run/console.h"
 #include "platform/run/debugging.h"
@@ -71,6 +73,9 @@ class ScenarioRun {
     record.result_transfer = exchange_.TransferOf(TensorRole::kResult);
 
     boost::json::object report = MakeReport(record);
+    if (finished && compiler::FormatOf(scenario_.program) == compiler::ModelFormat::kTransformer) {
+      AddTransformerStep(record, program_.image, program_.mesh, report);
+    }
     AddFaults(faults_, record.outcome, program_.image, report);
     profiler_.Finish(record, report);
     const std::vector<Verdict> verdicts = Verdicts(record, report);

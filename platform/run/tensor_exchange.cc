@@ -8,6 +8,7 @@
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/program/steering.h"
 #include "platform/run/arguments.h"
+#include "platform/run/checkpoint/checkpoint.h"
 #include "platform/run/tensors/npy.h"
 #include "support/input_error.h"
 
@@ -24,6 +25,9 @@ TensorExchange::TensorExchange(const Scenario& scenario,
   for (const TensorDeclaration& tensor : tensors_) records_.push_back({tensor});
   for (const ExpectedResult& expected : scenario.expect.results) {
     FindTensor(tensors_, false, expected.name, expected.place);
+  }
+  if (!scenario.weights.empty()) {
+    checkpoint_ = std::make_shared<Checkpoint>(scenario, program.mesh.chip_count());
   }
   if (!scenario.timing_only) CheckHostMemory();
 }
@@ -68,6 +72,11 @@ void TensorExchange::LoadArguments(ChipMemories& memories) {
     const TensorDeclaration& tensor = tensors_[i];
     if (tensor.role != TensorRole::kArgument) continue;
     if (scenario_.timing_only && !Steers(tensor, steering)) continue;
+    if (checkpoint_ && !sources_[i] && checkpoint_->Has(tensor.name)) {
+      checkpoint_->Load(tensor, program_.mesh, memories);
+      records_[i].place = checkpoint_->folder();
+      continue;
+    }
     const TensorSource fallback = {TensorSource::Random{DefaultDistribution(tensor.type)}};
     Tensor values = sources_[i].value_or(fallback).Load(tensor, tensor.type);
     records_[i].place = sources_[i] ? sources_[i]->Origin() : "default";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 #include "platform/run/scenario/result_check.h"
 
 namespace tpuvp {
+
+class Checkpoint;
 
 class SteeringPlan;
 
@@ -48,6 +51,7 @@ class TensorExchange {
   const Host* host_;
   std::vector<TensorDeclaration> tensors_;
   std::vector<std::optional<TensorSource>> sources_;  // By tensor.
+  std::shared_ptr<const Checkpoint> checkpoint_;      // May be null.
   NamedTensors arguments_;
   std::vector<ResultCheck> checks_;
   std::vector<TensorRecord> records_;  // By tensor.

@@ -53,7 +53,9 @@ Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology&
     throw InputError(path, "has no intermediate tensors to dump");
   }
   if (format == ModelFormat::kTransformer) {
-    return transformer::ReadTransformer(path, options.defines, limits);
+    using transformer::Routing;
+    return transformer::ReadTransformer(path, options.defines, limits,
+                                        options.timing_only ? Routing::kStated : Routing::kRouter);
   }
   if (!options.defines.empty()) throw InputError(path, "is a model, so it takes no defines");
   if (format == ModelFormat::kLayerTable) {

@@ -25,6 +25,8 @@ struct ModelOptions {
   std::vector<std::string> dump_patterns;
   // A transformer's workload.
   Defines defines;
+  // A transformer then states how tokens are routed to experts.
+  bool timing_only = false;
 };
 
 Limits LimitsOf(const ChipConfig& chip, int chips);

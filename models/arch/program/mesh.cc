@@ -119,6 +119,34 @@ void Mesh::Scatter(const TensorDeclaration& declared, const Tensor& whole,
   }
 }
 
+void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, const Tensor& block,
+                        ChipMemories& memories) const {
+  const int element_bytes = BytesOf(declared.type);
+  const Shape shard = ShardShape(declared);
+  const Shape whole_strides = DenseStrides(declared.shape, element_bytes);
+  const Shape host_strides = DenseStrides(block.shape, element_bytes);
+  const Shape chip_strides = ShardStrides(declared);
+  for (int chip = 0; chip < chip_count(); ++chip) {
+    const int64_t shard_offset = ShardOffset(declared, chip);
+    Shape common;
+    int64_t offset = 0;
+    uint64_t address = declared.address;
+    for (size_t axis = 0; axis < shard.size(); ++axis) {
+      const int64_t origin = shard_offset / whole_strides[axis] % declared.shape[axis];
+      const int64_t first = std::max(origin, start[axis]);
+      const int64_t end = std::min(origin + shard[axis], start[axis] + block.shape[axis]);
+      common.push_back(std::max<int64_t>(end - first, 0));
+      offset += (first - start[axis]) * host_strides[axis];
+      address += (first - origin) * chip_strides[axis];
+    }
+    if (ElementCount(common) == 0) continue;
+    ForEachRun(common, element_bytes, host_strides, chip_strides,
+               [&](int64_t on_host, int64_t on_chip, int64_t bytes) {
+                 memories.Write(chip, address + on_chip, &block.bytes[offset + on_host], bytes);
+               });
+  }
+}
+
 Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) const {
   Tensor whole(declared.type, declared.shape);
   std::set<int64_t> gathered;

@@ -35,6 +35,9 @@ class Mesh {
 
   void Scatter(const TensorDeclaration& declared, const Tensor& whole,
                ChipMemories& memories) const;
+  // Only a box of the whole, whose first element has the coordinates `start`.
+  void ScatterBlock(const TensorDeclaration& declared, const Shape& start, const Tensor& block,
+                    ChipMemories& memories) const;
   // Takes each part from the first chip that holds it.
   Tensor Gather(const TensorDeclaration& declared, ChipMemories& memories) const;
 

@@ -9,6 +9,7 @@
 #include "models/arch/numerics/tensor.h"
 #include "platform/analysis/report/arithmetic_report.h"
 #include "platform/analysis/report/summary_lines.h"
+#include "platform/analysis/report/transformer_report.h"
 
 namespace tpuvp {
 namespace {
@@ -197,9 +198,9 @@ std::string Remarks(const json::value& report) {
 
 std::string SummaryText(const json::object& report) {
   const json::value whole = report;
-  return Heading(whole) + Time(whole) + Transfers(whole) + EnergyLine(whole) + Utilisation(whole) +
-         ArithmeticErrorLine(report) + Regions(whole) + Faults(whole) + Tensors(whole) +
-         Remarks(whole);
+  return Heading(whole) + Time(whole) + TransformerLines(report) + Transfers(whole) +
+         EnergyLine(whole) + Utilisation(whole) + ArithmeticErrorLine(report) + Regions(whole) +
+         Faults(whole) + Tensors(whole) + Remarks(whole);
 }
 
 }  // namespace tpuvp

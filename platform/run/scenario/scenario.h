@@ -62,6 +62,8 @@ struct Scenario {
   bool timing_only = false;
   std::optional<uint64_t> max_cycles;
   std::map<std::string, TensorSource> inputs;
+  // For a transformer: the folder of its checkpoint, or empty.
+  std::string weights;
   std::optional<HostPlan> host;
   std::vector<FaultSpec> faults;
   Expectations expect;

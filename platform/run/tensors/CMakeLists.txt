@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_tensors PUBLIC tpuvp_arch)
+tpuvp_add_library(tpuvp_tensors PUBLIC tpuvp_arch PRIVATE Boost::json)

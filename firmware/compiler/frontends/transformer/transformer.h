@@ -2,13 +2,14 @@
 
 #include <string>
 
+#include "firmware/compiler/frontends/transformer/config/workload.h"
 #include "firmware/compiler/ir/graph/graph.h"
-#include "models/arch/program/defines.h"
 
 namespace tpuvp::compiler::transformer {
 
 // The program that the defines ask for, of the transformer that a JSON file describes, sharded over
 // all chips. Throws InputError.
-Graph ReadTransformer(const std::string& path, const Defines& defines, const Limits& limits);
+Graph ReadTransformer(const std::string& path, const Defines& defines, const Limits& limits,
+                      Routing routing);
 
 }  // namespace tpuvp::compiler::transformer

@@ -74,6 +74,7 @@ ConfigFile::ConfigFile(const std::string& path) : path_(path) {
     type_ = family.type;
     features_ = Implied(family.features);
     defaults_ = WithCommonKeys(family.keys);
+    modules_ = Implied(family.modules);
   } else if (const auto format = both.Whole("format", 1, INT32_MAX); format > kFormat) {
     both.Fail("format", fmt::format("is {}, but this tpuvp reads format {}; it needs a later tpuvp",
                                     *format, kFormat));
@@ -112,7 +113,7 @@ void ConfigFile::Take(const JsonValue& item) {
     const bool asks_for_default =
         item.kind == JsonValue::Kind::kNull && usual->kind == JsonValue::Kind::kObject;
     if (!asks_for_default) given_.items.push_back(item);
-  } else if (item.IsSet() && SomeFamilyReads(key)) {
+  } else if (item.IsSet() && SomeFamilyReads(key) && key != "hidden_act") {
     notices_.push_back(
         fmt::format("'{}' has no effect on a {} model, here or in transformers", key, type_));
   }
@@ -128,10 +129,17 @@ void ConfigFile::NoteTowers(const JsonValue& document) {
   if (keys.Find("audio_config")) notices_.emplace_back("the audio tower is left out");
 }
 
+std::map<std::string, std::string> ConfigFile::CheckpointModules() const {
+  std::map<std::string, std::string> modules;
+  for (const JsonValue& item : Implied(UsualModules()).items) modules[item.key] = item.text;
+  for (const JsonValue& item : modules_.items) modules[item.key] = item.text;
+  return modules;
+}
+
 void ConfigFile::RefuseUnread() const {
   if (!type_.empty()) return;
   const JsonKeys own = keys();
-  own.Find("format");
+  for (const char* key : {"format", "quantization_config", "quantization"}) own.Find(key);
   own.Text("description");
   own.RefuseUnread(given_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ class ConfigFile {
 
   JsonKeys keys() const { return {path_, {&given_, &features_, &defaults_}}; }
   const std::vector<std::string>& notices() const { return notices_; }
+  // By our name of each weight.
+  std::map<std::string, std::string> CheckpointModules() const;
 
   // In our own format, every key must have had an effect.
   void RefuseUnread() const;
@@ -29,6 +32,7 @@ class ConfigFile {
   JsonValue given_;
   JsonValue features_;
   JsonValue defaults_;
+  JsonValue modules_;
   std::vector<std::string> notices_;
 };
 

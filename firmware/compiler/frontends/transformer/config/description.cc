@@ -2,35 +2,27 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <tuple>
 #include <utility>
 
 #include "firmware/compiler/frontends/transformer/config/config_file.h"
-#include "firmware/compiler/frontends/transformer/config/rope.h"
-#include "support/spelling.h"
+#include "firmware/compiler/frontends/transformer/config/layer_kinds.h"
+#include "support/input_error.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {
 
-constexpr int64_t kMaxWidth = 1 << 20;
 constexpr int64_t kMaxVocabulary = 1 << 24;
-constexpr int64_t kMaxHeads = 4096;
-constexpr int64_t kMaxHeadSize = 4096;
+constexpr int64_t kMaxExperts = 4096;
+// Each choice is code of its own.
+constexpr int64_t kMaxChoices = 64;
 
 constexpr std::pair<std::string_view, std::string_view> kNotModelled[] = {
     {"enable_moe_block", "a mixture of experts"},
     {"num_kv_shared_layers", "a KV cache that layers share"},
     {"hidden_size_per_layer_input", "an embedding for each layer"},
-    {"attention_bias", "a bias on the attention's output"},
-    {"mlp_bias", "a bias in the MLP"},
     {"use_bidirectional_attention", "attention that is not causal"},
     {"is_encoder_decoder", "an encoder"},
-    {"add_cross_attention", "cross-attention"},
-    {"quantization_config", "quantisation"},
-    {"quantization", "quantisation"}};
+    {"add_cross_attention", "cross-attention"}};
 
 constexpr std::pair<std::string_view, Activation> kActivations[] = {
     {"silu", Activation::kSilu},
@@ -53,163 +45,135 @@ void RefuseWhatIsNotModelled(const JsonKeys& keys) {
   }
 }
 
-int64_t SizeInParts(const JsonKeys& keys, const char* key, int64_t highest, int parts) {
-  const int64_t whole = keys.Required(key, keys.Whole(key, 1, highest));
-  if (whole % parts != 0) {
-    keys.Fail(key, fmt::format("is {}, which does not divide among {} chips", whole, parts));
-  }
-  return whole;
+// For a flag that some files give as a number.
+bool IsOn(const JsonKeys& keys, const char* key) {
+  const JsonValue* value = keys.Find(key);
+  return value && value->IsSet();
 }
 
-LayerKind ReadKind(const JsonKeys& keys, const Description& model, bool sliding, int chips) {
-  LayerKind kind{sliding ? "sliding" : "full"};
-  kind.mlp_width = SizeInParts(keys, "intermediate_size", kMaxWidth, chips);
-  kind.values_from_keys = !sliding && keys.Flag("attention_k_eq_v").value_or(false);
-  const bool is_global = !sliding && !keys.Find("per_layer_config");
-  const bool has_global_heads = is_global && keys.Find("num_global_key_value_heads") &&
-                                (kind.values_from_keys || !keys.Find("global_heads_need_k_eq_v"));
-  const char* heads_key = has_global_heads ? "num_global_key_value_heads" : "num_key_value_heads";
-  kind.kv_heads = keys.Whole(heads_key, 1, kMaxHeads).value_or(model.heads);
-  if (model.heads % kind.kv_heads != 0) keys.Fail(heads_key, "must divide 'num_attention_heads'");
-  if (kind.kv_heads % chips != 0 && chips % kind.kv_heads != 0) {
-    keys.Fail(heads_key, fmt::format("is {}, which neither divides among {} chips nor divides them",
-                                     kind.kv_heads, chips));
+// A config class takes several names for the number of experts, of which one has the default.
+const char* ExpertCountKey(const JsonKeys& keys) {
+  const char* found = nullptr;
+  for (const char* key : {"num_local_experts", "num_experts", "n_routed_experts"}) {
+    const JsonValue* value = keys.Find(key);
+    if (value && (!found || value->line != JsonValue::kImplied)) found = key;
   }
-  for (const LayerKind& other : model.kinds) {
-    const int64_t first = std::min<int64_t>(other.kv_heads, chips);
-    const int64_t second = std::min<int64_t>(kind.kv_heads, chips);
-    if (first % second == 0 || second % first == 0) continue;
-    keys.Fail(heads_key,
-              "and another layer's are both below the chips, so one must divide the other");
-  }
-  const char* size_key = is_global && keys.Find("global_head_dim") ? "global_head_dim" : "head_dim";
-  const std::optional<int64_t> size = keys.Whole(size_key, 2, kMaxHeadSize);
-  if (!size && (model.width % model.heads != 0 || model.width / model.heads > kMaxHeadSize)) {
-    keys.Fail(size_key, "is missing, and 'hidden_size' over 'num_attention_heads' will not do");
-  }
-  kind.head_size = size.value_or(model.width / model.heads);
-  if (kind.head_size % 2 != 0) keys.Fail(size_key, "must be even, for RoPE");
-  if (sliding) {
-    kind.window = keys.Required("sliding_window", keys.Whole("sliding_window", 1, kNoWindow - 1));
-  }
-  kind.score_scale = 1 / std::sqrt(keys.Positive("query_pre_attn_scalar").value_or(kind.head_size));
-  kind.score_cap = keys.Positive("attn_logit_softcapping").value_or(0);
-  kind.frequencies = ReadFrequencies(keys, kind.name + "_attention", kind.head_size);
-  return kind;
+  return found;
 }
 
-bool AreAlike(const LayerKind& a, const LayerKind& b) {
-  const auto fields = [](const LayerKind& kind) {
-    return std::tie(kind.mlp_width, kind.kv_heads, kind.head_size, kind.window,
-                    kind.values_from_keys, kind.score_scale, kind.score_cap, kind.frequencies);
-  };
-  return fields(a) == fields(b);
+void ReadExpertGroups(const JsonKeys& keys, Experts& experts) {
+  experts.groups = keys.Whole("n_group", 1, kMaxExperts).value_or(1);
+  if (experts.count % experts.groups != 0 ||
+      (experts.groups > 1 && experts.groups == experts.count)) {
+    keys.Fail("n_group", "must divide the experts into groups of two or more");
+  }
+  experts.kept_groups =
+      keys.Whole("topk_group", 1, std::min(experts.groups, kMaxChoices)).value_or(experts.groups);
+  const int64_t most = std::min(experts.count / experts.groups * experts.kept_groups, kMaxChoices);
+  experts.per_token = SizeInParts(keys, "num_experts_per_tok", most, 1);
 }
 
-// For each layer, whether it has a window.
-std::vector<bool> ReadLayerTypes(const JsonKeys& keys) {
-  constexpr std::pair<std::string_view, bool> kTypes[] = {{"full_attention", false},
-                                                          {"sliding_attention", true}};
-  std::vector<bool> sliding(
-      keys.Required("num_hidden_layers", keys.Whole("num_hidden_layers", 1, kMaxLayers)));
-  const int64_t count = sliding.size();
-  if (const JsonValue* types = keys.Find("layer_types")) {
-    if (types->kind != JsonValue::Kind::kList || types->items.size() != sliding.size()) {
-      keys.Fail("layer_types", fmt::format("must list the type of each of the {} layers", count));
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      sliding[i] = keys.Choose("layer_types", LowerCase(types->items[i].text), kTypes);
-    }
-  } else if (keys.Find("sliding_window") && keys.Flag("use_sliding_window").value_or(true)) {
-    const int64_t period = keys.Whole("sliding_window_pattern", 1, kMaxLayers).value_or(count + 1);
-    for (int64_t i = keys.Whole("max_window_layers", 0, kMaxLayers).value_or(0); i < count; ++i) {
-      sliding[i] = (i + 1) % period != 0;
-    }
+Experts ReadExperts(const JsonKeys& keys, const Plan& plan) {
+  Experts experts;
+  const char* count_key = ExpertCountKey(keys);
+  if (!count_key || !IsOn(keys, count_key)) return experts;
+  experts.count = SizeInParts(keys, count_key, kMaxExperts, plan.expert);
+  ReadExpertGroups(keys, experts);
+  const char* width_key =
+      keys.Find("moe_intermediate_size") ? "moe_intermediate_size" : "intermediate_size";
+  experts.width = SizeInParts(keys, width_key, kMaxWidth, plan.tensor);
+  constexpr char kGatedKey[] = "shared_expert_intermediate_size";
+  experts.gated_shared = IsOn(keys, kGatedKey);
+  experts.shared_width =
+      experts.gated_shared
+          ? SizeInParts(keys, kGatedKey, kMaxWidth, 1)
+          : experts.width * keys.Whole("n_shared_experts", 0, kMaxChoices).value_or(0);
+  if (experts.shared_width % plan.layer_axis().size != 0) {
+    keys.Fail(experts.gated_shared ? kGatedKey : width_key,
+              fmt::format("gives a shared expert of width {}, which does not divide among {} chips",
+                          experts.shared_width, plan.layer_axis().size));
   }
-  if (keys.Find("last_layer_is_full")) sliding.back() = false;
-  return sliding;
+  experts.sigmoid = IsOn(keys, "sigmoid_router");
+  experts.normalised = keys.Flag("norm_topk_prob").value_or(false);
+  experts.scale = keys.Positive("routed_scaling_factor").value_or(1);
+  experts.biased_choice = IsOn(keys, "biased_choice");
+  experts.biases = IsOn(keys, "expert_biases");
+  experts.scores_inputs = IsOn(keys, "router_scores_inputs");
+  return experts;
 }
 
-// For each layer, the keys that per_layer_config changes there, or null.
-std::vector<const JsonValue*> ReadOverrides(const JsonKeys& keys, size_t layer_count) {
-  constexpr std::string_view kMayDiffer[] = {"head_dim", "num_key_value_heads", "sliding_window",
-                                             "intermediate_size"};
-  constexpr char kKey[] = "per_layer_config";
-  std::vector<const JsonValue*> overrides(layer_count);
-  if (!keys.Object(kKey)) return overrides;
-  for (const JsonValue& layer : keys.Find(kKey)->items) {
-    size_t index = layer_count;
-    const char* end = layer.key.data() + layer.key.size();
-    if (std::from_chars(layer.key.data(), end, index).ptr != end || index >= layer_count ||
-        overrides[index] || layer.kind != JsonValue::Kind::kObject) {
-      keys.Fail(kKey, fmt::format("has '{:.40}'; expected layers from 0 to {}, each once and with "
-                                  "an object of keys",
-                                  layer.key, layer_count - 1));
-    }
-    for (const JsonValue& item : layer.items) {
-      if (std::count(std::begin(kMayDiffer), std::end(kMayDiffer), LowerCase(item.key))) continue;
-      keys.Under(layer).Fail(LowerCase(item.key),
-                             "is not modelled in 'per_layer_config'; expected " +
-                                 Alternatives({std::begin(kMayDiffer), std::end(kMayDiffer)}));
-    }
-    layer.was_read = true;
-    overrides[index] = &layer;
-  }
-  return overrides;
+std::optional<LatentAttention> ReadLatentAttention(const JsonKeys& keys) {
+  if (!IsOn(keys, "latent_attention")) return std::nullopt;
+  const LatentAttention latent{keys.Whole("q_lora_rank", 1, kMaxWidth).value_or(0),
+                               SizeInParts(keys, "kv_lora_rank", kMaxWidth, 1),
+                               SizeInParts(keys, "qk_rope_head_dim", kMaxHeadSize, 1),
+                               SizeInParts(keys, "v_head_dim", kMaxHeadSize, 1)};
+  if (latent.rope_size % 2 != 0) keys.Fail("qk_rope_head_dim", "must be even, for RoPE");
+  return latent;
 }
 
-void AddLayer(LayerKind kind, Description& model) {
-  size_t index = 0;
-  int namesakes = 0;
-  for (; index < model.kinds.size() && !AreAlike(model.kinds[index], kind); ++index) {
-    namesakes += model.kinds[index].name.rfind(kind.name, 0) == 0;
-  }
-  if (namesakes > 0) kind.name += std::to_string(namesakes + 1);
-  if (index == model.kinds.size()) model.kinds.push_back(std::move(kind));
-  ++model.kinds[index].layer_count;
-  model.layers.push_back(index);
+void ReadSwitches(const JsonKeys& keys, Description& model) {
+  const auto flag = [&](const char* key) { return keys.Flag(key).value_or(false); };
+  model.gated_mlp = keys.Flag("gated_mlp").value_or(true);
+  model.tied_embeddings = flag("tie_word_embeddings");
+  model.scale_embeddings = flag("scale_embeddings");
+  model.output_bias = flag("attention_bias");
+  model.qkv_bias = flag("qkv_bias") || model.output_bias;
+  model.mlp_bias = flag("mlp_bias");
+  model.qk_norm = flag("qk_norm");
+  model.plain_qk_norm = flag("use_qk_norm");
+  model.v_norm = flag("v_norm");
+  model.post_norms = flag("post_norms");
+  model.layer_scale = flag("layer_scale");
+  model.sinks = flag("attention_sinks");
+  model.checkpoint.gain_offset = flag("gains_from_zero") ? 1 : 0;
+  model.checkpoint.interleaved = flag("interleaved_gate_and_up");
 }
 
-void ReadLayers(const JsonKeys& keys, int chips, std::optional<int64_t> first_layers,
-                Description& model) {
-  const std::vector<bool> sliding = ReadLayerTypes(keys);
-  const std::vector<const JsonValue*> overrides = ReadOverrides(keys, sliding.size());
-  const size_t count = first_layers.value_or(sliding.size());
-  if (count > sliding.size()) {
-    keys.Fail("num_hidden_layers", fmt::format("is less than the {} layers asked for", count));
+// These keys change only a training step.
+void CheckTrainingKeys(const JsonKeys& keys, Description& model) {
+  if (IsOn(keys, "output_router_logits") && IsOn(keys, "router_aux_loss_coef")) {
+    keys.Fail("output_router_logits", "asks for a load-balancing loss, which is not modelled");
   }
-  for (size_t i = 0; i < sliding.size(); ++i) {
-    LayerKind kind =
-        ReadKind(overrides[i] ? keys.Under(*overrides[i]) : keys, model, sliding[i], chips);
-    if (i < count) AddLayer(std::move(kind), model);
+  for (const char* key : {"attention_dropout", "resid_pdrop", "router_jitter_noise"}) {
+    if (IsOn(keys, key))
+      model.notices.push_back(fmt::format("'{}' is left out: a step has no noise", key));
   }
 }
 
 }  // namespace
 
-Description ReadDescription(const std::string& path, int chips,
-                            std::optional<int64_t> first_layers) {
+Description ReadDescription(const std::string& path, const Workload& workload) {
   const ConfigFile file(path);
   const JsonKeys keys = file.keys();
   RefuseWhatIsNotModelled(keys);
-  const auto flag = [&](const char* key) { return keys.Flag(key).value_or(false); };
+  const Plan& plan = workload.plan;
   Description model{path, file.notices()};
   model.width = SizeInParts(keys, "hidden_size", kMaxWidth, 1);
-  model.heads = SizeInParts(keys, "num_attention_heads", kMaxHeads, chips);
-  model.vocabulary = SizeInParts(keys, "vocab_size", kMaxVocabulary, chips);
-  ReadLayers(keys, chips, first_layers, model);
+  model.heads = SizeInParts(keys, "num_attention_heads", kMaxHeads, plan.layer_axis().size);
+  model.vocabulary = SizeInParts(keys, "vocab_size", kMaxVocabulary, plan.vocabulary_axis().size);
+  model.experts = ReadExperts(keys, plan);
+  if (plan.expert > 1 && model.experts.count == 0) {
+    throw InputError(
+        path, fmt::format("the define 'expert' is {}, but this model has no experts", plan.expert));
+  }
+  model.latent = ReadLatentAttention(keys);
+  ReadLayers(keys, workload, model);
+  if (IsOn(keys, "attn_temperature_tuning")) {
+    model.temperature = {IsOn(keys, "attn_scale") ? *keys.Positive("attn_scale") : 0,
+                         keys.Required("floor_scale", keys.Positive("floor_scale"))};
+  }
   const char* key = keys.Find("hidden_activation") ? "hidden_activation" : "hidden_act";
-  model.activation = keys.Choose(key, keys.Text(key).value_or("silu"), kActivations);
+  model.activation = IsOn(keys, "clamped_silu")
+                         ? Activation::kClampedSilu
+                         : keys.Choose(key, keys.Text(key).value_or("silu"), kActivations);
   model.norm_epsilon = keys.Positive("rms_norm_eps").value_or(1e-6);
   model.logit_cap = keys.Positive("final_logit_softcapping").value_or(0);
-  model.gated_mlp = keys.Flag("gated_mlp").value_or(true);
-  model.tied_embeddings = flag("tie_word_embeddings");
-  model.scale_embeddings = flag("scale_embeddings");
-  model.qkv_bias = flag("qkv_bias");
-  model.qk_norm = flag("qk_norm");
-  model.v_norm = flag("v_norm");
-  model.post_norms = flag("post_norms");
-  model.layer_scale = flag("layer_scale");
+  model.quantisation =
+      workload.weight_format ? QuantisationOf(*workload.weight_format) : ReadQuantisation(keys);
+  model.checkpoint.modules = file.CheckpointModules();
+  ReadSwitches(keys, model);
+  if (workload.trains()) CheckTrainingKeys(keys, model);
   file.RefuseUnread();
   return model;
 }

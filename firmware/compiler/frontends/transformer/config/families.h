@@ -12,6 +12,8 @@ struct Family {
   std::string_view keys;
   // What its code fixes, whatever the file says.
   std::string_view features;
+  // Where its checkpoints differ from UsualModules.
+  std::string_view modules;
 };
 
 const std::vector<Family>& Families();
@@ -20,5 +22,9 @@ const std::vector<Family>& Families();
 std::string_view CommonKeys();
 // What a file without a model_type may have besides.
 std::string_view OwnFormatKeys();
+
+// For each of our weights, the module of a checkpoint that holds it. "{}" stands for an expert's
+// number; without it, one tensor holds all experts. Weights with one module lie side by side in it.
+std::string_view UsualModules();
 
 }  // namespace tpuvp::compiler::transformer

@@ -66,9 +66,8 @@ struct TreeBuilder {
   int line = 1;
 };
 
-// At most two neighbouring letters differ.
-bool IsSlipFor(std::string_view word, std::string_view key) {
-  const size_t most = key.size() < 8 ? 1 : 2;
+// At most that many neighbouring letters differ.
+bool IsSlipFor(std::string_view word, std::string_view key, size_t most) {
   while (!word.empty() && !key.empty() && word.front() == key.front()) {
     word.remove_prefix(1);
     key.remove_prefix(1);
@@ -108,7 +107,8 @@ void RefuseNearMiss(const std::string& file, const JsonValue& object, const Json
   // transformers saves some private attributes, such as _sliding_window_pattern.
   if (word.rfind('_', 0) == 0 || std::count(known.begin(), known.end(), word) != 0) return;
   for (const std::string_view key : known) {
-    if (IsSlipFor(word, key) || (IsShortFor(word, key) && !object.Member(key))) {
+    const bool is_further = (key.size() >= 8 && IsSlipFor(word, key, 2)) || IsShortFor(word, key);
+    if (IsSlipFor(word, key, 1) || (is_further && !object.Member(key))) {
       throw InputError(file, item.line,
                        fmt::format("'{}' is unknown; did you mean '{}'?", item.key, key));
     }
@@ -212,6 +212,17 @@ std::optional<int64_t> JsonKeys::Whole(std::string_view key, int64_t lowest,
     Fail(key, fmt::format("is {}; expected {}", number, expected));
   }
   return static_cast<int64_t>(number);
+}
+
+std::vector<double> JsonKeys::Numbers(std::string_view key) const {
+  std::vector<double> numbers;
+  const JsonValue* list = FindOfKind(key, Kind::kList, "a list of numbers");
+  for (size_t i = 0; list && i < list->items.size(); ++i) {
+    const Kind kind = list->items[i].kind;
+    if (kind != Kind::kNumber && kind != Kind::kFlag) Fail(key, "must be a list of numbers");
+    numbers.push_back(list->items[i].number);
+  }
+  return numbers;
 }
 
 void JsonKeys::Fail(std::string_view key, const std::string& cause) const {

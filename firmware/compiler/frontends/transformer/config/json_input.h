@@ -54,6 +54,8 @@ class JsonKeys {
   std::optional<bool> Flag(std::string_view key) const;
   std::optional<double> Positive(std::string_view key) const;
   std::optional<int64_t> Whole(std::string_view key, int64_t lowest, int64_t highest) const;
+  // Empty if the key is not given.
+  std::vector<double> Numbers(std::string_view key) const;
 
   template <typename Value>
   Value Required(std::string_view key, const std::optional<Value>& value) const {

@@ -282,8 +282,8 @@ TEST(TransformerFile, NamesTheLineAndCauseOfWhatItRefuses) {
       {R"("per_layer_config": {"1": {"skip": ["mlp"]}})", "'skip' is not modelled"},
       {R"("per_layer_config": {"2": {"head_dim": 8}})", "layers from 0 to 1"},
       {R"("model_type": "mamba")", "'model_type' is 'mamba', which is not modelled"},
-      {R"("rope_scaling": {"type": "yarn"})", "'type' is 'yarn'"},
-      {R"("quantization_config": {"bits": 4})", "quantisation"},
+      {R"("rope_scaling": {"type": "mrope"})", "'type' is 'mrope'"},
+      {R"("quantization_config": {"bits": 3})", "'bits' is 3; expected 4 or 8"},
       {R"("head_din": 8)", "did you mean 'head_dim'"},
       {R"("head_dim": 7)", "must be even"},
       {R"("head_dim": "8")", "without quotes"},
@@ -303,7 +303,15 @@ TEST(TransformerFile, NamesTheLineAndCauseOfWhatItRefuses) {
 TEST(TransformerFile, RefusesAWorkloadThatItCannotRun) {
   EXPECT_THAT(GraphOf("", {"--topology=3x1"}),
               HasSubstr("m.json:2: 'num_attention_heads' is 4, which does not divide among 3"));
-  EXPECT_THAT(GraphOf("", {"-Dphase=train"}), HasSubstr("expected prefill, decode or lora"));
+  EXPECT_THAT(GraphOf("", {"-Dphase=tune"}), HasSubstr("expected prefill, decode, lora or train"));
+  EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dfsdp=2"}),
+              HasSubstr("is 2, but it must be the number of chips, 4"));
+  EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dpipeline=4"}),
+              HasSubstr("do not divide among 4 stages"));
+  EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dexpert=4"}), HasSubstr("has no experts"));
+  EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Ddata=4", "-Dbatch=6"}),
+              HasSubstr("a multiple of the 4"));
+  EXPECT_THAT(GraphOf("", {"-Dskew=1"}), HasSubstr("needs --timing-only"));
   EXPECT_THAT(GraphOf("", {"-Dtokens=4k"}), HasSubstr("'tokens' is '4k'"));
   EXPECT_THAT(GraphOf("", {"-Drank=8"}), HasSubstr("prefill takes no define 'rank'"));
   EXPECT_THAT(GraphOf("", {"-Dlayers=3"}), HasSubstr("less than the 3 layers"));

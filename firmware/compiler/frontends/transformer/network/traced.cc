@@ -1,4 +1,4 @@
-#include "firmware/compiler/frontends/transformer/traced.h"
+#include "firmware/compiler/frontends/transformer/network/traced.h"
 
 #include <algorithm>
 #include <map>
@@ -33,7 +33,7 @@ Tensors Traced::GradientsOf(const std::vector<Traced>& inputs, const Tensor& gra
   for (const Step* step : steps) {
     if (step->operands.empty()) continue;
     const Tensors parts = step->pullback(gradients.at(step));
-    for (size_t i = 0; i < parts.size(); ++i) {
+    for (size_t i = 0; i < step->operands.size(); ++i) {
       const auto [sum, is_first] = gradients.emplace(step->operands[i].step_.get(), parts[i]);
       if (!is_first) sum->second = parts[i] + sum->second;
     }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "firmware/compiler/frontends/tensor/tensor.h"
-#include "firmware/compiler/frontends/transformer/config/description.h"
 
 namespace tpuvp::compiler::transformer {
 
@@ -21,6 +21,7 @@ enum class Order : uint8_t { kForward, kBackward };
 using LayerStep = std::function<void(const LayerPlace&, Tensors&)>;
 
 // A loop over the repeats of the layers' pattern, with a loop inside for each run of one kind.
-Tensors ForEachLayer(const Description& model, Order order, Tensors carries, const LayerStep& step);
+Tensors ForEachLayer(const std::vector<int>& kinds, Order order, Tensors carries,
+                     const LayerStep& step);
 
 }  // namespace tpuvp::compiler::transformer

@@ -1,9 +1,10 @@
-#include "firmware/compiler/frontends/transformer/layer_loop.h"
+#include "firmware/compiler/frontends/transformer/network/layer_loop.h"
 
 #include <algorithm>
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
+#include "firmware/compiler/frontends/transformer/network/operations.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {
@@ -65,12 +66,12 @@ Tensors Loop(int64_t count, Order order, const Tensors& starts,
 Tensor LayerPlace::Read(const Tensor& stack) const { return Pick(stack, 0, position); }
 
 Tensor LayerPlace::Write(const Tensor& stack, const Tensor& entry) const {
-  return Update(stack, entry, Concatenated(Positions{position}, SamePositions(entry.rank())));
+  return WriteAt(stack, position, entry);
 }
 
-Tensors ForEachLayer(const Description& model, Order order, Tensors carries,
+Tensors ForEachLayer(const std::vector<int>& kinds, Order order, Tensors carries,
                      const LayerStep& step) {
-  for (const Pattern& pattern : InOrder(PatternsOf(model.layers), order)) {
+  for (const Pattern& pattern : InOrder(PatternsOf(kinds), order)) {
     carries = Loop(pattern.repeats, order, carries, [&](const Tensor& repeat, Tensors& outer) {
       for (const Run& run : InOrder(pattern.runs, order)) {
         outer = Loop(run.count, order, outer, [&](const Tensor& turn, Tensors& inner) {
