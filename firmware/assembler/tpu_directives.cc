@@ -135,6 +135,23 @@ Handler Tensor(TensorRole role) {
   };
 }
 
+TensorForm& FormOfLastTensor(Assembly& assembly) {
+  if (assembly.tensors.empty()) throw SourceError("this must follow the declaration of a tensor");
+  auto& [declaration, address, origin] = assembly.tensors.back();
+  return declaration.form;
+}
+
+void Packed(Assembly& assembly, std::string_view text) {
+  const Fields fields(text, {"dimension"});
+  FormOfLastTensor(assembly).packed_dimension =
+      assembly.ParseConstant(fields.Get("dimension"), 0, kMaxTensorRank - 1);
+}
+
+void ComplexPairs(Assembly& assembly, std::string_view text) {
+  const Fields none(text, {});
+  FormOfLastTensor(assembly).is_complex = true;
+}
+
 void Region(Assembly& assembly, std::string_view text) {
   const Fields fields(text, {"id", "name", "kind", "source", "detail"});
   const uint64_t id = assembly.ParseConstant(fields.Get("id"), 1, INT64_MAX);
@@ -186,6 +203,8 @@ void AddTpuDirectives(Keywords& keywords) {
   keywords[".tpu.argument"] = Tensor(TensorRole::kArgument);
   keywords[".tpu.result"] = Tensor(TensorRole::kResult);
   keywords[".tpu.dump"] = Tensor(TensorRole::kDump);
+  keywords[".tpu.packed"] = Packed;
+  keywords[".tpu.complex"] = ComplexPairs;
   keywords[".tpu.region"] = Region;
   keywords[".tpu.require"] = Require;
   keywords[".tpu.torus"] = Torus;

@@ -158,6 +158,11 @@ void AddTensor(TensorDeclaration tensor, std::vector<TensorDeclaration>& tensors
   }
 }
 
+TensorDeclaration& LastTensor(Manifest& manifest) {
+  if (manifest.tensors.empty()) throw std::invalid_argument("a note about a tensor follows none");
+  return manifest.tensors.back();
+}
+
 int64_t PositionsIn(const std::vector<int>& shape, std::string_view what) {
   int64_t count = 1;
   for (int size : shape) {
@@ -177,6 +182,9 @@ std::string EncodeNotes(const Manifest& manifest) {
   AppendNote(notes, NoteType::kProgram, {});
   for (const TensorDeclaration& tensor : manifest.tensors) {
     AppendNote(notes, NoteType::kTensor, WordsOf(tensor), {tensor.name});
+    const auto [packed_dimension, is_complex] = tensor.form;
+    if (packed_dimension) AppendNote(notes, NoteType::kPacked, {*packed_dimension});
+    if (is_complex) AppendNote(notes, NoteType::kComplex, {});
   }
   for (const RegionDeclaration& region : manifest.regions) {
     AppendNote(notes, NoteType::kRegion, {static_cast<int64_t>(region.id)},
@@ -209,6 +217,12 @@ void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) 
       return;
     case NoteType::kTensor:
       AddTensor(ReadTensor(note), manifest.tensors);
+      return;
+    case NoteType::kPacked:
+      LastTensor(manifest).form.packed_dimension = note.WordUpTo(kMaxTensorRank);
+      return;
+    case NoteType::kComplex:
+      LastTensor(manifest).form.is_complex = true;
       return;
     case NoteType::kRegion:
       manifest.regions.push_back({static_cast<uint64_t>(note.Word()), note.String(), note.String(),
@@ -262,6 +276,13 @@ void CheckTensor(const TensorDeclaration& tensor, const Manifest& manifest) {
           "needs a stride for each dimension");
   require(tensor.sharding.empty() || tensor.sharding.size() == rank,
           "needs a list of mesh axes for each dimension");
+  const std::optional<int> packed = tensor.form.packed_dimension;
+  require(!packed || (WidthInBits(tensor.type) == 4 && *packed < static_cast<int>(rank) &&
+                      tensor.strides.empty()),
+          "can be packed only along one of its dimensions, with a 4-bit type and no strides");
+  require(!tensor.form.is_complex ||
+              (tensor.type == ElementType::kF32 && rank > 0 && tensor.shape.back() == 2),
+          "can be complex only as f32 with a last dimension of 2");
   int64_t elements = 1;
   for (int64_t size : tensor.shape) {
     require(size >= 0, "has a negative dimension");

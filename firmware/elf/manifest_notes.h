@@ -25,6 +25,9 @@ enum class NoteType : uint32_t {
   kNotice,           // text
   kNeedsValues,      // reason
   kSteering,         // first and end of each range, index regions
+  // About the tensor before them.
+  kPacked = 0x180,
+  kComplex,
 };
 
 // The contents of the note section.

@@ -39,6 +39,12 @@ std::string DirectiveFor(const TensorDeclaration& tensor) {
                      tensor.index_limit == 0 ? "" : ", index_limit=" + Text(tensor.index_limit));
 }
 
+std::string DirectivesFor(const TensorForm& form) {
+  if (form.packed_dimension)
+    return fmt::format(".tpu.packed dimension={}\n", *form.packed_dimension);
+  return form.is_complex ? ".tpu.complex\n" : "";
+}
+
 std::string DirectiveFor(const RegionDeclaration& region) {
   return fmt::format(".tpu.region id={}, name={}{}{}{}\n", region.id, Text(region.name),
                      Optional("kind", region.kind), Optional("source", region.source),
@@ -66,7 +72,9 @@ std::string ManifestText(const Manifest& manifest) {
   for (const auto& [key, value] : manifest.requirements) {
     text += fmt::format(".tpu.require key={}, value={}\n", Text(key), Text(value));
   }
-  for (const TensorDeclaration& tensor : manifest.tensors) text += DirectiveFor(tensor);
+  for (const TensorDeclaration& tensor : manifest.tensors) {
+    text += DirectiveFor(tensor) + DirectivesFor(tensor.form);
+  }
   for (const RegionDeclaration& region : manifest.regions) text += DirectiveFor(region);
   for (const std::string& notice : manifest.notices) {
     text += fmt::format(".tpu.notice text={}\n", Text(notice));

@@ -174,6 +174,8 @@ constexpr VectorKernels MakeKernels(std::index_sequence<kRows...> /*rows*/) {
   AddType<ElementType::kF8E5M2, uint8_t>(kernels);
   AddType<ElementType::kI4, uint8_t>(kernels);
   AddType<ElementType::kU4, uint8_t>(kernels);
+  KeepBitsOf<ElementType::kF4E2M1, uint8_t>(kernels, "v.round.f4e2m1fn");
+  KeepBitsOf<ElementType::kF8E8M0, uint8_t>(kernels, "v.round.f8e8m0fnu");
   return kernels;
 }
 

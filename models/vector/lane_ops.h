@@ -110,6 +110,8 @@ TPUVP_ALWAYS_INLINE uint32_t Apply(uint32_t a, uint32_t b, uint32_t c) {
   TPUVP_CASE("v.round.f16") return BitCast<uint32_t>(F16ToF32(F32ToF16(x)));
   TPUVP_CASE("v.round.f8e4m3fn") return BitCast<uint32_t>(RoundToFp8(ElementType::kF8E4M3, x));
   TPUVP_CASE("v.round.f8e5m2") return BitCast<uint32_t>(RoundToFp8(ElementType::kF8E5M2, x));
+  TPUVP_CASE("v.round.f4e2m1fn") return BitCast<uint32_t>(RoundToType(ElementType::kF4E2M1, x));
+  TPUVP_CASE("v.round.f8e8m0fnu") return BitCast<uint32_t>(RoundToType(ElementType::kF8E8M0, x));
   TPUVP_CASE("v.cvt.f32.i32") return BitCast<uint32_t>(static_cast<float>(static_cast<int32_t>(a)));
   TPUVP_CASE("v.cvt.f32.u32") return BitCast<uint32_t>(static_cast<float>(a));
   TPUVP_CASE("v.cvt.i32.f32") return ToSigned(x);

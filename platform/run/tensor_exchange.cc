@@ -115,7 +115,7 @@ void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::
     const Tensor values = IsServed(declared) ? host_->Received(declared.name)
                                              : program_.mesh.Gather(declared, memories);
     file = name;
-    WriteNpy(folder / file, values);
+    (declared.form.is_complex ? WriteComplexNpy : WriteNpy)(folder / file, values);
     if (finished) Judge(declared, values, memories);
   }
 }

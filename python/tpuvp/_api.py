@@ -166,6 +166,6 @@ def _storable(value: ArrayLike, index: int) -> NDArray[Any]:
     # A .npy file cannot name bf16, fp8 or int4, and float32 holds all their values.
     if array.dtype.type.__module__ == "ml_dtypes":
         return array.astype(np.float32)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"argument {index} has the dtype {array.dtype}; expected real numbers")
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"argument {index} has the dtype {array.dtype}; expected numbers")
     return array

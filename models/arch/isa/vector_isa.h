@@ -122,6 +122,8 @@ inline constexpr VectorOpInfo kRows[] = {
     {0x58, "v.cvt.u32.f32", F::kUnary, S::kAlu, 1, "Float to unsigned, toward zero, saturating; NaN gives 0"},
     {0x59, "v.round.f8e4m3fn", F::kUnary, S::kAlu, 1, "Round to the nearest f8e4m3fn, as a store would"},
     {0x5a, "v.round.f8e5m2", F::kUnary, S::kAlu, 1, "Round to the nearest f8e5m2, as a store would"},
+    {0x5b, "v.round.f4e2m1fn", F::kUnary, S::kAlu, 1, "Round to the nearest f4e2m1fn, as a store would"},
+    {0x5c, "v.round.f8e8m0fnu", F::kUnary, S::kAlu, 1, "Round to the nearest f8e8m0fnu, as a store would"},
 
     {0x60, "v.sqrt", F::kUnary, S::kTranscendental, 1, "Square root, correctly rounded"},
     {0x61, "v.rsqrt", F::kUnary, S::kTranscendental, 1, "1 / sqrt(a)"},

@@ -24,9 +24,13 @@ enum class ElementType : uint8_t {
   kF8E5M2,
   kI4,
   kU4,
+  kF4E2M1,
+  kF8E8M0,
+  // Only in the compiler's front ends. To a chip and its host, it is two f32.
+  kC64 = 0xff,
 };
 
-enum class NumberKind : uint8_t { kFloat, kSigned, kUnsigned };
+enum class NumberKind : uint8_t { kFloat, kSigned, kUnsigned, kComplex };
 
 struct ElementTypeInfo {
   ElementType type;
@@ -35,8 +39,8 @@ struct ElementTypeInfo {
   NumberKind kind;
 };
 
-// In the order of the codes. An i1 is a byte that holds 0 or 1. An i4 or u4 is the low half of a
-// byte of its own, which a store extends to the whole byte.
+// In the order of the codes. An i1 is a byte that holds 0 or 1. A 4-bit element is the low half of
+// a byte, unless its tensor is packed; a store extends it to the whole byte.
 inline constexpr ElementTypeInfo kElementTypes[] = {
     {ElementType::kF32, "f32", 4, NumberKind::kFloat},
     {ElementType::kBf16, "bf16", 2, NumberKind::kFloat},
@@ -54,26 +58,34 @@ inline constexpr ElementTypeInfo kElementTypes[] = {
     {ElementType::kF8E5M2, "f8e5m2", 1, NumberKind::kFloat},
     {ElementType::kI4, "i4", 1, NumberKind::kSigned},
     {ElementType::kU4, "u4", 1, NumberKind::kUnsigned},
+    {ElementType::kF4E2M1, "f4e2m1fn", 1, NumberKind::kFloat},
+    {ElementType::kF8E8M0, "f8e8m0fnu", 1, NumberKind::kFloat},
 };
+inline constexpr ElementTypeInfo kComplexInfo = {ElementType::kC64, "c64", 8, NumberKind::kComplex};
 
 // A type read from a descriptor or a file may be any byte.
 constexpr bool IsKnown(ElementType type) {
   return static_cast<size_t>(type) < std::size(kElementTypes);
 }
 constexpr const ElementTypeInfo& InfoOf(ElementType type) {
-  return kElementTypes[static_cast<size_t>(type)];
+  return type == ElementType::kC64 ? kComplexInfo : kElementTypes[static_cast<size_t>(type)];
 }
 constexpr std::string_view NameOf(ElementType type) { return InfoOf(type).name; }
 constexpr int BytesOf(ElementType type) { return InfoOf(type).bytes; }
 constexpr bool IsFloat(ElementType type) { return InfoOf(type).kind == NumberKind::kFloat; }
 constexpr bool IsSigned(ElementType type) { return InfoOf(type).kind == NumberKind::kSigned; }
-constexpr bool IsFp8(ElementType type) { return IsFloat(type) && BytesOf(type) == 1; }
+constexpr bool IsComplex(ElementType type) { return type == ElementType::kC64; }
+constexpr bool IsTinyFloat(ElementType type) { return IsFloat(type) && BytesOf(type) == 1; }
+// The two that an MXU may multiply.
+constexpr bool IsFp8(ElementType type) {
+  return type == ElementType::kF8E4M3 || type == ElementType::kF8E5M2;
+}
 constexpr bool IsInt4(ElementType type) {
   return type == ElementType::kI4 || type == ElementType::kU4;
 }
 constexpr int WidthInBits(ElementType type) {
   if (type == ElementType::kI1) return 1;
-  return IsInt4(type) ? 4 : 8 * BytesOf(type);
+  return IsInt4(type) || type == ElementType::kF4E2M1 ? 4 : 8 * BytesOf(type);
 }
 
 constexpr std::optional<ElementType> ElementTypeNamed(std::string_view name) {

@@ -25,6 +25,33 @@ constexpr Fp8Format FormatOf(ElementType type) {
 
 float PowerOfTwo(int exponent) { return BitCast<float>((exponent + 127) << 23); }
 
+constexpr uint32_t kE8M0Nan = 0xff;
+constexpr uint32_t kLeastE8M0Bits = 0x00400000;  // 2^-127, as an f32.
+
+float F4ToF32(uint32_t bits) {
+  constexpr float kSizes[] = {0, 0.5, 1, 1.5, 2, 3, 4, 6};
+  return (bits & 8) != 0 ? -kSizes[bits & 7] : kSizes[bits & 7];
+}
+
+uint32_t F32ToF4(float value) {
+  if (std::isnan(value)) return 8;
+  const float size = std::min(std::fabs(value), 6.0F);
+  const int exponent = (size >= 2) + (size >= 4);
+  const auto steps = static_cast<int>(std::nearbyint(size * PowerOfTwo(1 - exponent)));
+  return (std::signbit(value) ? 8 : 0) | (2 * exponent + steps);
+}
+
+float E8M0ToF32(uint32_t bits) {
+  return BitCast<float>(bits == kE8M0Nan ? kCanonicalNanBits
+                                         : std::max(bits << 23, kLeastE8M0Bits));
+}
+
+uint32_t F32ToE8M0(float value) {
+  if (std::isnan(value) || value <= 0) return kE8M0Nan;
+  const auto bits = BitCast<uint32_t>(value);
+  return bits <= kLeastE8M0Bits ? 0 : (bits + (1 << 22)) >> 23;
+}
+
 }  // namespace
 
 float F16ToF32(uint16_t bits) {
@@ -79,6 +106,8 @@ uint8_t F32ToFp8(ElementType type, float value) {
 float FloatOfBits(ElementType type, uint32_t bits) {
   if (type == ElementType::kF32) return BitCast<float>(bits);
   if (type == ElementType::kBf16) return Bf16ToF32(bits);
+  if (type == ElementType::kF4E2M1) return F4ToF32(bits);
+  if (type == ElementType::kF8E8M0) return E8M0ToF32(bits);
   const float value = type == ElementType::kF16 ? F16ToF32(bits) : Fp8ToF32(type, bits);
   if (!std::isnan(value)) return value;
   const SmallFloat format = SmallFloatOf(type);
@@ -89,6 +118,8 @@ float FloatOfBits(ElementType type, uint32_t bits) {
 uint32_t BitsOfFloat(ElementType type, float value) {
   if (type == ElementType::kF32) return BitCast<uint32_t>(value);
   if (type == ElementType::kBf16) return Bf16BitsOf(value);
+  if (type == ElementType::kF4E2M1) return F32ToF4(value);
+  if (type == ElementType::kF8E8M0) return F32ToE8M0(value);
   const SmallFloat format = SmallFloatOf(type);
   const uint32_t sign = std::signbit(value) ? format.sign_bit() : 0;
   const uint32_t payload =

@@ -56,6 +56,7 @@ struct SmallFloat {
 
 constexpr SmallFloat SmallFloatOf(ElementType type) {
   if (type == ElementType::kF16) return {5, 10, 0x7c00};
+  if (type == ElementType::kF4E2M1) return {2, 1, 8};
   return type == ElementType::kF8E4M3 ? SmallFloat{4, 3, 0x7f} : SmallFloat{5, 2, 0x7c};
 }
 
@@ -69,7 +70,9 @@ inline uint16_t Bf16BitsOf(float value) {
   return (static_cast<int32_t>(bits & 0x7fffffff) > 0x7f800000 ? nan : rounded) >> 16;
 }
 
-// Between the stored bits of an element of any float type and its value.
+// Between the stored bits of an element of any float type and its value. Of the OCP's microscaling
+// types, f4e2m1fn saturates and has -0 for NaN; f8e8m0fnu, a bare power of two, rounds ties up and
+// has NaN for all that is out of its range or not positive.
 float FloatOfBits(ElementType type, uint32_t bits);
 uint32_t BitsOfFloat(ElementType type, float value);
 // Rounds once, where going through an f32 would round twice.

@@ -30,6 +30,8 @@ bool StoreInt4(ElementType type, Number value, uint8_t* element) {
 bool StoreFloat(ElementType type, Number value, uint8_t* element) {
   const uint32_t bits = BitsOfNumber(type, value);
   std::memcpy(element, &bits, BytesOf(type));
+  // It saturates, where another type would show its overflow.
+  if (type == ElementType::kF4E2M1) return std::abs(value) < 7;
   const float rounded = FloatOfBits(type, bits);
   return std::isfinite(rounded) || std::isnan(value) || rounded == value;
 }
@@ -64,6 +66,8 @@ Number LoadElement(ElementType type, const uint8_t* element) {
       return FloatOfBits(type, ReadAs<uint16_t>(element));
     case ElementType::kF8E4M3:
     case ElementType::kF8E5M2:
+    case ElementType::kF4E2M1:
+    case ElementType::kF8E8M0:
       return FloatOfBits(type, *element);
     case ElementType::kI4:
     case ElementType::kU4:
@@ -86,6 +90,8 @@ Number LoadElement(ElementType type, const uint8_t* element) {
       return ReadAs<int64_t>(element);
     case ElementType::kU64:
       return ReadAs<uint64_t>(element);
+    case ElementType::kC64:
+      break;
   }
   return 0;
 }
@@ -97,6 +103,8 @@ bool StoreElement(ElementType type, Number value, uint8_t* element) {
     case ElementType::kF16:
     case ElementType::kF8E4M3:
     case ElementType::kF8E5M2:
+    case ElementType::kF4E2M1:
+    case ElementType::kF8E8M0:
       return StoreFloat(type, value, element);
     case ElementType::kI4:
     case ElementType::kU4:
@@ -119,6 +127,8 @@ bool StoreElement(ElementType type, Number value, uint8_t* element) {
       return StoreInteger<int64_t>(value, element);
     case ElementType::kU64:
       return StoreInteger<uint64_t>(value, element);
+    case ElementType::kC64:
+      break;
   }
   return false;
 }

@@ -14,6 +14,14 @@ inline constexpr int kMaxTensorRank = 16;
 
 enum class TensorRole : uint8_t { kArgument, kResult, kDump };
 
+// How a tensor's elements differ from an array of its type.
+struct TensorForm {
+  // Of 4-bit elements that are packed, as nibbles.h describes. The tensor then has no strides.
+  std::optional<int> packed_dimension;
+  // The last dimension holds a real and an imaginary part, each an f32.
+  bool is_complex = false;
+};
+
 // A tensor that the host writes before the launch or reads after the exit.
 struct TensorDeclaration {
   TensorRole role = TensorRole::kArgument;
@@ -30,6 +38,7 @@ struct TensorDeclaration {
   std::vector<std::vector<int>> sharding;
   // If not 0, an argument's values index a table of this many entries, such as a vocabulary.
   int64_t index_limit = 0;
+  TensorForm form;
 };
 
 // A named part of the program. Commands belong to the region whose id is in the `region` CSR when

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "models/arch/numerics/nibbles.h"
+#include "models/arch/program/tensor_access.h"
 #include "support/input_error.h"
 #include "support/strided_runs.h"
 
@@ -72,7 +74,18 @@ Shape Mesh::ShardStrides(const TensorDeclaration& tensor) const {
                                 : tensor.strides;
 }
 
-AddressRange Mesh::ShardRange(const TensorDeclaration& tensor) const {
+TensorDeclaration Mesh::StoredShard(const TensorDeclaration& tensor) const {
+  TensorDeclaration shard{tensor.role,        tensor.name,    tensor.type,
+                          ShardShape(tensor), tensor.address, tensor.strides};
+  if (const std::optional<int> dimension = tensor.form.packed_dimension) {
+    shard.type = ElementType::kU8;
+    shard.shape = PackedShape(shard.shape, *dimension);
+  }
+  return shard;
+}
+
+AddressRange Mesh::ShardRange(const TensorDeclaration& declared) const {
+  const TensorDeclaration tensor = StoredShard(declared);
   const Shape shape = ShardShape(tensor);
   if (ElementCount(shape) == 0) return {tensor.address, tensor.address};
   const Shape strides = ShardStrides(tensor);
@@ -112,15 +125,17 @@ void Mesh::ForEachRunOfShard(const TensorDeclaration& tensor, int chip,
 
 void Mesh::Scatter(const TensorDeclaration& declared, const Tensor& whole,
                    ChipMemories& memories) const {
+  TensorAccess access(declared, *this, memories);
   for (int chip = 0; chip < chip_count(); ++chip) {
     ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
-      memories.Write(chip, address, &whole.bytes[offset], bytes);
+      access.Write(chip, address, &whole.bytes[offset], bytes);
     });
   }
 }
 
 void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, const Tensor& block,
                         ChipMemories& memories) const {
+  TensorAccess access(declared, *this, memories);
   const int element_bytes = BytesOf(declared.type);
   const Shape shard = ShardShape(declared);
   const Shape whole_strides = DenseStrides(declared.shape, element_bytes);
@@ -142,18 +157,19 @@ void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, c
     if (ElementCount(common) == 0) continue;
     ForEachRun(common, element_bytes, host_strides, chip_strides,
                [&](int64_t on_host, int64_t on_chip, int64_t bytes) {
-                 memories.Write(chip, address + on_chip, &block.bytes[offset + on_host], bytes);
+                 access.Write(chip, address + on_chip, &block.bytes[offset + on_host], bytes);
                });
   }
 }
 
 Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) const {
+  TensorAccess access(declared, *this, memories);
   Tensor whole(declared.type, declared.shape);
   std::set<int64_t> gathered;
   for (int chip = 0; chip < chip_count(); ++chip) {
     if (!gathered.insert(ShardOffset(declared, chip)).second) continue;
     ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
-      memories.Read(chip, address, &whole.bytes[offset], bytes);
+      access.Read(chip, address, &whole.bytes[offset], bytes);
     });
   }
   return whole;
@@ -162,13 +178,14 @@ Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) c
 std::optional<Mesh::Disagreement> Mesh::CompareCopies(const TensorDeclaration& declared,
                                                       const Tensor& whole,
                                                       ChipMemories& memories) const {
+  TensorAccess access(declared, *this, memories);
   const int element_bytes = BytesOf(declared.type);
   std::optional<Disagreement> first;
   std::vector<uint8_t> run;
   for (int chip = 1; chip < chip_count() && !first; ++chip) {
     ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
       run.resize(bytes);
-      memories.Read(chip, address, run.data(), bytes);
+      access.Read(chip, address, run.data(), bytes);
       const auto differing = std::mismatch(run.begin(), run.end(), &whole.bytes[offset]).first;
       if (first || differing == run.end()) return;
       const int64_t index = (differing - run.begin()) / element_bytes;

@@ -27,8 +27,11 @@ class Mesh {
 
   int chip_count() const { return static_cast<int>(positions_.size()); }
 
+  // What each chip holds, as a plain tensor: a packed one is its bytes.
+  TensorDeclaration StoredShard(const TensorDeclaration& tensor) const;
+
   Shape ShardShape(const TensorDeclaration& tensor) const;
-  // In a chip's memory, in bytes.
+  // In a chip's memory, in bytes, unless the tensor is packed.
   Shape ShardStrides(const TensorDeclaration& tensor) const;
   // From the shard's lowest byte to its highest.
   AddressRange ShardRange(const TensorDeclaration& tensor) const;

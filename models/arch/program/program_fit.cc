@@ -100,7 +100,7 @@ Mesh CheckFit(const ProgramImage& program, const ChipConfig& chip, const Topolog
     throw InputError("cannot run with --timing-only: " + manifest.needs_values);
   }
   for (const TensorDeclaration& tensor : manifest.tensors) {
-    CheckTensorFits(tensor, program, mesh, chip);
+    CheckTensorFits(mesh.StoredShard(tensor), program, mesh, chip);
   }
   return mesh;
 }

@@ -111,12 +111,13 @@ Tile CornerOf(const Debuggee& debuggee, const std::string& name) {
     throw std::invalid_argument("'" + name + "' is no declared tensor, so give TYPE ROWS COLS too");
   }
   const Mesh mesh(debuggee.program.manifest, debuggee.chip_count);
-  Shape shape = mesh.ShardShape(*tensor);
-  Shape strides = mesh.ShardStrides(*tensor);
+  const TensorDeclaration stored = mesh.StoredShard(*tensor);
+  Shape shape = stored.shape;
+  Shape strides = mesh.ShardStrides(stored);
   shape.insert(shape.begin(), 2, 1);
   strides.insert(strides.begin(), 2, 0);
   return {tensor->address,
-          tensor->type,
+          stored.type,
           std::min(shape.end()[-2], kCornerSide),
           std::min(shape.back(), kCornerSide),
           strides.end()[-2],

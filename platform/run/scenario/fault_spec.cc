@@ -153,12 +153,18 @@ class Planner {
     } else {
       for (const int64_t size : shape) indices.push_back(static_cast<int64_t>(Draw() % size));
     }
-    const Shape strides = target_.mesh.ShardStrides(tensor);
+    fault.element = tensor.name + ShapeText(indices);
+    const std::optional<int> packed = tensor.form.packed_dimension;
+    const int bits = packed ? WidthInBits(tensor.type) : BytesOf(tensor.type) * CHAR_BIT;
+    fault.bit = Choose("bit", bits, "the number of bits in an element");
+    if (packed) {
+      fault.bit += indices[*packed] % 2 * bits;
+      indices[*packed] /= 2;
+    }
+    const Shape strides = target_.mesh.ShardStrides(target_.mesh.StoredShard(tensor));
     fault.address = tensor.address;
     for (size_t axis = 0; axis < shape.size(); ++axis)
       fault.address += indices[axis] * strides[axis];
-    fault.element = tensor.name + ShapeText(indices);
-    fault.bit = Choose("bit", BytesOf(tensor.type) * CHAR_BIT, "the number of bits in an element");
   }
 
   // Those that the table's chip and link, if it names them, allow.

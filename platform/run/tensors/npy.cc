@@ -66,6 +66,11 @@ void Convert(const NpyHeader& header, const uint8_t* from, int64_t first, int64_
 
 void CheckHeader(const NpyHeader& header, uint64_t data_bytes, ElementType type, const Shape& shape,
                  const std::string& path, const std::string& what) {
+  if (header.is_complex && header.shape != shape) {
+    throw InputError(path,
+                     fmt::format("has complex numbers, which as pairs have shape {}, but {} is {}",
+                                 ShapeText(header.shape), what, TypeText(type, shape)));
+  }
   if (header.shape != shape) {
     throw InputError(path, fmt::format("has shape {}, but {} is {}", ShapeText(header.shape), what,
                                        TypeText(type, shape)));
@@ -90,10 +95,14 @@ Tensor Converted(const Tensor& tensor, ElementType type) {
   return wider;
 }
 
-Tensor FromFortranOrder(const Tensor& stored) {
+Tensor FromFortranOrder(const Tensor& stored, const NpyHeader& header) {
   const int bytes = BytesOf(stored.type);
-  Shape strides = DenseStrides({stored.shape.rbegin(), stored.shape.rend()}, bytes);
+  // The parts of a complex number stay side by side.
+  const int parts = header.is_complex ? 2 : 1;
+  Shape strides =
+      DenseStrides({stored.shape.rbegin() + (parts - 1), stored.shape.rend()}, parts * bytes);
   std::reverse(strides.begin(), strides.end());
+  if (header.is_complex) strides.push_back(bytes);
   Tensor tensor(stored.type, stored.shape);
   ForEachRun(tensor.shape, bytes, strides, DenseStrides(tensor.shape, bytes),
              [&](int64_t from, int64_t to, int64_t size) {
@@ -143,12 +152,19 @@ Tensor ReadNpy(const std::string& path, ElementType type, const Shape& shape,
     }
     Convert(header, piece.data(), first, count, tensor, path, what);
   }
-  if (header.fortran_order) return FromFortranOrder(tensor);
+  if (header.fortran_order) return FromFortranOrder(tensor, header);
   return tensor;
 }
 
+void WriteComplexNpy(const std::string& path, const Tensor& pairs) {
+  OutputFile file(path);
+  file.Write(NpyHeaderBytes('c', 2 * sizeof(float), {pairs.shape.begin(), pairs.shape.end() - 1}));
+  file.Write({reinterpret_cast<const char*>(pairs.bytes.data()), pairs.bytes.size()});
+  file.Commit();
+}
+
 void WriteNpy(const std::string& path, const Tensor& tensor) {
-  if (IsFp8(tensor.type)) return WriteNpy(path, Converted(tensor, ElementType::kF32));
+  if (IsTinyFloat(tensor.type)) return WriteNpy(path, Converted(tensor, ElementType::kF32));
   if (IsInt4(tensor.type)) {
     return WriteNpy(path,
                     Converted(tensor, IsSigned(tensor.type) ? ElementType::kI8 : ElementType::kU8));

@@ -17,5 +17,7 @@ void CheckNpy(const std::string& path, ElementType type, const Shape& shape,
 
 // bf16 is written as float32, since NumPy has no such type.
 void WriteNpy(const std::string& path, const Tensor& tensor);
+// Of f32 with a last dimension of 2, as ReadNpy reads complex numbers.
+void WriteComplexNpy(const std::string& path, const Tensor& pairs);
 
 }  // namespace tpuvp

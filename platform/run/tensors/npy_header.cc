@@ -71,6 +71,11 @@ std::optional<Shape> ParseSizes(std::string_view text) {
 
 bool ParseType(std::string_view descr, NpyHeader& header) {
   constexpr std::string_view kTypes = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 V2 ";
+  if (descr.size() > 2 && (descr.substr(1) == "c8" || descr.substr(1) == "c16")) {
+    header.is_complex = true;
+    header.shape.push_back(2);
+    return ParseType(descr[0] + std::string(descr.substr(1) == "c8" ? "f4" : "f8"), header);
+  }
   if (descr.size() != 3 || descr.find_first_of("<>|=") != 0) return false;
   header.big_endian = descr[0] == '>';
   header.kind = descr[1];
@@ -95,7 +100,7 @@ NpyHeader ReadNpyHeader(std::istream& stream, const std::string& file) {
   if (!descr || !ParseType(*descr, header)) {
     throw InputError(file,
                      fmt::format("has the dtype '{}'; only bool, integers, bfloat16, float16, "
-                                 "float32 and float64 can be read",
+                                 "float32, float64, complex64 and complex128 can be read",
                                  descr.value_or("record")));
   }
   return header;

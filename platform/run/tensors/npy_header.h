@@ -14,6 +14,8 @@ struct NpyHeader {
   bool big_endian = false;
   bool fortran_order = false;
   Shape shape;
+  // The other fields then describe the parts, with a last dimension of 2.
+  bool is_complex = false;
 };
 
 // Reads versions 1 to 3, and leaves the stream at the data. Throws InputError naming `file`.

@@ -23,6 +23,7 @@ void Fill(Tensor& tensor, Draw draw, BitsOf bits_of) {
 }  // namespace
 
 Distribution DefaultDistribution(ElementType type) {
+  if (type == ElementType::kF8E8M0) return {0.125, 1, false};
   if (IsFloat(type)) return {-1, 1, false};
   if (type == ElementType::kI1) return {0, 1, true};
   if (IsInt4(type)) return IsSigned(type) ? Distribution{-8, 7, true} : Distribution{0, 15, true};
@@ -61,6 +62,9 @@ Tensor RandomTensor(ElementType type, const Shape& shape, const Distribution& di
   } else if (IsFp8(type)) {
     Fill<uint8_t>(tensor, draw,
                   [type](double value) { return F32ToFp8(type, static_cast<float>(value)); });
+  } else if (IsTinyFloat(type)) {
+    Fill<uint8_t>(tensor, draw,
+                  [type](double value) { return BitsOfFloat(type, static_cast<float>(value)); });
   } else if (BytesOf(type) == 1) {
     Fill<uint8_t>(tensor, draw, [](double value) { return static_cast<int>(value); });
   } else {

@@ -11,9 +11,11 @@
 namespace tpuvp {
 namespace {
 
-FirmwareTensor Describe(const TensorDeclaration& declared, const Mesh& mesh) {
+FirmwareTensor Describe(const TensorDeclaration& whole, const Mesh& mesh) {
+  const TensorDeclaration declared = mesh.StoredShard(whole);
   FirmwareTensor tensor{declared.name, std::string(NameOf(declared.type)), declared.shape,
                         mesh.ShardStrides(declared), declared.address};
+  tensor.packed_dimension = whole.form.packed_dimension.value_or(-1);
   if (ElementCount(tensor.shape) == 0) return tensor;
   tensor.bytes = BytesOf(declared.type);
   for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {

@@ -68,6 +68,7 @@ std::vector<Example> Examples() {
       {"v.round", F(2), F(2.5)}, {"v.round", F(-4), F(-3.5)}, {"v.round", kNan, kOtherNan},
       {"v.round.bf16", 0x3f820000, 0x3f818000}, {"v.round.bf16", kMin, 0x80400000},
       {"v.round.f8e4m3fn", F(20), F(19)}, {"v.round.f8e5m2", F(kInf), F(61440)},
+      {"v.round.f4e2m1fn", F(-4), F(-5)}, {"v.round.f8e8m0fnu", F(4), F(3)},
       {"v.round.f16", F(2048), F(2049)}, {"v.round.f16", F(kInf), F(65520)},
       {"v.cvt.f32.i32", F(-0x1p24), I(-0x1000001)}, {"v.cvt.f32.u32", F(0x1p32), I(-1)},
       {"v.cvt.f32.u32", F(0x1.000002p31), 0x80000081},

@@ -13,6 +13,7 @@ constexpr std::string_view kBroadcastingNames[] = {
     "broadcast_and",
     "broadcast_atan2",
     "broadcast_compare",
+    "broadcast_complex",
     "broadcast_divide",
     "broadcast_maximum",
     "broadcast_minimum",

@@ -6,6 +6,7 @@
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
+#include "firmware/compiler/frontends/tensor/complex_numbers.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/functions.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
@@ -35,7 +36,8 @@ Rule Unary(std::string_view name, UnaryFunction function) {
 
 Rule OnIntegers(std::string_view name, UnaryFunction function) {
   return {name, 1, [=](const Call& call) {
-            call.Require(!IsFloat(call[0].element()), "it takes only integers");
+            call.Require(!IsFloat(call[0].element()) && !IsComplex(call[0].element()),
+                         "it takes only integers");
             return Tensors{function(call[0])};
           }};
 }
@@ -50,7 +52,7 @@ Rule Instruction(std::string_view name, std::string_view mnemonic) {
 Rule Stepped(std::string_view name, UnaryFunction function) {
   return {name, 1, [=](const Call& call) {
             const Tensor y = function(AsF32(Rounded(Real(call, 0))));
-            return Tensors{IsFloat(y.element()) ? Relabel(y, call[0].element()) : y};
+            return Tensors{IsFloat(y.element()) ? RoundedIfTiny(Relabel(y, call[0].element())) : y};
           }};
 }
 
@@ -153,6 +155,10 @@ std::vector<Rule> ElementwiseRules() {
       Unary("abs", Abs),
       Unary("sign", Sign),
       Unary("square", [](T x) { return x * x; }),
+      Unary("real", RealPart),
+      Unary("imag", ImaginaryPart),
+      Unary("conj", Conjugate),
+      {"complex", 2, [](const Call& call) { return Tensors{Complex(call[0], call[1])}; }},
       OnIntegers("popcnt", PopulationCount),
       OnIntegers("count_leading_zeros", CountLeadingZeros),
       Instruction("sqrt", "v.sqrt"),
@@ -210,6 +216,32 @@ std::vector<Rule> ElementwiseRules() {
        [](const Call& call) { return Tensors{Bitcast(call[0], call.result().element)}; }},
       {"reduce_precision", 1, ReducePrecisionRule},
       {"map", AtLeast(1), MapRule, 1},
+  };
+}
+
+std::vector<Rule> ComplexFunctionRules() {
+  using T = const Tensor&;
+  return {
+      Unary("abs", c64::Modulus),
+      Unary("sign", c64::Direction),
+      Unary("exponential", c64::Exponential),
+      Unary("exponential_minus_one", c64::ExponentialMinusOne),
+      Unary("log", c64::Logarithm),
+      Unary("log_plus_one", c64::LogarithmOfOnePlus),
+      Unary("logistic", [](T z) { return 1 / (1 + c64::Exponential(-z)); }),
+      Unary("sqrt", c64::SquareRoot),
+      Unary("rsqrt", [](T z) { return 1 / c64::SquareRoot(z); }),
+      Unary("sine", c64::Sine),
+      Unary("cosine", c64::Cosine),
+      Unary("tan", c64::Tangent),
+      Unary("sinh", c64::HyperbolicSine),
+      Unary("cosh", c64::HyperbolicCosine),
+      Unary("tanh", c64::HyperbolicTangent),
+      {"power", 2,
+       [](const Call& call) {
+         RequireTypes(call.builder(), "the second operand is", {call[1].type()}, {call[0].type()});
+         return Tensors{c64::Power(call[0], call[1])};
+       }},
   };
 }
 

@@ -7,6 +7,7 @@
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/indexing.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
+#include "firmware/compiler/frontends/tensor/packing.h"
 #include "firmware/compiler/frontends/tensor/random.h"
 #include "firmware/compiler/frontends/tensor/sort.h"
 
@@ -103,7 +104,10 @@ IndexMap IndexMapOf(const Call& call) {
 }
 
 Tensors GatherRule(const Call& call) {
-  return {Gather(call[0], call[1], IndexMapOf(call), call.Integers("slice_sizes"))};
+  const IndexMap map = IndexMapOf(call);
+  const Shape sizes = call.Integers("slice_sizes");
+  const std::optional<Tensor> packed = GatherOfPacked(call[0], call[1], map, sizes);
+  return {packed ? *packed : Gather(call[0], call[1], map, sizes)};
 }
 
 // The result has the operand's dimensions, with those of the indices in place of `dim`.

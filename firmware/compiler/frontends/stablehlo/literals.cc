@@ -60,8 +60,9 @@ std::optional<uint64_t> F64Bits(std::string_view word) {
 }
 
 std::string ListedBytes(const Attribute& dense, const GraphBuilder& builder) {
-  constexpr std::string_view kSeparators = "[], \t\r\n";
-  const ElementType element = dense.dense_type.tensor->element;
+  constexpr std::string_view kSeparators = "[](), \t\r\n";
+  const ElementType whole = dense.dense_type.tensor->element;
+  const ElementType element = IsComplex(whole) ? ElementType::kF32 : whole;
   const bool is_f64 = dense.dense_type.is_f64;
   std::string bytes;
   for (size_t at = dense.text.find_first_not_of(kSeparators); at != std::string_view::npos;) {
@@ -186,12 +187,13 @@ std::string TensorBytes(const Attribute& value, const Module& module, const Grap
 }
 
 std::string NarrowedBytes(std::string_view f64_bytes, ElementType element) {
+  // Then the high half, which is the imaginary part, is zero.
+  const ElementType real = IsComplex(element) ? ElementType::kF32 : element;
   std::string bytes;
   for (size_t at = 0; at < f64_bytes.size(); at += sizeof(double)) {
     double value = 0;
     std::memcpy(&value, &f64_bytes[at], sizeof value);
-    const uint64_t bits =
-        IsFloat(element) ? BitsOfNumber(element, value) : IntegerBits(value, element);
+    const uint64_t bits = IsFloat(real) ? BitsOfNumber(real, value) : IntegerBits(value, element);
     bytes.append(reinterpret_cast<const char*>(&bits), BytesOf(element));
   }
   return bytes;

@@ -5,15 +5,17 @@
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
 #include "firmware/compiler/frontends/stablehlo/scanner.h"
+#include "firmware/compiler/frontends/tensor/complex_numbers.h"
 #include "firmware/compiler/frontends/tensor/contraction.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/convolution.h"
 #include "firmware/compiler/frontends/tensor/einsum.h"
+#include "firmware/compiler/frontends/tensor/fourier.h"
+#include "firmware/compiler/frontends/tensor/linear_algebra.h"
+#include "firmware/compiler/frontends/tensor/ragged_dot.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
-
-constexpr int kFullPrecisionPasses = 6;
 
 // The type that an `algorithm` multiplies an operand in; empty without one.
 std::string_view PrecisionTypeOf(const Call& call, int side) {
@@ -75,13 +77,26 @@ Dimensions SideOf(const Call& call, std::string_view pretty, int side, std::stri
   return call.DimsIn(both->items[side]);
 }
 
+op::Dot DotOf(const Call& call) {
+  return {SideOf(call, "batching_dims", 0, "lhs_batching_dimensions"),
+          SideOf(call, "batching_dims", 1, "rhs_batching_dimensions"),
+          SideOf(call, "contracting_dims", 0, "lhs_contracting_dimensions"),
+          SideOf(call, "contracting_dims", 1, "rhs_contracting_dimensions"), F32Passes(call)};
+}
+
 Tensors DotGeneralRule(const Call& call) {
-  const op::Dot dot{SideOf(call, "batching_dims", 0, "lhs_batching_dimensions"),
-                    SideOf(call, "batching_dims", 1, "rhs_batching_dimensions"),
-                    SideOf(call, "contracting_dims", 0, "lhs_contracting_dimensions"),
-                    SideOf(call, "contracting_dims", 1, "rhs_contracting_dimensions"),
-                    F32Passes(call)};
-  return {DotGeneral(FactorOf(call, 0), FactorOf(call, 1), dot, call.result().element)};
+  const Tensor lhs = FactorOf(call, 0);
+  return {DotGeneral(lhs, FactorOf(call, 1), DotOf(call), call.result().element)};
+}
+
+Tensors RaggedDotRule(const Call& call) {
+  const Dimensions ragged = call.Dims("lhs_ragged_dimensions");
+  const Dimensions group = call.Dims("rhs_group_dimensions");
+  call.Require(ragged.size() == 1 && group.size() <= 1,
+               "it needs one ragged dimension, and at most one group dimension");
+  const RaggedDimensions dimensions{DotOf(call), ragged[0],
+                                    group.empty() ? std::nullopt : std::optional(group[0])};
+  return {RaggedDot(call[0], call[1], call[2], dimensions, call.result().element)};
 }
 
 Tensors DotRule(const Call& call) {
@@ -127,16 +142,60 @@ Tensors ConvolutionRule(const Call& call) {
   for (int i = 0; i < spatial; ++i) {
     if (reversals[i] != 0) reversed.push_back(convolution.kernel[i]);
   }
-  return {Convolve(call[0], Reverse(call[1], reversed), convolution, call.result().element)};
+  const Tensor kernel = Reverse(call[1], reversed);
+  const ElementType result = call.result().element;
+  if (!IsComplex(call[0].element()) && !IsComplex(kernel.element()) && !IsComplex(result)) {
+    return {Convolve(call[0], kernel, convolution, result)};
+  }
+  const auto of_parts = [&](const Tensor& a, const Tensor& b) {
+    return Convolve(a, b, convolution, ElementType::kF32);
+  };
+  return {Convert(Bilinear(call[0], kernel, of_parts), result)};
 }
+
+Tensors FftRule(const Call& call) {
+  constexpr std::pair<std::string_view, Tensor (*)(const Tensor&, const Shape&)> kTransforms[] = {
+      {"FFT", Fft}, {"IFFT", InverseFft}, {"RFFT", RealFft}, {"IRFFT", InverseRealFft}};
+  for (const auto& [name, transform] : kTransforms) {
+    if (name == LastWord(call.Get("type|fft_type")))
+      return {transform(call[0], call.Integers("length|fft_length"))};
+  }
+  call.builder().Fail("its type must be FFT, IFFT, RFFT or IRFFT");
+}
+
+Triangle TriangleOf(const Call& call) {
+  return call.Integer("lower", 0) != 0 ? Triangle::kLower : Triangle::kUpper;
+}
+
+Tensors TriangularSolveRule(const Call& call) {
+  using System = TriangularSystem;
+  const std::string_view transposition = LastWord(call.Get("transpose_a"));
+  call.Require(
+      transposition == "NO_TRANSPOSE" || transposition == "TRANSPOSE" || transposition == "ADJOINT",
+      "transpose_a must be NO_TRANSPOSE, TRANSPOSE or ADJOINT");
+  System system{TriangleOf(call)};
+  if (call.Integer("left_side") == 0) system.side = System::Side::kRight;
+  if (transposition == "TRANSPOSE") system.of_a = System::Operator::kTransposed;
+  if (transposition == "ADJOINT") system.of_a = System::Operator::kAdjoint;
+  system.has_unit_diagonal = call.Integer("unit_diagonal") != 0;
+  return {TriangularSolve(call[0], call[1], system)};
+}
+
+Tensors CholeskyRule(const Call& call) { return {Cholesky(call[0], TriangleOf(call))}; }
 
 }  // namespace
 
 std::vector<Rule> MatmulRules() {
   return {
-      {"dot_general", 2, DotGeneralRule},  {"dot", 2, DotRule},
-      {"einsum", 2, EinsumRule},           {"unary_einsum", 1, EinsumRule},
+      {"dot_general", 2, DotGeneralRule},
+      {"dot", 2, DotRule},
+      {"einsum", 2, EinsumRule},
+      {"unary_einsum", 1, EinsumRule},
+      {"ragged_dot", 3, RaggedDotRule},
       {"convolution", 2, ConvolutionRule},
+      {"fft", 1, FftRule},
+      {"triangular_solve", 2, TriangularSolveRule},
+      {"cholesky", 1, CholeskyRule},
   };
 }
 

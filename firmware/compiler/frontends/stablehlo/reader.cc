@@ -7,7 +7,7 @@
 
 #include "firmware/compiler/frontends/stablehlo/interpreter.h"
 #include "firmware/compiler/frontends/stablehlo/literals.h"
-#include "firmware/compiler/frontends/tensor/layout.h"
+#include "firmware/compiler/frontends/tensor/host_tensors.h"
 
 namespace tpuvp::compiler {
 namespace stablehlo {
@@ -114,34 +114,25 @@ class Reader {
     if (argument.type.tensor) {
       binding.sharding = ShardingOf(main, index, argument.type.tensor->shape.size());
     }
-    std::vector<TensorDeclaration>& declarations = builder_.manifest().tensors;
     for (const TensorType& type : LeavesOf({argument.type})) {
       const bool named = argument.type.tensor && !name.empty();
-      declarations.push_back({TensorRole::kArgument,
-                              named ? name : fmt::format("arg{}", declarations.size()),
-                              type.element,
-                              type.shape,
-                              0,
-                              {},
-                              binding.sharding});
-      binding.tensors.push_back(AddParameter(mesh_.ShardType(type, binding.sharding), donated));
+      TensorDeclaration declaration{
+          TensorRole::kArgument,
+          named ? name : fmt::format("arg{}", builder_.manifest().tensors.size()), type.element,
+          type.shape};
+      declaration.sharding = binding.sharding;
+      binding.tensors.push_back(DeclareArgument(builder_, declaration,
+                                                mesh_.ShardType(type, binding.sharding).shape,
+                                                donated ? Donation::kDonated : Donation::kKept));
     }
     return binding;
-  }
-
-  Tensor AddParameter(const TensorType& type, bool donated) {
-    if (!IsWide(type.element)) return {builder_, builder_.Parameter(type, donated)};
-    const TensorType stored{ElementType::kU32, Concatenated(type.shape, {2})};
-    const Tensor halves(builder_, builder_.Parameter(stored, donated));
-    const Tensor low = Pick(halves, type.shape.size(), {0});
-    return {type.element, low, Pick(halves, type.shape.size(), {1})};
   }
 
   void AddOutput(TensorRole role, const NamedTensor& output) {
     const auto& [name, tensor, sharding] = output;
     const TensorType type = mesh_.WholeType(tensor.type(), sharding);
-    builder_.manifest().tensors.push_back({role, name, type.element, type.shape, 0, {}, sharding});
-    outputs_.push_back((tensor.wide() ? Stack({tensor.low(), tensor.high()}) : tensor).value());
+    outputs_.push_back(
+        DeclareResult({role, name, type.element, type.shape, 0, {}, sharding}, tensor));
   }
 
   const Module& module_;

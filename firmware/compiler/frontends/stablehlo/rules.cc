@@ -57,11 +57,7 @@ struct Refusal {
 constexpr std::string_view kNoHost =
     "the chip cannot talk to its host; remove callbacks and prints";
 constexpr std::string_view kStaticOnly = "export the model with static shapes";
-constexpr std::string_view kUseMatmuls = "write it with matrix products, or run it on the host";
 constexpr Refusal kRefusals[] = {
-    {"cholesky", kUseMatmuls},
-    {"fft", kUseMatmuls},
-    {"triangular_solve", kUseMatmuls},
     {"infeed", kNoHost},
     {"outfeed", kNoHost},
     {"send", kNoHost},
@@ -74,18 +70,23 @@ constexpr Refusal kRefusals[] = {
     {"rng", "it has no key; use jax.random"},
 };
 
-std::map<std::string_view, Rule> AllRules() {
+std::map<std::string_view, Rule> RulesByName(std::initializer_list<std::vector<Rule> (*)()> lists) {
   std::map<std::string_view, Rule> all;
-  for (const auto list : {ElementwiseRules, BroadcastingRules, LayoutRules, MatmulRules,
-                          ReductionRules, ControlRules, CollectiveRules}) {
+  for (const auto list : lists) {
     for (const Rule& rule : list()) all.emplace(rule.name, rule);
   }
   return all;
 }
 
-const Rule& RuleFor(std::string_view name, const GraphBuilder& builder) {
-  static const std::map<std::string_view, Rule> rules = AllRules();
+const Rule& RuleFor(std::string_view name, const Call& call) {
+  static const std::map<std::string_view, Rule> rules =
+      RulesByName({ElementwiseRules, BroadcastingRules, LayoutRules, MatmulRules, ReductionRules,
+                   ControlRules, CollectiveRules});
+  static const std::map<std::string_view, Rule> on_complex = RulesByName({ComplexFunctionRules});
+  const GraphBuilder& builder = call.builder();
   const std::string_view bare = RuleNameOf(name);
+  if (!call.operands().empty() && IsComplex(call[0].element()) && on_complex.count(bare) != 0)
+    return on_complex.at(bare);
   if (const auto found = rules.find(bare); found != rules.end()) return found->second;
   for (const Refusal& refusal : kRefusals) {
     if (refusal.name == bare) builder.Fail("not supported; " + std::string(refusal.advice));
@@ -219,7 +220,7 @@ void Call::RequireAllAttributesRead() const {
 }
 
 Tensors Apply(std::string_view name, const Call& call) {
-  const Rule& rule = RuleFor(name, call.builder());
+  const Rule& rule = RuleFor(name, call);
   RequireCount(call, "operands", call.operands().size(), rule.operands);
   RequireCount(call, "regions", call.regions().size(), rule.regions);
   Tensors results = rule.build(call);

@@ -85,6 +85,8 @@ struct Rule {
 };
 
 std::vector<Rule> ElementwiseRules();
+// They replace the rules of the same names for complex operands.
+std::vector<Rule> ComplexFunctionRules();
 std::vector<Rule> BroadcastingRules();
 std::vector<Rule> LayoutRules();
 std::vector<Rule> MatmulRules();

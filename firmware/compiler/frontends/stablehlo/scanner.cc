@@ -33,6 +33,8 @@ std::optional<ElementType> ElementNamed(std::string_view name) {
   if (name == "index") return ElementType::kI64;
   if (name == "f8E4M3FN") return ElementType::kF8E4M3;
   if (name == "f8E5M2") return ElementType::kF8E5M2;
+  if (name == "f8E8M0FNU") return ElementType::kF8E8M0;
+  if (name == "f4E2M1FN") return ElementType::kF4E2M1;
   if (name.substr(0, 2) == "ui") return ElementTypeNamed("u" + std::string(name.substr(2)));
   if (name.substr(0, 2) == "si") return ElementTypeNamed(name.substr(1));
   return name.substr(0, 1) == "u" ? std::nullopt : ElementTypeNamed(name);
@@ -150,13 +152,20 @@ Type Scanner::ReadTensorType() {
   if (!IsCountable(type.shape)) Fail("a tensor has more than 2^56 elements");
   const std::string_view name = ReadWord();
   if (AtEnd()) FailExpecting("'>'");
+  if (name == "complex") {
+    Expect("<");
+    if (!Accept("f32")) Fail("of the complex types, only complex<f32> is supported");
+    Expect(">");
+    Expect(">");
+    return {TensorType{ElementType::kC64, type.shape}, {}};
+  }
   const bool is_f64 = name == "f64";
   const std::optional<ElementType> element = is_f64 ? ElementType::kU64 : ElementNamed(name);
   if (!element) {
-    Fail(
-        fmt::format("the element type {} is not supported; use f32, bf16, f16, f8E4M3FN, f8E5M2, "
-                    "i1 or integers of 4 to 64 bits",
-                    name));
+    Fail(fmt::format(
+        "the element type {} is not supported; use f32, bf16, f16, f8E4M3FN, f8E5M2, f8E8M0FNU, "
+        "f4E2M1FN, complex<f32>, i1 or integers of 4 to 64 bits",
+        name));
   }
   type.element = *element;
   Expect(">");

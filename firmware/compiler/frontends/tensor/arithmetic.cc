@@ -1,5 +1,6 @@
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 
+#include "firmware/compiler/frontends/tensor/complex_numbers.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/wide_integers.h"
 #include "models/arch/numerics/bits.h"
@@ -16,6 +17,7 @@ struct Forms {
   std::string_view without_sign;
   std::string_view boolean;
   WideForm wide;
+  WideForm complex = nullptr;
 
   std::string_view For(ElementType element) const {
     if (element == ElementType::kI1) return boolean;
@@ -29,7 +31,11 @@ Tensor Binary(const Forms& forms, Result result, const Operand& left, const Oper
   const Tensor a = left.Beside(right);
   const Tensor b = right.Beside(left);
   RequireTypes(a.builder(), "the second operand is", {b.type()}, {a.type()});
-  if (a.wide()) return forms.wide(a, b);
+  if (a.wide()) {
+    const WideForm form = IsComplex(a.element()) ? forms.complex : forms.wide;
+    a.Require(form != nullptr, "it does not take complex numbers");
+    return form(a, b);
+  }
   const std::string_view mnemonic = forms.For(a.element());
   if (mnemonic.empty()) a.builder().Fail("it does not take " + std::string(NameOf(a.element())));
   // Excess precision would make x differ from its own stored copy.
@@ -67,16 +73,20 @@ Tensor Lane(std::string_view mnemonic, ElementType result, const Tensors& operan
 }
 
 Tensor operator+(const Operand& a, const Operand& b) {
-  return Binary({"v.fadd", "v.add", "v.add", "v.maxu", wide::Add}, Result::kMayOverflow, a, b);
+  return Binary({"v.fadd", "v.add", "v.add", "v.maxu", wide::Add, c64::Add}, Result::kMayOverflow,
+                a, b);
 }
 Tensor operator-(const Operand& a, const Operand& b) {
-  return Binary({"v.fsub", "v.sub", "v.sub", "", wide::Subtract}, Result::kMayOverflow, a, b);
+  return Binary({"v.fsub", "v.sub", "v.sub", "", wide::Subtract, c64::Subtract},
+                Result::kMayOverflow, a, b);
 }
 Tensor operator*(const Operand& a, const Operand& b) {
-  return Binary({"v.fmul", "v.mul", "v.mul", "v.minu", wide::Multiply}, Result::kMayOverflow, a, b);
+  return Binary({"v.fmul", "v.mul", "v.mul", "v.minu", wide::Multiply, c64::Multiply},
+                Result::kMayOverflow, a, b);
 }
 Tensor operator/(const Operand& a, const Operand& b) {
-  return Binary({"v.fdiv", "v.div", "v.divu", "", wide::Divide}, Result::kMayOverflow, a, b);
+  return Binary({"v.fdiv", "v.div", "v.divu", "", wide::Divide, c64::Divide}, Result::kMayOverflow,
+                a, b);
 }
 Tensor operator%(const Operand& a, const Operand& b) {
   return Binary({"v.frem", "v.rem", "v.remu", "", wide::Remainder}, Result::kInRange,
@@ -113,26 +123,30 @@ Tensor ShiftRightArithmetic(const Operand& a, const Operand& b) {
 }
 
 Tensor Minimum(const Operand& a, const Operand& b) {
-  return Binary({"v.fmin", "v.min", "v.minu", "v.minu", wide::Minimum}, Result::kInRange, a, b);
+  return Binary({"v.fmin", "v.min", "v.minu", "v.minu", wide::Minimum, wide::Minimum},
+                Result::kInRange, a, b);
 }
 Tensor Maximum(const Operand& a, const Operand& b) {
-  return Binary({"v.fmax", "v.max", "v.maxu", "v.maxu", wide::Maximum}, Result::kInRange, a, b);
+  return Binary({"v.fmax", "v.max", "v.maxu", "v.maxu", wide::Maximum, wide::Maximum},
+                Result::kInRange, a, b);
 }
 Tensor Clamp(const Operand& lowest, const Tensor& x, const Operand& highest) {
   return Minimum(Maximum(x, lowest), highest);
 }
 
 Tensor operator==(const Operand& a, const Operand& b) {
-  return Binary({"v.feq", "v.eq", "v.eq", "v.eq", wide::Equal}, Result::kTruth, a, b);
+  return Binary({"v.feq", "v.eq", "v.eq", "v.eq", wide::Equal, wide::Equal}, Result::kTruth, a, b);
 }
 Tensor operator!=(const Operand& a, const Operand& b) {
-  return Binary({"v.fne", "v.ne", "v.ne", "v.ne", wide::NotEqual}, Result::kTruth, a, b);
+  return Binary({"v.fne", "v.ne", "v.ne", "v.ne", wide::NotEqual, wide::NotEqual}, Result::kTruth,
+                a, b);
 }
 Tensor operator<(const Operand& a, const Operand& b) {
-  return Binary({"v.flt", "v.lt", "v.ltu", "v.ltu", wide::Less}, Result::kTruth, a, b);
+  return Binary({"v.flt", "v.lt", "v.ltu", "v.ltu", wide::Less, c64::Less}, Result::kTruth, a, b);
 }
 Tensor operator<=(const Operand& a, const Operand& b) {
-  return Binary({"v.fle", "v.le", "v.leu", "v.leu", wide::LessOrEqual}, Result::kTruth, a, b);
+  return Binary({"v.fle", "v.le", "v.leu", "v.leu", wide::LessOrEqual, c64::LessOrEqual},
+                Result::kTruth, a, b);
 }
 Tensor operator>(const Operand& a, const Operand& b) { return b < a; }
 Tensor operator>=(const Operand& a, const Operand& b) { return b <= a; }
@@ -148,6 +162,7 @@ Tensor Select(const Tensor& condition, const Operand& a, const Operand& b) {
 }
 
 Tensor operator-(const Tensor& x) {
+  if (IsComplex(x.element())) return Complex(-x.low(), -x.high());
   return IsFloat(x.element()) ? WithBits("v.xor", x, kSignBit) : 0 - x;
 }
 

@@ -4,8 +4,10 @@
 
 #include <map>
 
+#include "firmware/compiler/frontends/tensor/packing.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
 #include "firmware/compiler/ir/graph/folding.h"
+#include "models/arch/numerics/nibbles.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -36,6 +38,14 @@ int64_t GroupSize(const Tensor& x, const Groups& groups) {
 }
 
 Tensor Move(Kind kind, const Tensor& x, const Groups& groups, const Shape& shape) {
+  // An all-to-all's parts must not share bytes.
+  if (IsPackable(x.type()) && kind != Kind::kAllToAll) {
+    const PackedForm form = Pack(x);
+    const int dimension = form.dimension + shape.size() - x.rank();
+    const Tensor moved =
+        Move(kind, {x.builder(), form.bytes}, groups, PackedShape(shape, dimension));
+    return Unpack({moved.value(), dimension}, {x.element(), shape}, x.builder());
+  }
   return MapParts(x, [&](Value part) {
     return x.builder().Add(op::Collective{kind, groups}, {part}, {part.element(), shape});
   });

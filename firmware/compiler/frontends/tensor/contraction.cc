@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
+#include "firmware/compiler/frontends/tensor/complex_numbers.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
 
@@ -76,6 +77,12 @@ Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
 }
 
 Tensor DotGeneral(const Tensor& lhs, const Tensor& rhs, const op::Dot& dot, ElementType result) {
+  if (IsComplex(lhs.element()) || IsComplex(rhs.element()) || IsComplex(result)) {
+    const auto of_parts = [&](const Tensor& a, const Tensor& b) {
+      return DotGeneral(a, b, dot, E::kF32);
+    };
+    return Convert(Bilinear(lhs, rhs, of_parts), result);
+  }
   const bool sums = !dot.lhs_contracting.empty();
   return Contract(ChooseFactors(lhs, rhs, result, dot.f32_passes, sums), dot, result);
 }

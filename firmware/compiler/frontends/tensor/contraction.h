@@ -5,6 +5,9 @@
 
 namespace tpuvp::compiler {
 
+// The bf16 passes that keep all the bits of f32 operands.
+inline constexpr int kFullPrecisionPasses = 6;
+
 // On the MXUs where they have the operands' types, otherwise on the vector unit.
 Tensor DotGeneral(const Tensor& lhs, const Tensor& rhs, const op::Dot& dot, ElementType result);
 

@@ -44,7 +44,7 @@ Tensor ToFloat(const Tensor& x, E element) {
   }
   const char* mnemonic = IsSigned(x.element()) ? "v.cvt.f32.i32" : "v.cvt.f32.u32";
   // Every wider float holds every byte exactly.
-  if (BytesOf(x.element()) == 1 && !IsFp8(element)) return Lane(mnemonic, element, {x});
+  if (BytesOf(x.element()) == 1 && !IsTinyFloat(element)) return Lane(mnemonic, element, {x});
   // In the other types, whatever an f32 must round is out of range.
   const bool may_round_twice = element == E::kBf16 && BytesOf(x.element()) == 4;
   return RoundTo(Lane(mnemonic, E::kF32, {may_round_twice ? WithStickyByte(x) : x}), element);
@@ -100,6 +100,7 @@ Tensor StoredBits(const Tensor& x) {
   if (!IsFloat(x.element())) return Convert(x, bits);
   if (x.element() == E::kF32) return F32Bits(x);
   if (x.element() == E::kBf16) return Lane("v.move", bits, {F32Bits(Rounded(x)) >> 16});
+  if (x.element() == E::kF8E8M0) return Lane("v.move", bits, {(F32Bits(Rounded(x)) >> 23) & 0xff});
   return Lane("v.move", bits, {SmallFloatBits(Rounded(x))});
 }
 
@@ -107,6 +108,12 @@ Tensor FromStoredBits(const Tensor& bits, E element) {
   if (!IsFloat(element)) return Convert(bits, element);
   if (element == E::kF32) return FromF32Bits(bits);
   if (element == E::kBf16) return Relabel(Convert(bits, E::kU32) << 16, element);
+  if (element == E::kF8E8M0) {
+    const Tensor exponent = Convert(bits, E::kU32);
+    // The least one, 2^-127, is a subnormal f32.
+    return Relabel(Select(exponent == 0xff, kCanonicalNanBits, Maximum(exponent << 23, 1 << 22)),
+                   element);
+  }
   return FromSmallFloatBits(Convert(bits, E::kU32), element);
 }
 
@@ -153,6 +160,11 @@ Tensor Wrap(const Tensor& x, ElementType element) {
 Tensor Convert(const Tensor& x, ElementType element) {
   if (x.element() == element) return x;
   if (element == E::kI1) return x != 0;
+  if (IsComplex(x.element())) return Convert(x.low(), element);
+  if (IsComplex(element)) {
+    const Tensor real = Convert(x, E::kF32);
+    return {element, real, FullLike(real, 0)};
+  }
   if (IsFloat(element)) return ToFloat(x, element);
   return IsFloat(x.element()) ? FloatToInteger(Rounded(x), element) : IntegerToInteger(x, element);
 }
@@ -160,6 +172,7 @@ Tensor Convert(const Tensor& x, ElementType element) {
 Tensor Bitcast(const Tensor& x, ElementType element) {
   if (x.element() == element) return x;
   x.Require(x.element() != E::kI1 && element != E::kI1, "i1 has no bytes to reinterpret");
+  x.Require(!IsComplex(x.element()) && !IsComplex(element), "it does not take complex numbers");
   Tensor bits = StoredBits(x);
   const int width = WidthInBits(element);
   if (width < WidthInBits(x.element())) bits = SplitBits(bits, width);
@@ -174,12 +187,15 @@ Tensor Rounded(const Tensor& x) {
   const auto* lane = node->As<op::Lane>();
   // What the other nodes give comes from memory.
   const bool may_have_excess =
-      lane != nullptr ? lane->instruction->mnemonic.rfind("v.round.", 0) != 0
-                      : node->As<op::Dot>() || node->As<op::Reduce>() || node->As<op::Splat>();
+      lane != nullptr
+          ? !IsTinyFloat(x.element()) && lane->instruction->mnemonic.rfind("v.round.", 0) != 0
+          : node->As<op::Dot>() || node->As<op::Reduce>() || node->As<op::Splat>();
   return may_have_excess ? RoundTo(x, x.element()) : x;
 }
 
-Tensor RoundedIfTiny(const Tensor& x) { return BytesOf(x.element()) == 1 ? Rounded(x) : x; }
+Tensor RoundedIfTiny(const Tensor& x) {
+  return IsTinyFloat(x.element()) ? RoundTo(x, x.element()) : x;
+}
 
 Tensor Relabel(const Tensor& x, ElementType element) { return Lane("v.move", element, {x}); }
 Tensor F32Bits(const Tensor& x) { return Lane("v.move", E::kU32, {x}); }
@@ -195,6 +211,7 @@ Tensor TotalOrderKey(const Tensor& x) {
 Tensor ReducePrecision(const Tensor& x, int exponent_bits, int mantissa_bits) {
   x.Require(IsFloat(x.element()) && exponent_bits > 0 && mantissa_bits >= 0,
             "it needs a float and a format with an exponent");
+  x.Require(x.element() != E::kF8E8M0, "f8E8M0FNU has neither a zero nor a mantissa to reduce to");
   const bool is_small = x.element() != E::kF32 && x.element() != E::kBf16;
   const int own_exponent = is_small ? SmallFloatOf(x.element()).exponent_bits : 8;
   const int own_mantissa = WidthInBits(x.element()) - 1 - own_exponent;

@@ -197,6 +197,17 @@ bool SumsNarrowFloats(const Tensors& starts, const TensorFunction& combine) {
   return starts[0].element() != ElementType::kF32 && SoleMnemonic(starts, combine) == "v.fadd";
 }
 
+bool SumsComplexNumbers(const Tensors& starts, const TensorFunction& combine) {
+  if (starts.size() > 1 || !IsComplex(starts[0].element())) return false;
+  bool sums = false;
+  const auto compare = [&](const Tensors& pair) {
+    sums = PartsOf(Combine(combine, {pair[0]}, {pair[1]})) == PartsOf(AddScalars(pair));
+    return Tensors{};
+  };
+  Map(compare, {starts[0], starts[0]});
+  return sums;
+}
+
 bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
@@ -376,6 +387,13 @@ Tensors Reduce(const Tensors& inputs, const Tensors& starts, Dimensions dimensio
   RequireStarts(inputs, starts);
   RequireDimensions(inputs[0].builder(), dimensions, inputs[0].rank());
   std::sort(dimensions.begin(), dimensions.end());
+  // Apart, the two sums can work across the lanes.
+  if (SumsComplexNumbers(starts, combine)) {
+    const Tensor real = Reduce({inputs[0].low()}, {starts[0].low()}, dimensions, AddScalars)[0];
+    const Tensor imaginary =
+        Reduce({inputs[0].high()}, {starts[0].high()}, dimensions, AddScalars)[0];
+    return {Tensor(ElementType::kC64, real, imaginary)};
+  }
   if (!SumsNarrowFloats(starts, combine)) {
     return Stages(starts, combine).Reduce(inputs, starts, dimensions);
   }

@@ -6,14 +6,17 @@
 #include <numeric>
 #include <optional>
 
+#include "firmware/compiler/frontends/tensor/packing.h"
 #include "firmware/compiler/ir/graph/folding.h"
 #include "firmware/compiler/ir/graph/graph_text.h"
+#include "models/arch/numerics/nibbles.h"
 #include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {
 
-constexpr ElementType kHalf = ElementType::kU32;
+// A shorter constant is not worth the work of unpacking it.
+constexpr size_t kLeastPackedConstant = 256;
 
 std::string TypesText(const std::vector<TensorType>& types) {
   std::string text;
@@ -31,8 +34,19 @@ Tensor Constant(GraphBuilder& builder, const TensorType& type, std::string bytes
   if (IsWide(type.element)) {
     std::string halves[2];
     for (size_t at = 0; at < bytes.size(); at += 4) halves[at / 4 % 2].append(bytes, at, 4);
-    const Tensor low = Constant(builder, {kHalf, type.shape}, std::move(halves[0]));
-    return {type.element, low, Constant(builder, {kHalf, type.shape}, std::move(halves[1]))};
+    const Tensor low = Constant(builder, {HalfOf(type.element), type.shape}, std::move(halves[0]));
+    return {type.element, low,
+            Constant(builder, {HalfOf(type.element), type.shape}, std::move(halves[1]))};
+  }
+  if (IsPackable(type) && bytes.size() >= kLeastPackedConstant) {
+    const int dimension = DimensionToPack(type.shape);
+    const NibbleRun all(type.shape, dimension, 0, bytes.size());
+    std::string pairs(all.byte_count(), 0);
+    all.Pack(reinterpret_cast<const uint8_t*>(bytes.data()),
+             reinterpret_cast<uint8_t*>(pairs.data()));
+    const Tensor stored =
+        Constant(builder, {ElementType::kU8, PackedShape(type.shape, dimension)}, std::move(pairs));
+    return Unpack({stored.value(), dimension}, type, builder);
   }
   return {builder, builder.Constant(type, std::move(bytes))};
 }
@@ -40,6 +54,10 @@ Tensor Constant(GraphBuilder& builder, const TensorType& type, std::string bytes
 Tensor Full(GraphBuilder& builder, const TensorType& type, double number) {
   if (IsFloat(type.element)) {
     return {builder, builder.Splat(type, BitCast<uint32_t>(static_cast<float>(number)))};
+  }
+  if (IsComplex(type.element)) {
+    const Tensor real = Full(builder, {ElementType::kF32, type.shape}, number);
+    return {type.element, real, FullLike(real, 0)};
   }
   const auto integer = static_cast<int64_t>(number);
   return Constant(builder, type,
@@ -62,10 +80,15 @@ Tensor MapParts(const Tensor& tensor, const std::function<Value(Value)>& functio
 }
 
 Tensor Barrier(const Tensor& tensor) {
+  if (const std::optional<PackedForm>& form = tensor.packed()) {
+    return Unpack({tensor.builder().Barrier(form->bytes), form->dimension}, tensor.type(),
+                  tensor.builder());
+  }
   return MapParts(tensor, [&](Value part) { return tensor.builder().Barrier(part); });
 }
 
 Tensor View(const Tensor& source, const Shape& shape, const Positions& positions) {
+  if (std::optional<Tensor> view = ViewOfPacked(source, shape, positions)) return *view;
   return MapParts(source,
                   [&](Value part) { return source.builder().View(part, shape, positions); });
 }
@@ -75,11 +98,13 @@ Tensor Reshape(const Tensor& source, const Shape& shape) {
     source.builder().Fail(
         fmt::format("cannot reshape {} to {}", TypeText(source.type()), ListText(shape)));
   }
+  if (std::optional<Tensor> reshaped = ReshapeOfPacked(source, shape)) return *reshaped;
   return MapParts(source, [&](Value part) { return source.builder().Reshape(part, shape); });
 }
 
 Tensor Update(const Tensor& base, const Tensor& update, const Positions& positions) {
   base.Require(base.element() == update.element(), "the operands' element types differ");
+  if (std::optional<Tensor> updated = UpdateOfPacked(base, update, positions)) return *updated;
   if (base.wide()) {
     const Tensor low = Update(base.low(), update.low(), positions);
     return {base.element(), low, Update(base.high(), update.high(), positions)};
@@ -89,7 +114,7 @@ Tensor Update(const Tensor& base, const Tensor& update, const Positions& positio
 
 Tensor Undefined(GraphBuilder& builder, const TensorType& type) {
   if (!IsWide(type.element)) return {builder, builder.Undefined(type)};
-  const Tensor low = Undefined(builder, {kHalf, type.shape});
+  const Tensor low = Undefined(builder, {HalfOf(type.element), type.shape});
   return {type.element, low, Undefined(builder, low.type())};
 }
 
@@ -135,41 +160,43 @@ Tensors Map(const TensorFunction& function, const Tensors& operands) {
 Tensors While(const Tensors& starts, const TensorFunction& condition, const TensorFunction& body) {
   if (starts.empty()) return {};
   GraphBuilder& builder = starts[0].builder();
-  const auto checked = [&](const TensorFunction& function, const char* what,
-                           const std::vector<TensorType>& expected) {
-    return OnParts(starts, [&builder, &function, what, expected](const Tensors& carries) {
-      Tensors results = function(carries);
-      RequireTypes(builder, what, TypesOf(results), expected);
-      return results;
-    });
+  const PackedCarries packing(starts);
+  const Tensors stored = packing.Stored(starts);
+  const auto test = [&](const Tensors& carries) {
+    Tensors results = condition(packing.Seen(carries));
+    RequireTypes(builder, "the condition gives", TypesOf(results), {{ElementType::kI1, {}}});
+    return results;
   };
-  return FromParts(
-      starts, builder.While(PartsOf(starts),
-                            checked(condition, "the condition gives", {{ElementType::kI1, {}}}),
-                            checked(body, "the body gives", TypesOf(starts))));
+  const auto step = [&](const Tensors& carries) {
+    const Tensors results = body(packing.Seen(carries));
+    RequireTypes(builder, "the body gives", TypesOf(results), TypesOf(starts));
+    return packing.Stored(results);
+  };
+  return packing.Seen(FromParts(
+      stored, builder.While(PartsOf(stored), OnParts(stored, test), OnParts(stored, step))));
 }
 
-Tensors Repeat(int64_t count, const Tensors& starts,
-               const std::function<Tensors(const Tensor&, const Tensors&)>& body) {
-  GraphBuilder& builder = starts[0].builder();
+Tensors Repeat(int64_t count, const Tensors& starts, const LoopBody& body) {
   starts[0].Require(count <= INT32_MAX, "it needs a loop of 2^31 steps or more");
-  const auto integer = [&](int64_t number) {
-    return Full(builder, {ElementType::kI32, {}}, number);
-  };
-  if (count <= 1) return count == 1 ? body(integer(0), starts) : starts;
+  const Tensor steps = Full(starts[0].builder(), {ElementType::kI32, {}}, count);
+  if (count <= 1) return count == 1 ? body(FullLike(steps, 0), starts) : starts;
+  return Repeat(steps, starts, body);
+}
+
+Tensors Repeat(const Tensor& count, const Tensors& starts, const LoopBody& body) {
+  GraphBuilder& builder = count.builder();
   const auto with = [&](const char* mnemonic, ElementType element, const Tensor& counter,
-                        int64_t number) {
-    return Tensor(builder,
-                  builder.Lane(mnemonic, element, {counter.value(), integer(number).value()}));
+                        const Tensor& number) {
+    return Tensor(builder, builder.Lane(mnemonic, element, {counter.value(), number.value()}));
   };
   Tensors results = While(
-      Concatenated(starts, {integer(0)}),
+      Concatenated(starts, {FullLike(count, 0)}),
       [&](const Tensors& carries) {
         return Tensors{with("v.lt", ElementType::kI1, carries.back(), count)};
       },
       [&](const Tensors& carries) {
         Tensors next = body(carries.back(), {carries.begin(), carries.end() - 1});
-        next.push_back(with("v.add", ElementType::kI32, carries.back(), 1));
+        next.push_back(with("v.add", ElementType::kI32, carries.back(), FullLike(count, 1)));
         return next;
       });
   results.pop_back();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,20 @@ using Dimensions = std::vector<int>;
 
 constexpr bool IsWide(ElementType element) { return BytesOf(element) == 8; }
 
-// One value of a graph under construction, or the two u32 halves of a 64-bit integer.
+// The type of each half of a wide element.
+constexpr ElementType HalfOf(ElementType element) {
+  return IsComplex(element) ? ElementType::kF32 : ElementType::kU32;
+}
+
+// A tensor of 4-bit elements, two to a byte: positions 2i and 2i + 1 of one dimension are the low
+// and the high half of byte i.
+struct PackedForm {
+  Value bytes;
+  int dimension = 0;
+};
+
+// One value of a graph under construction, or two: the low and high halves of 64-bit integers, or
+// the real and imaginary parts of complex numbers.
 class Tensor {
  public:
   Tensor() = default;
@@ -24,6 +38,12 @@ class Tensor {
       : builder_(&builder), element_(value.element()), low_(value) {}
   Tensor(ElementType element, const Tensor& low, const Tensor& high)
       : builder_(low.builder_), element_(element), low_(low.low_), high_(high.low_) {}
+  // `unpacked` has the same elements as `packed`, and is left out of the graph if nothing uses it.
+  Tensor(const Tensor& unpacked, const PackedForm& packed)
+      : builder_(unpacked.builder_),
+        element_(unpacked.element_),
+        low_(unpacked.low_),
+        packed_(packed) {}
 
   GraphBuilder& builder() const { return *builder_; }
   ElementType element() const { return element_; }
@@ -38,6 +58,7 @@ class Tensor {
   Value value() const { return low_; }
   Tensor low() const { return {*builder_, low_}; }
   Tensor high() const { return {*builder_, high_}; }
+  const std::optional<PackedForm>& packed() const { return packed_; }
 
   // Throws InputError with the cause, unless the condition holds.
   void Require(bool condition, const char* cause) const;
@@ -47,6 +68,7 @@ class Tensor {
   ElementType element_ = ElementType::kF32;
   Value low_;
   Value high_;
+  std::optional<PackedForm> packed_;
 };
 
 using Tensors = std::vector<Tensor>;
@@ -59,7 +81,7 @@ Tensor FullLike(const Tensor& like, double number);
 Tensor Iota(GraphBuilder& builder, const Shape& shape, int dimension);
 Tensor Barrier(const Tensor& tensor);
 
-// As the builder's methods, on each half of a wide tensor.
+// As the builder's methods, on each half of a wide tensor, and on the bytes of a packed one.
 Tensor View(const Tensor& source, const Shape& shape, const Positions& positions);
 Tensor Reshape(const Tensor& source, const Shape& shape);
 Tensor Update(const Tensor& base, const Tensor& update, const Positions& positions);
@@ -69,9 +91,11 @@ Tensor MapParts(const Tensor& tensor, const std::function<Value(Value)>& functio
 // Runs a function of scalars on each position of the operands.
 Tensors Map(const TensorFunction& function, const Tensors& operands);
 Tensors While(const Tensors& starts, const TensorFunction& condition, const TensorFunction& body);
-// `body` takes an i32 counter and the carries.
-Tensors Repeat(int64_t count, const Tensors& starts,
-               const std::function<Tensors(const Tensor&, const Tensors&)>& body);
+// Takes an i32 counter and the carries.
+using LoopBody = std::function<Tensors(const Tensor&, const Tensors&)>;
+Tensors Repeat(int64_t count, const Tensors& starts, const LoopBody& body);
+// `count` is an i32 scalar.
+Tensors Repeat(const Tensor& count, const Tensors& starts, const LoopBody& body);
 Tensors Case(const Tensor& index, const std::vector<TensorFunction>& branches);
 
 // The values that tensors consist of, and tensors of the same element types from other values.

@@ -54,6 +54,8 @@ std::optional<int64_t> Evaluate(uint8_t code, uint32_t a, uint32_t b) {
     case VectorCode("v.round.f16"): return BitsOf(RoundToType(ElementType::kF16, real));
     case VectorCode("v.round.f8e4m3fn"): return BitsOf(RoundToType(ElementType::kF8E4M3, real));
     case VectorCode("v.round.f8e5m2"): return BitsOf(RoundToType(ElementType::kF8E5M2, real));
+    case VectorCode("v.round.f4e2m1fn"): return BitsOf(RoundToType(ElementType::kF4E2M1, real));
+    case VectorCode("v.round.f8e8m0fnu"): return BitsOf(RoundToType(ElementType::kF8E8M0, real));
     case VectorCode("v.cvt.f32.i32"): return BitsOf(static_cast<float>(signed_a));
     case VectorCode("v.cvt.f32.u32"): return BitsOf(static_cast<float>(a));
     case VectorCode("v.cvt.i32.f32"): return Saturate(real, INT32_MIN, INT32_MAX);

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "platform/run/tensors/npy.h"
+#include "tests/firmware/compiler/differential/ragged.h"
 #include "tests/firmware/compiler/differential/random_indexing.h"
 #include "tests/firmware/compiler/differential/random_model.h"
 #include "tests/firmware/compiler/differential/random_network.h"
@@ -95,6 +96,20 @@ TEST_P(RandomGraphs, GiveWhatANaiveEvaluatorDoes) {
   constexpr int kModels = 25;
   const uint64_t base = FirstSeed() + GetParam() * kModels;
   for (uint64_t seed = base; seed < base + kModels; ++seed) CheckModel(seed, TargetFor(seed));
+}
+
+TEST_P(RandomGraphs, OfRaggedDotsGiveWhatANaiveEvaluatorDoes) {
+  constexpr int kModels = 6;
+  const uint64_t base = FirstSeed() + GetParam() * kModels;
+  for (uint64_t seed = base; seed < base + kModels; ++seed)
+    CheckModel(seed, TargetFor(seed), RandomRaggedDot);
+}
+
+TEST_P(RandomGraphs, OfInt4GiveWhatANaiveEvaluatorDoes) {
+  constexpr int kModels = 12;
+  const uint64_t base = FirstSeed() + GetParam() * kModels;
+  for (uint64_t seed = base; seed < base + kModels; ++seed)
+    CheckModel(seed, TargetFor(seed), RandomModelOfInt4);
 }
 
 TEST(RandomGraphsOnOtherMxus, GiveWhatANaiveEvaluatorDoes) {

@@ -16,13 +16,15 @@ constexpr int64_t kBound = 20;
 constexpr int64_t kMaxElements = 24000;
 constexpr int64_t kMaxProducts = 400000;
 constexpr int64_t kMaxRank = 5;
+constexpr int64_t kLargestInt4 = 7;
 
 class Generator {
  public:
-  explicit Generator(uint64_t seed) : random_(seed) {}
+  Generator(uint64_t seed, std::string first_element)
+      : random_(seed), first_element_(std::move(first_element)) {}
 
   Model Generate() {
-    pool_.push_back(NewArgument(RandomShape(), "f32"));
+    pool_.push_back(NewArgument(RandomShape(), first_element_));
     for (int64_t left = Between(3, 14); left > 0; --left) Grow();
     const std::vector<Array> results = {pool_.back(), Any(), Any()};
     return {model_.Finish(results), model_.arguments(), results};
@@ -59,7 +61,8 @@ class Generator {
 
   Array NewArgument(const Dims& shape, const std::string& element) {
     Data data(Count(shape));
-    for (int64_t& value : data) value = Between(-4, 9);
+    for (int64_t& value : data)
+      value = std::min(Between(-4, 9), element == "i4" ? kLargestInt4 : kBound);
     return model_.Argument(element, shape, std::move(data), 9, OneIn(2));
   }
 
@@ -78,6 +81,8 @@ class Generator {
 
   // An earlier value of this shape, or a new one, perhaps broadcast.
   Array Like(const Dims& shape, const std::string& element) {
+    // Other values may not fit.
+    if (element == "i4") return NewArgument(shape, element);
     for (const int64_t place : Shuffled(pool_.size())) {
       if (pool_[place].shape == shape && !OneIn(3)) return Convert(model_, pool_[place], element);
     }
@@ -331,6 +336,7 @@ class Generator {
   }
 
   std::mt19937_64 random_;
+  std::string first_element_;
   ModelWriter model_;
   // The values in scope.
   std::vector<Array> pool_;
@@ -340,6 +346,7 @@ class Generator {
 
 }  // namespace
 
-Model RandomModel(uint64_t seed) { return Generator(seed).Generate(); }
+Model RandomModel(uint64_t seed) { return Generator(seed, "f32").Generate(); }
+Model RandomModelOfInt4(uint64_t seed) { return Generator(seed, "i4").Generate(); }
 
 }  // namespace tpuvp::differential

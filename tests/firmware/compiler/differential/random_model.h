@@ -12,5 +12,7 @@ struct Model {
 
 // A graph of random operations on odd shapes, with size-1 and empty axes, loops and branches.
 Model RandomModel(uint64_t seed);
+// It starts from a packed tensor.
+Model RandomModelOfInt4(uint64_t seed);
 
 }  // namespace tpuvp::differential

@@ -83,7 +83,7 @@ TEST(Npy, RefusesWhatItWouldHaveToGuessAt) {
               HasSubstr("holds 0.5"));
   EXPECT_THAT(Complaint(Npy("<f8", "()", one(1e300)), f32, {}), HasSubstr("does not fit"));
   EXPECT_THAT(Complaint(Npy("<u2", "()", "ab"), ElementType::kBf16, {}), HasSubstr("bits"));
-  EXPECT_THAT(Complaint(Npy("<c8", "()", one(0.0)), f32, {}), HasSubstr("dtype '<c8'"));
+  EXPECT_THAT(Complaint(Npy("<c8", "()", one(0.0)), f32, {}), HasSubstr("has complex numbers"));
   EXPECT_THAT(Complaint(Npy("<f4", "(1,)", one(0.f)), f32, {8, 8}),
               HasSubstr("has shape [1], but 'x' is f32[8, 8]"));
   EXPECT_THAT(Complaint(Npy("<f4", "(x,)", ""), f32, {}), HasSubstr("damaged"));
@@ -102,6 +102,16 @@ TEST(Npy, WritesBf16AsFloat32InNumpysOwnLayout) {
   EXPECT_EQ(ContentsOf(folder.path() / "x.npy"),
             "\x93NUMPY\1\0\x76\0{'descr': '<f4', 'fortran_order': False, 'shape': (2,), }"s +
                 std::string(60, ' ') + '\n' + BytesOfValues<float>({1.5, -2}));
+}
+
+TEST(Npy, ComplexNumbersArePairs) {
+  Tensor pairs(ElementType::kF32, {1, 2});
+  ASSERT_TRUE(pairs.Set(0, 1.5) && pairs.Set(1, -2));
+  const ScratchFolder folder;
+  WriteComplexNpy(folder.path() / "x.npy", pairs);
+  EXPECT_THAT(ContentsOf(folder.path() / "x.npy"),
+              HasSubstr("'<c8', 'fortran_order': False, 'shape': (1,)"));
+  EXPECT_EQ(ReadNpy(folder.path() / "x.npy", ElementType::kF32, {1, 2}, "").bytes, pairs.bytes);
 }
 
 TEST(Npy, EveryTypeSurvivesARoundTrip) {

@@ -16,6 +16,9 @@ struct FirmwareTensor {
   uint64_t address = 0;
   // From `address` to the end of the last element.
   uint64_t bytes = 0;
+  // If not -1, the tensor is given as u8, and byte i of this dimension holds the 4-bit elements 2i
+  // and 2i + 1, in its low and its high half.
+  int packed_dimension = -1;
 };
 
 // An ELF for one chip, from `tpuvp asm` or from GCC. It needs no SystemC.

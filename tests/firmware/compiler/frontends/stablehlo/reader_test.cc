@@ -292,7 +292,8 @@ TEST(Reader, TakesTheChipCountOfAnAbstractMesh) {
 TEST(Reader, NamesTheLineAndTheCause) {
   const std::pair<const char*, const char*> cases[] = {
       {"%0 = stablehlo.frobnicate %x : T", "frobnicate is not supported"},
-      {"%0 = stablehlo.fft %x, type = FFT : T", "matrix products"},
+      {"%0 = stablehlo.fft %x, type = FFT, length = [3] : T", "f32.2, 3.., not .c64"},
+      {"%0 = stablehlo.cholesky %x : T", "must be square"},
       {"%0 = stablehlo.custom_call @tpu_custom_call(%x) : (T) -> T", "Pallas"},
       {"%0 = stablehlo.custom_call @xla_python_cpu_callback(%x) : (T) -> T", "host"},
       {"%0 = stablehlo.abs %x : tensor<?x3xf32>", "static shapes"},

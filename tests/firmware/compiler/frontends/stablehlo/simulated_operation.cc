@@ -15,6 +15,7 @@
 #include "firmware/elf/elf_reader.h"
 #include "models/arch/chip/chip_loader.h"
 #include "models/arch/chip/topology.h"
+#include "models/arch/program/mesh.h"
 #include "platform/analysis/checks/checker.h"
 #include "support/arithmetic.h"
 #include "tests/platform/system/rig/rig.h"
@@ -72,6 +73,21 @@ std::string Difference(ElementType type, const std::string& got, const std::stri
   return "";
 }
 
+class SystemMemories : public ChipMemories {
+ public:
+  explicit SystemMemories(System& system) : system_(system) {}
+
+  void Write(int chip, uint64_t address, const uint8_t* data, uint64_t bytes) override {
+    if (!system_.Write(chip, 0, address, data, bytes)) throw std::runtime_error("cannot write");
+  }
+  void Read(int chip, uint64_t address, uint8_t* data, uint64_t bytes) override {
+    if (!system_.Read(chip, 0, address, data, bytes)) throw std::runtime_error("cannot read");
+  }
+
+ private:
+  System& system_;
+};
+
 std::string SimulateHere(const std::string& model, const Texts& arguments, const Texts& expected,
                          const Tolerance& tolerance) {
   const ChipConfig chip = LoadChip("v5e", {"vmem.size_kib=512"});
@@ -82,17 +98,21 @@ std::string SimulateHere(const std::string& model, const Texts& arguments, const
   SystemOptions options;
   options.make_checker = MakeChecker;
   System system(chip, topology, program, options);
+  const Mesh mesh(program.manifest, 1);
+  SystemMemories memories(system);
   auto tensor = program.manifest.tensors.begin();
   for (const std::string& argument : arguments) {
+    tpuvp::Tensor values(tensor->type, tensor->shape);
     const std::string bytes = BytesOf(argument);
-    if (!system.Write(0, 0, tensor++->address, bytes.data(), bytes.size())) return "cannot write";
+    values.bytes.assign(bytes.begin(), bytes.end());
+    mesh.Scatter(*tensor++, values, memories);
   }
   system.Run();
   if (system.outcome().failure) return system.outcome().failure_message;
   for (const std::string& result : expected) {
     const std::string wanted = BytesOf(result);
-    std::string got(wanted.size(), 0);
-    if (!system.Read(0, 0, tensor->address, got.data(), got.size())) return "cannot read";
+    const std::vector<uint8_t> bytes = mesh.Gather(*tensor, memories).bytes;
+    const std::string got(bytes.begin(), bytes.end());
     const std::string difference = Difference(tensor++->type, got, wanted, tolerance);
     if (!difference.empty()) return fmt::format("{} in {}", difference, result);
   }
