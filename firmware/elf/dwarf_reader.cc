@@ -6,6 +6,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "models/arch/isa/memory_map.h"
+
 namespace tpuvp {
 namespace {
 
@@ -89,6 +91,8 @@ class LineCollector {
       if (dwarf_tag(&child) == DW_TAG_inlined_subroutine &&
           dwarf_hasattr_integrate(&child, DW_AT_artificial)) {
         AddCall(child);
+      } else if (dwarf_tag(&child) == DW_TAG_variable) {
+        AddIfInHbm(child);
       } else {
         AddCallsWithin(child, depth + 1);
       }
@@ -105,6 +109,23 @@ class LineCollector {
     for (ptrdiff_t next = 0; (next = dwarf_ranges(&call, next, &base, &begin, &end)) > 0;) {
       if (begin < end) Overwrite(begin, end, caller);
     }
+  }
+
+  // So that a message about a tensor can name its declaration.
+  void AddIfInHbm(Dwarf_Die& variable) {
+    Dwarf_Attribute attribute;
+    Dwarf_Op* location = nullptr;
+    size_t length = 0;
+    if (!dwarf_attr(&variable, DW_AT_location, &attribute) ||
+        dwarf_whatform(&attribute) != DW_FORM_exprloc ||
+        dwarf_getlocation(&attribute, &location, &length) != 0 || length != 1 ||
+        location->atom != DW_OP_addr || SpaceOf(location->number) != MemorySpace::kHbm) {
+      return;
+    }
+    const char* file =
+        dwarf_filesrc(unit_files_, NumberIn(variable, DW_AT_decl_file), nullptr, nullptr);
+    Overwrite(location->number, location->number + 1,
+              PlaceOf(file, NumberIn(variable, DW_AT_decl_line)));
   }
 
   void Overwrite(uint64_t begin, uint64_t end, Place place) {

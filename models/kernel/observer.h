@@ -63,6 +63,10 @@ class Observer {
   // The host has written a chip's memory. The address is as `core` sees it.
   virtual void OnHostWrite(Peer /*core*/, uint64_t /*address*/, uint64_t /*bytes*/) {}
 
+  // A program has declared that it uses these bytes of VMEM as one buffer.
+  virtual void OnAllocate(Peer /*core*/, uint64_t /*pc*/, uint64_t /*address*/, uint64_t /*bytes*/,
+                          Cycle /*cycle*/) {}
+
   // The first NaN or infinity that a command writes. Saying yes has units scan all their results.
   virtual bool WantsNonFinite() const { return false; }
   virtual void OnNonFinite(const Command& /*command*/, uint64_t /*address*/, uint32_t /*f32_bits*/,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/arch/isa/csrs.h"
+#include "models/kernel/observer.h"
 #include "models/scalar/scalar_core.h"
 
 namespace tpuvp {
@@ -126,6 +127,11 @@ bool ScalarCore::ExecuteCsr(const Op& op, Cycle now) {
 
   const uint64_t operand = info.form == ScalarForm::kCsr ? hart_.registers.x[op.rs1] : op.rs1;
   const Cycle cycle = hart_.cycle;
+  constexpr uint32_t kAllocation = CsrNumber("vmem_allocation");
+  if (number == kAllocation && writes && run().observer != nullptr) {
+    run().observer->OnAllocate(place().peer(), hart_.registers.pc, operand >> 32,
+                               static_cast<uint32_t>(operand), cycle);
+  }
   hart_.registers.x[op.rd] = *value;
   // The write comes last, so that the next instruction reads from a counter what this one wrote.
   hart_.Complete(1);

@@ -8,7 +8,7 @@ namespace {
 int Assemble(const CommandLine& line) {
   Scenario scenario;
   ApplySharedOptions(line, scenario);
-  WriteElfOutput(line, BuildElf(*line.operand, scenario.defines));
+  WriteElfOutput(line, BuildElf(*line.operand, scenario.defines, line.more_operands));
   return 0;
 }
 
@@ -16,11 +16,11 @@ int Assemble(const CommandLine& line) {
 
 Subcommand AsmCommand() {
   return {"asm",
-          "FILE",
-          "Build an ELF from assembly (.s) or C (.c)",
+          "FILE...",
+          "Build an ELF from assembly (.s), or from C, C++ and .S files",
           R"(
   tpuvp asm kernel.s -o kernel.elf
-  tpuvp asm kernel.c -D ROWS=512
+  tpuvp asm main.c kernel.cc -D ROWS=512
 )",
           {{"output,o", "FILE", "The ELF to write (default: FILE with .elf)"}, kSymbolOption},
           Assemble};

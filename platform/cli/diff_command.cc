@@ -16,7 +16,7 @@ Subcommand DiffCommand() {
           {{"all", "", "List every change, not only the largest"}},
           [](const CommandLine& line) {
             fmt::print("{}", DiffText(ReadRunSummary(*line.operand),
-                                      ReadRunSummary(*line.second_operand), line.Has("all")));
+                                      ReadRunSummary(line.more_operands.front()), line.Has("all")));
             return 0;
           }};
 }

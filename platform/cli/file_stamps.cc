@@ -16,7 +16,8 @@ std::string StampOf(const fs::path& path) {
 
 std::string StampWithNeighbours(const fs::path& path) {
   if (!fs::is_regular_file(path)) return "";
-  const std::set<std::string> sources = {".s", ".asm", ".inc", ".c", ".h", ".toml"};
+  const std::set<std::string> sources = {".s",   ".asm", ".inc", ".c",   ".cc",
+                                         ".cpp", ".cxx", ".h",   ".hpp", ".toml"};
   std::set<fs::path> files = {path};
   std::error_code unlisted;
   for (const fs::path& file : fs::directory_iterator(fs::absolute(path).parent_path(), unlisted)) {
@@ -31,6 +32,7 @@ std::string StampOfProgram(const fs::path& path) {
   std::string stamp = StampWithNeighbours(path);
   if (LowerCase(path.extension().string()) != ".toml") return stamp;
   const Scenario scenario = ReadScenario(path);
+  for (const std::string& source : scenario.more_sources) stamp += StampWithNeighbours(source);
   for (const auto& [name, source] : scenario.inputs) stamp += StampOf(source.Origin());
   return stamp + StampWithNeighbours(scenario.program) + StampWithNeighbours(scenario.chip.text);
 }

@@ -3,6 +3,7 @@
 #include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/passes.h"
 #include "platform/analysis/checks/checker.h"
+#include "platform/analysis/debug/gdb_handover.h"
 #include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
 #include "platform/run/run.h"
@@ -19,7 +20,9 @@ Scenario ScenarioOf(const CommandLine& line) {
   const std::string& input = *line.operand;
   Scenario scenario;
   scenario.program = input;
-  if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml") {
+  scenario.more_sources = line.more_operands;
+  if (LowerCase(std::filesystem::path(input).extension().string()) == ".toml" &&
+      line.more_operands.empty()) {
     scenario = ReadScenario(input);
   }
   // A report already has the scenario's settings and topology, or what its run gave in their place.
@@ -59,7 +62,8 @@ SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
 DebugOptions DebugOptionsOf(const CommandLine& line) {
   const std::optional<uint64_t> port = line.Count("gdb", 0);
   if (port > UINT16_MAX) throw InputError("--gdb", "a port is from 0 to 65535");
-  return {port, line.Has("log-commands"), line.Has("log-instructions")};
+  return {port, line.Has("log-commands"), line.Has("log-instructions"), line.Has("profile"),
+          line.Has("coverage")};
 }
 
 WaveOptions WaveOptionsOf(const CommandLine& line) {
@@ -122,8 +126,12 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   if (split) UseRanks(line, split, options.system);
 
   DropBoundsThatCannotHold(line, scenario.expect.report, options.notices);
-  OutputFolder folder = HoldFolder(OutOption(line), "run", InputsOf(line, scenario));
-  return RunScenario(scenario, options, folder);
+  try {
+    OutputFolder folder = HoldFolder(OutOption(line), "run", InputsOf(line, scenario));
+    return RunScenario(scenario, options, folder);
+  } catch (const GdbHandover& handover) {
+    RestartWith(handover);
+  }
 }
 
 int Run(const CommandLine& line) {
@@ -136,11 +144,11 @@ int Run(const CommandLine& line) {
 Subcommand RunCommand() {
   return {
       "run",
-      "INPUT",
-      "Simulate a model (.mlir, .json), layer table (.csv), scenario (.toml), .s, .c or ELF",
+      "INPUT...",
+      "Simulate a model (.mlir, .json), layer table (.csv), scenario (.toml), sources or ELF",
       R"(
   tpuvp run model.mlir --input x.npy --dump '*attention*'
-  tpuvp run kernel.c --input a.npy --input b.npy --vcd
+  tpuvp run main.c kernel.cc --input a.npy --input b.npy --vcd
   tpuvp run kernel.s --input weights=w.npy --chip v6e --set hbm.bandwidth_gb_s=2000
   tpuvp run all_reduce.elf --chip v4 --topology 4x4x4 --timing-only
 )",
@@ -168,7 +176,9 @@ Subcommand RunCommand() {
           {"timeline", "", "Write DIR/timeline.pftrace, for Perfetto"},
           {"timeline-chips", "LIST",
            "The timeline's chips, such as 0,4-7 (default the first four)"},
-          {"no-checks", "", "Do not look for races and reads of unwritten memory"},
+          {"profile", "", "Write DIR/callgrind.out: scalar cycles by function and line"},
+          {"coverage", "", "Write DIR/coverage.info: the lines that ran, for lcov"},
+          {"no-checks", "", "Do not look for races, overruns and other memory errors"},
           {"checks", "", "Look for them even in a timing-only run"},
           {"check-finite", "", "Fail at the first NaN or infinity that a command writes"},
           {"jitter", "SEED", "Add seeded latencies, to shake out what one timing hides"},

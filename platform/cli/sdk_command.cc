@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "firmware/sdk/c_compiler.h"
+#include "firmware/sdk/sdk_folder.h"
 #include "platform/cli/outputs.h"
 #include "platform/cli/subcommand.h"
 

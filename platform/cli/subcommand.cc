@@ -93,12 +93,14 @@ int Execute(const Subcommand& command, const std::vector<std::string>& words) {
   const po::options_description described = Describe(command);
   const size_t space = command.operand.find(' ');
   const bool takes_two = space != std::string_view::npos;
+  const size_t dots = command.operand.find("...");
+  const bool takes_many = dots != std::string_view::npos;
   CommandLine line;
   for (const po::option& word : Split(command, described, words)) {
     if (word.position_key < 0) {
       line.options[word.string_key].push_back(word.value.empty() ? "" : word.value[0]);
-    } else if (line.operand && takes_two && !line.second_operand) {
-      line.second_operand = word.value[0];
+    } else if (line.operand && (takes_many || (takes_two && line.more_operands.empty()))) {
+      line.more_operands.push_back(word.value[0]);
     } else if (line.operand) {
       Refuse(command, fmt::format("'{}' is one operand too many", word.value[0]));
     } else {
@@ -123,9 +125,9 @@ int Execute(const Subcommand& command, const std::vector<std::string>& words) {
     }
   }
   if (!line.operand && command.operand[0] != '[') {
-    Refuse(command, fmt::format("{} is missing", command.operand.substr(0, space)));
+    Refuse(command, fmt::format("{} is missing", command.operand.substr(0, std::min(space, dots))));
   }
-  if (takes_two && !line.second_operand) {
+  if (takes_two && line.more_operands.empty()) {
     Refuse(command, fmt::format("{} is missing", command.operand.substr(space + 1)));
   }
   return command.run(line);

@@ -23,7 +23,7 @@ std::vector<std::string> SpellingsOf(const Option& option);
 // What the user typed after a subcommand's name. Conversions throw InputError.
 struct CommandLine {
   std::optional<std::string> operand;
-  std::optional<std::string> second_operand;
+  std::vector<std::string> more_operands;
   std::map<std::string, std::vector<std::string>, std::less<>> options;
 
   bool Has(std::string_view option) const { return options.count(option) != 0; }
@@ -34,7 +34,8 @@ struct CommandLine {
 
 struct Subcommand {
   std::string_view name;
-  std::string_view operand;  // "INPUT"; "[NAME]" if it may be left out; "A B" for two.
+  // "INPUT"; "[NAME]" if it may be left out; "A B" for two; "FILE..." for one or more.
+  std::string_view operand;
   std::string_view summary;
   std::string_view examples;
   std::vector<Option> options;

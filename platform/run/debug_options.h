@@ -9,6 +9,8 @@ struct DebugOptions {
   std::optional<uint16_t> gdb_port;
   bool log_commands = false;
   bool log_instructions = false;  // With the commands.
+  bool profile = false;
+  bool coverage = false;
 };
 
 }  // namespace tpuvp

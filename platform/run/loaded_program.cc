@@ -16,13 +16,14 @@ Topology WireTopology(const PlacedText& shape, const ChipConfig& chip) {
   return WithPlace(shape.place, [&] { return Topology(ParseShape(shape.text), chip.ici); });
 }
 
-std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topology& topology) {
+std::string ElfOf(const Scenario& scenario, const ChipConfig& chip, const Topology& topology,
+                  const std::string& sdk_folder) {
   const std::string& path = scenario.program;
-  if (!compiler::FormatOf(path)) {
+  if (!compiler::FormatOf(path) || !scenario.more_sources.empty()) {
     if (!scenario.dump_patterns.empty()) {
       throw InputError(path, "is not a model, so it takes no --dump; declare dumps in its source");
     }
-    return BuildElf(path, scenario.defines);
+    return BuildElf(path, scenario.defines, scenario.more_sources, sdk_folder);
   }
   compiler::Graph graph = compiler::ReadModel(
       path, chip, topology, {scenario.dump_patterns, scenario.defines, scenario.timing_only});
@@ -40,11 +41,12 @@ ChipsAsked ResolveTarget(const Scenario& scenario) {
           IsReportFile(file) ? WireTopology({ReportedTopology(file), file}, chip) : Topology()};
 }
 
-LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {
+LoadedProgram LoadProgram(const Scenario& scenario,
+                          const std::optional<std::string>& debugged_sdk) {
   const ChipsAsked target = ResolveTarget(scenario);
   const ChipConfig& chip = target.chip;
   Topology topology = target.topology;
-  std::string elf = ElfOf(scenario, chip, topology);
+  std::string elf = ElfOf(scenario, chip, topology, debugged_sdk.value_or(kNominalSdkFolder));
   ProgramImage program = ReadElf(elf, scenario.program);
   const Manifest& manifest = program.manifest;
   if (!scenario.topology && !manifest.topology.empty()) {
@@ -52,7 +54,7 @@ LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf) {
   }
   const Mesh mesh = WithPlace(
       scenario.program, [&] { return CheckFit(program, chip, topology, scenario.timing_only); });
-  return {chip, topology, std::move(program), mesh, keep_elf ? std::move(elf) : ""};
+  return {chip, topology, std::move(program), mesh, debugged_sdk ? std::move(elf) : ""};
 }
 
 }  // namespace tpuvp

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "models/arch/chip/chip_config.h"
@@ -25,10 +26,11 @@ struct LoadedProgram {
   Topology topology;
   ProgramImage image;
   Mesh mesh;
-  std::string elf;  // Only if asked for, since it holds every constant again.
+  std::string elf;  // Only for a debugger, since it holds every constant again.
 };
 
-// Throws InputError.
-LoadedProgram LoadProgram(const Scenario& scenario, bool keep_elf = false);
+// For a debugger, give the folder in which it will find the SDK's sources. Throws InputError.
+LoadedProgram LoadProgram(const Scenario& scenario,
+                          const std::optional<std::string>& debugged_sdk = {});
 
 }  // namespace tpuvp

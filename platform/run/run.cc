@@ -35,7 +35,7 @@ class ScenarioRun {
       : scenario_(scenario),
         options_(options),
         folder_(folder),
-        program_(LoadProgram(scenario, options.debug.gdb_port.has_value())),
+        program_(LoadProgram(scenario, DebuggedSdkFolder(options.debug, folder))),
         faults_(PlanFaults(scenario.faults, {program_.chip, program_.topology,
                                              program_.image.manifest, program_.mesh})),
         debugging_(options.debug, program_),
@@ -101,6 +101,7 @@ class ScenarioRun {
   // The report comes last, since it vouches for all the others.
   std::vector<std::string> SummarisedFiles() const {
     std::vector<std::string> files = profiler_.Files();
+    for (std::string& name : debugging_.CostFiles()) files.push_back(std::move(name));
     if (waves_) {
       for (std::string& name : waves_->Files()) files.push_back(std::move(name));
     }

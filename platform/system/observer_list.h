@@ -69,6 +69,9 @@ class ObserverList final : public Observer {
   void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override {
     for (Observer* observer : observers_) observer->OnHostWrite(core, address, bytes);
   }
+  void OnAllocate(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, Cycle cycle) override {
+    for (Observer* observer : observers_) observer->OnAllocate(core, pc, address, bytes, cycle);
+  }
   bool WantsNonFinite() const override {
     return std::any_of(observers_.begin(), observers_.end(),
                        [](const Observer* observer) { return observer->WantsNonFinite(); });

@@ -199,6 +199,14 @@ ScalarRegisters& System::RegistersOf(int chip, int core) {
   return impl_->pod().CoreAt(chip, core).scalar().hart().registers;
 }
 
+std::optional<uint64_t> System::ReadCsr(int chip, int core, uint32_t number) const {
+  return impl_->pod().CoreAt(chip, core).scalar().ReadCsr(number);
+}
+
+bool System::WriteCsr(int chip, int core, uint32_t number, uint64_t value) {
+  return impl_->pod().CoreAt(chip, core).scalar().WriteCsr(number, value);
+}
+
 uint64_t System::InstructionsOf(int chip, int core) const {
   return impl_->pod().CoreAt(chip, core).scalar().hart().instructions;
 }

@@ -109,6 +109,9 @@ class System {
 
   // For a debugger, while the run is paused. The chip must be in this process.
   ScalarRegisters& RegistersOf(int chip, int core);
+  // Nothing, or false, if the CSR cannot be.
+  std::optional<uint64_t> ReadCsr(int chip, int core, uint32_t number) const;
+  bool WriteCsr(int chip, int core, uint32_t number, uint64_t value);
   uint64_t InstructionsOf(int chip, int core) const;
   bool HasExited(int chip, int core) const;
   // Oldest first. Queue 0 has the wait that blocks the scalar core.

@@ -1,27 +1,30 @@
 #pragma once
 
-// The C interface to the chip. tpu_isa.h, which is generated, has the descriptors, the constants, a
-// function for each CSR and a macro for each vector instruction.
+// The interface to the chip, for C, C++ and .S files. tpu_isa.h, which is generated, has the
+// descriptors, the constants, a function for each CSR and a macro for each vector instruction.
 
-#include <assert.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <tpu_isa.h>
-#include <tpu_manifest.h>
 
 #define TPU_MXU(index) (TPU_QUEUE_MXU0 + (index))
 #define TPU_DMA(index) (TPU_QUEUE_DMA0 + (index))
 
+#ifndef __ASSEMBLER__
+
+#include <stdbool.h>
+#include <string.h>
+#include <tpu_exit.h>
+#include <tpu_manifest.h>
+
 TPU_INLINE long tpu_min(long a, long b) { return a < b ? a : b; }
 
-tpu_address tpu_vmem_take_(size_t bytes);
+tpu_address tpu_vmem_take_(size_t bytes) __asm__("tpu_vmem_take_");
 
 // Takes the next bytes of this core's VMEM for good. The program fails if there are too few.
 TPU_INLINE tpu_address tpu_vmem_alloc(size_t bytes) {
   const tpu_address start = tpu_vmem_take_(bytes);
-  if (start == 0) exit(EXIT_FAILURE);  // Inline, so that the failure names the caller's line.
+  // Inline, so that messages name the caller's line.
+  if (start == 0) exit(EXIT_FAILURE);
+  tpu_set_vmem_allocation(start << 32 | bytes);
   return start;
 }
 
@@ -29,6 +32,28 @@ TPU_INLINE tpu_address tpu_vmem_alloc(size_t bytes) {
 TPU_INLINE uint32_t tpu_peer(long chip, long core) { return 1 + chip * tpu_core_count() + core; }
 TPU_INLINE uint64_t tpu_remote(uint64_t peer, uint64_t semaphore) {
   return peer << TPU_PEER_SHIFT | semaphore;
+}
+
+// Semaphores that the linker numbers, at file scope. `name` is the number of the first.
+#define TPU_SEMAPHORE(name) TPU_SEMAPHORES(name, 1)
+#define TPU_MXU_SEMAPHORES(name) TPU_SEMAPHORES(name, TPU_QUEUE_DMA0 - TPU_QUEUE_MXU0)
+#define TPU_SEMAPHORES(name, count)                                 \
+  TPU_SHARED_BYTES_(name##_numbers_, "semaphore." #name, count, 1); \
+  static const long name __attribute__((unused)) = (long)name##_numbers_
+
+// Makes what each MXU is given next wait for all that is in the queue now. A semaphore has one
+// waiting queue, so this takes those of TPU_MXU_SEMAPHORES.
+TPU_INLINE void tpu_wake_mxus(uint64_t queue, uint64_t semaphores) {
+  for (long mxu = 0; mxu < tpu_mxu_count(); ++mxu) {
+    tpu_signal(queue, semaphores + mxu, 1);
+    tpu_wait(TPU_MXU(mxu), semaphores + mxu, 1);
+  }
+}
+
+// Makes what the queue is given next wait for all that every MXU has now.
+TPU_INLINE void tpu_join_mxus(uint64_t queue, uint64_t semaphore) {
+  for (long mxu = 0; mxu < tpu_mxu_count(); ++mxu) tpu_signal(TPU_MXU(mxu), semaphore, 1);
+  tpu_wait(queue, semaphore, tpu_mxu_count());
 }
 
 // Blocks the core until all that is in the queue has ended, using a semaphore that is at zero. A
@@ -41,13 +66,23 @@ TPU_INLINE void tpu_drain(uint64_t queue, uint64_t semaphore) {
 // Commands, from a descriptor's fields:
 //   tpu_dma(TPU_DMA(0), .source = x, .destination = tile, .row_bytes = 512);
 // To reuse a descriptor, keep it in a variable and call tpu_issue_dma or tpu_issue_matmul.
-#define tpu_dma(queue, ...) tpu_issue_dma(queue, &(tpu_dma_descriptor){__VA_ARGS__})
-#define tpu_gather(queue, ...) tpu_issue_gather(queue, &(tpu_gather_descriptor){__VA_ARGS__})
-#define tpu_scatter(queue, ...) tpu_issue_scatter(queue, &(tpu_scatter_descriptor){__VA_ARGS__})
-#define tpu_matmul(queue, ...) tpu_issue_matmul(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
+#define tpu_dma(queue, ...) tpu_issue_dma(queue, TPU_FIELDS_(tpu_dma_descriptor, __VA_ARGS__))
+#define tpu_gather(queue, ...) \
+  tpu_issue_gather(queue, TPU_FIELDS_(tpu_gather_descriptor, __VA_ARGS__))
+#define tpu_scatter(queue, ...) \
+  tpu_issue_scatter(queue, TPU_FIELDS_(tpu_scatter_descriptor, __VA_ARGS__))
+#define tpu_matmul(queue, ...) \
+  tpu_issue_matmul(queue, TPU_FIELDS_(tpu_matmul_descriptor, __VA_ARGS__))
+
+// The address of a temporary descriptor.
+#ifdef __cplusplus
+#define TPU_FIELDS_(type, ...) (&static_cast<const type&>(type{__VA_ARGS__}))
+#else
+#define TPU_FIELDS_(type, ...) (&(type){__VA_ARGS__})
+#endif
 
 // As tpu_matmul, but of any size: it issues a command for each array-sized part.
-#define tpu_gemm(queue, ...) tpu_issue_gemm(queue, &(tpu_matmul_descriptor){__VA_ARGS__})
+#define tpu_gemm(queue, ...) tpu_issue_gemm(queue, TPU_FIELDS_(tpu_matmul_descriptor, __VA_ARGS__))
 
 TPU_INLINE void tpu_issue_gemm_rows_(uint64_t queue, const tpu_matmul_descriptor* whole) {
   const long lhs_bytes = TPU_BYTES_OF(whole->lhs_type);
@@ -98,7 +133,7 @@ TPU_INLINE void tpu_issue_gemm(uint64_t queue, const tpu_matmul_descriptor* whol
 // first.
 //   if (tpu_selftest(TPU_MXU(0), 1)) tpu_selftest(TPU_MXU(0), 1, .repair = 1, .row = ...);
 #define tpu_selftest(queue, semaphore, ...) \
-  tpu_run_selftest(queue, semaphore, &(tpu_selftest_descriptor){__VA_ARGS__})
+  tpu_run_selftest(queue, semaphore, TPU_FIELDS_(tpu_selftest_descriptor, __VA_ARGS__))
 
 TPU_INLINE long tpu_run_selftest(uint64_t queue, uint64_t semaphore,
                                  const tpu_selftest_descriptor* test) {
@@ -140,15 +175,20 @@ TPU_INLINE uint32_t tpu_f32_bits(float value) {
 }
 
 #define TPU_ITEMS_(...) __VA_ARGS__
-#define TPU_VECTOR_(code, extents, views, words, ...)                                      \
-  tpu_issue_vector(&(struct {                                                              \
-    tpu_vector_descriptor head;                                                            \
-    tpu_operand_descriptor operands[TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views)]; \
-    uint32_t parameters[TPU_COUNT_(uint32_t, TPU_ITEMS_ words)];                           \
-  }){{.program = (uintptr_t)(code),                                                        \
-      .rank = TPU_COUNT_(uint32_t, TPU_ITEMS_ extents),                                    \
-      .operand_count = TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views),               \
-      .parameter_count = TPU_COUNT_(uint32_t, TPU_ITEMS_ words),                           \
-      .extent = {TPU_ITEMS_ extents}},                                                     \
-     {TPU_ITEMS_ views},                                                                   \
-     {TPU_ITEMS_ words}})
+#define TPU_VECTOR_(code, extents, views, words, ...)                                         \
+  ({                                                                                          \
+    struct {                                                                                  \
+      tpu_vector_descriptor head;                                                             \
+      tpu_operand_descriptor operands[TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views)];  \
+      uint32_t parameters[TPU_COUNT_(uint32_t, TPU_ITEMS_ words)];                            \
+    } tpu_command_ = {{.program = (uintptr_t)(code),                                          \
+                       .rank = TPU_COUNT_(uint32_t, TPU_ITEMS_ extents),                      \
+                       .operand_count = TPU_COUNT_(tpu_operand_descriptor, TPU_ITEMS_ views), \
+                       .parameter_count = TPU_COUNT_(uint32_t, TPU_ITEMS_ words),             \
+                       .extent = {TPU_ITEMS_ extents}},                                       \
+                      {TPU_ITEMS_ views},                                                     \
+                      {TPU_ITEMS_ words}};                                                    \
+    tpu_issue_vector(&tpu_command_);                                                          \
+  })
+
+#endif  // __ASSEMBLER__

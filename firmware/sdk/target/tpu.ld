@@ -11,18 +11,24 @@ PHDRS {
 
 SECTIONS {
   . = 0x10000000000; /* HBM_BASE. It comes first so that .bss.* below does not take .bss.hbm. */
-  .hbm : { *(.hbm) } :hbm
-  .hbm.bss (NOLOAD) : { *(.gnu.linkonce.b.hbm.* .bss.hbm) *(.hbm.bss) } :hbm
+  .hbm : { KEEP(*(.hbm)) } :hbm
+  .hbm.bss (NOLOAD) : { KEEP(*(.gnu.linkonce.b.hbm.* .bss.hbm)) KEEP(*(.hbm.bss)) } :hbm
 
-  . = 0x1000; /* Debuggers take code at 0 for code that the linker dropped. */
-  .text : { *(.text .text.*) } :text
+  /* A byte for each named semaphore, whose address is its number. */
+  .semaphores 256 (INFO) : { KEEP(*(SORT(.gnu.linkonce.b.semaphore.*))) } :NONE
+
+  . = 0x1000; /* The first page stays empty, so that the checks see null pointers. */
+  /* A program's unused functions stay, for its coverage to show. The library's go. */
+  .text : { KEEP(*(.text)) *(.text.*) } :text
   .rodata : { *(.rodata .rodata.* .srodata .srodata.*) } :text
   .note.tpuvp : { KEEP(*(.note.tpuvp)) } :text
 
   . = ALIGN(0x1000);
   .init_array : {
-    __init_array_start = .;
+    __preinit_array_start = .;
     KEEP(*(.preinit_array))
+    __preinit_array_end = .;
+    __init_array_start = .;
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*)))
     KEEP(*(.init_array))
     __init_array_end = .;
@@ -38,7 +44,13 @@ SECTIONS {
   .tbss : { *(.tbss .tbss.* .tcommon) } :data :tls
   __tls_base = SIZEOF(.tdata) ? ADDR(.tdata) : ADDR(.tbss);
   . = ADDR(.tbss) + SIZEOF(.tbss); /* The linker leaves no room for .tbss by itself. */
-  .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) } :data
+  .bss : ALIGN(8) {
+    __heap_break_start = .;
+    *(.bss.heap_break)
+    __heap_break_end = .;
+    *(.sbss .sbss.* .bss .bss.* COMMON)
+    _end = .;
+  } :data
 
   /DISCARD/ : { *(.eh_frame) }
 }

@@ -2,6 +2,7 @@
 
 // Declarations that the host reads from the ELF's notes. Names that end in _ are internal.
 
+#include <assert.h>
 #include <tpu_isa.h>
 
 // Tensors in HBM, dense and row-major, of up to 8 dimensions. Each defines `name` as its address:
@@ -57,22 +58,31 @@ TPU_INLINE uint64_t tpu_swap_region_(uint64_t id) {
 
 TPU_INLINE void tpu_restore_region_(const uint64_t* outer) { tpu_set_region(*outer); }
 
-// A region's id is its note's address, which the linker makes unique across files.
-#define TPU_REGION_(note, name)                                                                  \
-  TPU_SIZED_NOTE_(note, TPU_NOTE_REGION_, name "\0\0" __FILE__ ":" TPU_QUOTE_(__LINE__) "\0", 1, \
-                  (uint64_t)&note);                                                              \
-  const uint64_t TPU_JOIN_(note, _outer) __attribute__((cleanup(tpu_restore_region_))) =         \
-      tpu_swap_region_((uint64_t)&note)
+// A region's id is its note's address, which the linker makes unique across files. The note is in
+// assembly because C++ gives the statics of templates and inline functions sections of their own.
+#define TPU_REGION_(note, name)                                                          \
+  __asm__(".ifndef " TPU_QUOTE_(note) "; .pushsection .note.tpuvp, \"a\"; .balign 8;" \
+          TPU_QUOTE_(note) ": .4byte 4, 2f - 1f, " TPU_QUOTE_(TPU_NOTE_REGION_) ";" \
+          ".asciz " TPU_QUOTE_(TPU_NOTE_OWNER_) ";" \
+          "1: .4byte " TPU_QUOTE_(TPU_ISA_VERSION) ", 1; .8byte " TPU_QUOTE_(note) ";" \
+          ".ascii " TPU_QUOTE_(name "\0\0" __FILE__ ":" TPU_QUOTE_(__LINE__) "\0\0") ";" \
+          ".balign 8; 2: .popsection; .endif");  \
+  const uint64_t TPU_JOIN_(note, _outer) __attribute__((cleanup(tpu_restore_region_))) = \
+      tpu_swap_region_(({                                                                \
+        uint64_t tpu_id_;                                                                \
+        __asm__("lla %0, " TPU_QUOTE_(note) : "=r"(tpu_id_));                            \
+        tpu_id_;                                                                         \
+      }))
 
 // The words end with the sharding: none, or mesh axis 0 for the first dimension and then an empty
 // list for each other.
-#define TPU_TENSOR_(name, role, type, chips, ...)                                              \
-  TPU_IN_HBM_(name, #name "." TPU_QUOTE_(role),                                                \
-              TPU_PRODUCT_(__VA_ARGS__ __VA_OPT__(, ) 1, 1, 1, 1, 1, 1, 1, 1, 1) *             \
-                  TPU_BYTES_OF(type) / (chips));                                               \
-  _Static_assert(TPU_COUNT_(uint64_t, __VA_ARGS__) <= 8, "a tensor has at most 8 dimensions"); \
-  TPU_NOTE_(name##_note_ __attribute__((no_reorder)), TPU_NOTE_TENSOR_, #name, role, type,     \
-            (uint64_t)name##_bytes_, TPU_LIST_(__VA_ARGS__), 0,                                \
+#define TPU_TENSOR_(name, role, type, chips, ...)                                             \
+  TPU_IN_HBM_(name, #name "." TPU_QUOTE_(role),                                               \
+              TPU_PRODUCT_(__VA_ARGS__ __VA_OPT__(, ) 1, 1, 1, 1, 1, 1, 1, 1, 1) *            \
+                  TPU_BYTES_OF(type) / (chips));                                              \
+  static_assert(TPU_COUNT_(uint64_t, __VA_ARGS__) <= 8, "a tensor has at most 8 dimensions"); \
+  TPU_NOTE_(name##_note_ __attribute__((no_reorder)), TPU_NOTE_TENSOR_, #name, role, type,    \
+            (uint64_t)name##_bytes_, TPU_LIST_(__VA_ARGS__), 0,                               \
             (chips) > 1 ? TPU_COUNT_(uint64_t, __VA_ARGS__) : 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
 
 #define TPU_NOTE_(declarator, type, strings, ...) \
@@ -95,7 +105,11 @@ TPU_INLINE void tpu_restore_region_(const uint64_t* outer) { tpu_set_region(*out
       {__VA_ARGS__},                                                         \
       strings}
 
+#ifdef __cplusplus
+#define TPU_COUNT_(type, ...) (sizeof((type[]){{}, __VA_ARGS__}) / sizeof(type) - 1)
+#else
 #define TPU_COUNT_(type, ...) (sizeof((type[]){__VA_ARGS__}) / sizeof(type))
+#endif
 #define TPU_LIST_(...) TPU_COUNT_(uint64_t, __VA_ARGS__) __VA_OPT__(, ) __VA_ARGS__
 #define TPU_PADDED_(strings) ((sizeof(strings) + 7) / 8 * 8)
 #define TPU_PRODUCT_(...) TPU_PRODUCT_OF_(__VA_ARGS__)

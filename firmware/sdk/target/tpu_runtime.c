@@ -1,32 +1,67 @@
-// Start-up code and the little of the C library that firmware needs. A program may replace any of
-// the library's functions with its own.
+// Start-up code, and what picolibc and C++ need of a platform. A program may replace any function
+// that is weak.
 
+// In a section of its own, so that the linker drops it if nothing calls it.
+#define OPTIONAL(name) __attribute__((weak, section(".text." #name)))
+#define TPU_ENDING_ __attribute__((weak, noreturn))
+
+#include <errno.h>
+#include <malloc.h>
+#include <sys/time.h>
+#include <sys/times.h>
+#include <time.h>
 #include <tpu.h>
-
-// Otherwise GCC turns the loops of memset and memcpy into calls to themselves.
-#pragma GCC optimize("no-tree-loop-distribute-patterns")
-
-#define WEAK __attribute__((weak))
 
 TPU_NOTE_(version_note, TPU_NOTE_PROGRAM_, "");
 
-int main(void);
+// From tpu.ld and picolibc.
+extern char __tls_base[], __heap_break_start[], __heap_break_end[], _end[];
+void __libc_init_array(void);
+void __libc_fini_array(void);
+void __call_exitprocs(int status, void* library) __attribute__((weak));
+int __real_vfprintf(FILE* stream, const char* format, va_list arguments);
 
-// From tpu.ld.
-typedef void (*hook)(void);
-extern hook __init_array_start[], __init_array_end[], __fini_array_start[], __fini_array_end[];
-extern char __tls_base[];
+int main(int count, char** arguments);
 
-// The platform has set sp, and scalar memory starts as zeros. Debuggers stop unwinding at main.
-void _start(void) {
-  __asm__ volatile("mv tp, %0" : : "r"(__tls_base) : "memory");
-  for (hook* at = __init_array_start; at != __init_array_end; ++at) (*at)();
-  exit(main());
+// A program with a heap gives its stack the first quarter of the free memory, and the heap the
+// rest. So a stack that grows too far always meets the data, where the checks see it.
+static char* heap_start(void) {
+  const uintptr_t free_bytes = tpu_scalar_bytes() - (uintptr_t)_end;
+  return (char*)(((uintptr_t)_end + free_bytes / 4) / 16 * 16);
 }
 
-void tpu_run_destructors_(void) {
-  static hook* next = __fini_array_end;  // A destructor may itself exit.
-  while (next != __fini_array_start) (*--next)();
+// Debuggers stop unwinding at main.
+__attribute__((noreturn)) static void run_main(void) {
+  static char* no_arguments[1];
+  __libc_init_array();
+  exit(main(0, no_arguments));
+}
+
+// The platform has set sp to the top of scalar memory, which starts as zeros.
+OPTIONAL(_start) void _start(void) {
+  __asm__ volatile("mv tp, %0" : : "r"(__tls_base) : "memory");
+  if ((uintptr_t)__heap_break_end - (uintptr_t)__heap_break_start == 0) run_main();
+  __asm__ volatile("mv sp, %0; jr %1" : : "r"(heap_start()), "r"(run_main) : "memory");
+  __builtin_unreachable();
+}
+
+void tpu_run_destructors_(int status) {
+  if (__call_exitprocs) __call_exitprocs(status, NULL);
+  __libc_fini_array();
+}
+
+OPTIONAL(_exit) void _exit(int status) { tpu_exit(status); }
+
+OPTIONAL(sbrk) void* sbrk(ptrdiff_t bytes) {
+  // The linker keeps this only along with sbrk, which tells _start that there is a heap.
+  static size_t used __attribute__((section(".bss.heap_break")));
+  char* const start = heap_start();
+  if (used + bytes > tpu_scalar_bytes() - (uintptr_t)start) {
+    errno = ENOMEM;
+    return (void*)-1;
+  }
+  used += bytes;
+  return start + used - bytes;
 }
 
 tpu_address tpu_vmem_take_(size_t bytes) {
@@ -42,54 +77,83 @@ tpu_address tpu_vmem_take_(size_t bytes) {
   return TPU_VMEM_BASE + start;
 }
 
-typedef uint64_t __attribute__((may_alias)) word;
+// Text leaves at the end of each line and of each printf, so that the lines of different cores stay
+// whole and a fault loses none. Both streams share the buffer, which keeps their order.
+static struct {
+  long handle;
+  long used;
+  char text[256];
+} console;
 
-WEAK void* memcpy(void* to, const void* from, size_t bytes) {
-  char* out = to;
-  const char* in = from;
-  if (((uintptr_t)out | (uintptr_t)in) % sizeof(word) == 0) {
-    for (; bytes >= sizeof(word); bytes -= sizeof(word), out += sizeof(word), in += sizeof(word)) {
-      *(word*)out = *(const word*)in;
-    }
-  }
-  while (bytes--) *out++ = *in++;
-  return to;
+void tpu_flush_(void) {
+  if (console.used == 0) return;
+  TPU_SEMIHOST_(TPU_SYS_WRITE_, console.handle, (long)console.text, console.used);
+  console.used = 0;
 }
 
-WEAK void* memmove(void* to, const void* from, size_t bytes) {
-  char* out = to;
-  const char* in = from;
-  if (out < in) {
-    while (bytes--) *out++ = *in++;
-  } else {
-    while (bytes--) out[bytes] = in[bytes];
-  }
-  return to;
+static int put(char c, long handle) {
+  if (console.handle != handle) tpu_flush_();
+  console.handle = handle;
+  console.text[console.used++] = c;
+  if (c == '\n' || console.used >= (long)sizeof console.text) tpu_flush_();
+  return (unsigned char)c;
 }
 
-// GCC clears each descriptor with this, so whole words matter.
-WEAK void* memset(void* to, int value, size_t bytes) {
-  char* out = to;
-  char* const end = out + bytes;
-  while (out != end && (uintptr_t)out % sizeof(word) != 0) *out++ = value;
-  const word pattern = (uint8_t)value * 0x0101010101010101u;
-  for (; end - out >= 4 * (long)sizeof(word); out += 4 * sizeof(word)) {
-    ((word*)out)[0] = ((word*)out)[1] = ((word*)out)[2] = ((word*)out)[3] = pattern;
-  }
-  for (; end - out >= (long)sizeof(word); out += sizeof(word)) *(word*)out = pattern;
-  while (out != end) *out++ = value;
-  return to;
+static int put_output(char c, FILE* stream __attribute__((unused))) { return put(c, 1); }
+static int put_error(char c, FILE* stream __attribute__((unused))) { return put(c, 2); }
+static int get_nothing(FILE* stream __attribute__((unused))) { return _FDEV_EOF; }
+static int flush(FILE* stream __attribute__((unused))) { return tpu_flush_(), 0; }
+
+static FILE output = FDEV_SETUP_STREAM(put_output, get_nothing, flush, _FDEV_SETUP_RW);
+static FILE errors = FDEV_SETUP_STREAM(put_error, NULL, flush, _FDEV_SETUP_WRITE);
+__attribute__((weak)) FILE* const stdin = &output;
+__attribute__((weak)) FILE* const stdout = &output;
+__attribute__((weak)) FILE* const stderr = &errors;
+
+int __wrap_vfprintf(FILE* stream, const char* format, va_list arguments) {
+  const int length = __real_vfprintf(stream, format, arguments);
+  if (stream->flush == flush) tpu_flush_();
+  return length;
 }
 
-WEAK int memcmp(const void* a, const void* b, size_t bytes) {
-  for (const uint8_t *x = a, *y = b; bytes--; ++x, ++y) {
-    if (*x != *y) return *x - *y;
-  }
+// Simulated time, from the launch.
+OPTIONAL(gettimeofday) int gettimeofday(struct timeval* now, void* zone __attribute__((unused))) {
+  const long us = tpu_time() / 1000;
+  *now = (struct timeval){us / 1000000, us % 1000000};
   return 0;
 }
 
-WEAK size_t strlen(const char* text) {
-  size_t length = 0;
-  while (text[length]) ++length;
-  return length;
+OPTIONAL(times) clock_t times(struct tms* spent) {
+  *spent = (struct tms){.tms_utime = tpu_time() / (1000000000 / CLOCKS_PER_SEC)};
+  return spent->tms_utime;
 }
+
+// C++, under the names of the Itanium ABI. Without exceptions, `new` ends the program if it fails.
+__attribute__((weak)) void* __dso_handle;
+OPTIONAL(__cxa_pure_virtual) void __cxa_pure_virtual(void) { abort(); }
+
+OPTIONAL(new_aligned) void* _ZnwmSt11align_val_t(size_t bytes, size_t alignment) {
+  void* const block = memalign(alignment, bytes ? bytes : 1);
+  if (block) return block;
+  printf("new: no room for %zu bytes\n", bytes);
+  abort();
+}
+OPTIONAL(new) void* _Znwm(size_t bytes) {
+  return _ZnwmSt11align_val_t(bytes, _Alignof(max_align_t));
+}
+OPTIONAL(delete) void _ZdlPv(void* block) { free(block); }
+
+// The forms for arrays, and those that are also told the size or the alignment.
+OPTIONAL(new_array) void* _Znam(size_t bytes) { return _Znwm(bytes); }
+OPTIONAL(new_array) void* _ZnamSt11align_val_t(size_t bytes, size_t alignment) {
+  return _ZnwmSt11align_val_t(bytes, alignment);
+}
+#define DELETE_FORM(name) \
+  OPTIONAL(delete) void name(void* block) { _ZdlPv(block); }
+DELETE_FORM(_ZdaPv)
+DELETE_FORM(_ZdlPvm)
+DELETE_FORM(_ZdaPvm)
+DELETE_FORM(_ZdlPvSt11align_val_t)
+DELETE_FORM(_ZdaPvSt11align_val_t)
+DELETE_FORM(_ZdlPvmSt11align_val_t)
+DELETE_FORM(_ZdaPvmSt11align_val_t)

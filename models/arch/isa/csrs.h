@@ -34,6 +34,7 @@ inline constexpr CsrInfo kCsrs[] = {
     {0xc02, "instret", "minstret, read-only"},
     {0xf14, "mhartid", "chip_id * core_count + core_id"},
     {0x800, "region", "The region that commands issued from now on belong to; 0 for none"},
+    {0x802, "vmem_allocation", "Reads 0. Writing `address << 32` plus a size tells the checks of an allocation"},
 
     {0x001, "fflags", "Accrued floating-point exceptions"},
     {0x002, "frm", "The dynamic rounding mode"},

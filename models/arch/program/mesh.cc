@@ -162,12 +162,19 @@ void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, c
   }
 }
 
+std::vector<int> Mesh::FirstHolders(const TensorDeclaration& tensor) const {
+  std::vector<int> chips;
+  std::set<int64_t> offsets;
+  for (int chip = 0; chip < chip_count(); ++chip) {
+    if (offsets.insert(ShardOffset(tensor, chip)).second) chips.push_back(chip);
+  }
+  return chips;
+}
+
 Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) const {
   TensorAccess access(declared, *this, memories);
   Tensor whole(declared.type, declared.shape);
-  std::set<int64_t> gathered;
-  for (int chip = 0; chip < chip_count(); ++chip) {
-    if (!gathered.insert(ShardOffset(declared, chip)).second) continue;
+  for (const int chip : FirstHolders(declared)) {
     ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
       access.Read(chip, address, &whole.bytes[offset], bytes);
     });

@@ -36,6 +36,9 @@ class Mesh {
   // From the shard's lowest byte to its highest.
   AddressRange ShardRange(const TensorDeclaration& tensor) const;
 
+  // The first chip that holds each part.
+  std::vector<int> FirstHolders(const TensorDeclaration& tensor) const;
+
   void Scatter(const TensorDeclaration& declared, const Tensor& whole,
                ChipMemories& memories) const;
   // Only a box of the whole, whose first element has the coordinates `start`.

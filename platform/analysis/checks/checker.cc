@@ -29,7 +29,19 @@ Checker::Checker(const ChipConfig& chip, const ProgramImage& program, RunContext
       run_(run),
       vector_shape_{static_cast<int>(chip.vector.lanes), static_cast<int>(chip.vector.sublanes)},
       order_(chip, run, [this](const auto&... parties) { ReportRival(parties...); }),
-      cores_(run.chip_count * run.cores_per_chip) {}
+      cores_(run.chip_count * run.cores_per_chip) {
+  for (Peer core = 1; core <= cores_.size(); ++core) {
+    const ProgramImage& own = program.On(core);
+    cores_[core - 1].layout = &layouts_.try_emplace(&own, own, run.chip_count).first->second;
+  }
+}
+
+ScalarBounds Checker::BoundsOf(Peer core) const { return cores_[core - 1].layout->scalar_bounds(); }
+
+void Checker::OnAllocate(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, Cycle cycle) {
+  if (bytes > 0)
+    cores_[core - 1].allocations.try_emplace(address, Allocation{address + bytes, pc, cycle});
+}
 
 Checker::Memory& Checker::MemoryOf(Peer core, MemorySpace space) {
   const bool is_shared = space == MemorySpace::kCmem || space == MemorySpace::kHbm;
@@ -76,6 +88,8 @@ void Checker::Check(const std::shared_ptr<Operation>& operation, const Footprint
   // The unit will fault.
   if (!space || SpaceOf(access.end - 1) != space || !run_.NamesACore(owner)) return;
 
+  // The indices decide what a gather or a scatter touches.
+  if (!footprint.is_indexed) CheckBounds(access);
   Memory& memory = MemoryOf(owner, *space);
   if (std::optional<Race> race = memory.accesses.Add(access, order_.ClockOf(id.core, id.queue))) {
     ReportRace(access, std::move(*race));
@@ -97,6 +111,39 @@ void Checker::Check(const std::shared_ptr<Operation>& operation, const Footprint
   }
 }
 
+void Checker::CheckBounds(const Access& access) {
+  const MemoryLayout& layout = *cores_[access.owner - 1].layout;
+  const Operation& command = *access.operation;
+  const auto fail = [&](const std::string& cause) {
+    run_.failures.Report(
+        FailureAt(command.id, command.pc, command.cycle,
+                  fmt::format("{}\n  it {} {}", cause, access.is_write ? "writes" : "reads",
+                              ShapeText(access.bytes))));
+  };
+  if (access.bytes.address < layout.scalar_bounds().null_bytes) {
+    return fail("null pointer: a command's address is 0, or nearly");
+  }
+  const Extent* declared = layout.OverrunBy(access.bytes);
+  if (const std::optional<Extent> extent = declared ? *declared : AllocationOverrunBy(access)) {
+    fail(fmt::format("overrun: the command runs {} bytes past {}, which is {}",
+                     access.end - extent->range.end, extent->description,
+                     RangeText(extent->range, access.owner)));
+  }
+}
+
+std::optional<Extent> Checker::AllocationOverrunBy(const Access& access) const {
+  const std::map<uint64_t, Allocation>& allocations = cores_[access.owner - 1].allocations;
+  const auto after = allocations.upper_bound(access.bytes.address);
+  if (after == allocations.begin()) return std::nullopt;
+  const auto& [begin, allocation] = *std::prev(after);
+  // A core that runs ahead tells of allocations that are still to come.
+  if (allocation.cycle >= access.operation->cycle || access.bytes.address >= allocation.end ||
+      access.end <= allocation.end) {
+    return std::nullopt;
+  }
+  return Extent{"the allocation of " + program_.SourceOf(allocation.pc), {begin, allocation.end}};
+}
+
 void Checker::OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes,
                              bool is_write, Cycle cycle) {
   *scalar_access_ = {{UINT64_MAX, core, kScalarQueue}, static_cast<uint32_t>(pc), cycle};
@@ -108,7 +155,10 @@ void Checker::OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t 
 }
 
 void Checker::OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) {
-  if (signal.origin.core == kHostPeer) order_.RingDoorbell(core, signal, cycle);
+  if (signal.origin.core == kHostPeer) {
+    serves_host_ = true;
+    order_.RingDoorbell(core, signal, cycle);
+  }
   Semaphore& semaphore = cores_[core - 1].semaphores[signal.semaphore];
   semaphore.value += signal.count;
   semaphore.last_signal = signal;
@@ -133,6 +183,7 @@ void Checker::OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) {
 }
 
 void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {
+  cores_[core - 1].exit_pc = pc;
   const VectorClock& clock = order_.ClockOf(core, kScalarQueue);
   if (const Operation* copy = cores_[core - 1].copies.FirstUnfinished(clock)) {
     leftovers_.Report(FailureAt(
@@ -156,11 +207,33 @@ void Checker::FindLeftoverSignals(Cycle cycle) {
   }
 }
 
+void Checker::FindUnwrittenResults(Cycle cycle) {
+  // A host that is served takes its results as it goes, and perhaps from only some of the slots.
+  if (run_.timing_only || serves_host_) return;
+  for (const auto& [tensor, chip, bytes] : cores_.front().layout->Results()) {
+    const Peer core = PeerOf(chip, 0, run_.cores_per_chip);
+    const MemorySpace space = SpaceOf(bytes.address).value_or(MemorySpace::kScalar);
+    if (space == MemorySpace::kScalar) continue;
+    const std::optional<ByteRange> range = MemoryOf(core, space).written.FindUnwritten(bytes);
+    if (!range) continue;
+    const bool has_line = program_.SourceOf(tensor->address).find(':') != std::string::npos;
+    const bool is_whole = range->begin == bytes.address && range->end == bytes.end();
+    leftovers_.Report(FailureAt(
+        {0, core, kScalarQueue}, has_line ? tensor->address : cores_[core - 1].exit_pc, cycle,
+        is_whole ? fmt::format("result '{}' was never written", tensor->name)
+                 : fmt::format("part of result '{}' was never written: {} bytes from its byte {}",
+                               tensor->name, range->end - range->begin,
+                               range->begin - tensor->address)));
+    return;
+  }
+}
+
 void Checker::Finish(Cycle cycle) {
   if (found_race_) return;
   if (unwritten_reads_.first()) run_.failures.Report(*unwritten_reads_.first());
   if (run_.failures.first()) return;
   if (!leftovers_.first()) FindLeftoverSignals(cycle);
+  if (!leftovers_.first()) FindUnwrittenResults(cycle);
   if (leftovers_.first()) run_.failures.Report(*leftovers_.first());
 }
 

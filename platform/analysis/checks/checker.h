@@ -10,12 +10,13 @@
 #include "platform/analysis/checks/access_history.h"
 #include "platform/analysis/checks/copies_in_flight.h"
 #include "platform/analysis/checks/happens_before.h"
+#include "platform/analysis/checks/memory_layout.h"
 #include "platform/analysis/checks/written_bytes.h"
 #include "platform/system/run_check.h"
 
 namespace tpuvp {
 
-// Finds races, reads of memory never written, and what is left over at exit
+// Finds races, overruns, reads of memory never written, and what is left over at exit
 // (docs/guide/debug_firmware.md).
 class Checker final : public RunCheck {
  public:
@@ -35,6 +36,8 @@ class Checker final : public RunCheck {
   void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
                       Cycle cycle) override;
   void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override;
+  void OnAllocate(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, Cycle cycle) override;
+  ScalarBounds BoundsOf(Peer core) const override;
 
  private:
   struct Memory {
@@ -45,7 +48,15 @@ class Checker final : public RunCheck {
     uint64_t value = 0;
     SyncRequest last_signal;
   };
+  struct Allocation {
+    uint64_t end = 0;
+    uint64_t pc = 0;
+    Cycle cycle = 0;
+  };
   struct Core {
+    const MemoryLayout* layout = nullptr;
+    std::map<uint64_t, Allocation> allocations;  // By address.
+    uint64_t exit_pc = 0;
     // By MemorySpace. Core 0 has the chip's.
     std::array<Memory, std::size(kMemoryWindows)> memories;
     std::map<SemaphoreId, Semaphore> semaphores;
@@ -55,6 +66,9 @@ class Checker final : public RunCheck {
 
   Memory& MemoryOf(Peer core, MemorySpace space);
   void Check(const std::shared_ptr<Operation>& operation, const Footprint& footprint);
+  void CheckBounds(const Access& access);
+  std::optional<Extent> AllocationOverrunBy(const Access& access) const;
+  void FindUnwrittenResults(Cycle cycle);
   void ReportRace(Access later, Race race);
   void ReportRival(const SentSignal& rival, const TakenSignal& relied_on);
   std::string RaceText(const Reliance& race, const std::string& cause) const;
@@ -67,10 +81,12 @@ class Checker final : public RunCheck {
   RunContext& run_;
   VectorShape vector_shape_;
   HappensBefore order_;
+  std::map<const ProgramImage*, MemoryLayout> layouts_;
   std::vector<Core> cores_;
   std::vector<Footprint> footprints_;                                               // Scratch.
   const std::shared_ptr<Operation> scalar_access_ = std::make_shared<Operation>();  // Likewise.
   bool found_race_ = false;
+  bool serves_host_ = false;
   FailureLog unwritten_reads_;
   FailureLog leftovers_;
 };

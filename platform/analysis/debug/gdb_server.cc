@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace tpuvp {
@@ -20,6 +21,13 @@ void GdbServer::Attach(SystemOptions& options) {
 RunState GdbServer::Run(const Debuggee& debuggee, const RunLimits& limits) {
   debuggee_.emplace(debuggee);
   control_.Begin(debuggee);
+  if (const std::optional<Peer> thread = std::exchange(resetting_thread_, std::nullopt)) {
+    session_.emplace(debuggee, control_, std::clamp<Peer>(*thread, 1, debuggee.last_core()));
+    Print(
+        "the run is back at its start; GDB sees that once it goes on, or after "
+        "`maintenance flush register-cache`\n");
+    Send("OK");
+  }
   while (!killed() && (!limits.poll || limits.poll(debuggee.system.now()))) {
     if (state_ == State::kStopped) {
       Listen(kPollInterval);
@@ -59,9 +67,7 @@ bool GdbServer::Finish() {
   const std::optional<Failure>& failure = outcome.failure;
   if (failure && failure->kind != FailureKind::kExitStatus &&
       !std::exchange(shown_failure_, true)) {
-    for (const std::string& packet : GdbSession::Printing(outcome.failure_message + "\n")) {
-      Send(packet);
-    }
+    Print(outcome.failure_message + "\n");
     const Peer core = PeerOf(failure->chip, failure->core, debuggee_->cores_per_chip());
     Halt({control_.Resumes(core) ? core : session_->resumed_core()},
          failure->kind == FailureKind::kFault ? GdbSession::kFault : GdbSession::kAbort);
@@ -117,6 +123,8 @@ void GdbServer::Take(char byte) {
 void GdbServer::Answer(const std::string& packet) {
   const GdbSession::Answer answer = session_->Handle(packet);
   for (const std::string& reply : answer.packets) Send(reply);
+  if (answer.next == GdbSession::Next::kReset)
+    throw GdbHandover{socket_.Bequeath(), session_->selected()};
   if (answer.next == GdbSession::Next::kRun) state_ = State::kRunning;
   if (answer.next == GdbSession::Next::kKill) state_ = State::kKilled;
   if (answer.next == GdbSession::Next::kDetach || killed()) HangUp();
@@ -130,6 +138,10 @@ void GdbServer::Halt(const Stop& stop, GdbSession::Signal signal) {
 void GdbServer::Send(const std::string& packet) {
   last_sent_ = FramePacket(packet);
   socket_.Send(last_sent_);
+}
+
+void GdbServer::Print(const std::string& text) {
+  for (const std::string& packet : GdbSession::Printing(text)) Send(packet);
 }
 
 void GdbServer::HangUp() {

@@ -6,12 +6,12 @@
 #include <cstring>
 
 #include "platform/analysis/debug/gdb_packets.h"
+#include "platform/analysis/debug/gdb_registers.h"
 #include "platform/analysis/debug/monitor.h"
 
 namespace tpuvp {
 namespace {
 
-constexpr uint64_t kPcRegister = 32;
 constexpr size_t kRegisterDigits = 16;
 constexpr size_t kMaxDataBytes = kMaxPacketBytes / 2 - 1;
 constexpr Peer kThreadsInAPacket = 1024;
@@ -25,17 +25,6 @@ bool TakePrefix(std::string_view& text, std::string_view prefix) {
   if (text.substr(0, prefix.size()) != prefix) return false;
   text.remove_prefix(prefix.size());
   return true;
-}
-
-// With no operating system named, GDB would assume Linux and step by planting breakpoints.
-std::string TargetDescription() {
-  std::string xml =
-      "<?xml version='1.0'?><!DOCTYPE target SYSTEM 'gdb-target.dtd'><target version='1.0'>"
-      "<architecture>riscv:rv64</architecture><osabi>none</osabi>"
-      "<feature name='org.gnu.gdb.riscv.cpu'>";
-  for (uint64_t x = 0; x < kPcRegister; ++x)
-    xml += fmt::format("<reg name='x{}' bitsize='64'/>", x);
-  return xml + "<reg name='pc' bitsize='64' type='code_ptr'/></feature></target>";
 }
 
 std::string PartOf(const std::string& document, std::string_view range) {
@@ -124,6 +113,7 @@ GdbSession::Answer GdbSession::Query(std::string_view packet) {
     return Reply(core != 0 ? ToHex(DescribeCore(debuggee_, core)) : kError);
   }
   if (TakePrefix(packet, "Rcmd,")) {
+    if (FromHex(packet) == "reset") return {{}, Next::kReset};
     // GDB does not say which thread its user has selected.
     Answer answer{Printing(RunMonitorCommand(debuggee_, control_, stop_.core, FromHex(packet)))};
     answer.packets.emplace_back(kOk);
@@ -200,18 +190,18 @@ Peer GdbSession::ParseThread(std::string_view text) const {
 }
 
 std::string GdbSession::ReadRegister(uint64_t number) const {
-  if (number > kPcRegister) throw BadPacket();
-  const uint64_t value = number == kPcRegister ? control_.VisiblePc(selected_)
-                                               : debuggee_.RegistersOf(selected_).x[number];
-  return ToHex({reinterpret_cast<const char*>(&value), sizeof value});
+  const std::optional<uint64_t> value = number == kPcRegister
+                                            ? control_.VisiblePc(selected_)
+                                            : ReadGdbRegister(debuggee_, selected_, number);
+  if (!value) throw BadPacket();
+  return ToHex({reinterpret_cast<const char*>(&*value), sizeof *value});
 }
 
 void GdbSession::WriteRegister(uint64_t number, std::string_view digits) {
-  if (number > kPcRegister || digits.size() != kRegisterDigits) throw BadPacket();
-  ScalarRegisters& registers = debuggee_.RegistersOf(selected_);
-  if (number == 0) return;
-  std::memcpy(number == kPcRegister ? &registers.pc : &registers.x[number], FromHex(digits).data(),
-              sizeof registers.pc);
+  if (digits.size() != kRegisterDigits) throw BadPacket();
+  uint64_t value = 0;
+  std::memcpy(&value, FromHex(digits).data(), sizeof value);
+  if (!WriteGdbRegister(debuggee_, selected_, number, value)) throw BadPacket();
 }
 
 std::string GdbSession::ReadMemory(std::string_view range) const {

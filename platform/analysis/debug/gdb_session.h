@@ -13,7 +13,7 @@ namespace tpuvp {
 // What GDB's packets mean, for one connection to a stopped system. It does no input or output.
 class GdbSession {
  public:
-  enum class Next : uint8_t { kStay, kRun, kDetach, kKill };
+  enum class Next : uint8_t { kStay, kRun, kDetach, kKill, kReset };
   struct Answer {
     std::vector<std::string> packets;
     Next next = Next::kStay;
@@ -22,8 +22,8 @@ class GdbSession {
   // GDB's own numbers.
   enum Signal : uint8_t { kInterrupt = 2, kTrap = 5, kAbort = 6, kFault = 11 };
 
-  GdbSession(const Debuggee& debuggee, RunControl& control)
-      : debuggee_(debuggee), control_(control) {}
+  GdbSession(const Debuggee& debuggee, RunControl& control, Peer selected = 1)
+      : debuggee_(debuggee), control_(control), selected_(selected) {}
 
   // Takes any bytes.
   Answer Handle(std::string_view packet);
@@ -32,6 +32,7 @@ class GdbSession {
   // Packets that print text in GDB's console.
   static std::vector<std::string> Printing(std::string_view text);
 
+  Peer selected() const { return selected_; }
   // The core that a stop which is nobody's, such as Ctrl-C, is reported on.
   Peer resumed_core() const { return resumed_core_; }
 
@@ -50,7 +51,7 @@ class GdbSession {
 
   Debuggee debuggee_;
   RunControl& control_;
-  Peer selected_ = 1;
+  Peer selected_;
   Peer resumed_core_ = 1;
   Peer next_listed_ = 1;
   Stop stop_;

@@ -1,5 +1,6 @@
 #include "platform/analysis/debug/loopback_server.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -35,6 +36,13 @@ LoopbackServer::LoopbackServer(uint16_t port)
   }
   port_ = ntohs(address.sin_port);
 }
+
+LoopbackServer::LoopbackServer(InheritedSockets sockets)
+    : listener_(sockets.listener), client_(sockets.client) {
+  for (const int descriptor : {listener_, client_}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+InheritedSockets LoopbackServer::Bequeath() const { return {dup(listener_), dup(client_)}; }
 
 LoopbackServer::~LoopbackServer() {
   Disconnect();

@@ -22,6 +22,7 @@ constexpr int64_t kMaxTileElements = 1 << 16;
 constexpr int64_t kCornerSide = 8;
 constexpr const char* kUsage =
     "monitor focus N|all  the thread that breakpoints and watchpoints stop\n"
+    "monitor reset        start the run again from cycle 0\n"
     "monitor cycle        the simulated time\n"
     "monitor queues       the entries in the queues, oldest first\n"
     "monitor semaphores   the semaphores that are not zero\n"

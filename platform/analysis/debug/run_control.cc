@@ -29,7 +29,7 @@ Trap TrapOf(const Watchpoint& watch) {
 
 bool RunControl::Insert(const Trap& trap) {
   if (traps_.size() == kMaxTraps || trap.bytes > kMaxWatchedBytes) return false;
-  if (trap.address >= kVmemBase && trap.kind != Trap::kWrite) return false;
+  if (SpaceOf(trap.address) != MemorySpace::kScalar && trap.kind != Trap::kWrite) return false;
   if (debuggee_->Read(1, trap.address, trap.bytes).empty()) return false;
   traps_.insert(trap);
   return true;

@@ -174,7 +174,9 @@ Scenario ReadScenario(const std::string& path) {
   top.AllowOnly({"format", "description", "chip", "topology", "program", "timing_only",
                  "max_cycles", "set", "defines", "inputs", "host", "faults", "expect"});
   Scenario scenario;
-  scenario.program = top.Require("program").AsPath();
+  const std::vector<std::string> sources = top.Require("program").AsPaths();
+  scenario.program = sources.front();
+  scenario.more_sources.assign(sources.begin() + 1, sources.end());
   ReadTarget(top, scenario);
   if (const auto field = top.Find("description")) scenario.description = field->AsText();
   if (const auto field = top.Find("timing_only")) scenario.timing_only = field->AsFlag();

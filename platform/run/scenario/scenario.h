@@ -53,6 +53,7 @@ struct HostPlan {
 struct Scenario {
   std::string description;
   std::string program;
+  std::vector<std::string> more_sources;  // To link with it.
   Defines defines;
   // For a model: which intermediate tensors to save.
   std::vector<std::string> dump_patterns;

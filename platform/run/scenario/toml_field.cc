@@ -86,6 +86,14 @@ std::string TomlField::AsPath() const {
   return (fs::path(*node.source().path).parent_path() / AsText()).lexically_normal();
 }
 
+std::vector<std::string> TomlField::AsPaths() const {
+  if (!node.is_array()) return {AsPath()};
+  std::vector<std::string> paths;
+  for (const toml::node& item : *node.as_array()) paths.push_back(TomlField{item, name}.AsPath());
+  if (paths.empty()) Refuse("the name of a file");
+  return paths;
+}
+
 std::vector<std::string> TomlField::AsNames() const {
   if (!node.is_array()) return {AsText()};
   std::vector<std::string> names;

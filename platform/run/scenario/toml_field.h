@@ -25,6 +25,7 @@ struct TomlField {
   std::string AsText() const;
   PlacedText AsPlacedText() const;
   std::string AsPath() const;
+  std::vector<std::string> AsPaths() const;  // One, or a list of at least one.
   std::vector<std::string> AsNames() const;
   bool AsFlag() const;
   Number AsNumber() const;

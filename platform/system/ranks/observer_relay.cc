@@ -23,6 +23,7 @@ enum class Hook : uint8_t {
   kTrap,
   kScalarAccess,
   kHostWrite,
+  kAllocate,
   kInstruction,
 };
 
@@ -76,6 +77,9 @@ class Recorder final : public CallRecorder {
   }
   void OnHostWrite(Peer core, uint64_t address, uint64_t bytes) override {
     Record(Hook::kHostWrite, core, address, bytes);
+  }
+  void OnAllocate(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, Cycle cycle) override {
+    Record(Hook::kAllocate, core, pc, address, bytes, cycle);
   }
   bool WantsInstructions() const override { return wishes_.instructions; }
   void OnInstruction(Peer core, uint64_t pc, uint32_t word, Cycle cycle) override {
@@ -197,6 +201,8 @@ void CallPlayer::PlayNext(Tape& tape) {
       return tape.Call(observer_, &Observer::OnScalarAccess);
     case Hook::kHostWrite:
       return tape.Call(observer_, &Observer::OnHostWrite);
+    case Hook::kAllocate:
+      return tape.Call(observer_, &Observer::OnAllocate);
     case Hook::kInstruction:
       return tape.Call(observer_, &Observer::OnInstruction);
   }

@@ -80,6 +80,14 @@ Outcome System::outcome() const { return {}; }
 
 ScalarRegisters& System::RegistersOf(int chip, int core) { return impl_->At(chip, core).registers; }
 
+std::optional<uint64_t> System::ReadCsr(int /*chip*/, int /*core*/, uint32_t number) const {
+  return number % 2 == 0 ? std::optional<uint64_t>(number) : std::nullopt;
+}
+
+bool System::WriteCsr(int /*chip*/, int /*core*/, uint32_t number, uint64_t /*value*/) {
+  return number % 4 == 0;
+}
+
 uint64_t System::InstructionsOf(int chip, int core) const {
   return impl_->At(chip, core).instructions;
 }

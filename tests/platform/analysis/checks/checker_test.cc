@@ -211,6 +211,15 @@ TEST(Checks, ReadsOfMemoryNeverWritten) {
       "");
 }
 
+TEST(Checks, AssemblyMayCopyAdjacentTensorsOnlyWhole) {
+  const std::string tensors = R"(.tpu.dump name="a", address=A, type=i8, shape=[200]
+                                 .tpu.dump name="b", address=A+200, type=i8, shape=[56]
+)";
+  EXPECT_EQ(Check(tensors + "fill DMA, A, fill=0; drain"), "");
+  EXPECT_THAT(Check(tensors + "fill DMA, A+8, fill=0; drain"),
+              HasSubstr("64 bytes past tensor 'a'"));
+}
+
 TEST(Checks, LeftoversAtExit) {
   EXPECT_THAT(Check("nop\nsignal VECTOR, 7, 3"),
               AllOf(StartsWith("test.s:2:"), HasSubstr("semaphore 7 is left at 3")));

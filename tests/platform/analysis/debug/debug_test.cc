@@ -213,6 +213,45 @@ int main(void) {
   EXPECT_THAT(transcript, ContainsRegex("0x40000000: +9 +9\n"));
 }
 
+TEST_F(DebugTest, GdbSeesCsrsFloatsAndTheSdksSources) {
+  DebuggedRun run({folder_.Write("scale.c", R"(#include <tpu.h>
+__attribute__((noipa)) double scale(double x) { return x / 3; }
+int main(void) {
+  tpu_set_mscratch(77);
+  return scale(7.5) != 2 || tpu_mscratch() != 5;
+})")});
+  const std::string transcript = run.Gdb(R"(list tpu_vmem_take_
+break scale
+continue
+print $fa0.double
+print $mscratch
+print $mxu_rows
+set $fa0.double = 6
+set $mscratch = 5
+continue)");
+  EXPECT_THAT(transcript, HasSubstr("kAlignment"));
+  EXPECT_THAT(transcript, HasSubstr("$1 = 7.5\n$2 = 77\n$3 = 128\n"));
+  EXPECT_EQ(run.Finish(), 0) << transcript;
+}
+
+TEST_F(DebugTest, AResetRunsAgainFromCycleZero) {
+  DebuggedRun run(CopyAndWait());
+  const std::string transcript = run.Gdb(R"(break leaves
+continue
+monitor cycle
+set $a0 = 9
+monitor reset
+monitor cycle
+continue
+monitor cycle
+delete
+continue)");
+  const std::vector<int64_t> cycles = CyclesShown(transcript);
+  ASSERT_EQ(cycles.size(), 3) << transcript;
+  EXPECT_THAT(cycles, ElementsAre(testing::Gt(0), 0, cycles[0]));
+  ExpectAnUndisturbedEnd(run, CopyAndWait());
+}
+
 TEST_F(DebugTest, ADeadlockStopsForInspection) {
   DebuggedRun run(CopyAndWait({"-D", "DEADLOCK=1"}));
   const std::string transcript = run.Gdb("continue\ninfo threads\ncontinue");
@@ -252,7 +291,7 @@ TEST_F(DebugTest, MalformedPacketsAndALostClientDoNotEndTheRun) {
                                "Hg3",
                                "Hx1",
                                "T0",
-                               "p21",
+                               "p41",
                                "P1=00",
                                "G00",
                                "Z0",

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/arch/program/program_image.h"
+
+namespace tpuvp {
+
+// Finds the function and the source line of an address.
+class CodeMap {
+ public:
+  explicit CodeMap(const ProgramImage& program);
+
+  // The function around the address, or else the last label before it, or else null.
+  const Symbol* FunctionAt(uint64_t pc) const;
+  // As its source spells it.
+  std::string FunctionNameAt(uint64_t pc) const;
+  // Null if there is none.
+  const LineRow* LineAt(uint64_t pc) const;
+
+ private:
+  const ProgramImage& program_;
+  std::vector<const Symbol*> functions_;  // By address, without the labels inside others.
+};
+
+}  // namespace tpuvp
