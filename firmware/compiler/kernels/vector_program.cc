@@ -164,6 +164,13 @@ class ProgramWriter {
     return sources;
   }
 
+  // A product that a later sweep computes again is no further MAC.
+  uint8_t CodeOf(const Term& term) {
+    const uint8_t code = term.instruction->code;
+    if (!CountsMacs(code) || counted_.insert(&term).second) return code;
+    return code == VectorCode("v.mul.mac") ? VectorCode("v.mul") : VectorCode("v.fmul");
+  }
+
   Source WriteTerm(const Term& term) {
     switch (term.kind) {
       case Term::Kind::kInput:
@@ -180,7 +187,7 @@ class ProgramWriter {
       case Term::Kind::kInteger:
         return WriteInteger(term.number);
       case Term::Kind::kApply:
-        return Compute(term.instruction->code, SourcesOf(term));
+        return Compute(CodeOf(term), SourcesOf(term));
       case Term::Kind::kReduced:
         return *values_[term.operands[0]];
       default:
@@ -260,6 +267,7 @@ class ProgramWriter {
   std::vector<bool> varies_;
   std::vector<std::optional<Source>> values_;
   std::set<int> hoisted_;
+  std::set<const Term*> counted_;
   std::vector<Draft> drafts_;
   int register_count_ = 0;
 };

@@ -73,6 +73,12 @@ bool Fusion::ReducesInOrder() const {
                      [](const Sweep& sweep) { return sweep.cross_lane == nullptr; });
 }
 
+bool Fusion::HasMacs() const {
+  return product || std::any_of(terms.begin(), terms.end(), [](const Term& term) {
+           return term.instruction != nullptr && CountsMacs(term.instruction->code);
+         });
+}
+
 std::vector<Value> Fusion::TensorsRead() const {
   std::vector<Value> tensors;
   for (const Access& input : inputs) tensors.push_back(input.tensor);

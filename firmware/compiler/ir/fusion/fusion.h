@@ -83,6 +83,8 @@ struct Fusion {
   std::vector<int> AxesOf(Axis::Role role) const;
   // Whether reduced axes must stay off the lanes and sublanes.
   bool ReducesInOrder() const;
+  // On the MXUs or in the lanes.
+  bool HasMacs() const;
   std::vector<Value> TensorsRead() const;
 };
 

@@ -195,18 +195,30 @@ class FusionBuilder {
       const Node& node = *value.node;
       if (Underlying(value) == value && !node.As<op::Iota>()) inlined_.insert(value);
       if (!node.As<op::View>() && ++visits_ > kMaxNodes) Halve();
-      term = node.As<op::Lane>() && IsCostlyToRepeat(value) ? Stop(value) : Expand(value, index);
+      const bool stores = node.As<op::Lane>() && (RepeatsMacs(value) || IsCostlyToRepeat(value));
+      term = stores ? Stop(value) : Expand(value, index);
     }
     return built_[{value, index}] = term;
   }
 
-  bool IsCostlyToRepeat(Value value) const {
-    const StoredValues::Weight weight = context_.stored.WeightOf(value);
+  double LanePositions() const {
     double positions = 1;
     for (const Axis& axis : fusion_.axes) {
       if (axis.role != Axis::Role::kContracted && axis.role != Axis::Role::kIndexed)
         positions *= axis.extent;
     }
+    return positions;
+  }
+
+  // The report counts MACs as they run, so each must run once.
+  bool RepeatsMacs(Value value) {
+    return CountsMacs(value.node->As<op::Lane>()->instruction->code) &&
+           (!multiplied_.insert(value).second || LanePositions() > ElementCount(value.shape()));
+  }
+
+  bool IsCostlyToRepeat(Value value) const {
+    const StoredValues::Weight weight = context_.stored.WeightOf(value);
+    const double positions = LanePositions();
     // Outside a sweep, and after a reduction, a value is computed once a row.
     return !weight.reduces && weight.instructions > kRepeatableInstructions &&
            positions >= 2.0 * ElementCount(value.shape()) &&
@@ -398,6 +410,7 @@ class FusionBuilder {
   std::map<std::pair<Value, Index>, int> built_;
   std::map<std::pair<Value, Affine>, int> input_terms_;
   std::set<Value> inlined_;
+  std::set<Value> multiplied_;
   size_t visits_ = 0;
   const Node* root_ = nullptr;
   const Node* product_node_ = nullptr;

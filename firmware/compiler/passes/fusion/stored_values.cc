@@ -165,6 +165,7 @@ void StoredValues::Weigh() {
     Weight weight{node->As<op::Iota>() ? 1 : 0, 0, node->As<op::Reduce>() != nullptr,
                   node->As<op::Dot>() != nullptr};
     if (const auto* lane = node->As<op::Lane>(); lane && !IsMove(*node)) {
+      weight.multiplies = CountsMacs(lane->instruction->code);
       const bool transcendental = lane->instruction->slot == VectorSlot::kTranscendental;
       weight.instructions =
           lane->instruction->slot_uses * (transcendental ? kTranscendentalWeight : 1);

@@ -232,7 +232,7 @@ class StoragePlanner {
 
   bool IsRepeatable(const Step& step) const {
     return !room_.is_cheap_to_repeat ||
-           (!HasIndexingKernel(step.node()) && !step.fusion.product &&
+           (!HasIndexingKernel(step.node()) && !step.fusion.HasMacs() &&
             step.fusion.outputs.size() <= 1 &&
             (step.kind == Step::Kind::kNode || room_.is_cheap_to_repeat(step.fusion)));
   }

@@ -3,41 +3,12 @@
 
 #include <boost/json/parse.hpp>
 
+#include "tests/firmware/compiler/passes/timed_model.h"
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
 
 namespace tpuvp {
 namespace {
-
-class TimedModel {
- public:
-  // `body` defines %r from the arguments.
-  TimedModel(const std::string& arguments, const std::string& body, const std::string& result_type,
-             const std::vector<std::string>& settings = {}) {
-    const ScratchFolder folder;
-    const std::string text = fmt::format(
-        "func.func @main({0}) -> {2} {{\n{1}\nreturn %r : {2}\n}}\n", arguments, body, result_type);
-    std::vector<std::string> words = {"run",
-                                      folder.Write("model.mlir", text),
-                                      "--timing-only",
-                                      "--out",
-                                      folder.path() / "out",
-                                      "--set=compiler.schedule=best"};
-    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
-    const ToolResult run = RunTpuvp(words);
-    if (run.status != 0) throw std::runtime_error(run.err);
-    report_ = boost::json::parse(ContentsOf(folder.path() / "out/report.json"));
-  }
-
-  int64_t At(std::string_view pointer) const {
-    return report_.at_pointer(pointer).to_number<int64_t>();
-  }
-  int64_t read_bytes() const { return At("/memories/hbm/read_bytes"); }
-  int64_t written_bytes() const { return At("/memories/hbm/written_bytes"); }
-
- private:
-  boost::json::value report_;
-};
 
 TimedModel Centred(const std::vector<std::string>& settings) {
   return {"%x: tensor<512x1024xf32>", R"(
