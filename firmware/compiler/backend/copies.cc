@@ -13,15 +13,18 @@ struct CopyAxis {
   Expr extent;
   int64_t source_stride;
   int64_t destination_stride;
+  Copy::Padding padding;
 };
 
 // The row first, then the others minor first, with neighbours joined where they can be.
 std::vector<CopyAxis> JoinedAxes(const Copy& copy) {
   std::vector<CopyAxis> axes;
   for (size_t i = 0; i < copy.extents.size(); ++i) {
-    if (copy.extents[i].Is(1)) continue;
+    const Copy::Padding padding = copy.padding.empty() ? Copy::Padding{} : copy.padding[i];
+    if (copy.extents[i].Is(1) && padding.empty()) continue;
     const int64_t stride = copy.destination.strides[i];
-    axes.push_back({copy.extents[i], copy.source ? copy.source->strides[i] : stride, stride});
+    axes.push_back(
+        {copy.extents[i], copy.source ? copy.source->strides[i] : stride, stride, padding});
   }
   std::stable_sort(axes.begin(), axes.end(), [](const CopyAxis& a, const CopyAxis& b) {
     return std::abs(a.destination_stride) < std::abs(b.destination_stride);
@@ -30,7 +33,8 @@ std::vector<CopyAxis> JoinedAxes(const Copy& copy) {
   for (const CopyAxis& axis : axes) {
     CopyAxis& inner = joined.back();
     const std::optional<int64_t> count = inner.extent.constant();
-    if (count && axis.source_stride == *count * inner.source_stride &&
+    if (count && inner.padding.empty() && axis.padding.empty() &&
+        axis.source_stride == *count * inner.source_stride &&
         axis.destination_stride == *count * inner.destination_stride) {
       inner.extent = axis.extent * *count;
     } else {
@@ -40,10 +44,12 @@ std::vector<CopyAxis> JoinedAxes(const Copy& copy) {
   return joined;
 }
 
-// Takes out the shortest axis besides the row, since a loop over it issues the fewest commands.
+// Takes out the shortest axis that is neither the row nor padded, since a loop over it issues the
+// fewest commands.
 CopyAxis TakeShortest(std::vector<CopyAxis>& axes) {
   const auto length = [](const CopyAxis& axis) {
-    return axis.extent.constant().value_or(std::numeric_limits<int64_t>::max());
+    return std::pair(!axis.padding.empty(),
+                     axis.extent.constant().value_or(std::numeric_limits<int64_t>::max()));
   };
   const auto shortest =
       std::min_element(axes.begin() + 1, axes.end(),
@@ -63,11 +69,14 @@ Statement Fit(Copy copy, std::vector<CopyAxis> axes, Program& program) {
     loop.body.push_back(Fit(std::move(copy), std::move(axes), program));
     return {std::move(loop)};
   }
+  const bool is_padded = !copy.padding.empty();
+  copy.padding.clear();
   copy.extents.clear();
   copy.destination.strides.clear();
   if (copy.source) copy.source->strides.clear();
   for (const CopyAxis& axis : axes) {
     copy.extents.push_back(axis.extent);
+    if (is_padded) copy.padding.push_back(axis.padding);
     copy.destination.strides.push_back(axis.destination_stride);
     if (copy.source) copy.source->strides.push_back(axis.source_stride);
   }

@@ -102,6 +102,20 @@ uint32_t RepeatedFill(const Copy& copy) {
   return copy.element_bytes == 2 ? (copy.fill & 0xffff) * 0x00010001 : copy.fill;
 }
 
+void SetPadding(const Copy& copy, RecordBuilder& record) {
+  const auto is_empty = [](const Copy::Padding& padding) { return padding.empty(); };
+  if (std::all_of(copy.padding.begin(), copy.padding.end(), is_empty)) return;
+  std::vector<Expr> before;
+  std::vector<Expr> after;
+  for (const Copy::Padding& padding : copy.padding) {
+    before.push_back(padding.before);
+    after.push_back(padding.after);
+  }
+  record.SetText("fill", fmt::format("{:#x}", RepeatedFill(copy)));
+  record.SetList("pad_before", before, 1);
+  record.SetList("pad_after", after, 1);
+}
+
 }  // namespace
 
 Record RecordOf(const Copy& copy, const Program& program) {
@@ -120,6 +134,7 @@ Record RecordOf(const Copy& copy, const Program& program) {
   record.SetList("count", extents, 1);
   if (copy.source) {
     record.SetList("source_stride", copy.source->strides, 1);
+    SetPadding(copy, record);
   } else {
     record.SetText("fill", fmt::format("{:#x}", RepeatedFill(copy)));
     record.SetList("pad_before", std::vector{extents[1]});

@@ -3,14 +3,11 @@
 #include <algorithm>
 
 #include "firmware/compiler/kernels/kernels.h"
-#include "models/arch/numerics/number_formats.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {
 
-uint32_t StoredBits(uint32_t lane_bits, ElementType type) {
-  return IsFloat(type) ? BitsOfFloat(type, BitCast<float>(lane_bits)) : lane_bits;
-}
 
 // This core's part of `extent` positions: where it starts, and how many there are.
 std::pair<Expr, Expr> ShareOf(int64_t extent, int cores) {
@@ -48,7 +45,7 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter) {
   if (term.kind == Term::Kind::kConstant) {
     // The vector unit has no start-up time to speak of.
     if (output.space == MemorySpace::kVmem) return std::nullopt;
-    copy.fill = StoredBits(term.number, output.type);
+    copy.fill = BitsInMemory(term.number, output.type);
     return SharedCopy(std::move(copy), "fill", emitter);
   }
   if (term.kind != Term::Kind::kInput) return std::nullopt;
@@ -56,7 +53,8 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter) {
   const bool on_chip = input.space == MemorySpace::kVmem && output.space == MemorySpace::kVmem;
   const bool keeps_rows =
       extents.empty() || input.view.strides[output.MinorFirst()[0]] == copy.element_bytes;
-  if (input.type != output.type || on_chip || !keeps_rows) return std::nullopt;
+  if (input.type != output.type || on_chip || !keeps_rows || !input.borders.empty())
+    return std::nullopt;
   copy.source = input.view;
   return SharedCopy(std::move(copy), "copy", emitter);
 }

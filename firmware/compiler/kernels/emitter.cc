@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firmware/compiler/ir/tile/walk.h"
+#include "models/arch/numerics/number_formats.h"
 
 namespace tpuvp::compiler {
 
@@ -63,7 +64,11 @@ Strided Emitter::Bind(const Access& access, size_t rank) const {
   view.buffer = BufferOf(access.tensor);
   view.offset = view.offset + BytesOfBuffer(view.buffer).offset;
   const MemorySpace space = program_.buffers[view.buffer].space;
-  return {std::move(view), type, space};
+  return {std::move(view), type, space, access.borders, access.fill_bits};
+}
+
+uint32_t BitsInMemory(uint32_t lane_bits, ElementType type) {
+  return IsFloat(type) ? BitsOfFloat(type, BitCast<float>(lane_bits)) : lane_bits;
 }
 
 void AppendIf(const Expr& condition, Block body, Block& block) {

@@ -17,6 +17,8 @@ inline constexpr int kWeightQueue = 0;
 inline constexpr int kLoadQueue = 1;
 inline constexpr int kStoreQueue = 2;
 inline constexpr int kScalarLoadQueue = 3;
+// For copies within VMEM, in kernels that load no scalars.
+inline constexpr int kUnfoldQueue = kScalarLoadQueue;
 inline constexpr int kFirstCollectiveQueue = 4;
 
 // A tensor as a fusion's axes run through it.
@@ -24,6 +26,9 @@ struct Strided {
   View view;
   ElementType type = ElementType::kF32;
   MemorySpace space = MemorySpace::kHbm;
+  // As in its Access.
+  std::vector<Border> borders;
+  uint32_t fill_bits = 0;
 
   // The axes that it varies along, from the smallest stride up.
   std::vector<int> MinorFirst() const;
@@ -73,6 +78,9 @@ class Emitter {
   std::map<Value, BufferId> tensors_;
   std::map<Value, Expr> scalars_;
 };
+
+// What a store would make of a lane.
+uint32_t BitsInMemory(uint32_t lane_bits, ElementType type);
 
 // Runs `body` only if the condition holds.
 void AppendIf(const Expr& condition, Block body, Block& block);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/kernels/matmul_operand.h"
 #include "firmware/compiler/kernels/matmul_tiling.h"
 #include "firmware/compiler/kernels/vector_commands.h"
 
@@ -68,7 +69,7 @@ class MatmulLowering {
     problem_.cores = CoresFor(output.space, emitter.machine());
     accumulator_type_ = IsFloat(lhs.type) ? ElementType::kF32 : ElementType::kI32;
     for (const Access& input : fusion.inputs) {
-      problem_.epilogue_inputs.push_back(ForVectorUnit(emitter.Bind(input, rank)));
+      problem_.epilogue_inputs.push_back(EpilogueInput(emitter.Bind(input, rank)));
     }
     problem_.output = ForVectorUnit(output);
     if (NeedsEpilogue(output))
@@ -146,10 +147,20 @@ class MatmulLowering {
       return StrideOf(dimension, tensor.view, tensor.type) == BytesOf(tensor.type);
     };
     const bool converts = tensor.type == ElementType::kF16;
-    if (!converts && tensor.space == MemorySpace::kVmem && HasOneStride(kBatch, tensor) &&
-        HasOneStride(rows, tensor) && HasOneStride(columns, tensor) &&
-        (is_contiguous(rows) || is_contiguous(columns))) {
+    if (!converts && tensor.space == MemorySpace::kVmem && tensor.borders.empty() &&
+        HasOneStride(kBatch, tensor) && HasOneStride(rows, tensor) &&
+        HasOneStride(columns, tensor) && (is_contiguous(rows) || is_contiguous(columns))) {
       return {tensor, std::nullopt};
+    }
+    const double conversion_cycles_per_element =
+        converts ? CyclesPerElement(ConversionOf(fusion_), {tensor.type, ElementType::kBf16},
+                                    emitter_.machine())
+                 : 0;
+    if (std::optional<MatmulTensor> unfolded =
+            UnfoldedOperand(tensor, problem_.axes[rows], problem_.axes[columns],
+                            problem_.axes[kBatch], fusion_, emitter_.machine())) {
+      unfolded->conversion_cycles_per_element += conversion_cycles_per_element;
+      return std::move(*unfolded);
     }
     // The tile keeps the tensor's own order where it can, so that its copy has long rows.
     const auto remoteness = [&](MatmulDimension dimension) {
@@ -162,10 +173,12 @@ class MatmulLowering {
     };
     std::stable_sort(order.begin(), order.end() - 1, nearer);
     std::stable_sort(order.begin() + 1, order.end(), nearer);
-    return {tensor, Join(order),
-            converts ? CyclesPerElement(ConversionOf(fusion_), {tensor.type, ElementType::kBf16},
-                                        emitter_.machine())
-                     : 0};
+    return {tensor, Join(order), conversion_cycles_per_element};
+  }
+
+  MatmulTensor EpilogueInput(const Strided& tensor) const {
+    std::optional<Halo> halo = Halo::IfNeeded(tensor, problem_.extents);
+    return halo ? MatmulTensor{tensor, halo->Axes(), 0, halo} : ForVectorUnit(tensor);
   }
 
   static MatmulTensor ForVectorUnit(const Strided& tensor) {
@@ -201,16 +214,20 @@ class MatmulLowering {
   View Fetch(Pipeline& pipeline, const MatmulTensor& operand, const TileGrid& grid) const {
     if (!operand.staged) return operand.tensor.From(pipeline.TileAt(kMxuStage).start);
     const Layout& layout = *operand.staged;
-    if (!operand.is_converted()) return pipeline.Load(operand.tensor, layout, kMxuStage);
+    if (!operand.is_converted()) {
+      return operand.halo ? pipeline.Unfold(*operand.halo, layout, kMxuStage)
+                          : pipeline.Load(operand.tensor, layout, kMxuStage);
+    }
     const auto [stage, unit] = VectorTurn(-1);
+    const View loaded = operand.halo ? pipeline.Load(*operand.halo, stage)
+                                     : pipeline.Load(operand.tensor, layout, stage);
     const Pipeline::Ring ring =
         pipeline.NewRing("converted", layout, operand.mxu_type(), stage != kMxuStage);
     const Fusion conversion = ConversionOf(fusion_);
     const VectorCommands commands(conversion, emitter_.machine(), grid.TiledAxes(layout));
     pipeline.Add(stage, unit, pipeline.Changes(layout, stage),
                  commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
-                               {Vector::Input(pipeline.Load(operand.tensor, layout, stage),
-                                              operand.tensor.type),
+                               {Vector::Input(loaded, operand.tensor.type),
                                 Vector::Output(pipeline.SlotAt(ring, stage), ring.type)}));
     return pipeline.SlotAt(ring, kMxuStage);
   }

@@ -156,10 +156,15 @@ class TilingSearch {
         (problem_.rhs.is_converted() && !fits_a_command(kK, kN))) {
       return false;
     }
-    const auto ring_bytes = [this](const MatmulTensor& operand) {
-      if (!operand.staged) return int64_t{0};
-      return grid_.RingBytes(*operand.staged, operand.tensor.type) +
-             (operand.is_converted() ? BytesBetweenUnits(*operand.staged, operand.mxu_type()) : 0);
+    const auto loaded_bytes = [this](const MatmulTensor& operand) {
+      if (operand.halo) return operand.halo->RingBytes(grid_);
+      return operand.staged ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0;
+    };
+    const auto ring_bytes = [&](const MatmulTensor& operand) {
+      if (operand.is_converted())
+        return loaded_bytes(operand) + BytesBetweenUnits(*operand.staged, operand.mxu_type());
+      return loaded_bytes(operand) +
+             (operand.halo ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0);
     };
     const MatmulTensor& output = problem_.output;
     const int64_t output_bytes = output.staged && chosen_[kK]->tiles > 1
@@ -170,7 +175,7 @@ class TilingSearch {
                     (problem_.epilogue_cycles_per_element > 0
                          ? BytesBetweenUnits(problem_.accumulator, ElementType::kF32) + output_bytes
                          : grid_.RingBytes(problem_.accumulator, ElementType::kF32));
-    for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += ring_bytes(input);
+    for (const MatmulTensor& input : problem_.epilogue_inputs) bytes += loaded_bytes(input);
     return bytes <= machine_.tile_room_bytes;
   }
 
@@ -250,9 +255,20 @@ class TilingSearch {
     const double fraction = MeanFraction(kBatch) * MeanFraction(first) * MeanFraction(second);
     const double elements =
         fraction * chosen_[kBatch]->size * chosen_[first]->size * chosen_[second]->size;
-    return {std::min<double>(steps, grid_.Period(*operand.staged)),
-            fraction * grid_.CopyCycles(machine_, operand.tensor, *operand.staged, busy_cores),
-            elements * operand.conversion_cycles_per_element};
+    const Layout& layout = *operand.staged;
+    Supply supply{std::min<double>(steps, grid_.Period(layout)), 0,
+                  elements * operand.conversion_cycles_per_element};
+    if (!operand.halo) {
+      supply.copy = fraction * grid_.CopyCycles(machine_, operand.tensor, layout, busy_cores);
+      return supply;
+    }
+    supply.copy = fraction * operand.halo->CopyCycles(machine_, grid_.tile, busy_cores);
+    // A copy that unfolds the halo has the stage that a conversion would.
+    if (!operand.is_converted()) {
+      supply.conversion =
+          fraction * grid_.CopyCycles(machine_, operand.halo->InVmem(grid_.tile), layout, 1);
+    }
+    return supply;
   }
 
   // A step is one iteration of a core's loop, in which the MXUs take one tile. The inner operand is

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "firmware/compiler/kernels/tile_grid.h"
+#include "firmware/compiler/kernels/halo.h"
 
 namespace tpuvp::compiler {
 
@@ -19,11 +19,15 @@ using ByMatmulDimension = std::array<T, kMatmulDimensions>;
 struct MatmulTensor {
   Strided tensor;
   std::optional<Layout> staged;
-  // If not 0, the vector unit takes each staged tile to a second ring, as bf16.
+  // If not 0, the vector unit takes each staged tile to a second ring, with f16 as bf16.
   double conversion_cycles_per_element = 0;
+  // If set, this is what is loaded. The vector unit reads it as it is; else a copy unfolds it.
+  std::optional<Halo> halo;
 
   bool is_converted() const { return conversion_cycles_per_element > 0; }
-  ElementType mxu_type() const { return is_converted() ? ElementType::kBf16 : tensor.type; }
+  ElementType mxu_type() const {
+    return tensor.type == ElementType::kF16 ? ElementType::kBf16 : tensor.type;
+  }
 };
 
 struct MatmulProblem {

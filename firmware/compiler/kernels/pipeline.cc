@@ -48,9 +48,13 @@ const Pipeline::Tile& Pipeline::TileAt(int stage) { return StageAt(stage).tile; 
 
 Pipeline::Ring Pipeline::NewRing(std::string name, const Layout& layout, ElementType type,
                                  bool between_stages) {
+  return AddRing(std::move(name), layout, type, grid_.TileBytes(layout, type), between_stages);
+}
+
+Pipeline::Ring Pipeline::AddRing(std::string name, const Layout& layout, ElementType type,
+                                 int64_t tile_bytes, bool between_stages) {
   const bool has_two_slots = between_stages && loops() && grid_.Period(layout) < grid_.Tiles();
-  const int64_t bytes =
-      has_two_slots ? grid_.RingBytes(layout, type) : grid_.TileBytes(layout, type);
+  const int64_t bytes = has_two_slots ? grid_.RingBytes(layout, tile_bytes) : tile_bytes;
   return {emitter_.NewBuffer(std::move(name), MemorySpace::kVmem, bytes), layout, type,
           has_two_slots};
 }
@@ -83,15 +87,39 @@ Expr Pipeline::Changes(const Layout& layout, int stage) {
   return Equal(number, begin_) | (period < grid_.Tiles() ? Not(number % period) : 0);
 }
 
+void Pipeline::AddLoad(Copy copy, const Layout& layout, int stage) {
+  const bool is_weight = emitter_.buffer(copy.source->buffer).live_at_start;
+  copy.dma_queue = is_weight ? kWeightQueue : kLoadQueue;
+  Add(stage, is_weight ? Unit::kWeightLoad : Unit::kLoad, Changes(layout, stage),
+      {{std::move(copy)}});
+}
+
 View Pipeline::Load(const Strided& tensor, const Layout& layout, int stage) {
-  const bool is_weight = emitter_.buffer(tensor.view.buffer).live_at_start;
   const Ring ring =
       NewRing(emitter_.buffer(tensor.view.buffer).name + "_tile", layout, tensor.type);
-  const Tile& tile = TileAt(stage - 1);
+  AddLoad(TileCopy(kLoadQueue, layout, tensor.type, stage - 1, tensor.From(TileAt(stage - 1).start),
+                   SlotAt(ring, stage - 1)),
+          layout, stage - 1);
+  return SlotAt(ring, stage);
+}
 
-  Add(stage - 1, is_weight ? Unit::kWeightLoad : Unit::kLoad, Changes(layout, stage - 1),
-      {{TileCopy(is_weight ? kWeightQueue : kLoadQueue, layout, tensor.type, stage - 1,
-                 tensor.From(tile.start), SlotAt(ring, stage - 1))}});
+View Pipeline::Load(const Halo& halo, int stage) {
+  const Strided& tensor = halo.tensor();
+  const Ring ring = AddRing(emitter_.buffer(tensor.view.buffer).name + "_halo", halo.Axes(),
+                            tensor.type, halo.TileBytes(grid_.tile), /*between_stages=*/true);
+  const Tile& tile = TileAt(stage - 1);
+  AddLoad(halo.CopyTo(SlotAt(ring, stage - 1), grid_.tile, tile.start, tile.extent), ring.layout,
+          stage - 1);
+  View slot = SlotAt(ring, stage);
+  slot.strides = halo.InVmem(grid_.tile).view.strides;
+  return slot;
+}
+
+View Pipeline::Unfold(const Halo& halo, const Layout& layout, int stage) {
+  const View box = Load(halo, stage - 1);
+  const Ring ring = NewRing("unfolded", layout, halo.tensor().type);
+  Add(stage - 1, Unit::kLoad, Changes(layout, stage - 1),
+      {{TileCopy(kUnfoldQueue, layout, ring.type, stage - 1, box, SlotAt(ring, stage - 1))}});
   return SlotAt(ring, stage);
 }
 
@@ -102,6 +130,8 @@ void Pipeline::Store(const Ring& ring, const Strided& tensor, int stage, const E
 }
 
 Vector::Operand Pipeline::Read(const Strided& tensor, int stage) {
+  if (const std::optional<Halo> halo = Halo::IfNeeded(tensor, grid_.extents))
+    return Vector::Input(Load(*halo, stage), tensor.type);
   const bool in_place = tensor.space == MemorySpace::kVmem;
   return Vector::Input(
       in_place ? tensor.From(TileAt(stage).start) : Load(tensor, tensor.MinorFirst(), stage),

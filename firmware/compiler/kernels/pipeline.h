@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "firmware/compiler/kernels/emitter.h"
+#include "firmware/compiler/kernels/halo.h"
 #include "firmware/compiler/kernels/tile_grid.h"
 
 namespace tpuvp::compiler {
@@ -48,6 +49,9 @@ class Pipeline {
 
   // Where `stage` finds its tile of a tensor, which the stage before loads.
   View Load(const Strided& tensor, const Layout& layout, int stage);
+  View Load(const Halo& halo, int stage);
+  // The same as a dense tile, which the stage before unfolds from the halo within VMEM.
+  View Unfold(const Halo& halo, const Layout& layout, int stage);
   // `stage` stores its tile of a tensor from a ring, if the condition holds.
   void Store(const Ring& ring, const Strided& tensor, int stage, const Expr& condition);
   // A tensor's tile as an operand of the vector unit: in place if it is in VMEM.
@@ -66,6 +70,11 @@ class Pipeline {
 
   bool loops() const { return tiles_per_core_ > 1; }
   Stage& StageAt(int stage);
+  // For tiles of any size.
+  Ring AddRing(std::string name, const Layout& layout, ElementType type, int64_t tile_bytes,
+               bool between_stages);
+  // On the queue that suits the copy's source.
+  void AddLoad(Copy copy, const Layout& layout, int stage);
   Copy TileCopy(int queue, const Layout& layout, ElementType type, int stage, View from, View to);
 
   Emitter& emitter_;

@@ -10,6 +10,18 @@ namespace {
 
 constexpr int64_t kSlotAlignmentBytes = 64;
 
+std::pair<int64_t, int64_t> RunAndPitchBytes(const std::vector<int64_t>& tile,
+                                             const Strided& tensor, const Layout& layout) {
+  int64_t run_bytes = BytesOf(tensor.type);
+  for (const int axis : layout) {
+    if (tile[axis] == 1) continue;
+    const int64_t stride = tensor.view.strides[axis];
+    if (stride != run_bytes) return {run_bytes, std::abs(stride)};
+    run_bytes *= tile[axis];
+  }
+  return {run_bytes, std::numeric_limits<int64_t>::max()};
+}
+
 }  // namespace
 
 int64_t TileGrid::Tiles() const { return Period({}); }
@@ -38,9 +50,13 @@ int64_t TileGrid::TileBytes(const Layout& layout, ElementType type) const {
 }
 
 int64_t TileGrid::RingBytes(const Layout& layout, ElementType type) const {
+  return RingBytes(layout, TileBytes(layout, type));
+}
+
+int64_t TileGrid::RingBytes(const Layout& layout, int64_t tile_bytes) const {
   const bool changes = std::any_of(layout.begin(), layout.end(),
                                    [this](int axis) { return tile[axis] < extents[axis]; });
-  return RoundUp(TileBytes(layout, type), kSlotAlignmentBytes) * (changes ? 2 : 1);
+  return RoundUp(tile_bytes, kSlotAlignmentBytes) * (changes ? 2 : 1);
 }
 
 std::vector<int64_t> TileGrid::DenseStrides(const Layout& layout, ElementType type) const {
@@ -53,18 +69,13 @@ std::vector<int64_t> TileGrid::DenseStrides(const Layout& layout, ElementType ty
   return strides;
 }
 
+int64_t TileGrid::RunBytes(const Strided& tensor, const Layout& layout) const {
+  return RunAndPitchBytes(tile, tensor, layout).first;
+}
+
 double TileGrid::CopyCycles(const Machine& machine, const Strided& tensor, const Layout& layout,
                             int busy_cores) const {
-  int64_t run_bytes = BytesOf(tensor.type);
-  int64_t pitch_bytes = std::numeric_limits<int64_t>::max();
-  for (const int axis : layout) {
-    if (tile[axis] == 1) continue;
-    if (tensor.view.strides[axis] != run_bytes) {
-      pitch_bytes = std::abs(tensor.view.strides[axis]);
-      break;
-    }
-    run_bytes *= tile[axis];
-  }
+  const auto [run_bytes, pitch_bytes] = RunAndPitchBytes(tile, tensor, layout);
   return machine.CopyCycles(tensor.space, TileBytes(layout, tensor.type), run_bytes, pitch_bytes,
                             busy_cores);
 }

@@ -26,7 +26,10 @@ struct TileGrid {
   int64_t TileBytes(const Layout& layout, ElementType type) const;
   // With the second slot that it needs if it ever changes.
   int64_t RingBytes(const Layout& layout, ElementType type) const;
+  int64_t RingBytes(const Layout& layout, int64_t tile_bytes) const;
   std::vector<int64_t> DenseStrides(const Layout& layout, ElementType type) const;
+  // How much of a tile is contiguous both in the tensor and in the layout.
+  int64_t RunBytes(const Strided& tensor, const Layout& layout) const;
   // For one tile of a tensor, to or from VMEM.
   double CopyCycles(const Machine& machine, const Strided& tensor, const Layout& layout,
                     int busy_cores) const;

@@ -16,6 +16,8 @@ constexpr int kComputeStage = 1;
 constexpr int64_t kWantedRunBytes = 512;
 // What the scalar core needs to issue one iteration.
 constexpr double kIssueCycles = 250;
+// Breaks near ties toward smaller halos, whose bytes cost energy even where they cost no time.
+constexpr double kHaloPenalty = 0.1;
 // Well below the most that one command may execute.
 constexpr int64_t kMaxCommandCycles = 1 << 24;
 
@@ -33,6 +35,8 @@ class VectorTiler {
       tensors_.push_back(emitter.Bind(output.access, rank));
     cores_ = CoresFor(tensors_.back().space, emitter.machine());
     grid_.extents = grid_.tile = fusion.Extents();
+    for (size_t i = 0; i < tensors_.size(); ++i)
+      halos_.push_back(IsOutput(i) ? std::nullopt : Halo::IfNeeded(tensors_[i], grid_.extents));
     OrderAxes();
   }
 
@@ -78,12 +82,22 @@ class VectorTiler {
       for (const int axis : tensor->MinorFirst()) add(axis);
     }
     const int reduced = fusion_.AxesOf(Axis::Role::kReduced).size();
-    const size_t most = std::max(2, kVectorAxes - 1 - reduced);
+    // One axis is left over, to fold a long row over the sublanes. Windows need it for small
+    // images.
+    const bool has_windows = std::any_of(grid_.order.begin(), grid_.order.end(),
+                                         [this](int axis) { return OverlapsAlong(axis); });
+    const size_t most = std::max(2, kVectorAxes - reduced - (has_windows && reduced > 1 ? 0 : 1));
     for (const int axis : grid_.order) {
       if (fusion_.axes[axis].role != Axis::Role::kParallel) continue;
       grid_.tile[axis] = 1;
       if (growing_.size() < most) growing_.push_back(axis);
     }
+  }
+
+  bool OverlapsAlong(int axis) const {
+    return std::any_of(halos_.begin(), halos_.end(), [axis](const std::optional<Halo>& halo) {
+      return halo && halo->OverlapsAlong(axis);
+    });
   }
 
   bool CanGrow(int axis) const {
@@ -99,6 +113,15 @@ class VectorTiler {
         if (CanGrow(axis)) return axis;
       }
     }
+    // A square tile has the smallest halo.
+    std::optional<int> shortest;
+    for (const int axis : growing_) {
+      if (CanGrow(axis) && OverlapsAlong(axis) &&
+          (!shortest || grid_.tile[axis] < grid_.tile[*shortest])) {
+        shortest = axis;
+      }
+    }
+    if (shortest) return shortest;
     const auto found =
         std::find_if(growing_.begin(), growing_.end(), [this](int axis) { return CanGrow(axis); });
     return found == growing_.end() ? std::nullopt : std::optional(*found);
@@ -110,12 +133,22 @@ class VectorTiler {
     const int busy_cores = std::min<int64_t>(cores_, grid_.Tiles());
     double first_load = 0;
     double load = 0;
+    double halo_load = 0;
     double store = 0;
     int64_t ring_bytes = 0;
     std::vector<Vector::Operand> operands;
     for (size_t i = 0; i < tensors_.size(); ++i) {
       const Strided& tensor = tensors_[i];
       operands.push_back({View{0, 0, tensor.view.strides}, tensor.type});
+      if (const std::optional<Halo>& halo = halos_[i]) {
+        operands.back().view = halo->InVmem(grid_.tile).view;
+        ring_bytes += halo->RingBytes(grid_);
+        const double cycles = halo->CopyCycles(machine, grid_.tile, busy_cores);
+        first_load += cycles;
+        load += cycles / grid_.Period(halo->Axes());
+        halo_load += cycles / grid_.Period(halo->Axes());
+        continue;
+      }
       if (tensor.space == MemorySpace::kVmem) continue;
       const Layout layout = tensor.MinorFirst();
       operands.back().view.strides = grid_.DenseStrides(layout, tensor.type);
@@ -134,14 +167,18 @@ class VectorTiler {
     const double latency = load + store > 0 ? machine.copy_latency_cycles : 0;
     const double step = std::max(
         {load + store, compute, kIssueCycles, (latency + std::max(load, store) + compute) / 2});
-    return first_load + compute + store + (CeilDiv(grid_.Tiles(), cores_) - 1) * step;
+    return first_load + compute + store +
+           (CeilDiv(grid_.Tiles(), cores_) - 1) * (step + halo_load * kHaloPenalty);
   }
 
   int64_t CopiedBytes() const {
     int64_t bytes = 0;
-    for (const Strided& tensor : tensors_) {
-      if (tensor.space != MemorySpace::kVmem)
-        bytes += grid_.TileBytes(tensor.MinorFirst(), tensor.type);
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      if (halos_[i]) {
+        bytes += halos_[i]->TileBytes(grid_.tile);
+      } else if (tensors_[i].space != MemorySpace::kVmem) {
+        bytes += grid_.TileBytes(tensors_[i].MinorFirst(), tensors_[i].type);
+      }
     }
     return bytes;
   }
@@ -179,7 +216,8 @@ class VectorTiler {
 
   const Fusion& fusion_;
   Emitter& emitter_;
-  std::vector<Strided> tensors_;  // Inputs, then outputs.
+  std::vector<Strided> tensors_;            // Inputs, then outputs.
+  std::vector<std::optional<Halo>> halos_;  // Likewise.
   std::vector<const Strided*> largest_first_;
   int cores_;
   TileGrid grid_;

@@ -9,9 +9,6 @@
 namespace tpuvp::compiler {
 namespace {
 
-// One run of phases for each spatial dimension.
-using Runs = std::vector<PhaseRun>;
-
 // A convolution as one product for each choice of runs, so that no inserted zero is multiplied.
 class PhaseProducts {
  public:
@@ -34,7 +31,7 @@ class PhaseProducts {
     outputs_ = Share(factors_.rhs, convolution.kernel.back(), groups_);
     input.Require(inputs_ == factors_.rhs.size(convolution.kernel[spatial_]),
                   "the input and the kernel differ in their input features");
-    input = Pad(input, Full(input.builder(), {input.element(), {}}, 0), padding_);
+    input = PadForWindows(input, Full(input.builder(), {input.element(), {}}, 0), padding_);
   }
 
   Tensor Result(ElementType element) const {
@@ -42,11 +39,9 @@ class PhaseProducts {
     type.shape[convolution_.output.front()] = batch_;
     type.shape[convolution_.output.back()] = groups_ * outputs_;
     for (int i = 0; i < spatial_; ++i) type.shape[convolution_.output[i + 1]] = phases_[i].outputs;
-    const bool covered = std::all_of(phases_.begin(), phases_.end(),
-                                     [](const Phases& phases) { return phases.CoverAllOutputs(); });
-    GraphBuilder& builder = factors_.lhs.builder();
-    const Tensor base = covered ? Undefined(builder, type) : Full(builder, type, 0);
-    return base.empty() ? base : AddProducts(base, {});
+    return AddEachRun(
+        phases_, Full(factors_.lhs.builder(), type, 0),
+        [this](const Tensor& result, const Runs& runs) { return AddProduct(result, runs); });
   }
 
  private:
@@ -54,25 +49,10 @@ class PhaseProducts {
     return SplitDimension(tensor, dimension, groups).size(dimension + 1);
   }
 
-  // For every way to complete `runs`.
-  Tensor AddProducts(Tensor result, const Runs& runs) const {
-    if (runs.size() == phases_.size()) return AddProduct(result, runs);
-    for (const PhaseRun& run : phases_[runs.size()].runs) {
-      result = AddProducts(result, Concatenated(runs, {run}));
-    }
-    return result;
-  }
-
-  static Shape Sizes(const Runs& runs, int64_t PhaseRun::*size) {
-    Shape sizes;
-    for (const PhaseRun& run : runs) sizes.push_back(run.*size);
-    return sizes;
-  }
-
   // [group, batch, places..., taps..., input feature]
   Tensor Patches(const Runs& runs) const {
-    Shape shape = Concatenated({groups_, batch_}, Sizes(runs, &PhaseRun::places));
-    shape = Concatenated(Concatenated(shape, Sizes(runs, &PhaseRun::taps)), {inputs_});
+    Shape shape = Concatenated({groups_, batch_}, SizesOf(runs, &PhaseRun::places));
+    shape = Concatenated(Concatenated(shape, SizesOf(runs, &PhaseRun::taps)), {inputs_});
     Positions positions(spatial_ + 2);
     Position& batch = positions[convolution_.input.front()] = Position::Along(1);
     Position& feature = positions[convolution_.input.back()] = Position::Along(shape.size() - 1);
@@ -90,8 +70,8 @@ class PhaseProducts {
 
   // [group, taps..., input feature, phases..., output feature]
   Tensor Weights(const Runs& runs) const {
-    Shape shape = Concatenated(Concatenated({groups_}, Sizes(runs, &PhaseRun::taps)), {inputs_});
-    shape = Concatenated(Concatenated(shape, Sizes(runs, &PhaseRun::phases)), {outputs_});
+    Shape shape = Concatenated(Concatenated({groups_}, SizesOf(runs, &PhaseRun::taps)), {inputs_});
+    shape = Concatenated(Concatenated(shape, SizesOf(runs, &PhaseRun::phases)), {outputs_});
     Positions positions(spatial_ + 2);
     for (int i = 0; i < spatial_; ++i) {
       positions[convolution_.kernel[i]] = {
@@ -122,14 +102,7 @@ class PhaseProducts {
       positions[convolution_.output[i + 1]] = {
           runs[i].first_output, {{2 + i, phases_[i].period}, {2 + spatial_ + i, 1}}, {}};
     }
-    // In that order, a product that is the whole result is no update but a reshape.
-    Dimensions order;
-    for (Position& position : positions) {
-      for (Coordinate::Term& term : position.terms) {
-        order.push_back(std::exchange(term.dimension, order.size()));
-      }
-    }
-    return Update(result, Transpose(product, order), positions);
+    return Interleave(result, product, positions);
   }
 
   Factors factors_;  // With the input padded.

@@ -197,10 +197,37 @@ int64_t WindowCount(const Tensor& source, int64_t padded_size, const Window& win
   return padded_size >= std::max<int64_t>(span, 1) ? (padded_size - span) / window.stride + 1 : 0;
 }
 
+Tensor PadForWindows(const Tensor& source, const Tensor& fill,
+                     const std::vector<Padding>& padding) {
+  RequireOneEach(source, padding.size());
+  RequireTypes(source.builder(), "the padding value is", {fill.type()}, {{source.element(), {}}});
+  TensorType type = source.type();
+  op::Pad border;
+  std::vector<Padding> rest;
+  int padded_dimensions = 0;
+  for (int i = 0; i < source.rank(); ++i) {
+    const auto [low, high, interior] = padding[i];
+    type.shape[i] = PaddedSize(source, i, padding[i]);
+    border.low.push_back(std::max<int64_t>(low, 0));
+    rest.push_back({std::min<int64_t>(low, 0), std::min<int64_t>(high, 0), interior});
+    padded_dimensions += low > 0 || high > 0;
+    // Gaps are stored anyway, and the border with them.
+    if (interior > 0 || source.size(i) + rest[i].low + rest[i].high <= 0)
+      return Pad(source, fill, padding);
+  }
+  const std::optional<uint32_t> bits = SplatBits(fill.value());
+  if (!bits || source.wide() || padded_dimensions == 0 ||
+      padded_dimensions > op::kMaxPaddedDimensions) {
+    return Pad(source, fill, padding);
+  }
+  border.lane_bits = *bits;
+  return {source.builder(), source.builder().Add(border, {Pad(source, fill, rest).value()}, type)};
+}
+
 Tensor PadForWindows(const Tensor& source, const Tensor& fill, const std::vector<Window>& windows) {
   std::vector<Padding> padding;
   for (const Window& window : windows) padding.push_back(window.padding);
-  return Pad(source, fill, padding);
+  return PadForWindows(source, fill, padding);
 }
 
 Tensor SlideWindows(const Tensor& padded, const std::vector<Window>& windows) {

@@ -45,6 +45,8 @@ struct Window {
 };
 // The places that a window takes. Errors belong to `source`.
 int64_t WindowCount(const Tensor& source, int64_t padded_size, const Window& window);
+// As Pad, for a tensor that only windows read: its border costs no pass through memory.
+Tensor PadForWindows(const Tensor& source, const Tensor& fill, const std::vector<Padding>& padding);
 Tensor PadForWindows(const Tensor& source, const Tensor& fill, const std::vector<Window>& windows);
 // The dimensions say where the window is, and then as many more where the element is in it.
 Tensor SlideWindows(const Tensor& padded, const std::vector<Window>& windows);

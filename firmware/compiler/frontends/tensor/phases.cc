@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "support/arithmetic.h"
 
@@ -24,13 +25,13 @@ bool Extend(PhaseRun& run, const PhaseRun& next) {
   return true;
 }
 
-}  // namespace
-
-bool Phases::CoverAllOutputs() const {
+bool CoverAllOutputs(const Phases& phases) {
   int64_t covered = 0;
-  for (const PhaseRun& run : runs) covered += run.phases * run.places;
-  return covered == outputs;
+  for (const PhaseRun& run : phases.runs) covered += run.phases * run.places;
+  return covered == phases.outputs;
 }
+
+}  // namespace
 
 Padding Phases::PaddingOf(int64_t input_size) const {
   Padding padding;
@@ -70,6 +71,38 @@ Phases PhasesOf(const Tensor& input, int dimension, const Window& window) {
     if (phases.runs.empty() || !Extend(phases.runs.back(), phase)) phases.runs.push_back(phase);
   }
   return phases;
+}
+
+Shape SizesOf(const Runs& runs, int64_t PhaseRun::*size) {
+  Shape sizes;
+  for (const PhaseRun& run : runs) sizes.push_back(run.*size);
+  return sizes;
+}
+
+Tensor AddEachRun(const std::vector<Phases>& phases, const Tensor& fill,
+                  const std::function<Tensor(const Tensor&, const Runs&)>& add) {
+  if (fill.empty()) return fill;
+  const bool covered = std::all_of(phases.begin(), phases.end(), CoverAllOutputs);
+  Tensor result = covered ? Undefined(fill.builder(), fill.type()) : fill;
+  const std::function<void(const Runs&)> complete = [&](const Runs& runs) {
+    if (runs.size() == phases.size()) {
+      result = add(result, runs);
+      return;
+    }
+    for (const PhaseRun& run : phases[runs.size()].runs) complete(Concatenated(runs, {run}));
+  };
+  complete({});
+  return result;
+}
+
+Tensor Interleave(const Tensor& result, const Tensor& part, Positions positions) {
+  Dimensions order;
+  for (Position& position : positions) {
+    for (Coordinate::Term& term : position.terms) {
+      order.push_back(std::exchange(term.dimension, order.size()));
+    }
+  }
+  return Update(result, Transpose(part, order), positions);
 }
 
 }  // namespace tpuvp::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "firmware/compiler/frontends/tensor/layout.h"
@@ -36,11 +37,23 @@ struct Phases {
   // Outputs that are in none are zero.
   std::vector<PhaseRun> runs;
 
-  bool CoverAllOutputs() const;
   // What the runs read beyond the ends of the input.
   Padding PaddingOf(int64_t input_size) const;
 };
 
 Phases PhasesOf(const Tensor& input, int dimension, const Window& window);
+
+// One run for each dimension.
+using Runs = std::vector<PhaseRun>;
+Shape SizesOf(const Runs& runs, int64_t PhaseRun::*size);
+
+// Calls `add` with every choice of runs, on what the call before gave. The first call gets a tensor
+// like `fill`, which holds its value wherever no run will write.
+Tensor AddEachRun(const std::vector<Phases>& phases, const Tensor& fill,
+                  const std::function<Tensor(const Tensor&, const Runs&)>& add);
+
+// As Update, with `part` in the order of `result`, so that a part that is the whole needs no copy.
+// The terms of each position stand major first, and name every dimension of `part` once.
+Tensor Interleave(const Tensor& result, const Tensor& part, Positions positions);
 
 }  // namespace tpuvp::compiler

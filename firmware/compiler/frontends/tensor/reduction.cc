@@ -6,6 +6,7 @@
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
+#include "firmware/compiler/frontends/tensor/phases.h"
 #include "firmware/compiler/ir/graph/combiners.h"
 #include "support/arithmetic.h"
 
@@ -349,6 +350,56 @@ Tensor TapNumbers(const Tensor& input, const Tensor& padded, const std::vector<W
   return Select(is_padding, -1, number);
 }
 
+// Each element combines `source` over the windows that cover it and whose `chosen` tap it is. Those
+// are the taps of a mirrored window over the dilated source, so it is split by phase.
+Tensor CollectFromWindows(const Tensor& chosen, const Tensor& source, const Tensor& untouched,
+                          const Tensor& start, const std::vector<Window>& windows,
+                          const TensorFunction& combine) {
+  if (source.empty()) return untouched;
+  GraphBuilder& builder = source.builder();
+  const int rank = source.rank();
+  std::vector<Phases> phases;
+  std::vector<Padding> padding;
+  for (int i = 0; i < rank; ++i) {
+    const Window& window = windows[i];
+    const int64_t low = window.size - 1 - window.padding.low;
+    const int64_t high =
+        untouched.size(i) + window.padding.low - (source.size(i) - 1) * window.stride - 1;
+    phases.push_back(PhasesOf(source, i, {window.size, 1, 1, {low, high, window.stride - 1}}));
+    padding.push_back(phases[i].PaddingOf(source.size(i)));
+  }
+  const Tensor all_chosen =
+      PadForWindows(chosen, Full(builder, {chosen.element(), {}}, -1), padding);
+  const Tensor all_sources = PadForWindows(source, start, padding);
+  const auto combine_hits = [&](const Tensors& x) {
+    const Tensor both = Combine(combine, {x[1]}, {x[3]})[0];
+    return Tensors{x[0] | x[2], Select(x[2], Select(x[0], both, x[3]), x[1])};
+  };
+
+  return AddEachRun(phases, untouched, [&](const Tensor& result, const Runs& runs) {
+    const Shape shape = Concatenated(
+        Concatenated(SizesOf(runs, &PhaseRun::places), SizesOf(runs, &PhaseRun::phases)),
+        SizesOf(runs, &PhaseRun::taps));
+    Positions read;
+    Positions written;
+    Tensor tap = Full(builder, {ElementType::kI32, shape}, 0);
+    for (int i = 0; i < rank; ++i) {
+      const PhaseRun& run = runs[i];
+      read.push_back({padding[i].low + run.first_input, {{i, 1}, {2 * rank + i, 1}}, {}});
+      written.push_back({run.first_output, {{i, phases[i].period}, {rank + i, 1}}, {}});
+      tap = tap * windows[i].size + (windows[i].size - 1 - run.first_tap) -
+            Iota(builder, shape, rank + i) * run.tap_per_phase -
+            Iota(builder, shape, 2 * rank + i) * phases[i].tap_step;
+    }
+    const Tensor hit = Convert(View(all_chosen, shape, read), ElementType::kI32) == tap;
+    const Tensors starts = {Full(builder, {ElementType::kI1, {}}, 1), start};
+    return Interleave(result,
+                      Reduce({hit, View(all_sources, shape, read)}, starts,
+                             Range(2 * rank, 3 * rank), combine_hits)[1],
+                      written);
+  });
+}
+
 }  // namespace
 
 Tensors Combine(const TensorFunction& combine, const Tensors& accumulators,
@@ -450,25 +501,10 @@ Tensor SelectAndScatter(const Tensor& input, const Tensor& source, const Tensor&
       })[1];
   RequireTypes(builder, "the source is", {source.type()}, {{start.element(), chosen.shape()}});
 
-  const auto scatter_tap = [&](const Tensor& tap, const Tensors& carries) {
-    Positions positions(rank);
-    Tensor rest = tap;
-    for (int i = rank - 1; i >= 0; --i) {
-      positions[i] = Position::Along(i, windows[i].stride);
-      if (windows[i].size == 1) continue;
-      positions[i].dynamic = (rest % windows[i].size).value();
-      rest = rest / windows[i].size;
-    }
-    const Tensor old = View(carries[0], source.shape(), positions);
-    const Tensor hit = chosen == Broadcast(tap, chosen.shape());
-    return Tensors{
-        Update(carries[0], Select(hit, Combine(combine, {old}, {source})[0], old), positions)};
-  };
   const int64_t tap_count = ElementCount(SizesOf(taps.shape(), Range(rank, 2 * rank)));
-  const Tensor spread = Repeat(tap_count, {Broadcast(start, padded.shape())}, scatter_tap)[0];
-  std::vector<Padding> undo;
-  for (const Window& window : windows) undo.push_back({-window.padding.low, -window.padding.high});
-  return Pad(spread, start, undo);
+  const ElementType tap_type = tap_count <= INT8_MAX ? ElementType::kI8 : ElementType::kI32;
+  return CollectFromWindows(Convert(chosen, tap_type), source, Broadcast(start, input.shape()),
+                            start, windows, combine);
 }
 
 }  // namespace tpuvp::compiler

@@ -7,12 +7,10 @@ namespace {
 
 std::vector<Affine*> AffinesOf(Fusion& fusion) {
   std::vector<Affine*> affines;
-  for (Access& input : fusion.inputs) affines.push_back(&input.element);
   for (Affine& integer : fusion.integers) affines.push_back(&integer);
-  for (Output& output : fusion.outputs) affines.push_back(&output.access.element);
-  if (fusion.product) {
-    affines.push_back(&fusion.product->lhs.element);
-    affines.push_back(&fusion.product->rhs.element);
+  for (Access* access : fusion.Accesses()) {
+    affines.push_back(&access->element);
+    for (Border& border : access->borders) affines.push_back(&border.position);
   }
   return affines;
 }
@@ -122,6 +120,14 @@ std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& ar
   std::vector<int> results;
   for (const Value result : region.results) results.push_back(terms.at(result));
   return results;
+}
+
+std::vector<Access*> Fusion::Accesses() {
+  std::vector<Access*> accesses;
+  for (Access& input : inputs) accesses.push_back(&input);
+  for (Output& output : outputs) accesses.push_back(&output.access);
+  if (product) accesses.insert(accesses.end(), {&product->lhs, &product->rhs});
+  return accesses;
 }
 
 void MergeAxes(Fusion& fusion) {

@@ -20,9 +20,26 @@ struct Axis {
   Role role = Role::kParallel;
 };
 
+// An access is inside its tensor only while `position` is at least 0 and below `size`. The position
+// has steps, all positive and along axes of its own, and no run-time part.
+struct Border {
+  Affine position;
+  int64_t size = 0;
+
+  bool operator<(const Border& other) const {
+    return std::tie(position, size) < std::tie(other.position, other.size);
+  }
+};
+
 struct Access {
   Value tensor;
   Affine element;
+  std::vector<Border> borders;
+  // What a read beyond a border gives, as a lane holds it.
+  uint32_t fill_bits = 0;
+
+  auto Fields() const { return std::tie(tensor, element, borders, fill_bits); }
+  bool operator<(const Access& other) const { return Fields() < other.Fields(); }
 };
 
 // One value of the lane computation. Terms refer to earlier terms only.
@@ -86,6 +103,8 @@ struct Fusion {
   // On the MXUs or in the lanes.
   bool HasMacs() const;
   std::vector<Value> TensorsRead() const;
+  // Reads and writes alike.
+  std::vector<Access*> Accesses();
 };
 
 // These add terms, and give their numbers.

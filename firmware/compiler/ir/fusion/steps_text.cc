@@ -17,7 +17,10 @@ std::string Text(const Affine& affine) {
 }
 
 std::string Text(const Access& access) {
-  return fmt::format("{}[{}]", ValueText(access.tensor), Text(access.element));
+  std::string text = fmt::format("{}[{}", ValueText(access.tensor), Text(access.element));
+  for (const Border& border : access.borders)
+    text += fmt::format(" if 0 <= {} < {}", Text(border.position), border.size);
+  return text + (access.borders.empty() ? "]" : fmt::format(" else {:#x}]", access.fill_bits));
 }
 
 std::string Text(const Term& term, const Fusion& fusion) {

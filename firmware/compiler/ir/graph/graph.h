@@ -89,10 +89,18 @@ struct View {
 // The same elements in row-major order.
 struct Reshape {};
 // Operand 0, with each position of operand 1 written at its distinct `coordinates`. This is every
-// dynamic update, concatenation and padding.
+// dynamic update, concatenation, and padding other than a window's.
 struct Update {
   std::vector<Coordinate> coordinates;
 };
+// Operand 0 with a border of one value, `low` elements wide before it and whatever the result's
+// shape leaves after it. The copies that load a window's tiles add it, so it is seldom stored.
+// At most kMaxPaddedDimensions have a border.
+struct Pad {
+  std::vector<int64_t> low;
+  uint32_t lane_bits;
+};
+inline constexpr int kMaxPaddedDimensions = 4;
 // Operand 0, computed into memory: nothing fuses across it.
 struct Barrier {};
 // Operands: N inputs, then N rank-0 start values. The region takes N accumulators and N elements,
@@ -179,7 +187,7 @@ struct Collective {
 
 using Operation = std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota,
                                op::PartitionId, op::Lane, op::View, op::Reshape, op::Update,
-                               op::Barrier, op::Reduce, op::Scan, op::Dot, op::Gather, op::Lookup,
+                               op::Pad, op::Barrier, op::Reduce, op::Scan, op::Dot, op::Gather, op::Lookup,
                                op::Scatter, op::Sort, op::While, op::Case, op::Collective>;
 
 // Nodes stand in the order they run, and each one is used.

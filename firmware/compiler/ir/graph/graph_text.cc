@@ -49,6 +49,9 @@ struct OperationPrinter {
   std::string operator()(const op::Update& update) const {
     return "update [" + Joined(update.coordinates, CoordinateText) + "]";
   }
+  std::string operator()(const op::Pad& pad) const {
+    return fmt::format("pad {} with {:#x}", ListText(pad.low), pad.lane_bits);
+  }
   std::string operator()(const op::Barrier&) const { return "barrier"; }
   std::string operator()(const op::Reduce& reduce) const {
     return "reduce " + ListText(reduce.dimensions);

@@ -48,6 +48,12 @@ using Block = std::vector<Statement>;
 
 // Any number of axes, in any order. An extent may be 0.
 struct Copy {
+  struct Padding {
+    Expr before;
+    Expr after;
+
+    bool empty() const { return before.Is(0) && after.Is(0); }
+  };
   int dma_queue = 0;
   int64_t element_bytes = 1;
   std::vector<Expr> extents;
@@ -59,6 +65,9 @@ struct Copy {
   Expr peer = kThisCore;
   Expr done_semaphore = kNoSemaphore;
   Expr arrival_semaphore = kNoSemaphore;
+  // Empty, or by axis: the first and last positions, which get `fill` and read nothing. At most
+  // kDmaAxes axes have any.
+  std::vector<Padding> padding;
 };
 
 // As IndexedCopyDescriptor. The first stride of `table` and of `list` goes from row to row.

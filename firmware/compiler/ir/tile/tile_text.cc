@@ -35,6 +35,11 @@ class Printer {
     Line(fmt::format("dma{} copy {} x {} bytes to {} from {}", copy.dma_queue,
                      ListText(copy.extents), copy.element_bytes, ViewText(copy.destination),
                      copy.source ? ViewText(*copy.source) : fmt::format("{:#x}", copy.fill)));
+    for (size_t axis = 0; axis < copy.padding.size(); ++axis) {
+      if (copy.padding[axis].empty()) continue;
+      Line(fmt::format("  pad axis {} by {} with {:#x}", axis,
+                       ListText({copy.padding[axis].before, copy.padding[axis].after}), copy.fill));
+    }
     if (copy.done_semaphore.Is(kNoSemaphore) && copy.arrival_semaphore.Is(kNoSemaphore)) return;
     Line(fmt::format("  done s{}, arrival s{} of peer {}", ToString(copy.done_semaphore),
                      ToString(copy.arrival_semaphore), ToString(copy.peer)));

@@ -79,6 +79,8 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                             &copy.arrival_semaphore};
                    if (copy.source) exprs.push_back(&copy.source->offset);
                    add_all(copy.extents);
+                   for (const Copy::Padding& padding : copy.padding)
+                     exprs.insert(exprs.end(), {&padding.before, &padding.after});
                  },
                  [&](const IndexedCopy& copy) {
                    exprs = {&copy.table.offset, &copy.list.offset, &copy.indices.offset,

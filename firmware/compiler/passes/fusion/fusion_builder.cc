@@ -113,7 +113,7 @@ class FusionBuilder {
   }
 
   int AddInput(Access access) {
-    const auto [entry, is_new] = input_terms_.try_emplace({access.tensor, access.element});
+    const auto [entry, is_new] = input_terms_.try_emplace(access);
     if (is_new) {
       entry->second = Add({Term::Kind::kInput, static_cast<uint32_t>(fusion_.inputs.size())});
       fusion_.inputs.push_back(std::move(access));
@@ -172,6 +172,7 @@ class FusionBuilder {
     while (!stopped()) {
       if (std::optional<Access> access = AccessIfStored(value, index)) return std::move(*access);
       const Node& node = *value.node;
+      if (node.As<op::Pad>()) return LocatePadded(node, std::move(index));
       if (!node.As<op::View>() && Underlying(value) == value) {
         Stop(value);
       } else if (std::optional<Index> inner = LookThrough(node, index)) {
@@ -180,6 +181,33 @@ class FusionBuilder {
       }
     }
     return {};
+  }
+
+  // The padded tensor is stored unless each of its borders is as Border demands.
+  Access LocatePadded(const Node& node, Index index) {
+    const op::Pad& pad = *node.As<op::Pad>();
+    const Shape& shape = node.operands[0].shape();
+    std::vector<Border> borders;
+    for (size_t i = 0; i < index.size(); ++i) {
+      Affine& position = index[i];
+      position.constant -= pad.low[i];
+      if (shape[i] == node.types[0].shape[i]) continue;
+      int64_t last = position.constant;
+      bool is_simple = position.dynamic.empty();
+      for (const auto& [axis, step] : position.steps) {
+        last += step * (fusion_.axes[axis].extent - 1);
+        const auto uses = [axis = axis](const Affine& other) { return other.StepOf(axis) != 0; };
+        is_simple &= step > 0 && std::count_if(index.begin(), index.end(), uses) == 1;
+      }
+      if (is_simple && position.constant >= 0 && last < shape[i]) continue;
+      if (!is_simple || position.steps.empty()) Stop(node.result());
+      borders.push_back({position, shape[i]});
+    }
+    Access access = Locate(node.operands[0], std::move(index));
+    if (!access.borders.empty()) Stop(node.operands[0]);
+    access.borders = std::move(borders);
+    access.fill_bits = pad.lane_bits;
+    return access;
   }
 
   int Build(Value value, const Index& index) {
@@ -238,6 +266,10 @@ class FusionBuilder {
     if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
     if (lookup_node_ != nullptr && (node.As<op::Dot>() || node.As<op::Reduce>()))
       return Stop(value);
+    if (node.As<op::Pad>()) {
+      Access access = LocatePadded(node, index);
+      return stopped() ? 0 : AddInput(std::move(access));
+    }
     if (node.As<op::Dot>()) return BuildProduct(node, index);
     if (node.As<op::Lookup>()) return BuildLookup(node, index);
     if (node.As<op::Reduce>()) {
@@ -408,7 +440,7 @@ class FusionBuilder {
   AxisFactors& factors_;
   Fusion fusion_;
   std::map<std::pair<Value, Index>, int> built_;
-  std::map<std::pair<Value, Affine>, int> input_terms_;
+  std::map<Access, int> input_terms_;
   std::set<Value> inlined_;
   std::set<Value> multiplied_;
   size_t visits_ = 0;

@@ -30,7 +30,7 @@ bool Rearranges(const Node& node) {
 bool CanFuseIntoUsers(const Node& node) {
   return IsAlias(node) || node.As<op::View>() || node.As<op::Lane>() || node.As<op::Splat>() ||
          node.As<op::Iota>() || node.As<op::Reduce>() || node.As<op::Dot>() ||
-         node.As<op::Lookup>();
+         node.As<op::Lookup>() || node.As<op::Pad>();
 }
 
 }  // namespace
@@ -45,8 +45,10 @@ StoredValues::StoredValues(const Region& body, const ScalarValues& scalars,
     if (node->As<op::Reduce>() && FollowsProduct(*node)) TransposeAround(*node);
   }
   for (const Node* node : nodes_) {
-    if (node->As<op::Dot>()) {
-      for (const Value operand : node->operands) RequireBehindViews(operand);
+    if (node->As<op::Dot>() || node->As<op::Pad>()) {
+      for (const Value operand : node->operands) {
+        if (!BehindViews(operand).node->As<op::Pad>()) RequireBehindViews(operand);
+      }
     }
   }
 }
@@ -86,10 +88,15 @@ void StoredValues::Require(const Node& node) {
   }
 }
 
-void StoredValues::RequireBehindViews(Value value) {
+Value StoredValues::BehindViews(Value value) const {
   while (!IsStored(value) && (IsAlias(*value.node) || value.node->As<op::View>())) {
     value = value.node->operands[0];
   }
+  return value;
+}
+
+void StoredValues::RequireBehindViews(Value value) {
+  value = BehindViews(value);
   if (!IsStored(value)) Store(value);
 }
 

@@ -40,6 +40,7 @@ class StoredValues {
  private:
   void List(const Region& region);
   void Require(const Node& node);
+  Value BehindViews(Value value) const;
   void RequireBehindViews(Value value);
   // For a product, the furthest rearrangement that its kernel can do as it stores.
   Value BestToStore(Value value);
