@@ -9,6 +9,7 @@
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/passes/fusion/fuse.h"
 #include "firmware/compiler/passes/groups/groups.h"
+#include "firmware/compiler/passes/layout/layouts.h"
 #include "firmware/compiler/passes/order/overlap.h"
 #include "firmware/compiler/passes/placement/storage.h"
 #include "firmware/compiler/passes/tiles/lower.h"
@@ -35,6 +36,7 @@ void RunFusions(Compilation& c) {
   c.scalars.emplace(c.graph.body);
   c.steps = Fuse(c.graph, *c.scalars, FusionPolicyFor(c.target.machine));
 }
+void RunLayouts(Compilation& c) { ChooseLayouts(c.steps, c.target.machine); }
 void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, *c.scalars, c.room); }
 void RunTiles(Compilation& c) {
   c.program = Lower(c.graph, *c.scalars, c.steps, c.storage, c.target);
@@ -86,6 +88,7 @@ void RunSemaphores(Compilation& c) {
 void RunRegisters(Compilation& c) { c.homes = AllocateRegisters(c.program); }
 void RunAssembly(Compilation& c) { c.firmware = WriteFirmware(c.program, c.homes, c.target.chip); }
 
+std::string PrintSteps(const Compilation& c) { return ToString(c.steps, c.graph); }
 std::string PrintProgram(const Compilation& c) { return ToString(c.program); }
 
 struct Pass {
@@ -98,7 +101,8 @@ using C = const Compilation&;
 constexpr Pass kPasses[] = {
     {"graph", [](Compilation&) {}, [](C c) { return GraphText(c.graph); }},
     {"groups", RunGroups, [](C c) { return GraphText(c.graph); }},
-    {"fusions", RunFusions, [](C c) { return ToString(c.steps, c.graph); }},
+    {"fusions", RunFusions, PrintSteps},
+    {"layouts", RunLayouts, PrintSteps},
     {"placement", RunPlacement, [](C c) { return ToString(c.storage); }},
     {"tiles", RunTiles, PrintProgram},
     {"order", RunOrder, PrintProgram},

@@ -130,6 +130,25 @@ std::vector<Access*> Fusion::Accesses() {
   return accesses;
 }
 
+std::vector<const Access*> Fusion::Accesses() const {
+  const std::vector<Access*> accesses = const_cast<Fusion*>(this)->Accesses();
+  return {accesses.begin(), accesses.end()};
+}
+
+void SplitAxis(Fusion& fusion, const AxisSplit& split) {
+  const auto [outer, inner_extent] = split;
+  fusion.axes[outer].extent /= inner_extent;
+  fusion.axes.insert(fusion.axes.begin() + outer + 1, {inner_extent, fusion.axes[outer].role});
+  for (Affine* affine : AffinesOf(fusion)) {
+    std::map<int, int64_t> steps;
+    for (const auto& [axis, step] : affine->steps) {
+      if (axis == outer) steps[outer] = step * inner_extent;
+      steps[axis >= outer ? axis + 1 : axis] = step;
+    }
+    affine->steps = std::move(steps);
+  }
+}
+
 void MergeAxes(Fusion& fusion) {
   const std::vector<Affine*> affines = AffinesOf(fusion);
   while (MergeOnePair(fusion, affines)) {

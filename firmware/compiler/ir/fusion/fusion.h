@@ -6,11 +6,15 @@
 
 #include "firmware/compiler/ir/fusion/affine.h"
 #include "firmware/compiler/ir/graph/graph.h"
+#include "models/arch/isa/commands/vector.h"
 
 // A fusion is what one kernel computes: a loop nest that reads tensors at affine places, perhaps
 // multiplies two of them on the MXUs, and does the rest in the vector unit's registers.
 
 namespace tpuvp::compiler {
+
+// Lanes and sublanes may need the other two axes of a vector command.
+inline constexpr size_t kMaxReducedAxes = kVectorAxes - 2;
 
 struct Axis {
   // A fusion with a product has only the last four. Only a lookup's table has the indexed axis, and
@@ -105,6 +109,7 @@ struct Fusion {
   std::vector<Value> TensorsRead() const;
   // Reads and writes alike.
   std::vector<Access*> Accesses();
+  std::vector<const Access*> Accesses() const;
 };
 
 // These add terms, and give their numbers.
@@ -118,5 +123,7 @@ std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& ar
 
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);
+// The inner axis follows the outer one.
+void SplitAxis(Fusion& fusion, const AxisSplit& split);
 
 }  // namespace tpuvp::compiler

@@ -16,8 +16,6 @@ namespace {
 // Past these a fusion is cut in two. The tiles of all inputs share VMEM.
 constexpr size_t kMaxInputs = 12;
 constexpr size_t kMaxNodes = 300;
-// Lanes and sublanes may need the other two.
-constexpr size_t kMaxReducedAxes = kVectorAxes - 2;
 // Up to this many instructions are repeated along a broadcast, however long it is.
 constexpr int kRepeatableInstructions = 4;
 
