@@ -1,2 +1,1 @@
 tpuvp_add_library(tpuvp_compiler PUBLIC tpuvp_arch PRIVATE tpuvp_assembler tpuvp_elf Boost::json)
-tpuvp_embed_files(tpuvp_compiler CompilerRoutines backend/*.s)

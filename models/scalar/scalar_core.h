@@ -144,6 +144,10 @@ class ScalarCore : public Block {
 
   // In scalar_issue.cc.
   bool ExecuteTpu(const Op& op, Cycle now);
+  bool RepeatMatmul(uint64_t first_queue, uint64_t address, Cycle now);
+  bool HasRoomOrStall(QueueId queue);
+  void Enqueue(Entry& entry);
+  Command& NewCommand(uint64_t descriptor_bytes);
   QueueId CheckedQueue(uint64_t operand, EntryKind kind) const;
   Entry SyncEntry(const Op& op, EntryKind kind) const;
   Command* ReadCommand(uint64_t address, EntryKind kind, Cycle now);

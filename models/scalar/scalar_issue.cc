@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <cstddef>
+#include <cstring>
 #include <limits>
 
 #include "models/arch/isa/footprint.h"
 #include "models/arch/isa/units.h"
 #include "models/arch/isa/vector_isa.h"
 #include "models/kernel/observer.h"
+#include "models/scalar/matmul_blocks.h"
 #include "models/scalar/scalar_core.h"
 
 namespace tpuvp {
@@ -49,11 +52,8 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
   const QueueId queue = info.form == ScalarForm::kDescriptor
                             ? InfoOf(CommandOf(kind).unit).first_queue
                             : CheckedQueue(x[op.rs1], kind);
-  if (depths_[queue] == run().queue_depth) {
-    full_queue_ = queue;
-    Stall(State::kQueueFull);
-    return false;
-  }
+  if (kind == kMatmulRepeatCommand.kind) return RepeatMatmul(queue, x[op.rs2], now);
+  if (!HasRoomOrStall(queue)) return false;
 
   Entry* entry = nullptr;
   if (kind == EntryKind::kWait || kind == EntryKind::kSignal) {
@@ -73,13 +73,69 @@ bool ScalarCore::ExecuteTpu(const Op& op, Cycle now) {
     NoteCounts(entry->issue_cycle);
     return state_ == State::kRunning;
   }
-  ++depths_[queue];
-  ++entries_in_flight_;
-  self_tests_in_flight_ += entry->Is(kSelfTestCommand);
-  commands.Send({entry}, hart_.cycle + 1, unit_of_queue_[queue]);
+  Enqueue(*entry);
   hart_.Complete(chip_.scalar.command_cycles);
   NoteCounts(entry->issue_cycle);
   return true;
+}
+
+bool ScalarCore::RepeatMatmul(uint64_t first_queue, uint64_t address, Cycle now) {
+  MatmulRepeatDescriptor repeat;
+  MatmulDescriptor whole;
+  RequireAligned(address, "descriptor");
+  if (!MayAccess({address, sizeof repeat, /*is_write=*/true}, "descriptor", now)) return false;
+  hart_.memory.Read(address, &repeat, sizeof repeat);
+  RequireAligned(repeat.matmul, "matmul descriptor");
+  if (!MayAccess({repeat.matmul, sizeof whole}, "matmul descriptor", now)) return false;
+  hart_.memory.Read(repeat.matmul, &whole, sizeof whole);
+  const MatmulBlocks blocks(repeat, whole);
+  CheckedQueue(first_queue + repeat.mxus - 1, kMatmulRepeatCommand.kind);
+
+  const auto keep_count = [&](uint32_t issued) {
+    if (issued == repeat.issued) return;
+    hart_.memory.Write(address + offsetof(MatmulRepeatDescriptor, issued), &issued, sizeof issued);
+  };
+  for (uint32_t number = repeat.issued; number < blocks.count(); ++number) {
+    const auto [mxu, matmul] = blocks.At(number);
+    const QueueId queue = CheckedQueue(first_queue + mxu, kMatmulRepeatCommand.kind);
+    if (!HasRoomOrStall(queue)) {
+      keep_count(number);
+      return false;
+    }
+    Command& command = NewCommand(sizeof matmul);
+    std::memcpy(command.descriptor.data(), &matmul, sizeof matmul);
+    Stamp(command, kMatmulCommand.kind, queue);
+    if (Observer* observer = run().observer) observer->OnIssue(command);
+    Enqueue(command);
+    hart_.cycle += chip_.scalar.command_cycles;
+  }
+  keep_count(0);
+  hart_.Complete(chip_.scalar.command_cycles);
+  return true;
+}
+
+bool ScalarCore::HasRoomOrStall(QueueId queue) {
+  if (depths_[queue] < run().queue_depth) return true;
+  full_queue_ = queue;
+  Stall(State::kQueueFull);
+  return false;
+}
+
+void ScalarCore::Enqueue(Entry& entry) {
+  ++depths_[entry.id.queue];
+  ++entries_in_flight_;
+  self_tests_in_flight_ += entry.Is(kSelfTestCommand);
+  commands.Send({&entry}, hart_.cycle + 1, unit_of_queue_[entry.id.queue]);
+}
+
+Command& ScalarCore::NewCommand(uint64_t descriptor_bytes) {
+  Command& command = command_pool_.Take();
+  command.descriptor.resize(descriptor_bytes);
+  command.program.reset();
+  command.work = {};
+  command.end_cycle = kNever;
+  command.ended = false;
+  return command;
 }
 
 QueueId ScalarCore::CheckedQueue(uint64_t operand, EntryKind kind) const {
@@ -131,14 +187,10 @@ Command* ScalarCore::ReadCommand(uint64_t address, EntryKind kind, Cycle now) {
   }
   if (!MayAccess({address, bytes}, "descriptor", now)) return nullptr;
 
-  Command& command = command_pool_.Take();
-  command.descriptor.resize(bytes);
+  Command& command = NewCommand(bytes);
   hart_.memory.Read(address, command.descriptor.data(), bytes);
   command.descriptor_address = static_cast<uint32_t>(address);
   command.program = std::move(program);
-  command.work = {};
-  command.end_cycle = kNever;
-  command.ended = false;
   return &command;
 }
 

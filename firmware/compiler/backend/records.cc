@@ -10,7 +10,7 @@
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "models/arch/isa/commands/dma.h"
 #include "models/arch/isa/commands/indexed_copy.h"
-#include "models/arch/isa/commands/matmul.h"
+#include "models/arch/isa/commands/matmul_repeat.h"
 #include "models/arch/isa/commands/vector.h"
 #include "support/spelling.h"
 
@@ -186,7 +186,6 @@ bool IsOneCommand(const Matmul& matmul) {
 }
 
 Record RecordOf(const Matmul& matmul, const Program& program) {
-  constexpr int kBatch = 0;
   constexpr int kRow = 1;
   constexpr int kColumn = 2;
   const std::vector<int64_t>& acc = matmul.acc.strides;
@@ -211,15 +210,22 @@ Record RecordOf(const Matmul& matmul, const Program& program) {
   record.Set("transpose_lhs", transpose_lhs);
   record.Set("transpose_rhs", transpose_rhs);
   if (matmul.f32_passes > 1) record.Set("f32_passes", matmul.f32_passes);
-  if (!IsOneCommand(matmul)) {
-    const int64_t m = matmul.block_m;
-    const int64_t n = matmul.block_n;
-    const int64_t k = matmul.block_k;
-    record.AddWords({matmul.batch, acc[kBatch], lhs[kBatch], rhs[kBatch]}, "batch");
-    record.AddWords({m, m * acc[kRow], m * lhs[kRow]}, "blocks of m");
-    record.AddWords({n, n * acc[kColumn], n * rhs[kColumn]}, "blocks of n");
-    record.AddWords({k, k * lhs[kColumn], k * rhs[kRow]}, "blocks of k");
-  }
+  return record.Finish();
+}
+
+Record RepeatRecordOf(const Matmul& matmul, const std::string& whole_label, int mxus,
+                      const Program& program) {
+  RecordBuilder record(program);
+  record.Begin(kMatmulRepeatCommand.layout);
+  record.SetText("matmul", whole_label);
+  record.Set("mxus", mxus);
+  record.Set("block_m", matmul.block_m);
+  record.Set("block_k", matmul.block_k);
+  record.Set("block_n", matmul.block_n);
+  record.Set("batch", matmul.batch);
+  record.Set("acc_batch_stride", matmul.acc.strides[0]);
+  record.Set("lhs_batch_stride", matmul.lhs.strides[0]);
+  record.Set("rhs_batch_stride", matmul.rhs.strides[0]);
   return record.Finish();
 }
 

@@ -29,8 +29,10 @@ struct Record {
 Record RecordOf(const Copy& copy, const Program& program);
 Record RecordOf(const IndexedCopy& copy, const Program& program);
 Record RecordOf(const Vector& vector, const std::string& program_label, const Program& program);
-// A descriptor if the product is one command, and otherwise a plan for the matmul routine.
+// Of the whole matmul, which needs a RepeatRecordOf too unless it is one command.
 Record RecordOf(const Matmul& matmul, const Program& program);
+Record RepeatRecordOf(const Matmul& matmul, const std::string& whole_label, int mxus,
+                      const Program& program);
 bool IsOneCommand(const Matmul& matmul);
 
 }  // namespace tpuvp::compiler

@@ -11,11 +11,6 @@
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/ir/tile/walk.h"
 #include "models/arch/isa/instruction_text.h"
-#include "support/embedded_file.h"
-
-namespace tpuvp {
-std::vector<EmbeddedFile> CompilerRoutines();
-}  // namespace tpuvp
 
 namespace tpuvp::compiler {
 namespace {
@@ -47,11 +42,11 @@ class Pool {
 struct Shared {
   const Program& program;
   const Homes& homes;
+  int mxu_count;
   std::map<uint64_t, const RegionDeclaration*> regions;
   Pool routines{"\n  .text\n"};
   Pool descriptors{"\n  .data\n"};
   Pool vector_programs{"\n  .section .rodata\n"};
-  bool calls_matmul = false;
 };
 
 std::string QueueSymbol(QueueId queue) {
@@ -122,14 +117,11 @@ class StatementCode {
   }
 
   void operator()(const Matmul& matmul) {
-    Fill("product", RecordOf(matmul, shared_.program));
-    if (IsOneCommand(matmul)) {
-      const Register queue = exprs_.SmallSymbol(QueueSymbol(kFirstMxuQueue), 0);
-      code_.Op("tpu.matmul {}, {}", queue, kDescriptorRegister);
-    } else {
-      code_.Add("call matmul", 2);
-      shared_.calls_matmul = true;
-    }
+    const std::string whole = Fill("matmul", RecordOf(matmul, shared_.program));
+    const bool repeats = !IsOneCommand(matmul);
+    if (repeats) Fill("blocks", RepeatRecordOf(matmul, whole, shared_.mxu_count, shared_.program));
+    const Register queue = exprs_.SmallSymbol(QueueSymbol(kFirstMxuQueue), 0);
+    code_.Op("{} {}, {}", repeats ? "tpu.matmul_repeat" : "tpu.matmul", queue, kDescriptorRegister);
   }
 
   void operator()(const Vector& vector) {
@@ -238,16 +230,17 @@ class StatementCode {
     return exprs_.Address(SymbolOf(*value.buffer, shared_.program), is_label, value.number);
   }
 
-  // Leaves the record's address in kDescriptorRegister. Commands copy their descriptor as they
-  // issue, so all those that store the same fields can share one.
-  void Fill(std::string_view prefix, const Record& record) {
+  // Gives the record's label, and leaves its address in kDescriptorRegister. Commands copy their
+  // descriptor as they issue, so all those that store the same fields can share one.
+  std::string Fill(std::string_view prefix, const Record& record) {
     std::string stored;
     for (const Record::Store& store : record.stores) stored += store.offset + ' ';
-    const std::string label = shared_.descriptors.LabelOf(prefix, record.directives, stored);
+    std::string label = shared_.descriptors.LabelOf(prefix, record.directives, stored);
     code_.Add(fmt::format("la {}, {}", kDescriptorRegister, label), 2);
     for (const auto& [offset, bytes, value] : record.stores) {
       code_.Op("s{} {}, {}({})", WidthLetter(bytes), ValueOf(value), offset, kDescriptorRegister);
     }
+    return label;
   }
 
   Shared& shared_;
@@ -258,7 +251,7 @@ class StatementCode {
 }  // namespace
 
 std::string CodeText(const Program& program, const Homes& homes, int mxu_count) {
-  Shared shared{program, homes};
+  Shared shared{program, homes, mxu_count};
   for (const RegionDeclaration& region : program.manifest.regions) {
     shared.regions[region.id] = &region;
   }
@@ -268,10 +261,6 @@ std::string CodeText(const Program& program, const Homes& homes, int mxu_count) 
   std::string text = fmt::format("\n  .text\n  .globl _start\n_start:\n  li {}, 1\n", kOneRegister);
   text += body.Text() + "\n  li a0, 0\n  li a7, 93  # exit\n  ecall\n";
   text += shared.routines.text();
-  if (shared.calls_matmul) {
-    text += fmt::format("\n  .set MXU_COUNT, {}\n", mxu_count);
-    for (const EmbeddedFile& routine : CompilerRoutines()) text += routine.text;
-  }
   text += shared.descriptors.text() + shared.vector_programs.text();
   if (homes.slot_count > 0) {
     text +=

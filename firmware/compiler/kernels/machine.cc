@@ -13,6 +13,19 @@ int64_t Capped(int64_t bytes, int64_t limit_mib) {
   return limit_mib > 0 ? std::min(bytes, limit_mib << 20) : bytes;
 }
 
+// Roughly the instructions in one iteration of a kernel's loop, over three tiled axes.
+struct InstructionMix {
+  int simple, loads, multiplies, divides, taken_branches, commands;
+};
+constexpr InstructionMix kMatmulIteration = {330, 10, 24, 14, 40, 56};
+constexpr InstructionMix kVectorIteration = {150, 0, 4, 3, 12, 18};
+
+double CyclesOf(const InstructionMix& mix, const ScalarConfig& scalar) {
+  return mix.simple + mix.loads * scalar.load_cycles + mix.multiplies * scalar.multiply_cycles +
+         mix.divides * scalar.divide_cycles + mix.taken_branches * scalar.taken_branch_cycles +
+         mix.commands * scalar.command_cycles;
+}
+
 }  // namespace
 
 Machine::Machine(const ChipConfig& chip)
@@ -34,6 +47,9 @@ Machine::Machine(const ChipConfig& chip)
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
       indexed_row_cycles(chip.dma.indexed_row_cycles),
+      command_issue_cycles(chip.scalar.command_cycles),
+      matmul_iteration_cycles(CyclesOf(kMatmulIteration, chip.scalar)),
+      vector_iteration_cycles(CyclesOf(kVectorIteration, chip.scalar)),
       hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *
                            (1 - chip.hbm.refresh_ns / chip.hbm.refresh_interval_ns) * 1000 /
                            chip.core.clock_mhz),

@@ -51,6 +51,11 @@ class Machine {
   int64_t collective_room_bytes;
   double copy_latency_cycles;
   double indexed_row_cycles;
+  // What the scalar core needs to issue one command of a repeated matmul, and the rest of an
+  // iteration of a kernel's loop.
+  double command_issue_cycles;
+  double matmul_iteration_cycles;
+  double vector_iteration_cycles;
 
  private:
   double hbm_bytes_per_cycle_;

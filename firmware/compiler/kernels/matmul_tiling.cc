@@ -13,9 +13,6 @@
 namespace tpuvp::compiler {
 namespace {
 
-// What the scalar core needs to issue one command, and the rest of an iteration.
-constexpr double kCommandIssueCycles = 18;
-constexpr double kIterationIssueCycles = 900;
 // Breaks near ties toward fewer, longer commands.
 constexpr double kCommandPenaltyCycles = 1;
 
@@ -201,8 +198,9 @@ class TilingSearch {
       command.lhs_type = problem_.lhs.mxu_type();
       command.rhs_type = problem_.rhs.mxu_type();
       command.f32_passes = problem_.f32_passes;
-      const double interval = std::max<double>(TimeMatmul(machine_.mxu, command).IntervalCycles(),
-                                               kCommandIssueCycles * std::min(mxus, chains));
+      const double interval =
+          std::max<double>(TimeMatmul(machine_.mxu, command).IntervalCycles(),
+                           machine_.command_issue_cycles * std::min(mxus, chains));
       const double cycles = CeilDiv(chains, mxus) * CeilDiv(chosen_[kK]->size, block[kK]) *
                             (interval + kCommandPenaltyCycles);
       if (cycles < fewest) {
@@ -311,7 +309,8 @@ class TilingSearch {
       const double traffic = loaded.copy + output_traffic / chain;
       const double round_trip =
           loaded.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
-      return std::max({compute, traffic, kIterationIssueCycles, round_trip * kRoundTripShare}) +
+      return std::max({compute, traffic, machine_.matmul_iteration_cycles,
+                       round_trip * kRoundTripShare}) +
              traffic * kTrafficPenalty;
     };
     Supply inner = SupplyOf(problem_.lhs, kM, kK, steps, busy_cores);

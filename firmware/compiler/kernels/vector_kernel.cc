@@ -14,8 +14,6 @@ namespace {
 constexpr int kComputeStage = 1;
 // A tile first grows until each operand's rows are this long.
 constexpr int64_t kWantedRunBytes = 512;
-// What the scalar core needs to issue one iteration.
-constexpr double kIssueCycles = 250;
 // Breaks near ties toward smaller halos, whose bytes cost energy even where they cost no time.
 constexpr double kHaloPenalty = 0.1;
 // Well below the most that one command may execute.
@@ -165,8 +163,8 @@ class VectorTiler {
     }
     // Two slots cover a copy's latency and the compute only once in two iterations.
     const double latency = load + store > 0 ? machine.copy_latency_cycles : 0;
-    const double step = std::max(
-        {load + store, compute, kIssueCycles, (latency + std::max(load, store) + compute) / 2});
+    const double step = std::max({load + store, compute, machine.vector_iteration_cycles,
+                                  (latency + std::max(load, store) + compute) / 2});
     return first_load + compute + store +
            (CeilDiv(grid_.Tiles(), cores_) - 1) * (step + halo_load * kHaloPenalty);
   }

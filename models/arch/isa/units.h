@@ -11,6 +11,7 @@
 #include "models/arch/isa/commands/dma.h"
 #include "models/arch/isa/commands/indexed_copy.h"
 #include "models/arch/isa/commands/matmul.h"
+#include "models/arch/isa/commands/matmul_repeat.h"
 #include "models/arch/isa/commands/self_test.h"
 #include "models/arch/isa/commands/vector.h"
 #include "models/arch/isa/queues.h"
@@ -42,7 +43,7 @@ struct UnitInfo {
 inline constexpr UnitInfo kUnits[] = {
     {"scalar", "the scalar core itself, which takes waits and signals only", kScalarQueue},
     {"vector", "the vector unit's queue", kVectorQueue, {kVectorCommand}},
-    {"mxu", "an MXU's queue", kFirstMxuQueue, {kMatmulCommand, kSelfTestCommand},
+    {"mxu", "an MXU's queue", kFirstMxuQueue, {kMatmulCommand, kMatmulRepeatCommand, kSelfTestCommand},
      kFirstDmaQueue - kFirstMxuQueue, [](const ChipConfig& chip) { return chip.mxu.count; }},
     {"dma", "a DMA queue", kFirstDmaQueue, {kDmaCommand, kGatherCommand, kScatterCommand},
      kMaxDmaQueues, [](const ChipConfig& chip) { return chip.dma.queues; }},
