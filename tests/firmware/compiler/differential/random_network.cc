@@ -107,7 +107,16 @@ class NetworkWriter {
     std::vector<Window> windows(x_.rank());
     for (int64_t d = 1; d < x_.rank() - 1; ++d)
       windows[places_[d]] = RandomWindow(x_.shape[places_[d]]);
-    x_ = ReduceWindow(model_, OneIn(2) ? "add" : "maximum", x_, windows);
+    const bool has_gradient = OneIn(3) && Count(x_.shape) < kLargeImage;
+    if (has_gradient) {
+      for (int64_t d = 0; d < x_.rank(); ++d) {
+        Window& window = windows[d];
+        window.dilation = window.input_dilation = 1;
+        while (window.Places(x_.shape[d]) < 1) ++window.high;
+      }
+    }
+    const Array pooled = ReduceWindow(model_, OneIn(2) ? "add" : "maximum", x_, windows);
+    x_ = has_gradient ? SelectAndScatter(model_, x_, pooled, windows) : pooled;
   }
 
   // As a batch norm or a layer norm does.

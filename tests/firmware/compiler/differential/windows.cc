@@ -123,4 +123,46 @@ Array ReduceWindow(ModelWriter& model, const std::string& name, const Array& x,
   return model.Add(text, {x, start}, x.element, shape, bound, definition);
 }
 
+Array SelectAndScatter(ModelWriter& model, const Array& x, const Array& source,
+                       const std::vector<Window>& windows) {
+  const Array zero = model.Constant(x.element, {}, 0);
+  const Dims taps = Each(windows, &Window::size);
+  const std::string text = fmt::format(
+      "\"stablehlo.select_and_scatter\"({0}, {1}, {2}) <{{padding = dense<{3}> : "
+      "tensor<{4}x2xi64>, "
+      "window_dimensions = array<i64: {5}>, window_strides = array<i64: {6}>}}> "
+      "({{\n^bb0(%a: {7}, %b: {7}):\n%c = stablehlo.compare GE, %a, %b : ({7}, {7}) -> tensor<i1>\n"
+      "stablehlo.return %c : tensor<i1>\n}}, "
+      "{{\n^bb0(%a: {7}, %b: {7}):\n%c = stablehlo.add %a, %b : {7}\nstablehlo.return %c : "
+      "{7}\n}})",
+      x.name, source.name, zero.name, PaddingText(windows), x.rank(), List(taps),
+      List(Each(windows, &Window::stride)), zero.type());
+  const auto selected = [=](const Dims& place) {
+    std::optional<Dims> best;
+    ForEachPosition(taps, [&](Dims from) {
+      for (size_t d = 0; d < from.size(); ++d) {
+        const std::optional<int64_t> at = SourceOf(windows[d], place[d], from[d], x.shape[d]);
+        if (!at) return;
+        from[d] = *at;
+      }
+      if (!best || x.At(from) > x.At(*best)) best = from;
+    });
+    return best;
+  };
+  const auto definition = [=](const Dims& at) {
+    int64_t sum = 0;
+    ForEachPosition(taps, [&](Dims place) {
+      for (size_t d = 0; d < place.size(); ++d) {
+        const int64_t start = at[d] + windows[d].low - place[d];
+        place[d] = start / windows[d].stride;
+        if (start < 0 || start % windows[d].stride != 0 || place[d] >= source.shape[d]) return;
+      }
+      if (selected(place) == at) sum += source.At(place);
+    });
+    return sum;
+  };
+  return model.Add(text, {x, source, zero}, x.element, x.shape, source.bound * Count(taps),
+                   definition);
+}
+
 }  // namespace tpuvp::differential

@@ -32,5 +32,9 @@ Array Convolution(ModelWriter& model, const Array& x, const Array& kernel,
 // By add, from 0, or by maximum, from -3.
 Array ReduceWindow(ModelWriter& model, const std::string& name, const Array& x,
                    const std::vector<Window>& windows);
+// The gradient of a maximum over windows without dilation: the first largest element of each gets
+// that window's element of `source`.
+Array SelectAndScatter(ModelWriter& model, const Array& x, const Array& source,
+                       const std::vector<Window>& windows);
 
 }  // namespace tpuvp::differential

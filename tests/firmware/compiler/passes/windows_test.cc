@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "tests/firmware/compiler/passes/timed_model.h"
+
+namespace tpuvp {
+namespace {
+
+constexpr int64_t kImageBytes = int64_t{16} * 28 * 28 * 64 * 2;
+
+// Tiles that cut an image share its halo, which may add a quarter.
+void ExpectOnePass(const TimedModel& model, int64_t read_bytes, int64_t written_bytes) {
+  EXPECT_GE(model.read_bytes(), read_bytes);
+  EXPECT_LE(model.read_bytes(), read_bytes * 5 / 4);
+  EXPECT_EQ(model.written_bytes(), written_bytes);
+}
+
+TimedModel Convolution3x3(const char* labels, const char* image, int groups) {
+  const std::string kernel = fmt::format("tensor<3x3x{}x64xbf16>", 64 / groups);
+  return {fmt::format("%x: {}, %w: {}", image, kernel),
+          fmt::format("%r = stablehlo.convolution(%x, %w) dim_numbers = {0}x[0, 1, i, o]->{0}, "
+                      "window = {{pad = [[1, 1], [1, 1]]}} {{feature_group_count = {1} : i64}} : "
+                      "({2}, {3}) -> {2}",
+                      labels, groups, image, kernel),
+          image,
+          {"vmem.size_kib=16384"}};
+}
+
+TEST(Windows, APaddedConvolutionReadsEachByteOnceInAnyLayout) {
+  for (const int groups : {1, 64}) {
+    const int64_t bytes = kImageBytes + 3 * 3 * 64 * 64 * 2 / groups;
+    ExpectOnePass(Convolution3x3("[b, 0, 1, f]", "tensor<16x28x28x64xbf16>", groups), bytes,
+                  kImageBytes);
+    ExpectOnePass(Convolution3x3("[b, f, 0, 1]", "tensor<16x64x28x28xbf16>", groups), bytes,
+                  kImageBytes);
+  }
+}
+
+TEST(Windows, APaddedPoolReadsEachByteOnce) {
+  const TimedModel pool("%x: tensor<16x28x28x64xbf16>", R"(
+    %low = stablehlo.constant dense<0xFF80> : tensor<bf16>
+    %r = "stablehlo.reduce_window"(%x, %low) <{padding = dense<[[0, 0], [0, 1], [0, 1], [0, 0]]> : tensor<4x2xi64>, window_dimensions = array<i64: 1, 3, 3, 1>, window_strides = array<i64: 1, 2, 2, 1>}> ({
+    ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+      %c = stablehlo.maximum %a, %b : tensor<bf16>
+      stablehlo.return %c : tensor<bf16>
+    }) : (tensor<16x28x28x64xbf16>, tensor<bf16>) -> tensor<16x14x14x64xbf16>)",
+                        "tensor<16x14x14x64xbf16>", {"vmem.size_kib=16384"});
+  ExpectOnePass(pool, kImageBytes, kImageBytes / 4);
+}
+
+// A pointwise convolution, a depthwise one and another pointwise one, on small images.
+int64_t InvertedBottleneckCycles(const char* labels, const char* narrow, const char* wide) {
+  const std::string body = fmt::format(R"(
+    %a = stablehlo.convolution(%x, %up) dim_numbers = {0}x[0, 1, i, o]->{0}, window = {{}} : ({1}, tensor<1x1x128x512xbf16>) -> {2}
+    %b = stablehlo.convolution(%a, %w) dim_numbers = {0}x[0, 1, i, o]->{0}, window = {{pad = [[2, 2], [2, 2]]}} {{feature_group_count = 512 : i64}} : ({2}, tensor<5x5x1x512xbf16>) -> {2}
+    %r = stablehlo.convolution(%b, %down) dim_numbers = {0}x[0, 1, i, o]->{0}, window = {{}} : ({2}, tensor<1x1x512x128xbf16>) -> {1})",
+                                       labels, narrow, wide);
+  return TimedModel(
+             fmt::format("%x: {}, %up: tensor<1x1x128x512xbf16>, %w: tensor<5x5x1x512xbf16>, "
+                         "%down: tensor<1x1x512x128xbf16>",
+                         narrow),
+             body, narrow)
+      .At("/cycles");
+}
+
+TEST(Layouts, AChainTakesAboutAsLongWhateverOrderItsSourceGives) {
+  const int64_t channels_last = InvertedBottleneckCycles("[b, 0, 1, f]", "tensor<8x14x14x128xbf16>",
+                                                         "tensor<8x14x14x512xbf16>");
+  EXPECT_LT(InvertedBottleneckCycles("[b, f, 0, 1]", "tensor<8x128x14x14xbf16>",
+                                     "tensor<8x512x14x14xbf16>"),
+            1.25 * channels_last);
+  EXPECT_LT(InvertedBottleneckCycles("[f, 0, 1, b]", "tensor<128x14x14x8xbf16>",
+                                     "tensor<512x14x14x8xbf16>"),
+            1.25 * channels_last);
+}
+
+TEST(Layouts, ABatchOnTheLastAxisComesFromHbmInLongRows) {
+  const TimedModel model("%x: tensor<128x128x64xbf16>, %y: tensor<128x128x64xbf16>", R"(
+    %r = stablehlo.dot_general %x, %y, batching_dims = [2] x [2], contracting_dims = [1] x [0] : (tensor<128x128x64xbf16>, tensor<128x128x64xbf16>) -> tensor<64x128x128xbf16>)",
+                         "tensor<64x128x128xbf16>");
+  // A row for each element would keep the DMA engine's 16 rows a cycle busy for 131,072 cycles.
+  EXPECT_LT(model.At("/cycles"), 30'000);
+}
+
+}  // namespace
+}  // namespace tpuvp
