@@ -8,6 +8,7 @@
 #include "firmware/compiler/ir/graph/graph_text.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/passes/fusion/fuse.h"
+#include "firmware/compiler/passes/fusion/siblings.h"
 #include "firmware/compiler/passes/groups/groups.h"
 #include "firmware/compiler/passes/layout/layouts.h"
 #include "firmware/compiler/passes/order/overlap.h"
@@ -36,6 +37,7 @@ void RunFusions(Compilation& c) {
   c.scalars.emplace(c.graph.body);
   c.steps = Fuse(c.graph, *c.scalars, FusionPolicyFor(c.target.machine));
 }
+void RunSiblings(Compilation& c) { JoinSiblings(c.steps, FusionPolicyFor(c.target.machine)); }
 void RunLayouts(Compilation& c) { ChooseLayouts(c.steps, c.target.machine); }
 void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, *c.scalars, c.room); }
 void RunTiles(Compilation& c) {
@@ -102,6 +104,7 @@ constexpr Pass kPasses[] = {
     {"graph", [](Compilation&) {}, [](C c) { return GraphText(c.graph); }},
     {"groups", RunGroups, [](C c) { return GraphText(c.graph); }},
     {"fusions", RunFusions, PrintSteps},
+    {"siblings", RunSiblings, PrintSteps},
     {"layouts", RunLayouts, PrintSteps},
     {"placement", RunPlacement, [](C c) { return ToString(c.storage); }},
     {"tiles", RunTiles, PrintProgram},

@@ -84,15 +84,7 @@ class ProgramWriter {
     for (const Sweep& sweep : fusion_.sweeps) {
       WriteSweep(sweep, fusion_.scans && &sweep == &fusion_.sweeps.back());
     }
-    if (!fusion_.scans) {
-      const bool sweeps = Varies(fusion_.outputs[0].access.element);
-      if (sweeps) {
-        for (const Output& output : fusion_.outputs) Hoist(output.term);
-        BeginSweep();
-      }
-      WriteStores();
-      if (sweeps) EndSweep();
-    }
+    if (!fusion_.scans) WriteStoresAfterSweeps();
     Append(VectorCode("v.halt"), {}, 0, kNoRegister);
     return AllocateRegisters(drafts_, register_count_);
   }
@@ -219,11 +211,31 @@ class ProgramWriter {
     }
   }
 
+  void WriteStore(size_t output) {
+    const uint32_t operand = fusion_.inputs.size() + (fusion_.product ? 1 : 0) + output;
+    Append(VectorCode("v.store"), {{InRegister(ValueOf(fusion_.outputs[output].term))}}, operand,
+           kNoRegister);
+  }
+
   void WriteStores() {
-    uint32_t operand = fusion_.inputs.size() + (fusion_.product ? 1 : 0);
-    for (const Output& output : fusion_.outputs) {
-      Append(VectorCode("v.store"), {{InRegister(ValueOf(output.term))}}, operand++, kNoRegister);
+    for (size_t output = 0; output < fusion_.outputs.size(); ++output) WriteStore(output);
+  }
+
+  // Outputs that keep the reduced axes take a sweep of their own.
+  void WriteStoresAfterSweeps() {
+    std::vector<size_t> swept;
+    for (size_t i = 0; i < fusion_.outputs.size(); ++i) {
+      if (Varies(fusion_.outputs[i].access.element)) {
+        swept.push_back(i);
+        Hoist(fusion_.outputs[i].term);
+      } else {
+        WriteStore(i);
+      }
     }
+    if (swept.empty()) return;
+    BeginSweep();
+    for (const size_t output : swept) WriteStore(output);
+    EndSweep();
   }
 
   void WriteUpdates(const Sweep& sweep) {

@@ -135,6 +135,16 @@ std::vector<const Access*> Fusion::Accesses() const {
   return {accesses.begin(), accesses.end()};
 }
 
+void RenumberAxes(Fusion& fusion, const std::vector<int>& places) {
+  const std::vector<Axis> axes = fusion.axes;
+  for (size_t axis = 0; axis < axes.size(); ++axis) fusion.axes[places[axis]] = axes[axis];
+  for (Affine* affine : AffinesOf(fusion)) {
+    std::map<int, int64_t> steps;
+    for (const auto& [axis, step] : affine->steps) steps[places[axis]] = step;
+    affine->steps = std::move(steps);
+  }
+}
+
 void SplitAxis(Fusion& fusion, const AxisSplit& split) {
   const auto [outer, inner_extent] = split;
   fusion.axes[outer].extent /= inner_extent;

@@ -30,9 +30,9 @@ struct Border {
   Affine position;
   int64_t size = 0;
 
-  bool operator<(const Border& other) const {
-    return std::tie(position, size) < std::tie(other.position, other.size);
-  }
+  auto Fields() const { return std::tie(position, size); }
+  bool operator<(const Border& other) const { return Fields() < other.Fields(); }
+  bool operator==(const Border& other) const { return Fields() == other.Fields(); }
 };
 
 struct Access {
@@ -123,6 +123,8 @@ std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& ar
 
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);
+// Axis i becomes places[i], in every access and integer.
+void RenumberAxes(Fusion& fusion, const std::vector<int>& places);
 // The inner axis follows the outer one.
 void SplitAxis(Fusion& fusion, const AxisSplit& split);
 

@@ -13,6 +13,7 @@ namespace {
 
 // About the time that a small kernel adds to a program.
 constexpr int64_t kSmallKernelCycles = 500;
+constexpr int64_t kSmallTensorVectors = 64;
 constexpr int64_t kShortRowVectors = 3;
 
 bool RunsAsItStands(const Node& node) {
@@ -98,6 +99,7 @@ FusionPolicy FusionPolicyFor(const Machine& machine) {
   FusionPolicy policy;
   policy.kernel_instructions = kSmallKernelCycles * unit.lanes * unit.sublanes * unit.alu_slots;
   policy.on_chip_bytes = machine.OnChipBytes();
+  policy.small_bytes = kSmallTensorVectors * unit.lanes * unit.sublanes * sizeof(float);
   policy.short_row_elements = kShortRowVectors * unit.lanes + 1;
   policy.fuse_reductions = machine.policy.fuse_reductions;
   policy.merge_axes = machine.policy.pack_vectors;

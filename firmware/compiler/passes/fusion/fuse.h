@@ -14,6 +14,8 @@ struct FusionPolicy {
   int64_t kernel_instructions = 0;
   // A tensor up to this size can wait on chip for its next user.
   int64_t on_chip_bytes = 0;
+  // One up to this size costs little to read again, wherever it is.
+  int64_t small_bytes = 0;
   // Along a row shorter than this, reducing across the lanes takes longer than all the rest.
   int64_t short_row_elements = 0;
   bool fuse_reductions = true;

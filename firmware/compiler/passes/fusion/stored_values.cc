@@ -187,6 +187,9 @@ void StoredValues::Weigh() {
       weight.reduces |= inner.reduces;
     }
     weights_[node] = weight;
+    // It looked costly only while a shared operand of its own still counted as part of it.
+    if (node->As<op::Lane>() && !IsMove(*node) && IsCheapToRepeat(*node))
+      shared_.erase(node->result());
   }
 }
 

@@ -27,6 +27,18 @@ TEST(Schedules, AReductionAndItsUserReadTheInputOnceUnlessThePolicyPartsThem) {
   EXPECT_EQ(parted.written_bytes(), kBytes);  // The sums stay in VMEM.
 }
 
+TEST(Schedules, SumsOverOneTensorShareAPassThroughMemory) {
+  const TimedModel model("%x: tensor<4096x512xf32>, %y: tensor<4096x512xf32>", R"(
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %xy = stablehlo.multiply %x, %y : tensor<4096x512xf32>
+    %a = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<4096x512xf32>, tensor<f32>) -> tensor<512xf32>
+    %b = stablehlo.reduce(%xy init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<4096x512xf32>, tensor<f32>) -> tensor<512xf32>
+    %r = stablehlo.subtract %a, %b : tensor<512xf32>)",
+                         "tensor<512xf32>",
+                         {"vmem.size_kib=16384", "compiler.fuse_reductions=false"});
+  EXPECT_EQ(model.read_bytes(), 2 * 4096 * 512 * 4);
+}
+
 TimedModel Layer(const std::vector<std::string>& settings) {
   return {"%x: tensor<256x512xbf16>, %w: tensor<512x2048xbf16>", R"(
     %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0] : (tensor<256x512xbf16>, tensor<512x2048xbf16>) -> tensor<256x2048xbf16>
