@@ -104,13 +104,16 @@ bool ScalarCore::RepeatMatmul(uint64_t first_queue, uint64_t address, Cycle now)
     }
     Command& command = NewCommand(sizeof matmul);
     std::memcpy(command.descriptor.data(), &matmul, sizeof matmul);
+    command.descriptor_address = repeat.matmul;
     Stamp(command, kMatmulCommand.kind, queue);
     if (Observer* observer = run().observer) observer->OnIssue(command);
     Enqueue(command);
     hart_.cycle += chip_.scalar.command_cycles;
   }
   keep_count(0);
+  const Cycle last_cycle = hart_.cycle;
   hart_.Complete(chip_.scalar.command_cycles);
+  NoteCounts(last_cycle);
   return true;
 }
 

@@ -8,7 +8,6 @@
 namespace tpuvp::compiler {
 namespace {
 
-
 // This core's part of `extent` positions: where it starts, and how many there are.
 std::pair<Expr, Expr> ShareOf(int64_t extent, int cores) {
   if (cores == 1) return {0, extent};

@@ -82,11 +82,13 @@ void Halo::AddBorder(const Border& border) {
 std::optional<Halo> Halo::IfNeeded(const Strided& tensor, const std::vector<int64_t>& extents) {
   if (tensor.space == MemorySpace::kVmem && tensor.borders.empty()) return std::nullopt;
   Halo halo(tensor, extents);
-  const auto is_plain = [](const Dimension& dimension) {
-    return !dimension.size && dimension.terms.size() == 1 && dimension.terms[0].step == 1;
-  };
-  if (std::all_of(halo.dimensions_.begin(), halo.dimensions_.end(), is_plain)) return std::nullopt;
-  return halo;
+  return halo.HasWindows() ? std::optional(std::move(halo)) : std::nullopt;
+}
+
+bool Halo::HasWindows() const {
+  return std::any_of(dimensions_.begin(), dimensions_.end(), [](const Dimension& dimension) {
+    return dimension.size || dimension.terms.size() > 1 || dimension.terms[0].step != 1;
+  });
 }
 
 Layout Halo::Axes() const {

@@ -185,10 +185,11 @@ struct Collective {
 
 }  // namespace op
 
-using Operation = std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota,
-                               op::PartitionId, op::Lane, op::View, op::Reshape, op::Update,
-                               op::Pad, op::Barrier, op::Reduce, op::Scan, op::Dot, op::Gather, op::Lookup,
-                               op::Scatter, op::Sort, op::While, op::Case, op::Collective>;
+using Operation =
+    std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota, op::PartitionId,
+                 op::Lane, op::View, op::Reshape, op::Update, op::Pad, op::Barrier, op::Reduce,
+                 op::Scan, op::Dot, op::Gather, op::Lookup, op::Scatter, op::Sort, op::While,
+                 op::Case, op::Collective>;
 
 // Nodes stand in the order they run, and each one is used.
 struct Region {

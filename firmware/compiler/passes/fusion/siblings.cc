@@ -18,7 +18,8 @@ bool CanHaveSiblings(const Step& step) {
   const Fusion& fusion = step.fusion;
   // Copies and fills have one term, and leave the vector unit free.
   return step.kind == Step::Kind::kFusion && !step.node().As<op::Update>() && !fusion.product &&
-         !fusion.scans && !fusion.ReducesInOrder() && fusion.terms.size() > 1;
+         !fusion.scans && !fusion.ReducesInOrder() && fusion.terms.size() > 1 &&
+         fusion.AxesOf(Axis::Role::kIndexed).empty();
 }
 
 // By step, if the access takes each element of its tensor once and in order.

@@ -83,7 +83,9 @@ class LayoutChooser {
     for (const Access* access : fusion.Accesses()) {
       const auto found = users_.find(TensorOf(access->tensor));
       if (found == users_.end()) continue;
-      if (SplitUntilPositioned(*access, found->first.shape(), fusion)) {
+      // A lookup's indexed axis must stay whole.
+      if (fusion.AxesOf(Axis::Role::kIndexed).empty() &&
+          SplitUntilPositioned(*access, found->first.shape(), fusion)) {
         found->second.push_back(kernel);
       } else {
         users_.erase(found);
