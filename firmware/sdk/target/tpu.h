@@ -15,6 +15,8 @@
 #include <tpu_exit.h>
 #include <tpu_manifest.h>
 
+#undef putchar  // picolibc's macro would keep a program from defining its own.
+
 TPU_INLINE long tpu_min(long a, long b) { return a < b ? a : b; }
 
 tpu_address tpu_vmem_take_(size_t bytes) __asm__("tpu_vmem_take_");

@@ -58,6 +58,10 @@ using WeightedNodes = std::vector<std::pair<const Node*, uint64_t>>;
 
 // The least informed choice takes the lowest positions first.
 uint64_t QuorumPosition(const WeightedNodes& leaves, int slot, uint64_t needed) {
+  // The clocks of one semaphore's signals differ in few threads.
+  const uint64_t first = As<Leaf>(*leaves.front().first)[slot];
+  const auto agrees = [&](const auto& leaf) { return As<Leaf>(*leaf.first)[slot] == first; };
+  if (std::all_of(leaves.begin(), leaves.end(), agrees)) return first;
   std::vector<std::pair<uint64_t, uint64_t>> positions;
   for (const auto& [leaf, weight] : leaves) positions.emplace_back(As<Leaf>(*leaf)[slot], weight);
   std::sort(positions.begin(), positions.end());
