@@ -145,7 +145,7 @@ Subcommand RunCommand() {
   return {
       "run",
       "INPUT...",
-      "Simulate a model (.mlir, .json), layer table (.csv), scenario (.toml), sources or ELF",
+      "Simulate a model (.mlir, .onnx, .json), layers (.csv), scenario (.toml), sources or ELF",
       R"(
   tpuvp run model.mlir --input x.npy --dump '*attention*'
   tpuvp run main.c kernel.cc --input a.npy --input b.npy --vcd

@@ -14,7 +14,8 @@ inline constexpr Option kTopologyOption = {
     "topology", "XxY[xZ]", "The chips' torus (default: as the program was built, or one chip)"};
 inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the chip", true};
 inline constexpr Option kDefineOption = {
-    "define,D", "NAME[=VALUE]", "A symbol for assembly or C, or a transformer's workload", true};
+    "define,D", "NAME[=VALUE]", "A symbol for assembly or C, or a model's workload, type or size",
+    true};
 inline constexpr Option kSymbolOption = {"define,D", "NAME[=VALUE]", "A symbol for assembly or C",
                                          true};
 inline constexpr Option kDumpOption = {

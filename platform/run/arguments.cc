@@ -40,24 +40,10 @@ size_t IndexOfArgument(const std::vector<TensorDeclaration>& tensors, const std:
   return numbered ? *numbered : &FindTensor(tensors, true, name, place) - tensors.data();
 }
 
-}  // namespace
-
-const TensorDeclaration& FindTensor(const std::vector<TensorDeclaration>& tensors, bool is_argument,
-                                    const std::string& name, const std::string& place) {
-  std::vector<std::string_view> names;
-  for (const TensorDeclaration& tensor : tensors) {
-    if (IsArgument(tensor) != is_argument) continue;
-    if (tensor.name == name) return tensor;
-    names.push_back(tensor.name);
-  }
-  const std::string hint = DidYouMean(name, names);
-  throw InputError(place, fmt::format("no {} is named '{}'{}", is_argument ? "argument" : "result",
-                                      name, hint.empty() ? Listing(tensors, is_argument) : hint));
-}
-
-std::vector<std::optional<TensorSource>> BindArguments(
+std::vector<std::optional<TensorSource>> SourcesOfArguments(
     const std::vector<TensorDeclaration>& tensors, const Scenario& scenario,
-    const std::vector<std::string>& input_options) {
+    const std::vector<std::string>& input_options,
+    void (*check_file)(const std::string& path, const TensorDeclaration& tensor)) {
   const std::string option = "--input";
   std::vector<std::optional<TensorSource>> sources(tensors.size());
   std::vector<std::string> unnamed;
@@ -84,9 +70,7 @@ std::vector<std::optional<TensorSource>> BindArguments(
   // What is wrong with a file itself is the more telling cause, and counts even in a timing-only
   // run, which may not read it.
   for (size_t i = 0; i < tensors.size(); ++i) {
-    if (!sources[i]) continue;
-    CheckNpy(std::get<TensorSource::File>(sources[i]->values).path, tensors[i].type,
-             tensors[i].shape, "'" + tensors[i].name + "'");
+    if (sources[i]) check_file(std::get<TensorSource::File>(sources[i]->values).path, tensors[i]);
   }
   if (open != unnamed.size()) {
     throw InputError(option,
@@ -100,6 +84,45 @@ std::vector<std::optional<TensorSource>> BindArguments(
     if (!bound) bound = source;
   }
   return sources;
+}
+
+}  // namespace
+
+const TensorDeclaration& FindTensor(const std::vector<TensorDeclaration>& tensors, bool is_argument,
+                                    const std::string& name, const std::string& place) {
+  std::vector<std::string_view> names;
+  for (const TensorDeclaration& tensor : tensors) {
+    if (IsArgument(tensor) != is_argument) continue;
+    if (tensor.name == name) return tensor;
+    names.push_back(tensor.name);
+  }
+  const std::string hint = DidYouMean(name, names);
+  throw InputError(place, fmt::format("no {} is named '{}'{}", is_argument ? "argument" : "result",
+                                      name, hint.empty() ? Listing(tensors, is_argument) : hint));
+}
+
+std::vector<std::optional<TensorSource>> BindArguments(
+    const std::vector<TensorDeclaration>& tensors, const Scenario& scenario,
+    const std::vector<std::string>& input_options) {
+  return SourcesOfArguments(tensors, scenario, input_options,
+                            [](const std::string& path, const TensorDeclaration& tensor) {
+                              CheckNpy(path, tensor.type, tensor.shape, "'" + tensor.name + "'");
+                            });
+}
+
+std::vector<std::optional<Shape>> ShapesOfArgumentFiles(
+    const std::vector<std::string>& names, const Scenario& scenario,
+    const std::vector<std::string>& input_options) {
+  std::vector<TensorDeclaration> tensors;
+  for (const std::string& name : names) tensors.push_back({TensorRole::kArgument, name});
+  std::vector<std::optional<Shape>> shapes;
+  for (const std::optional<TensorSource>&source : SourcesOfArguments(
+           tensors, scenario, input_options,
+           [](const std::string&path, const TensorDeclaration&) { ShapeOfNpy(path); })) {
+    const auto* file = source ? std::get_if<TensorSource::File>(&source->values) : nullptr;
+    shapes.push_back(file != nullptr ? std::optional(ShapeOfNpy(file->path)) : std::nullopt);
+  }
+  return shapes;
 }
 
 }  // namespace tpuvp

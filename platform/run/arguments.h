@@ -19,4 +19,9 @@ std::vector<std::optional<TensorSource>> BindArguments(
     const std::vector<TensorDeclaration>& tensors, const Scenario& scenario,
     const std::vector<std::string>& input_options);
 
+// For a model whose shapes follow its inputs: those of the files that arguments of these names get.
+std::vector<std::optional<Shape>> ShapesOfArgumentFiles(
+    const std::vector<std::string>& names, const Scenario& scenario,
+    const std::vector<std::string>& input_options);
+
 }  // namespace tpuvp

@@ -50,7 +50,8 @@ std::string BuildElf(const std::string& path, const Defines& defines,
     throw InputError(
         path,
         "is not a program; expected assembly (.s), C (.c), C++ (.cc) or an ELF; run and compile "
-        "also take StableHLO text (.mlir), layer tables (.csv) and transformers (.json)");
+        "also take StableHLO text (.mlir), ONNX (.onnx), layer tables (.csv) and transformers "
+        "(.json)");
   }
   if (!defines.empty()) throw InputError(path, "is already built, so it takes no defines");
   return bytes;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/chip/topology.h"
@@ -29,8 +30,9 @@ struct LoadedProgram {
   std::string elf;  // Only for a debugger, since it holds every constant again.
 };
 
-// For a debugger, give the folder in which it will find the SDK's sources. Throws InputError.
-LoadedProgram LoadProgram(const Scenario& scenario,
+// `input_options` are those of BindArguments. For a debugger, give the folder in which it will find
+// the SDK's sources. Throws InputError.
+LoadedProgram LoadProgram(const Scenario& scenario, const std::vector<std::string>& input_options,
                           const std::optional<std::string>& debugged_sdk = {});
 
 }  // namespace tpuvp

@@ -35,7 +35,7 @@ class ScenarioRun {
       : scenario_(scenario),
         options_(options),
         folder_(folder),
-        program_(LoadProgram(scenario, DebuggedSdkFolder(options.debug, folder))),
+        program_(LoadProgram(scenario, options.inputs, DebuggedSdkFolder(options.debug, folder))),
         faults_(PlanFaults(scenario.faults, {program_.chip, program_.topology,
                                              program_.image.manifest, program_.mesh})),
         debugging_(options.debug, program_),

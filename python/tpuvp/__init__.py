@@ -1,4 +1,4 @@
-"""Runs JAX functions, StableHLO and firmware on tpuvp's models of TPU-class chips."""
+"""Runs JAX functions, PyTorch modules and firmware on tpuvp's models of TPU-class chips."""
 
 from tpuvp._api import Result, export, run
 from tpuvp._errors import Error, InputError, ProgramError

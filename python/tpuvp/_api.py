@@ -3,10 +3,11 @@
 import dataclasses
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +24,7 @@ class Result:
     """What a run gave."""
 
     outputs: Any
-    """A function's own pytree, or else a list, of NumPy arrays. None if the run was timing-only."""
+    """NumPy arrays in the function's or module's own structure, or a list. None if timing-only."""
     dumps: dict[str, NDArray[Any]]
     """The intermediate tensors that were asked for, by name."""
     report: dict[str, Any]
@@ -40,6 +41,8 @@ def export(function: Callable[..., Any], /, *arguments: Any) -> str:
 
     Only the shapes, types and shardings of the arguments matter, unless they are static.
     """
+    if _is_torch_module(function):
+        raise InputError("export takes a JAX function; save a module with torch.onnx.export")
     require_jax()
     from tpuvp._jax_call import JaxCall
 
@@ -65,7 +68,8 @@ def run(
     """Simulates a program, and returns its outputs and the report.
 
     Args:
-        program: A JAX function, StableHLO text, or the path of anything that `tpuvp run` takes.
+        program: A JAX function, a `torch.nn.Module`, StableHLO text, or the path of anything that
+            `tpuvp run` takes.
         arguments: The function's arguments. For text or a path: an array for each argument, or one
             dictionary of arrays by name; those that are not given are seeded random.
         chip: A shipped chip's name, or a chip file; v5e by default.
@@ -99,7 +103,14 @@ def run(
     with tempfile.TemporaryDirectory(prefix="tpuvp-") as scratch:
         folder = Path(scratch)
         rebuild: Callable[[list[NDArray[Any]]], Any] = list
-        if callable(program):
+        if _is_torch_module(program):
+            from tpuvp._torch_call import TorchCall
+
+            module_call = TorchCall(cast(Any, program), arguments)
+            module_call.save(folder / "model.onnx")
+            arguments = module_call.arrays()
+            program, rebuild = folder / "model.onnx", module_call.structure_of
+        elif callable(program):
             require_jax()
             from tpuvp._jax_call import JaxCall
 
@@ -116,6 +127,11 @@ def run(
     # A scenario may expect its program to fail.
     has_values = not report["timing_only"] and "failure" not in report
     return Result(rebuild([x for _, x in results]) if has_values else None, dumps, report, summary)
+
+
+def _is_torch_module(program: object) -> bool:
+    # Whoever has a module has imported PyTorch.
+    return "torch" in sys.modules and isinstance(program, sys.modules["torch"].nn.Module)
 
 
 def _saved(tensors: list[dict[str, Any]], folder: Path) -> list[tuple[str, NDArray[Any]]]:
@@ -143,7 +159,8 @@ def _target_words(
 
 def _program_word(program: _Path, folder: Path) -> str:
     if not isinstance(program, str) or ("\n" not in program and "func.func" not in program):
-        return os.path.abspath(program)
+        path = Path(os.path.abspath(program))
+        return path.name if path.parent == folder else str(path)
     (folder / "model.mlir").write_text(program, encoding="utf-8")
     return "model.mlir"
 

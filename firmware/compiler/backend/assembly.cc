@@ -65,15 +65,30 @@ std::string BufferSymbols(const Program& program) {
   return text;
 }
 
+bool IsLoaded(const Buffer& buffer, const Steering& steering) {
+  if (!buffer.weights) return !buffer.contents.empty();
+  const auto holds_it = [address = AddressOf(buffer)](const AddressRange& range) {
+    return range.first <= address && address < range.end;
+  };
+  return !buffer.weights->only_to_steer ||
+         std::any_of(steering.ranges.begin(), steering.ranges.end(), holds_it);
+}
+
 // The start of a memory, up to the end of its last constant in whole quads.
-std::string ConstantsOf(const Program& program, MemorySpace space) {
-  std::string bytes;
+std::string ConstantsOf(const Program& program, MemorySpace space, const Steering& steering) {
+  std::vector<const Buffer*> constants;
+  int64_t end = 0;
   for (const Buffer& buffer : program.buffers) {
-    if (buffer.space != space || buffer.contents.empty()) continue;
-    bytes.resize(buffer.offset);
-    bytes += buffer.contents;
+    if (buffer.space != space || !IsLoaded(buffer, steering)) continue;
+    constants.push_back(&buffer);
+    end = std::max<int64_t>(
+        end, buffer.offset + (buffer.weights ? buffer.bytes : buffer.contents.size()));
   }
-  bytes.resize(RoundUp(bytes.size(), kQuadBytes));
+  std::string bytes(RoundUp(end, kQuadBytes), 0);
+  for (const Buffer* buffer : constants) {
+    const std::string contents = buffer->weights ? buffer->weights->load() : buffer->contents;
+    bytes.replace(buffer->offset, contents.size(), contents);
+  }
   return bytes;
 }
 
@@ -111,16 +126,17 @@ Firmware WriteFirmware(const Program& program, const Homes& homes, const ChipCon
   const auto bytes_after = [&](const std::string& constants, MemorySpace space) {
     return BytesUsed(program, space) - static_cast<int64_t>(constants.size());
   };
-  const std::string tables = ConstantsOf(program, MemorySpace::kScalar);
+  const Manifest manifest = CompletedManifest(program, chip);
+  const std::string tables = ConstantsOf(program, MemorySpace::kScalar, *manifest.steering);
   Firmware firmware;
   std::string& text = firmware.assembly =
       "# Compiled by tpuvp. Every core of every chip runs it.\n\n";
-  text += ManifestText(CompletedManifest(program, chip));
+  text += ManifestText(manifest);
   text += "\n  .data\n  .balign 8\nscalar_buffers:\n" + QuadsText(tables);
   text += ZerosText("", bytes_after(tables, MemorySpace::kScalar));
   text += BufferSymbols(program);
   text += CodeText(program, homes, static_cast<int>(chip.mxu.count));
-  firmware.constants = ConstantsOf(program, MemorySpace::kHbm);
+  firmware.constants = ConstantsOf(program, MemorySpace::kHbm, *manifest.steering);
   firmware.reserved_bytes = bytes_after(firmware.constants, MemorySpace::kHbm);
   return firmware;
 }

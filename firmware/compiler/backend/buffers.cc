@@ -101,11 +101,15 @@ Requests RequestsFor(MemorySpace space, Program& program, const BufferLiveness& 
     return buffer.live_at_start || !buffer.contents.empty() ||
            (buffer.live_at_end && !liveness.RangeOf(id).used());
   };
+  // The ELF holds the bytes up to the last one that is loaded, and weights may not be.
+  const auto group_of = [](const Buffer& buffer) {
+    return !buffer.contents.empty() ? 0 : buffer.weights ? 1 : 2;
+  };
   Requests requests;
-  for (const bool constant : {true, false}) {
+  for (const int group : {0, 1, 2}) {
     for (size_t id = 0; id < program.buffers.size(); ++id) {
       Buffer& buffer = program.buffers[id];
-      if (buffer.space == space && is_permanent(id) && buffer.contents.empty() != constant) {
+      if (buffer.space == space && is_permanent(id) && group_of(buffer) == group) {
         requests.permanent.push_back(request(buffer, {}));
       }
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "firmware/compiler/frontends/layers/layer_table.h"
+#include "firmware/compiler/frontends/onnx/reader.h"
 #include "firmware/compiler/frontends/stablehlo/reader.h"
 #include "firmware/compiler/frontends/transformer/transformer.h"
 #include "firmware/compiler/kernels/machine.h"
@@ -25,6 +26,7 @@ std::optional<ModelFormat> FormatOf(const std::string& path) {
   const std::string extension = LowerCase(std::filesystem::path(path).extension().string());
   if (extension == ".csv" || extension == ".tsv") return ModelFormat::kLayerTable;
   if (extension == ".json") return ModelFormat::kTransformer;
+  if (extension == ".onnx") return ModelFormat::kOnnx;
   // The reader tells users of bytecode and HLO how to export text.
   for (const char* known : {".mlir", ".stablehlo", ".mlirbc", ".hlo"}) {
     if (extension == known) return ModelFormat::kStablehlo;
@@ -49,6 +51,7 @@ Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology&
   if (LowerCase(std::filesystem::path(path).extension().string()) == ".toml") {
     throw InputError(path, "is a scenario; compile the model that it names as its firmware");
   }
+  if (format == ModelFormat::kOnnx) return ReadOnnx(path, limits, options);
   if (format != ModelFormat::kStablehlo && !options.dump_patterns.empty()) {
     throw InputError(path, "has no intermediate tensors to dump");
   }

@@ -116,19 +116,31 @@ void CheckStream(const std::istream& stream, const std::string& path) {
 }
 
 // Leaves the stream at the first value.
-NpyHeader Open(std::ifstream& stream, const std::string& path, ElementType type, const Shape& shape,
-               const std::string& what) {
+// Gives the file's size in bytes.
+uint64_t OpenRegularFile(std::ifstream& stream, const std::string& path) {
   std::error_code error;
   const uint64_t file_bytes = std::filesystem::file_size(path, error);
   if (error) throw InputError(path, "cannot read it: " + error.message());
   stream.open(path, std::ios::binary);
   CheckStream(stream, path);
+  return file_bytes;
+}
+
+NpyHeader Open(std::ifstream& stream, const std::string& path, ElementType type, const Shape& shape,
+               const std::string& what) {
+  const uint64_t file_bytes = OpenRegularFile(stream, path);
   NpyHeader header = ReadNpyHeader(stream, path);
   CheckHeader(header, file_bytes - stream.tellg(), type, shape, path, what);
   return header;
 }
 
 }  // namespace
+
+Shape ShapeOfNpy(const std::string& path) {
+  std::ifstream stream;
+  OpenRegularFile(stream, path);
+  return ReadNpyHeader(stream, path).shape;
+}
 
 void CheckNpy(const std::string& path, ElementType type, const Shape& shape,
               const std::string& what) {

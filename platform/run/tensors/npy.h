@@ -15,6 +15,9 @@ Tensor ReadNpy(const std::string& path, ElementType type, const Shape& shape,
 void CheckNpy(const std::string& path, ElementType type, const Shape& shape,
               const std::string& what);
 
+// Throws InputError.
+Shape ShapeOfNpy(const std::string& path);
+
 // bf16 is written as float32, since NumPy has no such type.
 void WriteNpy(const std::string& path, const Tensor& tensor);
 // Of f32 with a last dimension of 2, as ReadNpy reads complex numbers.

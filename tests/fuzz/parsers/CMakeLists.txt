@@ -30,6 +30,7 @@ target_compile_options(tpuvp_fuzz_mutator PRIVATE -fno-sanitize=all)
 add_fuzzer(assembly tpuvp_assembler tpuvp_elf)
 add_fuzzer(stablehlo tpuvp_compiler)
 add_fuzzer(layers tpuvp_compiler)
+add_fuzzer(onnx tpuvp_compiler tpuvp_onnx_models)
 add_fuzzer(npy tpuvp_tensors)
 
 # The debugger's library by itself, without the system that it would bring along.

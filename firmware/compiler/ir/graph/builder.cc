@@ -62,6 +62,9 @@ void GraphBuilder::StartOrigin(Origin origin) {
 void GraphBuilder::Fail(const std::string& cause) const {
   if (graph_.origins.empty()) throw InputError(graph_.file, cause);
   const Origin& origin = graph_.origins[origin_];
+  if (origin.line == 0) {
+    throw InputError(graph_.file, fmt::format("{} '{}': {}", origin.kind, origin.name, cause));
+  }
   throw InputError(graph_.file, origin.line, origin.kind + ": " + cause);
 }
 

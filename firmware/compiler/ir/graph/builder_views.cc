@@ -137,7 +137,7 @@ std::optional<Value> GraphBuilder::KnownElement(Value source, const Positions& p
   if (const auto* iota = source.node->As<op::Iota>()) {
     return Splat(scalar, positions[iota->dimension].offset);
   }
-  if (const auto* constant = source.node->As<op::Constant>()) {
+  if (const auto* constant = source.node->As<op::Constant>(); constant && !constant->weights) {
     int64_t index = 0;
     for (size_t i = 0; i < positions.size(); ++i) {
       index = index * source.shape()[i] + positions[i].offset;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "firmware/compiler/ir/graph/weights.h"
 #include "models/arch/isa/vector_isa.h"
 #include "models/arch/numerics/array_format.h"
 #include "models/arch/program/manifest.h"
@@ -62,6 +63,8 @@ struct Parameter {};
 // Row-major, in the element type's own format.
 struct Constant {
   std::string bytes;
+  // In place of the bytes.
+  std::shared_ptr<const Weights> weights;
 };
 // The same value everywhere, as a lane holds it.
 struct Splat {
@@ -244,7 +247,7 @@ struct Origin {
   std::string name;    // The JAX scope, or the layer's name.
   std::string kind;    // "dot_general"
   std::string source;  // The Python line if known, else the input file's.
-  int line = 0;        // In the input file.
+  int line = 0;        // In the input file, if that is text.
 };
 
 struct Graph {

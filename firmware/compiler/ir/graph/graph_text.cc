@@ -29,6 +29,7 @@ std::string CoordinateText(const Coordinate& coordinate) {
 struct OperationPrinter {
   std::string operator()(const op::Parameter&) const { return "parameter"; }
   std::string operator()(const op::Constant& constant) const {
+    if (constant.weights) return "weights " + constant.weights->name;
     return fmt::format("constant hash={:x}", std::hash<std::string>()(constant.bytes));
   }
   std::string operator()(const op::Splat& splat) const {

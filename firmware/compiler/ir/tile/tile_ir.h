@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "firmware/compiler/ir/graph/weights.h"
 #include "firmware/compiler/ir/tile/expr.h"
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/isa/queues.h"
@@ -34,6 +36,8 @@ struct Buffer {
   // From the start of the space, or in scalar memory of the part for buffers. The buffer pass sets
   // it.
   int64_t offset = 0;
+  // In place of the contents.
+  std::shared_ptr<const Weights> weights;
 };
 
 // Offset and strides are in bytes.

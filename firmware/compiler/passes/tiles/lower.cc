@@ -45,7 +45,10 @@ class Lowering {
       Buffer& buffer = emitter_.buffer(emitter_.NewBuffer(
           fmt::format("t{}", node.id), storage.space, storage.first.type().bytes()));
       const auto* constant = node.As<op::Constant>();
-      if (constant) buffer.contents = constant->bytes;
+      if (constant) {
+        buffer.contents = constant->bytes;
+        buffer.weights = constant->weights;
+      }
       buffer.live_at_start = storage.is_argument || constant;
       buffer.live_at_end = storage.is_result;
       if (storage.is_per_core) emitter_.DoubleForCores(program_.buffers.size() - 1);
