@@ -13,6 +13,7 @@
 #include "firmware/compiler/passes/layout/layouts.h"
 #include "firmware/compiler/passes/order/overlap.h"
 #include "firmware/compiler/passes/placement/storage.h"
+#include "firmware/compiler/passes/rewrites/reduce_scatter.h"
 #include "firmware/compiler/passes/tiles/lower.h"
 #include "models/arch/chip/chip_config.h"
 
@@ -32,6 +33,7 @@ struct Compilation {
   Firmware firmware;
 };
 
+void RunRewrites(Compilation& c) { c.graph = ScatterSlicedReductions(std::move(c.graph)); }
 void RunGroups(Compilation& c) { c.graph = FormGroups(std::move(c.graph), c.target.machine); }
 void RunFusions(Compilation& c) {
   c.scalars.emplace(c.graph.body);
@@ -102,6 +104,7 @@ struct Pass {
 using C = const Compilation&;
 constexpr Pass kPasses[] = {
     {"graph", [](Compilation&) {}, [](C c) { return GraphText(c.graph); }},
+    {"rewrites", RunRewrites, [](C c) { return GraphText(c.graph); }},
     {"groups", RunGroups, [](C c) { return GraphText(c.graph); }},
     {"fusions", RunFusions, PrintSteps},
     {"siblings", RunSiblings, PrintSteps},

@@ -284,7 +284,6 @@ Bindings Interpreter::ApplyRule(const Op& op) {
     for (const Attribute& callee : callees->items) add_region(Function(callee.text).regions[0]);
   }
   Call call(op, module_, builder_, Unsharded(OperandsOf(op)), std::move(regions));
-  call.owns_operand = !op.operands.empty() && module_.use_counts[op.operands[0]] == 1;
   const Tensors results = Apply(op.name, call);
   RequireTypes(builder_, "it gives", TypesOf(results), LeavesOf(op.result_types));
   return Distribute(results, op.result_types);

@@ -84,10 +84,8 @@ Tensors PadRule(const Call& call) {
 }
 
 Tensors DynamicSliceRule(const Call& call) {
-  const Tensor slice = DynamicSlice(call[0], call.Operands(1, call.operands().size()),
-                                    call.Integers("sizes|slice_sizes"));
-  const bool may_scatter = call.owns_operand && call[0].low().value().node->As<op::Collective>();
-  return {may_scatter ? AsReduceScatter(slice).value_or(slice) : slice};
+  return {DynamicSlice(call[0], call.Operands(1, call.operands().size()),
+                       call.Integers("sizes|slice_sizes"))};
 }
 
 Tensors DynamicUpdateRule(const Call& call) {

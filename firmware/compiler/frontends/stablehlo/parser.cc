@@ -87,7 +87,6 @@ class Parser {
     for (int i = 0; i < count; ++i) {
       module_.value_names.push_back(count == 1 ? shown : fmt::format("{}#{}", shown, i));
     }
-    module_.use_counts.resize(module_.value_names.size());
     if (!name.empty() && !scopes_.back().emplace(name, Definition{first, count}).second) {
       throw InputError(file_, line, fmt::format("{} is defined twice", name));
     }
@@ -106,7 +105,6 @@ class Parser {
       const auto found = scope->find(name);
       if (found == scope->end()) continue;
       if (index >= found->second.count) in_.Fail(fmt::format("{} has no result {}", name, index));
-      ++module_.use_counts[found->second.first + index];
       return found->second.first + index;
     }
     if (in_.AtEnd()) in_.FailExpecting("the rest of an operation");

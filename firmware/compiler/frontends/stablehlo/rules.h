@@ -30,8 +30,6 @@ class Call {
   const std::vector<TensorFunction>& regions() const { return regions_; }
   // The declared type of a result.
   const TensorType& result(size_t index = 0) const;
-  // Whether no other operation reads the first operand.
-  bool owns_operand = false;
 
   const Attribute* Find(std::string_view names) const;
   const Attribute& Get(std::string_view names) const;

@@ -88,7 +88,6 @@ struct Module {
   std::map<std::string_view, std::string_view> resources;
   // By ValueId.
   std::vector<std::string> value_names;
-  std::vector<int> use_counts;
 };
 
 // Throws InputError, naming a line of `file`.

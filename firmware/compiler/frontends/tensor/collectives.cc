@@ -2,19 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "firmware/compiler/frontends/tensor/packing.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
-#include "firmware/compiler/ir/graph/folding.h"
 #include "models/arch/numerics/nibbles.h"
 
 namespace tpuvp::compiler {
 namespace {
 
 using Kind = op::Collective::Kind;
-
-constexpr int kMaxOffsetDepth = 64;
 
 void RequireDistinctChips(const GraphBuilder& builder, const Groups& groups) {
   std::vector<bool> seen(builder.limits().chips);
@@ -91,64 +86,6 @@ Tensor JoinParts(const Tensor& parts, int dimension) {
 
 Shape ShapeOfOnePart(const Tensor& parts) { return SizesOf(parts.shape(), Range(1, parts.rank())); }
 
-// Evaluates integers that depend on nothing but the chip's number.
-class ChipEvaluator {
- public:
-  explicit ChipEvaluator(int chip) : chip_(chip) {}
-
-  std::optional<uint32_t> ValueOf(Value value, int depth = 0) {
-    if (depth > kMaxOffsetDepth || ElementCount(value.shape()) != 1) return std::nullopt;
-    const auto found = known_.find(value);
-    return found != known_.end() ? found->second : known_[value] = Evaluate(*value.node, depth + 1);
-  }
-
-  std::optional<int64_t> OffsetOf(const Node& node, const Coordinate& coordinate, int depth = 0) {
-    if (coordinate.dynamic_operand < 0) return coordinate.offset;
-    const std::optional<uint32_t> dynamic =
-        ValueOf(node.operands[coordinate.dynamic_operand], depth);
-    return dynamic ? std::optional(coordinate.offset + *dynamic) : std::nullopt;
-  }
-
- private:
-  std::optional<uint32_t> Evaluate(const Node& node, int depth) {
-    if (node.As<op::PartitionId>()) return chip_;
-    if (node.As<op::Splat>()) return SplatBits(node.result());
-    if (node.As<op::Reshape>()) return ValueOf(node.operands[0], depth);
-    if (node.As<op::View>()) return LookUp(node, depth);
-    const auto* lane = node.As<op::Lane>();
-    if (lane == nullptr) return std::nullopt;
-    KnownOperands operands;
-    for (const Value operand : node.operands) operands.push_back(ValueOf(operand, depth));
-    const std::optional<int> passed = PassedOperand(*lane->instruction, operands);
-    return passed ? operands[*passed] : FoldLane(*lane->instruction, operands);
-  }
-
-  // XLA's partitioner keeps each chip's offset in a table.
-  std::optional<uint32_t> LookUp(const Node& node, int depth) {
-    const Value table = node.operands[0];
-    const auto* constant = table.node->As<op::Constant>();
-    if (constant == nullptr || table.shape().size() != 1) return std::nullopt;
-    const std::optional<int64_t> index = OffsetOf(node, node.As<op::View>()->coordinates[0], depth);
-    if (!index || *index >= table.shape()[0]) return std::nullopt;
-    return LaneBitsAt(table.element(), constant->bytes, *index);
-  }
-
-  int chip_;
-  std::map<Value, std::optional<uint32_t>> known_;
-};
-
-// Whether each chip's slice starts at its place in its group times `size`.
-bool FollowsGroups(const Node& slice, const Coordinate& coordinate, const Groups& groups,
-                   int64_t size) {
-  for (const std::vector<int>& group : groups) {
-    for (size_t place = 0; place < group.size(); ++place) {
-      const int64_t expected = place * size;
-      if (ChipEvaluator(group[place]).OffsetOf(slice, coordinate) != expected) return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 Tensor AllReduce(const Tensor& x, const Groups& groups, const TensorFunction& combine) {
@@ -199,33 +136,6 @@ Tensor CollectiveBroadcast(const Tensor& x, const Groups& groups) {
   RequireDistinctChips(x.builder(), groups);
   const bool each_is_alone = groups.size() == static_cast<size_t>(x.builder().limits().chips);
   return each_is_alone ? x : Move(Kind::kBroadcast, x, groups, x.shape());
-}
-
-std::optional<Tensor> AsReduceScatter(const Tensor& slice) {
-  const Node& view = *slice.low().value().node;
-  if (!view.As<op::View>() || view.operands.size() != 2) return std::nullopt;
-  const Node& reduction = *view.operands[0].node;
-  const auto* collective = reduction.As<op::Collective>();
-  if (collective == nullptr || collective->kind != Kind::kAllReduce) return std::nullopt;
-  const Region& region = reduction.regions[0];
-  const auto* combine = region.results[0].node->As<op::Lane>();
-  if (combine == nullptr || region.results[0].node->operands != region.parameters)
-    return std::nullopt;
-
-  const Groups& groups = collective->groups;
-  const Tensor whole(slice.builder(), reduction.operands[0]);
-  for (int i = 0; i < slice.rank() && slice.rank() == whole.rank(); ++i) {
-    Shape gathered = slice.shape();
-    gathered[i] *= groups[0].size();
-    if (gathered != whole.shape()) continue;
-    if (!FollowsGroups(view, view.As<op::View>()->coordinates[i], groups, slice.size(i))) break;
-    return ReduceScatter(whole, i, groups, [&](const Tensors& pair) {
-      GraphBuilder& builder = slice.builder();
-      return Tensors{
-          {builder, builder.Lane(combine->instruction->mnemonic, slice.element(), PartsOf(pair))}};
-    });
-  }
-  return std::nullopt;
 }
 
 }  // namespace tpuvp::compiler

@@ -20,7 +20,4 @@ Tensor AllToAll(const Tensor& x, int split_dimension, int concat_dimension, cons
 Tensor CollectivePermute(const Tensor& x, const Groups& pairs);
 Tensor CollectiveBroadcast(const Tensor& x, const Groups& groups);
 
-// A dynamic slice as a reduce-scatter, if it is each chip's own part of an all-reduce.
-std::optional<Tensor> AsReduceScatter(const Tensor& slice);
-
 }  // namespace tpuvp::compiler

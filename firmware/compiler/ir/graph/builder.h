@@ -82,6 +82,8 @@ class GraphBuilder {
                op::While kind = {});
   Values Case(Value index, const std::vector<RegionBody>& branches);
 
+  // The region of a reduction, to be built again.
+  RegionBody Replay(const Region& region);
   // Runs a function of rank-0 values on each position of the operands.
   Values Map(const RegionBody& function, const Values& operands);
   // The instruction, if `combine` is just one that takes both of its rank-0 parameters.

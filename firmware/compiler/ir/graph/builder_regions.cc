@@ -97,6 +97,23 @@ Region GraphBuilder::BuildRegion(const std::vector<TensorType>& parameters, cons
   return region;
 }
 
+RegionBody GraphBuilder::Replay(const Region& region) {
+  return [&](const Values& parameters) {
+    std::map<const Node*, Value> copies;
+    for (size_t i = 0; i < parameters.size(); ++i)
+      copies[region.parameters[i].node] = parameters[i];
+    const auto copies_of = [&](Values values) {
+      for (Value& value : values) value = copies.at(value.node);
+      return values;
+    };
+    for (const auto& node : region.nodes) {
+      if (node->As<op::Parameter>()) continue;
+      copies[node.get()] = Add(node->operation, copies_of(node->operands), node->types[0]);
+    }
+    return copies_of(region.results);
+  };
+}
+
 Values GraphBuilder::Map(const RegionBody& function, const Values& operands) {
   std::vector<TensorType> scalars;
   for (const Value operand : operands) scalars.push_back({operand.element(), {}});

@@ -30,7 +30,7 @@ bool IsGenerated(const Node& node, int depth = 0) {
 }
 
 // What only the matmul needs, latest first, back to the nearest wide matmuls.
-std::vector<const Node*> PrivateAncestors(const Node& matmul, const Users& users) {
+std::vector<const Node*> PrivateAncestors(const Node& matmul, const NodeUsers& users) {
   std::vector<const Node*> ancestors;
   std::set<const Node*> inside = {&matmul};
   std::set<const Node*, LatestFirst> pending = {matmul.operands[0].node, matmul.operands[1].node};
@@ -52,17 +52,6 @@ std::vector<const Node*> PrivateAncestors(const Node& matmul, const Users& users
 }
 
 }  // namespace
-
-void Users::List(const Region& region) {
-  for (const auto& node : region.nodes) {
-    users_[node.get()];
-    region_of_[node.get()] = &region;
-    if (node->As<op::Dot>()) matmuls_.push_back(node.get());
-    for (const Value operand : node->operands) users_[operand.node].insert(node.get());
-    for (const Region& inner : node->regions) List(inner);
-  }
-  for (const Value result : region.results) users_[result.node].insert(nullptr);
-}
 
 bool Chain::CanSlice(const Node& node, int dimension) const {
   std::map<const Node*, int, LatestFirst> pending = {{&node, dimension}};
@@ -89,7 +78,7 @@ bool Chain::Recomputes(const Node& node) const {
   return Rearranges(node) || ElementCount(node.types[0].shape) >= widest || IsGenerated(node);
 }
 
-std::optional<Chain> ChainEndingAt(const Node& matmul, const Users& users) {
+std::optional<Chain> ChainEndingAt(const Node& matmul, const NodeUsers& users) {
   Chain chain{&matmul};
   const std::vector<const Node*> ancestors = PrivateAncestors(matmul, users);
   for (auto node = ancestors.rbegin(); node != ancestors.rend(); ++node) {

@@ -30,13 +30,13 @@ std::optional<Cut> CutAfter(const Node& node, const Node& operand, const Cut& cu
   return OperandCut(node, 0, after) == cut ? std::optional(after) : std::nullopt;
 }
 
-Group WithEpilogue(GroupPlan plan, const Users& users,
+Group WithEpilogue(GroupPlan plan, const NodeUsers& users,
                    const std::unordered_set<const Node*>& taken) {
   Slicer::Request result = {plan.chain.narrowing->result(), plan.cut};
   Group group{std::move(plan), {}, std::move(result)};
-  for (auto& [value, cut] = group.result; users.Of(*value.node).size() == 1;) {
-    const Node* user = *users.Of(*value.node).begin();
-    if (user == nullptr || taken.count(user) != 0 || !users.InOneRegion(*user, *value.node) ||
+  for (auto& [value, cut] = group.result;;) {
+    const Node* user = users.SoleUserOf(*value.node);
+    if (user == nullptr || taken.count(user) != 0 ||
         BytesOf(user->types[0].element) > BytesOf(value.element()))
       break;
     const std::optional<Cut> after = CutAfter(*user, *value.node, cut);
@@ -49,12 +49,12 @@ Group WithEpilogue(GroupPlan plan, const Users& users,
 
 // By the node whose value each gives. The latest chains choose first.
 std::map<const Node*, Group> ChooseGroups(const Graph& graph, const Machine& machine) {
-  const Users users(graph.body);
+  const NodeUsers users(graph.body);
   std::map<const Node*, Group> groups;
   std::unordered_set<const Node*> taken;
-  for (auto matmul = users.matmuls().rbegin(); matmul != users.matmuls().rend(); ++matmul) {
-    std::optional<Chain> chain =
-        taken.count(*matmul) == 0 ? ChainEndingAt(**matmul, users) : std::nullopt;
+  for (auto matmul = users.nodes().rbegin(); matmul != users.nodes().rend(); ++matmul) {
+    if (!(*matmul)->As<op::Dot>() || taken.count(*matmul) != 0) continue;
+    std::optional<Chain> chain = ChainEndingAt(**matmul, users);
     std::optional<GroupPlan> plan = chain ? PlanGroup(std::move(*chain), machine) : std::nullopt;
     if (!plan || std::any_of(plan->chain.between.begin(), plan->chain.between.end(),
                              [&](const Node* node) { return taken.count(node) != 0; }))

@@ -6,54 +6,6 @@
 namespace tpuvp::compiler::groups {
 namespace {
 
-// The nth dimension, from 0, that is in none of the lists.
-int NthDimensionOutside(int nth, const std::vector<int>& first,
-                        const std::vector<int>& second = {}) {
-  for (int dimension = 0;; ++dimension) {
-    if (std::count(first.begin(), first.end(), dimension) +
-                std::count(second.begin(), second.end(), dimension) ==
-            0 &&
-        nth-- == 0)
-      return dimension;
-  }
-}
-
-int ViewedDimension(const Node& view, int dimension) {
-  const std::vector<Coordinate>& coordinates = view.As<op::View>()->coordinates;
-  int found = kUnused;
-  for (size_t i = 0; i < coordinates.size(); ++i) {
-    const auto& [offset, terms, dynamic] = coordinates[i];
-    if (std::none_of(terms.begin(), terms.end(),
-                     [&](const auto& term) { return term.dimension == dimension; }))
-      continue;
-    const bool is_whole = terms.size() == 1 && terms[0].step == 1 && offset == 0 && dynamic < 0 &&
-                          view.operands[0].shape()[i] == view.types[0].shape[dimension];
-    if (!is_whole || found != kUnused) return kEntangled;
-    found = i;
-  }
-  return found;
-}
-
-int ReshapedDimension(const Shape& from, const Shape& to, int dimension) {
-  const int64_t outer = ElementCount({to.begin(), to.begin() + dimension});
-  int64_t before = 1;
-  for (size_t i = 0; i < from.size(); before *= from[i++]) {
-    if (before == outer && from[i] == to[dimension]) return i;
-  }
-  return kEntangled;
-}
-
-int FactorDimension(const Node& node, int operand, int dimension) {
-  const op::Dot& dot = *node.As<op::Dot>();
-  const int batch_rank = dot.lhs_batch.size();
-  if (dimension < batch_rank) return (operand == 0 ? dot.lhs_batch : dot.rhs_batch)[dimension];
-  const int lhs_end = node.operands[0].shape().size() - dot.lhs_contracting.size();
-  if ((dimension < lhs_end) != (operand == 0)) return kUnused;
-  return operand == 0
-             ? NthDimensionOutside(dimension - batch_rank, dot.lhs_batch, dot.lhs_contracting)
-             : NthDimensionOutside(dimension - lhs_end, dot.rhs_batch, dot.rhs_contracting);
-}
-
 bool IsWhole(const Cut& cut) {
   return std::all_of(cut.begin(), cut.end(), [](int dimension) { return dimension == kUnused; });
 }
@@ -67,37 +19,7 @@ bool IsSlicedThrough(const Node& node, const Cut& cut, const Slicer::Recomputes&
   return true;
 }
 
-RegionBody Replay(const Region& region, GraphBuilder& builder) {
-  return [&](const Values& parameters) {
-    std::map<const Node*, Value> copies;
-    for (size_t i = 0; i < parameters.size(); ++i)
-      copies[region.parameters[i].node] = parameters[i];
-    const auto copies_of = [&](Values values) {
-      for (Value& value : values) value = copies.at(value.node);
-      return values;
-    };
-    for (const auto& node : region.nodes) {
-      if (node->As<op::Parameter>()) continue;
-      copies[node.get()] = builder.Add(node->operation, copies_of(node->operands), node->types[0]);
-    }
-    return copies_of(region.results);
-  };
-}
-
 }  // namespace
-
-int OperandDimension(const Node& node, int operand, int dimension) {
-  if (node.As<op::Lane>()) return dimension;
-  if (node.As<op::Dot>()) return FactorDimension(node, operand, dimension);
-  if (node.As<op::View>()) return operand == 0 ? ViewedDimension(node, dimension) : kUnused;
-  if (node.As<op::Reshape>())
-    return ReshapedDimension(node.operands[0].shape(), node.types[0].shape, dimension);
-  if (const auto* reduce = node.As<op::Reduce>()) {
-    const bool is_start = operand >= static_cast<int>(node.types.size());
-    return is_start ? kUnused : NthDimensionOutside(dimension, reduce->dimensions);
-  }
-  return kEntangled;
-}
 
 Cut OperandCut(const Node& node, int operand, const Cut& cut) {
   Cut inner;
@@ -157,7 +79,7 @@ Values Slicer::Recompute(const Node& node, const Cut& cut) {
   std::vector<TensorType> types = node.types;
   for (TensorType& type : types) type.shape = shape;
   if (node.regions.empty()) return {builder_.Add(node.operation, operands, types[0])};
-  return builder_.AddCombining(node.operation, operands, types, Replay(node.regions[0], builder_));
+  return builder_.AddCombining(node.operation, operands, types, builder_.Replay(node.regions[0]));
 }
 
 std::vector<TileSource> SourcesOf(const std::vector<Slicer::Request>& requests,

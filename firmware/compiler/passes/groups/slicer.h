@@ -7,15 +7,9 @@
 #include <vector>
 
 #include "firmware/compiler/ir/graph/builder.h"
+#include "firmware/compiler/ir/graph/dimensions.h"
 
 namespace tpuvp::compiler::groups {
-
-// In place of a dimension: the operand is the same all along it, or no slice of it will do.
-inline constexpr int kUnused = -1;
-inline constexpr int kEntangled = -2;
-
-// The dimension of an operand whose slice gives a slice of this dimension of the node's results.
-int OperandDimension(const Node& node, int operand, int dimension);
 
 // For each axis of a tile loop, the dimension of some value that runs along it, or kUnused.
 using Cut = std::vector<int>;

@@ -270,12 +270,6 @@ TEST(Reader, PutsShardingsInTheManifest) {
   EXPECT_THAT(graph.body.parameters[0].shape(), ElementsAre(2, 6));
 }
 
-TEST(Reader, ScattersAnAllReduceOnlyIfEachChipKeepsItsOwnPart) {
-  EXPECT_THAT(GraphText(Read(Sharded(3), 4)), HasSubstr("reduce_scatter [[0, 1], [2, 3]]"));
-  EXPECT_THAT(GraphText(Read(Sharded(3), 4)), Not(HasSubstr("all_reduce")));
-  EXPECT_THAT(GraphText(Read(Sharded(2), 4)), Not(HasSubstr("reduce_scatter")));
-}
-
 TEST(Reader, RefusesOtherChipCountsAndAutomaticPartitioning) {
   EXPECT_THAT(ErrorOf(Sharded(3), 8), HasSubstr("exported for 4 chips, but the topology has 8"));
   EXPECT_THAT(ErrorOf(Sharded(3, "\"data\""), 4), ContainsRegex("m.mlir:5: .*shard_map"));
