@@ -62,18 +62,15 @@ bool GiveUpTensorsOfLayers(Compilation& c) {
   return true;
 }
 
-// Placement goes by sizes alone. If its tensors do not fit on chip once they have addresses, it
-// runs again with less room.
+// Placement goes by sizes alone. If gaps between its tensors overflow a memory once they have
+// addresses, it runs again with that much less room, and so spills the least useful.
 void RunBuffers(Compilation& c) {
   while (const std::optional<Shortage> shortage =
              PlaceBuffers(c.program, CapacityOf(c.target.chip))) {
     if (shortage->space == MemorySpace::kHbm && GiveUpTensorsOfLayers(c)) continue;
-    const bool on_chip =
-        shortage->space == MemorySpace::kVmem || shortage->space == MemorySpace::kCmem;
-    if (!on_chip || c.room.vmem_bytes + c.room.cmem_bytes == 0) {
+    const int64_t capacity = CapacityOf(c.target.chip)[static_cast<size_t>(shortage->space)];
+    if (!c.room.Shrink(shortage->space, shortage->needed_bytes - capacity))
       throw DoesNotFit(*shortage, c.program, c.graph, c.target.chip);
-    }
-    c.room.vmem_bytes = c.room.cmem_bytes = 0;
     for (const auto run : {RunPlacement, RunTiles, RunOrder, RunCopies}) run(c);
   }
 }

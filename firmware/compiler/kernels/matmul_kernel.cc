@@ -23,6 +23,7 @@ void PutMinorAxisInColumns(Fusion& fusion) {
       fusion.axes[minor->first].role != Axis::Role::kRow)
     return;
   std::swap(fusion.product->lhs, fusion.product->rhs);
+  std::swap(fusion.product->producers[0], fusion.product->producers[1]);
   for (Axis& axis : fusion.axes) {
     if (axis.role == Axis::Role::kRow) {
       axis.role = Axis::Role::kColumn;
@@ -48,12 +49,32 @@ int64_t Remoteness(const Strided& tensor, int axis) {
   return stride == 0 ? std::numeric_limits<int64_t>::max() : stride;
 }
 
+// An operand as the axes would run through it if it were stored. One that a producer makes has the
+// order of its largest input. An axis along which that stays the same, as between the halves of a
+// packed byte, is minor among those of its role, so that one tile has all that a byte gives.
+Strided FactorOf(const Fusion& fusion, int operand, const Emitter& emitter) {
+  const Product& product = *fusion.product;
+  Strided factor = emitter.Bind(operand == 0 ? product.lhs : product.rhs, fusion.axes.size());
+  if (!product.producers[operand]) return factor;
+  factor.type = product.producers[operand]->type;
+  const std::vector<int> minor_first = factor.MinorFirst();
+  std::vector<int64_t>& strides = factor.view.strides;
+  for (int64_t& stride : strides) stride = 2 * std::abs(stride);
+  for (size_t axis = 0; axis < strides.size(); ++axis) {
+    const auto sibling = std::find_if(minor_first.begin(), minor_first.end(), [&](int other) {
+      return fusion.axes[other].role == fusion.axes[axis].role;
+    });
+    if (strides[axis] == 0 && sibling != minor_first.end()) strides[axis] = strides[*sibling] - 1;
+  }
+  return factor;
+}
+
 class MatmulLowering {
  public:
   MatmulLowering(const Fusion& fusion, Emitter& emitter) : fusion_(fusion), emitter_(emitter) {
     const size_t rank = fusion.axes.size();
-    const Strided lhs = emitter.Bind(fusion.product->lhs, rank);
-    const Strided rhs = emitter.Bind(fusion.product->rhs, rank);
+    const Strided lhs = FactorOf(fusion, 0, emitter);
+    const Strided rhs = FactorOf(fusion, 1, emitter);
     const Strided output = emitter.Bind(fusion.outputs[0].access, rank);
     problem_.extents = fusion.Extents();
     GroupAxes(kM, Axis::Role::kRow, lhs);
@@ -62,14 +83,14 @@ class MatmulLowering {
         SizeOf(kM, problem_.extents) >= SizeOf(kN, problem_.extents) ? lhs : rhs;
     GroupAxes(kK, Axis::Role::kContracted, larger);
     GroupAxes(kBatch, Axis::Role::kBatch, larger);
-    problem_.lhs = Operand(lhs, kM, kK);
-    problem_.rhs = Operand(rhs, kK, kN);
+    problem_.lhs = HasProducer(0) ? Produced(0, lhs, kM, kK) : Operand(lhs, kM, kK);
+    problem_.rhs = HasProducer(1) ? Produced(1, rhs, kK, kN) : Operand(rhs, kK, kN);
     problem_.f32_passes = fusion.product->f32_passes;
     problem_.accumulator = Join({kN, kM, kBatch});
     problem_.cores = CoresFor(output.space, emitter.machine());
     accumulator_type_ = IsFloat(lhs.type) ? ElementType::kF32 : ElementType::kI32;
     for (const Access& input : fusion.inputs) {
-      problem_.epilogue_inputs.push_back(EpilogueInput(emitter.Bind(input, rank)));
+      problem_.epilogue_inputs.push_back(ReadByVectorUnit(emitter.Bind(input, rank)));
     }
     problem_.output = ForVectorUnit(output);
     if (NeedsEpilogue(output))
@@ -142,6 +163,37 @@ class MatmulLowering {
     return true;
   }
 
+  // The tile keeps the tensor's own order where it can, so that its copy has long rows.
+  Layout TileLayout(const Strided& tensor, MatmulDimension rows, MatmulDimension columns) const {
+    const auto remoteness = [&](MatmulDimension dimension) {
+      const std::vector<int>& axes = problem_.axes[dimension];
+      return axes.empty() ? 0 : Remoteness(tensor, axes[0]);
+    };
+    std::vector<MatmulDimension> order = {columns, rows, kBatch};
+    const auto nearer = [&](MatmulDimension a, MatmulDimension b) {
+      return remoteness(a) < remoteness(b);
+    };
+    std::stable_sort(order.begin(), order.end() - 1, nearer);
+    std::stable_sort(order.begin() + 1, order.end(), nearer);
+    return Join(order);
+  }
+
+  bool HasProducer(int operand) const { return fusion_.product->producers[operand].has_value(); }
+
+  MatmulTensor Produced(int operand, const Strided& factor, MatmulDimension rows,
+                        MatmulDimension columns) const {
+    MatmulTensor made{factor, TileLayout(factor, rows, columns)};
+    const Fusion producer = ProducerFusion(fusion_, operand);
+    std::vector<ElementType> types;
+    for (const Access& input : producer.inputs) {
+      made.sources.push_back(ReadByVectorUnit(emitter_.Bind(input, producer.axes.size())));
+      types.push_back(input.tensor.element());
+    }
+    types.push_back(made.mxu_type());
+    made.conversion_cycles_per_element = CyclesPerElement(producer, types, emitter_.machine());
+    return made;
+  }
+
   MatmulTensor Operand(const Strided& tensor, MatmulDimension rows, MatmulDimension columns) const {
     const auto is_contiguous = [&](MatmulDimension dimension) {
       return StrideOf(dimension, tensor.view, tensor.type) == BytesOf(tensor.type);
@@ -162,21 +214,10 @@ class MatmulLowering {
       unfolded->conversion_cycles_per_element += conversion_cycles_per_element;
       return std::move(*unfolded);
     }
-    // The tile keeps the tensor's own order where it can, so that its copy has long rows.
-    const auto remoteness = [&](MatmulDimension dimension) {
-      const std::vector<int>& axes = problem_.axes[dimension];
-      return axes.empty() ? 0 : Remoteness(tensor, axes[0]);
-    };
-    std::vector<MatmulDimension> order = {columns, rows, kBatch};
-    const auto nearer = [&](MatmulDimension a, MatmulDimension b) {
-      return remoteness(a) < remoteness(b);
-    };
-    std::stable_sort(order.begin(), order.end() - 1, nearer);
-    std::stable_sort(order.begin() + 1, order.end(), nearer);
-    return {tensor, Join(order), conversion_cycles_per_element};
+    return {tensor, TileLayout(tensor, rows, columns), conversion_cycles_per_element};
   }
 
-  MatmulTensor EpilogueInput(const Strided& tensor) const {
+  MatmulTensor ReadByVectorUnit(const Strided& tensor) const {
     std::optional<Halo> halo = Halo::IfNeeded(tensor, problem_.extents);
     return halo ? MatmulTensor{tensor, halo->Axes(), 0, halo} : ForVectorUnit(tensor);
   }
@@ -211,7 +252,8 @@ class MatmulLowering {
   }
 
   // Where the MXUs find their tile of an operand.
-  View Fetch(Pipeline& pipeline, const MatmulTensor& operand, const TileGrid& grid) const {
+  View Fetch(Pipeline& pipeline, int side, const TileGrid& grid) const {
+    const MatmulTensor& operand = side == 0 ? problem_.lhs : problem_.rhs;
     if (!operand.staged) return operand.tensor.From(pipeline.TileAt(kMxuStage).start);
     const Layout& layout = *operand.staged;
     if (!operand.is_converted()) {
@@ -219,30 +261,32 @@ class MatmulLowering {
                           : pipeline.Load(operand.tensor, layout, kMxuStage);
     }
     const auto [stage, unit] = VectorTurn(-1);
-    const View loaded = operand.halo ? pipeline.Load(*operand.halo, stage)
-                                     : pipeline.Load(operand.tensor, layout, stage);
+    std::vector<Vector::Operand> operands;
+    for (const MatmulTensor& source : operand.sources)
+      operands.push_back(pipeline.Read(source.tensor, stage));
+    if (operands.empty()) {
+      operands.push_back(Vector::Input(operand.halo ? pipeline.Load(*operand.halo, stage)
+                                                    : pipeline.Load(operand.tensor, layout, stage),
+                                       operand.tensor.type));
+    }
     const Pipeline::Ring ring =
         pipeline.NewRing("converted", layout, operand.mxu_type(), stage != kMxuStage);
-    const Fusion conversion = ConversionOf(fusion_);
+    operands.push_back(Vector::Output(pipeline.SlotAt(ring, stage), ring.type));
+    const Fusion conversion =
+        HasProducer(side) ? ProducerFusion(fusion_, side) : ConversionOf(fusion_);
     const VectorCommands commands(conversion, emitter_.machine(), grid.TiledAxes(layout));
     pipeline.Add(stage, unit, pipeline.Changes(layout, stage),
-                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage),
-                               {Vector::Input(loaded, operand.tensor.type),
-                                Vector::Output(pipeline.SlotAt(ring, stage), ring.type)}));
+                 commands.Emit(emitter_, grid.tile, pipeline.TileAt(stage), operands));
     return pipeline.SlotAt(ring, kMxuStage);
   }
 
   void AddMatmul(Pipeline& pipeline, const Pipeline::Ring& accumulator,
                  const MatmulTiling& tiling) const {
     const Pipeline::Tile& tile = pipeline.TileAt(kMxuStage);
-    const auto fetch = [&](const MatmulTensor& operand, MatmulDimension rows,
-                           MatmulDimension columns) {
-      return AsMatrices(Fetch(pipeline, operand, tiling.grid), operand.mxu_type(), rows, columns);
-    };
     Matmul matmul;
     matmul.acc = AsMatrices(pipeline.SlotAt(accumulator, kMxuStage), accumulator_type_, kM, kN);
-    matmul.lhs = fetch(problem_.lhs, kM, kK);
-    matmul.rhs = fetch(problem_.rhs, kK, kN);
+    matmul.lhs = AsMatrices(Fetch(pipeline, 0, tiling.grid), problem_.lhs.mxu_type(), kM, kK);
+    matmul.rhs = AsMatrices(Fetch(pipeline, 1, tiling.grid), problem_.rhs.mxu_type(), kK, kN);
     matmul.lhs_type = problem_.lhs.mxu_type();
     matmul.rhs_type = problem_.rhs.mxu_type();
     matmul.f32_passes = problem_.f32_passes;

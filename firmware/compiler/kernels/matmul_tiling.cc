@@ -158,8 +158,11 @@ class TilingSearch {
       return operand.staged ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0;
     };
     const auto ring_bytes = [&](const MatmulTensor& operand) {
-      if (operand.is_converted())
-        return loaded_bytes(operand) + BytesBetweenUnits(*operand.staged, operand.mxu_type());
+      if (operand.is_converted()) {
+        int64_t bytes = operand.sources.empty() ? loaded_bytes(operand) : 0;
+        for (const MatmulTensor& source : operand.sources) bytes += loaded_bytes(source);
+        return bytes + BytesBetweenUnits(*operand.staged, operand.mxu_type());
+      }
       return loaded_bytes(operand) +
              (operand.halo ? grid_.RingBytes(*operand.staged, operand.tensor.type) : 0);
     };
@@ -256,6 +259,11 @@ class TilingSearch {
     const Layout& layout = *operand.staged;
     Supply supply{std::min<double>(steps, grid_.Period(layout)), 0,
                   elements * operand.conversion_cycles_per_element};
+    if (!operand.sources.empty()) {
+      for (const MatmulTensor& source : operand.sources)
+        supply.copy += SupplyOf(source, first, second, steps, busy_cores).copy;
+      return supply;
+    }
     if (!operand.halo) {
       supply.copy = fraction * grid_.CopyCycles(machine_, operand.tensor, layout, busy_cores);
       return supply;

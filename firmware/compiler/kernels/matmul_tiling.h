@@ -23,6 +23,8 @@ struct MatmulTensor {
   double conversion_cycles_per_element = 0;
   // If set, this is what is loaded. The vector unit reads it as it is; else a copy unfolds it.
   std::optional<Halo> halo;
+  // If there are any, these are loaded instead, and the conversion is the operand's producer.
+  std::vector<MatmulTensor> sources;
 
   bool is_converted() const { return conversion_cycles_per_element > 0; }
   ElementType mxu_type() const {

@@ -5,9 +5,20 @@
 namespace tpuvp::compiler {
 namespace {
 
+std::vector<Producer*> ProducersOf(Fusion& fusion) {
+  std::vector<Producer*> producers;
+  for (size_t operand = 0; fusion.product && operand < 2; ++operand) {
+    if (auto& producer = fusion.product->producers[operand]) producers.push_back(&*producer);
+  }
+  return producers;
+}
+
 std::vector<Affine*> AffinesOf(Fusion& fusion) {
   std::vector<Affine*> affines;
   for (Affine& integer : fusion.integers) affines.push_back(&integer);
+  for (Producer* producer : ProducersOf(fusion)) {
+    for (Affine& integer : producer->integers) affines.push_back(&integer);
+  }
   for (Access* access : fusion.Accesses()) {
     affines.push_back(&access->element);
     for (Border& border : access->borders) affines.push_back(&border.position);
@@ -79,8 +90,11 @@ bool Fusion::HasMacs() const {
 
 std::vector<Value> Fusion::TensorsRead() const {
   std::vector<Value> tensors;
-  for (const Access& input : inputs) tensors.push_back(input.tensor);
-  if (product) tensors.insert(tensors.end(), {product->lhs.tensor, product->rhs.tensor});
+  const std::vector<const Access*> accesses = Accesses();
+  for (size_t i = 0; i < accesses.size(); ++i) {
+    const bool is_output = i >= inputs.size() && i < inputs.size() + outputs.size();
+    if (!is_output) tensors.push_back(accesses[i]->tensor);
+  }
   return tensors;
 }
 
@@ -127,6 +141,9 @@ std::vector<Access*> Fusion::Accesses() {
   for (Access& input : inputs) accesses.push_back(&input);
   for (Output& output : outputs) accesses.push_back(&output.access);
   if (product) accesses.insert(accesses.end(), {&product->lhs, &product->rhs});
+  for (Producer* producer : ProducersOf(*this)) {
+    for (Access& input : producer->further_inputs) accesses.push_back(&input);
+  }
   return accesses;
 }
 
@@ -157,6 +174,18 @@ void SplitAxis(Fusion& fusion, const AxisSplit& split) {
     }
     affine->steps = std::move(steps);
   }
+}
+
+Fusion ProducerFusion(const Fusion& fusion, int operand) {
+  const Producer& producer = *fusion.product->producers[operand];
+  Fusion own;
+  own.axes = fusion.axes;
+  own.inputs = producer.further_inputs;
+  own.inputs.insert(own.inputs.begin(), operand == 0 ? fusion.product->lhs : fusion.product->rhs);
+  own.integers = producer.integers;
+  own.terms = producer.terms;
+  own.outputs.push_back({{}, producer.result});
+  return own;
 }
 
 void MergeAxes(Fusion& fusion) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -73,10 +74,22 @@ struct Sweep {
   const VectorOpInfo* cross_lane = nullptr;
 };
 
+// Lane work that makes each tile of a matmul's operand on its way to the MXUs, such as
+// dequantising. Its first input is the operand's access, which is the largest.
+struct Producer {
+  ElementType type = ElementType::kBf16;
+  std::vector<Access> further_inputs;
+  std::vector<Affine> integers;
+  std::vector<Term> terms;
+  int result = 0;
+};
+
 struct Product {
   Access lhs;
   Access rhs;
   int f32_passes = 1;
+  // For lhs and rhs.
+  std::array<std::optional<Producer>, 2> producers;
 };
 
 struct Output {
@@ -120,6 +133,9 @@ int AddLaneTerm(std::string_view mnemonic, std::vector<int> operands, Fusion& fu
 // The results of a region of Lane and Splat nodes, given its parameters.
 std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& arguments,
                                 Fusion& fusion);
+
+// A producer as a fusion over the same axes, with an output that has no tensor.
+Fusion ProducerFusion(const Fusion& fusion, int operand);
 
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);

@@ -55,6 +55,14 @@ void Write(const Fusion& fusion, const std::string& indent, std::string& text) {
     text += fmt::format("{}a{}: {} {}\n", indent, i, fusion.axes[i].extent,
                         kRoles[static_cast<int>(fusion.axes[i].role)]);
   }
+  for (const int operand : {0, 1}) {
+    if (!fusion.product || !fusion.product->producers[operand]) continue;
+    const Fusion producer = ProducerFusion(fusion, operand);
+    text += fmt::format("{}{} is first made into t{} of\n", indent, Text(producer.inputs[0]),
+                        producer.outputs[0].term);
+    for (size_t i = 0; i < producer.terms.size(); ++i)
+      text += fmt::format("{}  t{} = {}\n", indent, i, Text(producer.terms[i], producer));
+  }
   for (size_t i = 0; i < fusion.terms.size(); ++i) {
     text += fmt::format("{}t{} = {}\n", indent, i, Text(fusion.terms[i], fusion));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "firmware/compiler/ir/graph/combiners.h"
 #include "firmware/compiler/kernels/vector_program.h"
@@ -18,6 +19,30 @@ constexpr size_t kMaxInputs = 12;
 constexpr size_t kMaxNodes = 300;
 // Up to this many instructions are repeated along a broadcast, however long it is.
 constexpr int kRepeatableInstructions = 4;
+
+// A store of this type rounds anyway.
+int WithoutRounding(const Fusion& fusion, int term, ElementType type) {
+  const VectorOpInfo* last = fusion.terms[term].instruction;
+  const bool rounds = last != nullptr && last->mnemonic == "v.round." + std::string(NameOf(type));
+  return rounds ? fusion.terms[term].operands[0] : term;
+}
+
+void PutLargestInputFirst(Fusion& fusion) {
+  const auto positions = [&](const Access& input) {
+    double count = 1;
+    for (const auto& [axis, step] : input.element.steps) count *= fusion.axes[axis].extent;
+    return count;
+  };
+  const auto largest = std::max_element(
+      fusion.inputs.begin(), fusion.inputs.end(),
+      [&](const Access& a, const Access& b) { return positions(a) < positions(b); });
+  const uint32_t number = largest - fusion.inputs.begin();
+  std::iter_swap(fusion.inputs.begin(), largest);
+  for (Term& term : fusion.terms) {
+    if (term.kind == Term::Kind::kInput && (term.number == 0 || term.number == number))
+      term.number = number - term.number;
+  }
+}
 
 // One try at a fusion. It stops at the first value to store or axis to split.
 class FusionBuilder {
@@ -129,12 +154,8 @@ class FusionBuilder {
 
   void AddOutput(Value tensor, const Index& index, int term) {
     if (stopped()) return;
-    // The store rounds anyway.
-    const VectorOpInfo* last = fusion_.terms[term].instruction;
-    if (last != nullptr && last->mnemonic == "v.round." + std::string(NameOf(tensor.element()))) {
-      term = fusion_.terms[term].operands[0];
-    }
-    fusion_.outputs.push_back({AccessTo(tensor, tensor.shape(), index), term});
+    fusion_.outputs.push_back({AccessTo(tensor, tensor.shape(), index),
+                               WithoutRounding(fusion_, term, tensor.element())});
   }
 
   // A kernel that read what it overwrites could not work in place.
@@ -401,6 +422,42 @@ class FusionBuilder {
     return AddSweep(node, input_index, has_axes);
   }
 
+  // A matmul's operand: where it lies, or else the largest input of the work that makes it.
+  Access LocateFactor(Value value, Index index, std::optional<Producer>& producer) {
+    while (!stopped() && !AccessIfStored(value, index) &&
+           (value.node->As<op::View>() || IsAlias(*value.node))) {
+      if (std::optional<Index> inner = LookThrough(*value.node, index)) index = std::move(*inner);
+      value = value.node->operands[0];
+    }
+    if (stopped() || AccessIfStored(value, index) || !value.node->As<op::Lane>())
+      return Locate(value, std::move(index));
+
+    Fusion own;
+    own.axes = fusion_.axes;
+    std::swap(own, fusion_);
+    const auto outer_built = std::exchange(built_, {});
+    const auto outer_inputs = std::exchange(input_terms_, {});
+    const auto outer_inlined = inlined_;
+    const int result = Expand(value, index);
+    std::swap(own, fusion_);
+    built_ = outer_built;
+    input_terms_ = outer_inputs;
+    inlined_ = outer_inlined;
+    if (stopped()) return {};
+    own.outputs.push_back({{}, WithoutRounding(own, result, value.element())});
+    if (own.inputs.empty() || !own.sweeps.empty() || !FitsOneCommand(own)) {
+      Stop(value);
+      return {};
+    }
+    PutLargestInputFirst(own);
+    producer = {value.element(),
+                {own.inputs.begin() + 1, own.inputs.end()},
+                own.integers,
+                own.terms,
+                own.outputs[0].term};
+    return own.inputs[0];
+  }
+
   int BuildProduct(const Node& node, const Index& index) {
     if (product_node_ != nullptr || !ReducedAxes().empty() ||
         !CoversOnce(index, node.types[0].shape, fusion_)) {
@@ -423,13 +480,15 @@ class FusionBuilder {
       lhs[dot.lhs_contracting[i]] = rhs[dot.rhs_contracting[i]] =
           factors_.AddSummed(node, dot.lhs_contracting[i], Axis::Role::kContracted, fusion_);
     }
-    const auto locate = [&](Value operand, const Slots& slots, Axis::Role role) {
+    Product product{{}, {}, dot.f32_passes};
+    const auto locate = [&](int operand, const Slots& slots, Axis::Role role) {
       Index position;
       for (const std::optional<Affine>& slot : slots) position.push_back(slot ? *slot : take(role));
-      return Locate(operand, std::move(position));
+      return LocateFactor(node.operands[operand], std::move(position), product.producers[operand]);
     };
-    fusion_.product = Product{locate(node.operands[0], lhs, Axis::Role::kRow),
-                              locate(node.operands[1], rhs, Axis::Role::kColumn), dot.f32_passes};
+    product.lhs = locate(0, lhs, Axis::Role::kRow);
+    product.rhs = locate(1, rhs, Axis::Role::kColumn);
+    fusion_.product = std::move(product);
     fusion_.origin = node.origin;
     return Add({Term::Kind::kProduct});
   }

@@ -10,6 +10,8 @@ namespace {
 constexpr int kCheapInstructions = 16;
 constexpr int kTranscendentalWeight = 8;
 constexpr size_t kMaxTransposedNodes = 100;
+constexpr size_t kMaxProducerNodes = 48;
+constexpr size_t kMaxProducerInputs = 6;
 constexpr int kHeaviest = 1000;
 
 bool HasBlocks(const Node& node) { return node.As<op::While>() || node.As<op::Case>(); }
@@ -47,6 +49,7 @@ StoredValues::StoredValues(const Region& body, const ScalarValues& scalars,
   for (const Node* node : nodes_) {
     if (node->As<op::Dot>() || node->As<op::Pad>()) {
       for (const Value operand : node->operands) {
+        if (node->As<op::Dot>() && IsMadeOnItsWay(operand)) continue;
         if (!BehindViews(operand).node->As<op::Pad>()) RequireBehindViews(operand);
       }
     }
@@ -93,6 +96,42 @@ Value StoredValues::BehindViews(Value value) const {
     value = value.node->operands[0];
   }
   return value;
+}
+
+// A matmul may load a tile many times, so this takes cheap work on tensors that are in memory
+// anyway and hardly larger than the operand: conversions, unpacking and scales. No element may be
+// repeated, as by a window.
+bool StoredValues::IsMadeOnItsWay(Value operand) const {
+  const Value made = BehindViews(operand);
+  if (IsStored(made) || !made.node->As<op::Lane>() || scalars_.InRegister(made) ||
+      ElementCount(operand.shape()) > ElementCount(made.shape()))
+    return false;
+  std::set<Value> seen;
+  std::vector<Value> inputs;
+  for (std::vector<Value> pending = {made}; !pending.empty();) {
+    const Value value = pending.back();
+    pending.pop_back();
+    const Node& node = *value.node;
+    if (scalars_.InRegister(value) || node.As<op::Splat>() || !seen.insert(value).second) continue;
+    if (IsStored(value)) {
+      inputs.push_back(value);
+      continue;
+    }
+    const auto* lane = node.As<op::Lane>();
+    const bool is_cheap =
+        lane != nullptr
+            ? lane->instruction->slot == VectorSlot::kAlu && !CountsMacs(lane->instruction->code)
+            : IsAlias(node) || node.As<op::View>() || node.As<op::Iota>();
+    if (!is_cheap || seen.size() > kMaxProducerNodes) return false;
+    pending.insert(pending.end(), node.operands.begin(), node.operands.end());
+  }
+  // Of a larger tensor, such as stacked weights, only a slice is read.
+  const double elements = ElementCount(made.shape());
+  double bytes = 0;
+  for (const Value input : inputs)
+    bytes += std::min<double>(elements, ElementCount(input.shape())) * BytesOf(input.element());
+  return inputs.size() <= kMaxProducerInputs && bytes >= elements / 2 &&
+         bytes <= 2.25 * made.type().bytes();
 }
 
 void StoredValues::RequireBehindViews(Value value) {

@@ -41,6 +41,8 @@ class StoredValues {
   void List(const Region& region);
   void Require(const Node& node);
   Value BehindViews(Value value) const;
+  // Whether a matmul had better make this operand tile by tile than read it from memory.
+  bool IsMadeOnItsWay(Value operand) const;
   void RequireBehindViews(Value value);
   // For a product, the furthest rearrangement that its kernel can do as it stores.
   Value BestToStore(Value value);

@@ -4,10 +4,13 @@
 #include <numeric>
 
 #include "firmware/compiler/kernels/vector_commands.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {
 
+// Buffers on chip are aligned to at least this.
+constexpr int64_t kLeastBufferBytes = 64;
 constexpr int64_t kLongRunBytes = 4096;
 
 // Steps are numbered in order. A loop or branch spans the numbers of the steps inside it.
@@ -269,7 +272,9 @@ class StoragePlanner {
   // By benefit for each byte: first what inner loops use, then small tensors, since each saves a
   // transfer's latency whatever its size. Gives the bytes in use at each step.
   std::vector<int64_t> KeepOnChip(MemorySpace space, int64_t room_bytes) {
-    const auto bytes_of = [](const Slot* slot) { return slot->storage.first.type().bytes(); };
+    const auto bytes_of = [](const Slot* slot) {
+      return RoundUp(slot->storage.first.type().bytes(), kLeastBufferBytes);
+    };
     std::vector<Slot*> candidates;
     for (Slot& slot : slots_) {
       if (slot.merged_into < 0 && !slot.needs_hbm && slot.storage.space == MemorySpace::kHbm &&
@@ -328,6 +333,15 @@ class StoragePlanner {
 };
 
 }  // namespace
+
+bool OnChipRoom::Shrink(MemorySpace space, int64_t bytes) {
+  if (space != MemorySpace::kVmem && space != MemorySpace::kCmem) return false;
+  int64_t& room_bytes = space == MemorySpace::kVmem ? vmem_bytes : cmem_bytes;
+  if (room_bytes == 0) return false;
+  // Each try lowers the whole program, so there must be few.
+  room_bytes = std::max<int64_t>(0, room_bytes - std::max(bytes, room_bytes / 8));
+  return true;
+}
 
 OnChipRoom RoomOf(const Machine& machine) {
   OnChipRoom room{machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};

@@ -45,6 +45,9 @@ struct OnChipRoom {
   // Each core has its own VMEM, so with several, each must compute all of a tensor kept there.
   // This says for which vector kernels that pays. Null for one core.
   std::function<bool(const Fusion&)> is_cheap_to_repeat;
+
+  // By at least this much. Returns false if the memory has no room to give up.
+  bool Shrink(MemorySpace space, int64_t bytes);
 };
 
 // The machine must outlive it.

@@ -24,6 +24,7 @@ Flags TargetFor(uint64_t seed) {
   const char* const chips[] = {"v5e", "v4", "v5p", "v6e"};
   Flags flags = {"--chip", chips[seed % 4]};
   if (seed % 3 != 0) flags.insert(flags.end(), small.begin(), small.end());
+  if (seed % 7 < 3) flags.push_back("--set=compiler.schedule=best");
   if (seed % 5 < 2) flags.insert(flags.end(), {"--jitter", std::to_string(seed + 1)});
   return flags;
 }

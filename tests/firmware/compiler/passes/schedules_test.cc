@@ -51,6 +51,24 @@ TEST(Schedules, AProductStoresOnlyWhatItsEpilogueGives) {
   EXPECT_EQ(Layer({"vmem.size_kib=2048"}).written_bytes(), 256 * 2048 * 2);
 }
 
+TEST(Schedules, QuantisedWeightsAreReadOnceAndNeverStoredWide) {
+  for (const auto& [type, bits] : {std::pair("i8", 8), std::pair("i4", 4)}) {
+    const TimedModel model(
+        fmt::format("%x: tensor<16x1024xbf16>, %w: tensor<8x128x2048x{}>, %s: tensor<8x2048xbf16>",
+                    type),
+        fmt::format(R"(
+      %0 = stablehlo.convert %w : (tensor<8x128x2048x{}>) -> tensor<8x128x2048xbf16>
+      %1 = stablehlo.broadcast_in_dim %s, dims = [0, 2] : (tensor<8x2048xbf16>) -> tensor<8x128x2048xbf16>
+      %2 = stablehlo.multiply %0, %1 : tensor<8x128x2048xbf16>
+      %3 = stablehlo.reshape %2 : (tensor<8x128x2048xbf16>) -> tensor<1024x2048xbf16>
+      %r = stablehlo.dot_general %x, %3, contracting_dims = [1] x [0] : (tensor<16x1024xbf16>, tensor<1024x2048xbf16>) -> tensor<16x2048xbf16>)",
+                    type),
+        "tensor<16x2048xbf16>", {"vmem.size_kib=4096"});
+    EXPECT_LT(model.read_bytes(), 1.2 * 1024 * 2048 * bits / 8) << type;
+    EXPECT_EQ(model.written_bytes(), 16 * 2048 * 2) << type;
+  }
+}
+
 TEST(Schedules, EachOfXlasPoliciesCostsTime) {
   const int64_t unhindered = Layer({"mxu.latch_cycles=50"}).At("/cycles");
   for (const char* policy : {"compiler.stage_operand_mib=16", "compiler.min_tiles_kib=8192",
@@ -113,12 +131,13 @@ std::string SumOfMultiples(int count) {
   return text + "return " + sum + " : tensor<f32>\n}\n";
 }
 
-TEST(Schedules, TensorsThatWouldOverflowVmemOnceAlignedAllGoToHbm) {
+TEST(Schedules, OnlyTheTensorsThatOverflowVmemGoToHbm) {
   const auto written_bytes = [](int count) {
     const ScratchFolder folder;
     folder.Write("model.mlir", SumOfMultiples(count));
     const std::string scenario = fmt::format(
-        "program = 'model.mlir'\nset.vmem.size_kib = 64\ninputs.arg0 = 1\n"
+        "program = 'model.mlir'\nset.compiler.schedule = 'best'\nset.vmem.size_kib = "
+        "64\ninputs.arg0 = 1\n"
         "expect.results.result0 = {}\n",
         count * (count + 1) / 2);
     const ToolResult run =
@@ -128,9 +147,11 @@ TEST(Schedules, TensorsThatWouldOverflowVmemOnceAlignedAllGoToHbm) {
         .at_pointer("/memories/hbm/written_bytes")
         .to_number<int64_t>();
   };
-  // A term has 4 bytes but takes 64, so VMEM holds at most 1,024.
+  // A term has 4 bytes but takes 64, so the quarter of VMEM that tensors have holds 256.
   EXPECT_EQ(written_bytes(100), 4);
-  EXPECT_GT(written_bytes(1100), 1100 * 4);
+  const int64_t spilled = written_bytes(300) / 4;
+  EXPECT_GT(spilled, 300 - 256);
+  EXPECT_LT(spilled, 100);
 }
 
 }  // namespace
