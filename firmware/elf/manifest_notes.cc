@@ -77,7 +77,7 @@ class NoteReader {
     strings_ = descriptor.substr(kWordBytes + word_bytes);
   }
 
-  bool has_words() const { return !words_.empty(); }
+  size_t words_left() const { return words_.size() / kWordBytes; }
 
   int64_t Word() {
     Expect(!words_.empty());
@@ -129,7 +129,8 @@ TensorDeclaration ReadTensor(NoteReader& note) {
   tensor.strides = note.List<int64_t>();
   tensor.sharding.resize(note.WordUpTo(kMaxTensorRank));
   for (std::vector<int>& axes : tensor.sharding) axes = note.List<int>();
-  if (note.has_words()) tensor.index_limit = note.WordUpTo(INT64_MAX);
+  // The SDK's notes end in padding instead, which is either several words or a 0.
+  if (note.words_left() == 1) tensor.index_limit = note.WordUpTo(INT64_MAX);
   tensor.name = note.String();
   return tensor;
 }
