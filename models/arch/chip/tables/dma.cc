@@ -14,7 +14,7 @@ std::vector<Key> KeysOf(DmaConfig& config) {
       {"dma.rows_per_cycle", Key::Integer{&config.rows_per_cycle, 1, 1 << 20},
        "Separate rows that a core's engine addresses in a cycle"},
       {"dma.indexed_row_cycles", Key::Real{&config.indexed_row_cycles, 0, 1 << 20},
-       "What the engine takes over each row of a gather or a scatter", "6"},
+       "What the engine takes over each row of a gather or a scatter", "7.5"},
       {"dma.scalar_bytes_per_cycle", Key::Integer{&config.scalar_bytes_per_cycle, 1, 1 << 20},
        "Width of the port to scalar memory"},
       {"dma.core_link_bytes_per_cycle", Key::Integer{&config.core_link_bytes_per_cycle, 1, 1 << 20},
