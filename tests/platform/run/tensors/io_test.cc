@@ -162,6 +162,21 @@ struct MeshBench {
   FakeMemories memories;
 };
 
+TEST(Mesh, PacksEachShardByItself) {
+  TensorDeclaration declared{
+      TensorRole::kArgument, "x", ElementType::kI4, {3, 4}, 1, {}, {{}, {0}}};
+  declared.form.packed_dimension = 0;
+  const Mesh mesh({{declared}}, 2);
+  Tensor whole(declared.type, declared.shape);
+  for (int i = 0; i < 12; ++i) ASSERT_TRUE(whole.Set(i, i - 4));
+  FakeMemories memories;
+  mesh.Scatter(declared, whole, memories);
+  // The second chip has [[-2, -1], [2, 3], [6, 7]].
+  EXPECT_THAT(memories.chips[1], ElementsAre(0, 0x2e, 0x3f, 0x06, 0x07, 0, 0, 0));
+  EXPECT_EQ(mesh.ShardRange(declared).end, 5);
+  EXPECT_EQ(mesh.Gather(declared, memories).bytes, whole.bytes);
+}
+
 TEST(Mesh, ShardsByMeshAxesPlacementAndStrides) {
   MeshBench blocks({{1}, {0}}, {}, {0, 1, 3, 2});
   EXPECT_THAT(blocks.memories.chips[1], ElementsAre(5, 6, 0, 0, 0, 0, 0, 0));
