@@ -81,7 +81,7 @@ MemoryLayout::MemoryLayout(const ProgramImage& program, int chip_count)
 
 // Strides that a ByteSet cannot hold leave the tensor unchecked.
 std::optional<ByteSet> MemoryLayout::BytesOfShard(const TensorDeclaration& tensor) const {
-  const Shape shape = mesh_.ShardShape(tensor);
+  const Shape shape = mesh_.StoredShard(tensor).shape;
   if (ElementCount(shape) == 0) return std::nullopt;
   if (tensor.strides.empty()) {
     return ByteSet{tensor.address,
