@@ -76,13 +76,16 @@ class Dispatch {
                                [](const Tensors& pair) { return Tensors{pair[0] + pair[1]}; })[0];
     so_far_ = Barrier(Transpose(so_far, {1, 0}));
     scores_ = Barrier(Transpose(own_part(route.scores.value()), {1, 0}));
+    // A timing-only run knows what this region gives the scalar core, though not the other's rows.
+    shard.Enter("blocks", "routing");
     const Tensor counts = shard.workload().routing == Routing::kStated
                               ? own_part(StatedCounts(shard, layer, tokens_))
                               : Pick(so_far, 0, {tokens_ - 1});
     const int64_t most_rows = std::min(route.choices.size(0), own) * tokens_;
     most_blocks_ = std::min(
         {most_rows, (most_rows + own * (rows_ - 1)) / rows_, own * CeilDiv(tokens_, rows_)});
-    const Tensor first_blocks = PlanBlocks(shard, counts);
+    const Tensor first_blocks = PlanBlocks(counts);
+    shard.Enter("dispatch", "routing");
 
     const Shape shape = Concatenated(route.choices.shape(), {own});
     const Tensor expert = Iota(*builder_, shape, 2) + Broadcast(place * own, shape);
@@ -120,7 +123,7 @@ class Dispatch {
 
  private:
   // Gives each expert's first block.
-  Tensor PlanBlocks(Shard& shard, const Tensor& counts) {
+  Tensor PlanBlocks(const Tensor& counts) {
     const int64_t own = counts.size(0);
     const Tensor blocks =
         Barrier(Lane("v.divu", ElementType::kI32, {counts + (rows_ - 1), FullLike(counts, rows_)}));
@@ -132,10 +135,7 @@ class Dispatch {
     experts_ = Barrier(Minimum(RowSum(Convert(is_over, ElementType::kI32)), own - 1));
     const Tensor of_others = RowSum(Select(is_over, Broadcast(blocks, shape, {1}), 0));
     rows_before_ = Barrier((Iota(*builder_, {most_blocks_}, 0) - of_others) * rows_);
-    // A timing-only run knows this count, though not the rows that the other region gathers.
-    shard.Enter("blocks", "routing");
     block_count_ = Minimum(RowSum(blocks), most_blocks_);
-    shard.Enter("dispatch", "routing");
     return firsts;
   }
 
