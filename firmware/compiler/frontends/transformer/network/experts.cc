@@ -94,12 +94,9 @@ class Dispatch {
     slots_ = RowSum(Select(Broadcast(route.choices, shape, {0, 1}) == expert, row, 0));
   }
 
-  // For all blocks' rows, after a first row of zeros.
+  // For all blocks' rows, after a first row of zeros. A gather may load those of no block too.
   Tensor NewRows(const TensorType& row) const {
-    const Tensor all =
-        Undefined(*builder_, {row.element, Concatenated({1 + most_blocks_ * rows_}, row.shape)});
-    return Update(all, Full(*builder_, {row.element, Concatenated({1}, row.shape)}, 0),
-                  SamePositions(all.rank()));
+    return Full(*builder_, {row.element, Concatenated({1 + most_blocks_ * rows_}, row.shape)}, 0);
   }
 
   // [choice, token, ...], with zeros for the experts of other chips.

@@ -23,7 +23,8 @@ std::optional<Cut> FsdpCutOf(const Shape& part, const Weight& weight, const Plan
 // four bits of an i32.
 Tensor NibblesOf(const Tensor& bytes) {
   const Shape shape = {bytes.size(0), 2, bytes.size(1), bytes.size(2)};
-  const Tensor shift = 28 - 4 * Iota(bytes.builder(), shape, 1);
+  const Tensor shifts = Barrier(28 - 4 * Iota(bytes.builder(), {2}, 0));
+  const Tensor shift = Broadcast(shifts, shape, {1});
   return Lane("v.sll", ElementType::kI32,
               {Convert(Broadcast(bytes, shape, {0, 2, 3}), ElementType::kI32), shift});
 }

@@ -35,6 +35,7 @@ def rounded_to_fp8(values: Floats) -> Floats:
 class Case(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.settings: list[str] = []
 
     def choose(self, family: str, **keys: Any) -> dict[str, Any]:
         expected: dict[str, Any] = EXPECTED[family]
@@ -53,6 +54,7 @@ class Case(unittest.TestCase):
                 "--topology",
                 TOPOLOGIES[chips],
                 *flags,
+                *self.settings,
                 "--set",
                 "compiler.f32_matmul_passes=6",
                 *(f"-D{name}={value}" for name, value in defines.items()),
@@ -225,6 +227,14 @@ class Quantised(Case):
             scales = np.abs(self.weights[name]).max(1, keepdims=True) / 448
             self.weights[name] = rounded_to_fp8(self.weights[name] / scales) * scales
         assert_allclose(quantised, self.prefill(), atol=3e-4)
+
+    def test_tiles_give_what_whole_operands_do(self) -> None:
+        for family in "gpt_oss", "deepseek_v3":
+            self.choose(family)
+            self.settings = []
+            whole = self.decode(weights="int4", cache="int8")
+            self.settings = ["--set", "vmem.size_kib=64", "--set", "core.count=2"]
+            assert_allclose(self.decode(weights="int4", cache="int8"), whole, atol=0.02)
 
     def test_a_cache_of_eight_bits(self) -> None:
         expected = self.choose("mistral")
