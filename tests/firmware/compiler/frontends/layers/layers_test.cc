@@ -117,7 +117,8 @@ TEST(LayerTable, NeedsHbmForOneLayerAtATime) {
   const std::filesystem::path out = folder.path() / "out";
   ASSERT_EQ(RunTpuvp({"run", table, "--set", "hbm.size_mib=2", "--out", out}).status, 0);
   EXPECT_THAT(ContentsOf(out / "layers.csv"), HasSubstr("\nc,134217728,"));
-  EXPECT_EQ(RunTpuvp({"run", table, "--set", "hbm.size_mib=1", "--out", out}).status, 2);
+  folder.Write("net.csv", "Layer,M,N,K\na,512,2048,512\n");
+  EXPECT_EQ(RunTpuvp({"run", table, "--set", "hbm.size_mib=2", "--out", out}).status, 2);
 }
 
 TEST(CsvLine, KeepsTextAsText) {
