@@ -19,8 +19,6 @@ class Halo {
   static std::optional<Halo> IfNeeded(const Strided& tensor, const std::vector<int64_t>& extents);
 
   const Strided& tensor() const { return tensor_; }
-  // Whether the box is more than a dense tile: it has overlaps, gaps or a border.
-  bool HasWindows() const;
   // Those that it changes along.
   Layout Axes() const;
   // Whether tiles that are neighbours along an axis share elements.
@@ -54,6 +52,8 @@ class Halo {
     void Rescale(int64_t stride);
   };
 
+  // Whether the box is more than a dense tile: it has overlaps, gaps or a border.
+  bool HasWindows() const;
   void AddBorder(const Border& border);
   void AddAxis(int axis, const std::vector<int64_t>& extents);
 

@@ -18,6 +18,8 @@ constexpr double kCommandPenaltyCycles = 1;
 
 // Likewise toward fewer bytes, which cost energy and crowd out other kernels' copies.
 constexpr double kTrafficPenalty = 0.04;
+// More so for halos: tiles that part a window's taps each load the whole image.
+constexpr double kHaloTrafficPenalty = 0.2;
 // A half, and a margin for steps that are not all alike.
 constexpr double kRoundTripShare = 0.55;
 
@@ -350,6 +352,16 @@ class TilingSearch {
     return std::max<int64_t>(bytes, 0);
   }
 
+  double HaloPenaltyCycles() const {
+    double cycles = 0;
+    for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs}) {
+      if (!operand->halo) continue;
+      cycles += operand->halo->CopyCycles(machine_, grid_.tile, 1) * grid_.Tiles() /
+                grid_.Period(operand->halo->Axes());
+    }
+    return cycles * kHaloTrafficPenalty;
+  }
+
   void Consider() {
     if (!Fits()) return;
     // An array that fills and drains for every command is kept to the fewest, whatever the copies
@@ -359,7 +371,8 @@ class TilingSearch {
       commands *= machine_.mxu.weight_double_buffering ? 1 : cut->blocks;
     if (best_ && commands > std::get<0>(best_score_)) return;
     ByMatmulDimension<int64_t> block{};
-    const std::tuple score(commands, BytesShortOfPolicy(), EstimateCycles(block));
+    const std::tuple score(commands, BytesShortOfPolicy(),
+                           EstimateCycles(block) + HaloPenaltyCycles());
     if (best_ && score >= best_score_) return;
     best_ = {grid_, block};
     best_score_ = score;

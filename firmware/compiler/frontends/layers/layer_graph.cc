@@ -33,8 +33,10 @@ Value BuildLayer(const Layer& layer, ElementType element, GraphBuilder& builder)
       builder.View(image, windows,
                    {Position::Along(0), Position::Along(1), Sliding(2, layer.row_stride, 4),
                     Sliding(3, layer.column_stride, 5), Position::Along(6)});
-  return builder.Add(op::Dot{{0}, {0}, {4, 5, 6}, {1, 2, 3}, builder.limits().f32_passes},
-                     {patches, filter}, {IsFloat(element) ? element : ElementType::kI32, output});
+  op::Dot dot{{0}, {0}, {4, 5, 6}, {1, 2, 3}, builder.limits().f32_passes};
+  dot.is_convolution = layer.filter_height * layer.filter_width > 1;
+  return builder.Add(std::move(dot), {patches, filter},
+                     {IsFloat(element) ? element : ElementType::kI32, output});
 }
 
 }  // namespace

@@ -89,8 +89,12 @@ class PhaseProducts {
     factors.lhs = Patches(runs);
     factors.rhs = Weights(runs);
     const int last = 2 + 2 * spatial_;
-    const op::Dot dot{
-        {0}, {0}, Range(2 + spatial_, last + 1), Range(1, 2 + spatial_), convolution_.f32_passes};
+    const op::Dot dot{{0},
+                      {0},
+                      Range(2 + spatial_, last + 1),
+                      Range(1, 2 + spatial_),
+                      convolution_.f32_passes,
+                      /*is_convolution=*/true};
     // [group, batch, places..., phases..., output feature]
     const Tensor product = Contract(factors, dot, result.element());
 

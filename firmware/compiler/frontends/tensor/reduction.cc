@@ -335,14 +335,19 @@ std::optional<int> CumulativeDimension(const Shape& shape, const std::vector<Win
 // For each element of each window, its number there in row-major order, or -1 for padding.
 Tensor TapNumbers(const Tensor& input, const Tensor& padded, const std::vector<Window>& windows) {
   GraphBuilder& builder = input.builder();
-  Tensor is_padding = Full(builder, {ElementType::kI1, padded.shape()}, 0);
+  // The mask is small, since it is the same along every dimension without padding.
+  Shape shape = padded.shape();
+  for (int i = 0; i < input.rank(); ++i) {
+    if (windows[i].padding.low <= 0 && windows[i].padding.high <= 0) shape[i] = 1;
+  }
+  Tensor is_padding = Full(builder, {ElementType::kI1, shape}, 0);
   for (int i = 0; i < input.rank(); ++i) {
     const Padding& padding = windows[i].padding;
-    const Tensor at = Iota(builder, padded.shape(), i) - padding.low;
+    const Tensor at = Iota(builder, shape, i) - padding.low;
     if (padding.low > 0) is_padding = is_padding | (at < 0);
     if (padding.high > 0) is_padding = is_padding | (at >= input.size(i));
   }
-  is_padding = SlideWindows(is_padding, windows);
+  is_padding = SlideWindows(Broadcast(is_padding, padded.shape(), Range(0, input.rank())), windows);
   Tensor number = Full(builder, {ElementType::kI32, is_padding.shape()}, 0);
   for (int i = 0; i < input.rank(); ++i) {
     number = number * windows[i].size + Iota(builder, number.shape(), input.rank() + i);

@@ -109,6 +109,8 @@ struct Fusion {
   std::vector<Output> outputs;
   // The outputs are stored while the last sweep runs.
   bool scans = false;
+  // Its product is that of a convolution.
+  bool convolves = false;
   // The source operation that its time counts toward.
   int origin = 0;
 

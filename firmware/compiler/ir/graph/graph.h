@@ -127,6 +127,8 @@ struct Dot {
   std::vector<int> lhs_contracting;
   std::vector<int> rhs_contracting;
   int f32_passes = 1;
+  // It changes no value, but XLA schedules the two differently.
+  bool is_convolution = false;
 };
 // By DMA: result[i, j] = the element j places after table[rows[i], 0], where the operands are the
 // table and the rows. Those are [count, 1], or the halves of 64 bits as [count, 2], and in range.

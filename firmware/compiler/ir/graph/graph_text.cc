@@ -61,9 +61,10 @@ struct OperationPrinter {
     return fmt::format("scan {}", scan.dimension);
   }
   std::string operator()(const op::Dot& dot) const {
-    return fmt::format("dot batch={}x{} contracting={}x{} passes={}", ListText(dot.lhs_batch),
+    return fmt::format("dot batch={}x{} contracting={}x{} passes={}{}", ListText(dot.lhs_batch),
                        ListText(dot.rhs_batch), ListText(dot.lhs_contracting),
-                       ListText(dot.rhs_contracting), dot.f32_passes);
+                       ListText(dot.rhs_contracting), dot.f32_passes,
+                       dot.is_convolution ? " convolution" : "");
   }
   std::string operator()(const op::Gather&) const { return "gather"; }
   std::string operator()(const op::Lookup&) const { return "lookup"; }

@@ -279,6 +279,15 @@ class FusionBuilder {
            context_.stored.WeightOf(node.operands[1]).reduces;
   }
 
+  // As a pool and a depthwise convolution do. Under any policy, they take an epilogue.
+  static bool SweepsWindows(const Node& reduce) {
+    const Node* node = reduce.operands[0].node;
+    while (node->As<op::Lane>()) node = node->operands[0].node;
+    const auto* view = node->As<op::View>();
+    return view && std::any_of(view->coordinates.begin(), view->coordinates.end(),
+                               [](const Coordinate& place) { return place.terms.size() > 1; });
+  }
+
   int Expand(Value value, const Index& index) {
     const Node& node = *value.node;
     if (node.As<op::Splat>()) return AddScalar(value);
@@ -292,7 +301,8 @@ class FusionBuilder {
     if (node.As<op::Dot>()) return BuildProduct(node, index);
     if (node.As<op::Lookup>()) return BuildLookup(node, index);
     if (node.As<op::Reduce>()) {
-      if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node))
+      if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node) &&
+          !SweepsWindows(node))
         return Stop(value);
       const std::vector<int> terms = BuildReduce(node, index);
       for (size_t i = 0; i < terms.size(); ++i) built_[{node.result(i), index}] = terms[i];
@@ -465,6 +475,7 @@ class FusionBuilder {
     }
     product_node_ = &node;
     const op::Dot& dot = *node.As<op::Dot>();
+    fusion_.convolves = dot.is_convolution;
     using Slots = std::vector<std::optional<Affine>>;
     Slots lhs(node.operands[0].shape().size());
     Slots rhs(node.operands[1].shape().size());

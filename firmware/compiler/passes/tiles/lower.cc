@@ -6,7 +6,6 @@
 
 #include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/compiler/kernels/collectives/collectives.h"
-#include "firmware/compiler/kernels/halo.h"
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/kernels.h"
 #include "models/arch/chip/topology.h"
@@ -108,7 +107,7 @@ class Lowering {
 
   // XLA's habit: a product's larger argument comes on chip whole before any compute. It takes a
   // product with a vector as a sum of rows, and stages nothing for that, for a batch or for
-  // windows.
+  // a convolution.
   const Access* OperandToStage(const Fusion& fusion) {
     if (fusion.AxesOf(Axis::Role::kRow).empty() || fusion.AxesOf(Axis::Role::kColumn).empty() ||
         !fusion.AxesOf(Axis::Role::kBatch).empty()) {
@@ -117,10 +116,7 @@ class Lowering {
     const Product& product = *fusion.product;
     // Weights that come through a FIFO have no other place on chip.
     if (emitter_.machine().mxu.weight_fifo_tiles > 0) return &product.lhs;
-    for (const Access* operand : {&product.lhs, &product.rhs}) {
-      if (Halo(emitter_.Bind(*operand, fusion.axes.size()), fusion.Extents()).HasWindows())
-        return nullptr;
-    }
+    if (fusion.convolves) return nullptr;
     const auto argument_bytes = [this](const Access& operand) {
       const Buffer& buffer = emitter_.buffer(emitter_.BufferOf(operand.tensor));
       return buffer.live_at_start ? buffer.bytes : 0;

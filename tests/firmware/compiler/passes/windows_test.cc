@@ -23,7 +23,7 @@ TimedModel Convolution3x3(const char* labels, const char* image, int groups) {
                       "({2}, {3}) -> {2}",
                       labels, groups, image, kernel),
           image,
-          {"vmem.size_kib=16384"}};
+          {"vmem.size_kib=16384", "compiler.schedule=xla"}};
 }
 
 TEST(Windows, APaddedConvolutionReadsEachByteOnceInAnyLayout) {
