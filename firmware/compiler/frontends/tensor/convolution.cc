@@ -12,8 +12,8 @@ namespace {
 // A convolution as one product for each choice of runs, so that no inserted zero is multiplied.
 class PhaseProducts {
  public:
-  PhaseProducts(Factors factors, const Convolution& convolution)
-      : factors_(std::move(factors)),
+  PhaseProducts(const Factors& factors, const Convolution& convolution)
+      : factors_(factors),
         convolution_(convolution),
         spatial_(convolution.windows.size()),
         groups_(convolution.feature_groups * convolution.batch_groups) {
