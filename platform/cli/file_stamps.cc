@@ -16,8 +16,8 @@ std::string StampOf(const fs::path& path) {
 
 std::string StampWithNeighbours(const fs::path& path) {
   if (!fs::is_regular_file(path)) return "";
-  const std::set<std::string> sources = {".s",   ".asm", ".inc", ".c",   ".cc",
-                                         ".cpp", ".cxx", ".h",   ".hpp", ".toml"};
+  const std::set<std::string> sources = {".s",   ".asm", ".inc", ".c",    ".cc",   ".cpp",
+                                         ".cxx", ".h",   ".hpp", ".toml", ".data", ".onnx_data"};
   std::set<fs::path> files = {path};
   std::error_code unlisted;
   for (const fs::path& file : fs::directory_iterator(fs::absolute(path).parent_path(), unlisted)) {

@@ -1,5 +1,7 @@
 #include "platform/run/loaded_program.h"
 
+#include <fstream>
+
 #include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/passes.h"
 #include "firmware/elf/elf_reader.h"
@@ -7,6 +9,8 @@
 #include "platform/analysis/report/reported_chip.h"
 #include "platform/run/arguments.h"
 #include "platform/run/elf_builder.h"
+#include "platform/run/tensors/npy.h"
+#include "platform/run/tensors/npy_header.h"
 #include "support/input_error.h"
 #include "support/with_place.h"
 
@@ -15,6 +19,50 @@ namespace {
 
 Topology WireTopology(const PlacedText& shape, const ChipConfig& chip) {
   return WithPlace(shape.place, [&] { return Topology(ParseShape(shape.text), chip.ici); });
+}
+
+// The arguments whose files hold one integer each, as defines.
+Defines IntegerScalars(const std::vector<TensorDeclaration>& arguments, const Scenario& scenario,
+                       const std::vector<std::string>& input_options) {
+  const auto sources = BindArguments(arguments, scenario, input_options);
+  Defines scalars;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto* file = sources[i] ? std::get_if<TensorSource::File>(&sources[i]->values) : nullptr;
+    if (file == nullptr || !arguments[i].shape.empty()) continue;
+    std::ifstream stream(file->path, std::ios::binary);
+    const char kind = ReadNpyHeader(stream, file->path).kind;
+    if (kind != 'i' && kind != 'u') continue;
+    const Tensor value = ReadNpy(file->path, ElementType::kI64, {}, "'" + arguments[i].name + "'");
+    scalars.emplace_back(arguments[i].name, std::to_string(static_cast<int64_t>(value.At(0))));
+  }
+  return scalars;
+}
+
+// An ONNX model's shapes may follow those of its input files. If that is not enough, it is compiled
+// for the values of its integer scalars, which is how exporters pass sizes.
+compiler::Graph GraphOf(const Scenario& scenario, const std::vector<std::string>& input_options,
+                        const ChipConfig& chip, const Topology& topology) {
+  std::vector<TensorDeclaration> arguments;
+  compiler::ModelOptions options{scenario.dump_patterns, scenario.defines, scenario.timing_only};
+  options.given_shapes = [&](const std::vector<std::string>& names) {
+    std::vector<std::optional<Shape>> shapes =
+        ShapesOfArgumentFiles(names, scenario, input_options);
+    arguments.clear();
+    for (size_t i = 0; i < names.size(); ++i) {
+      arguments.push_back(
+          {TensorRole::kArgument, names[i], ElementType::kF32, shapes[i].value_or(Shape())});
+    }
+    return shapes;
+  };
+  try {
+    return compiler::ReadModel(scenario.program, chip, topology, options);
+  } catch (const InputError&) {
+    const Defines scalars =
+        arguments.empty() ? Defines() : IntegerScalars(arguments, scenario, input_options);
+    if (scalars.empty()) throw;
+    options.defines.insert(options.defines.begin(), scalars.begin(), scalars.end());
+  }
+  return compiler::ReadModel(scenario.program, chip, topology, options);
 }
 
 std::string ElfOf(const Scenario& scenario, const std::vector<std::string>& input_options,
@@ -26,12 +74,7 @@ std::string ElfOf(const Scenario& scenario, const std::vector<std::string>& inpu
     }
     return BuildElf(path, scenario.defines, scenario.more_sources, sdk_folder);
   }
-  const auto given_shapes = [&](const std::vector<std::string>& names) {
-    return ShapesOfArgumentFiles(names, scenario, input_options);
-  };
-  compiler::Graph graph = compiler::ReadModel(
-      path, chip, topology,
-      {scenario.dump_patterns, scenario.defines, scenario.timing_only, given_shapes});
+  compiler::Graph graph = GraphOf(scenario, input_options, chip, topology);
   return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path + ".s");
 }
 

@@ -85,7 +85,9 @@ def _exported(module: torch.nn.Module, tensors: tuple[torch.Tensor, ...]) -> Any
     except ModuleNotFoundError as error:
         raise Error(f"a PyTorch module needs {error.name}; install tpuvp[torch]") from error
     except torch.onnx.OnnxExporterError as error:
-        raise InputError(f"PyTorch cannot export the module: {error.__cause__ or error}") from error
+        advice = "; it is in training mode, so try model.eval()" if module.training else ""
+        cause = error.__cause__ or error
+        raise InputError(f"PyTorch cannot export the module{advice}: {cause}") from error
 
 
 def _array_of(tensor: torch.Tensor) -> NDArray[Any]:

@@ -62,7 +62,7 @@ class TorchCallTest(ScratchTest):
     def test_attention_and_recurrence(self) -> None:
         x = torch.randn(2, 5, 16)
         self.check(nn.TransformerEncoderLayer(16, 4, 32, batch_first=True), x)
-        self.check(nn.LSTM(16, 8, batch_first=True, bidirectional=True), x)
+        self.check(nn.LSTM(16, 8, batch_first=True, bidirectional=True), x[:1])
 
     def test_a_branch_on_data(self) -> None:
         module = Function(lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)))

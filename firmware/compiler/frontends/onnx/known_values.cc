@@ -14,6 +14,8 @@ using Words = std::vector<uint32_t>;
 using Operands = std::vector<const Words*>;
 
 constexpr int64_t kMaxKnownElements = 8192;
+// A search among 64-bit integers has three.
+constexpr int kMaxKnownResults = 4;
 constexpr int64_t kMaxHeldLanes = int64_t{1} << 26;
 
 // Only instructions whose every bit IEEE 754 fixes, so that each host folds as the chip computes.
@@ -61,16 +63,16 @@ std::optional<uint32_t> FoldInstruction(const VectorOpInfo& instruction, const K
   return FoldFloats(instruction.code, BitCast<float>(*x.front()), BitCast<float>(*x.back()));
 }
 
-std::optional<Words> EvaluateLanes(const VectorOpInfo& instruction, const Operands& operands) {
+std::vector<Words> EvaluateLanes(const VectorOpInfo& instruction, const Operands& operands) {
   Words result(operands[0]->size());
   KnownOperands elements(operands.size());
   for (size_t i = 0; i < result.size(); ++i) {
     for (size_t k = 0; k < operands.size(); ++k) elements[k] = (*operands[k])[i];
     const std::optional<uint32_t> bits = FoldInstruction(instruction, elements);
-    if (!bits) return std::nullopt;
+    if (!bits) return {};
     result[i] = *bits;
   }
-  return result;
+  return {result};
 }
 
 // For each position of `shape`, the row-major place in `target` that its coordinates name.
@@ -92,9 +94,9 @@ Shape PlacesIn(const Shape& target, const Shape& shape, const std::vector<Coordi
   return places;
 }
 
-std::optional<uint32_t> FoldRegion(const Region& region, uint32_t accumulator, uint32_t element) {
-  std::unordered_map<const Node*, std::optional<uint32_t>> values = {
-      {region.parameters[0].node, accumulator}, {region.parameters[1].node, element}};
+std::optional<Words> FoldRegion(const Region& region, const Words& arguments) {
+  std::unordered_map<const Node*, std::optional<uint32_t>> values;
+  for (size_t i = 0; i < arguments.size(); ++i) values[region.parameters[i].node] = arguments[i];
   for (const auto& node : region.nodes) {
     if (node->As<op::Splat>()) values[node.get()] = SplatBits(node->result());
     const auto* lane = node->As<op::Lane>();
@@ -103,29 +105,39 @@ std::optional<uint32_t> FoldRegion(const Region& region, uint32_t accumulator, u
     for (const Value operand : node->operands) operands.push_back(values[operand.node]);
     if (!(values[node.get()] = FoldInstruction(*lane->instruction, operands))) return std::nullopt;
   }
-  return values[region.results[0].node];
+  Words results;
+  for (const Value result : region.results) results.push_back(*values[result.node]);
+  return results;
 }
 
-// A reduction, or with `keeps_steps` a scan.
-std::optional<Words> EvaluateSweep(const Node& node, const Dimensions& swept,
-                                   const Operands& operands, bool keeps_steps) {
+// A reduction or a scan.
+std::vector<Words> EvaluateSweep(const Node& node, const Dimensions& swept,
+                                 const Operands& operands) {
   const Shape& shape = node.operands[0].shape();
   const Dimensions kept = OtherDimensions(shape.size(), swept);
   std::vector<Coordinate> coordinates;
   for (const int dimension : kept) coordinates.push_back({0, {{dimension, 1}}});
   const Shape places = PlacesIn(SizesOf(shape, kept), shape, coordinates, operands);
-  Words totals(ElementCount(SizesOf(shape, kept)), operands[1]->at(0));
-  Words steps;
+  const size_t count = node.types.size();
+  Words starts;
+  for (size_t k = 0; k < count; ++k) starts.push_back(operands[count + k]->at(0));
+  std::vector<Words> totals(ElementCount(SizesOf(shape, kept)), starts);
+  std::vector<Words> results(count, Words(ElementCount(node.types[0].shape)));
   for (size_t i = 0; i < places.size(); ++i) {
-    const auto total = FoldRegion(node.regions[0], totals[places[i]], (*operands[0])[i]);
-    if (!total) return std::nullopt;
-    steps.push_back(totals[places[i]] = *total);
+    Words& total = totals[places[i]];
+    for (size_t k = 0; k < count; ++k) total.push_back((*operands[k])[i]);
+    const std::optional<Words> next = FoldRegion(node.regions[0], total);
+    if (!next) return {};
+    total = *next;
+    for (size_t k = 0; k < count; ++k) results[k][node.As<op::Scan>() ? i : places[i]] = total[k];
   }
-  return keeps_steps ? steps : totals;
+  return results;
 }
 
 bool MayBeKnown(const Node& node) {
-  if (node.types.size() != 1 || ElementCount(node.types[0].shape) > kMaxKnownElements) return false;
+  if (node.types.empty() || node.types.size() > kMaxKnownResults ||
+      ElementCount(node.types[0].shape) > kMaxKnownElements)
+    return false;
   if (const auto* constant = node.As<op::Constant>()) return !constant->weights;
   // Sums of floats depend on their order.
   if (node.As<op::Reduce>() || node.As<op::Scan>()) return !IsFloat(node.types[0].element);
@@ -133,19 +145,16 @@ bool MayBeKnown(const Node& node) {
          node.As<op::Lane>() || node.As<op::View>() || node.As<op::Update>();
 }
 
-}  // namespace
-
-std::optional<Words> KnownValues::Evaluate(const Node& node) const {
+// Each result, or none.
+std::vector<Words> EvaluateNode(const Node& node, const Operands& operands) {
   const auto& [element, shape] = node.types[0];
-  Operands operands;
-  for (const Value operand : node.operands) operands.push_back(&*by_node_.at(operand.node->id));
-  if (IsAlias(node)) return *operands[0];
+  if (IsAlias(node)) return {*operands[0]};
   if (const auto* lane = node.As<op::Lane>()) return EvaluateLanes(*lane->instruction, operands);
   if (const auto* reduce = node.As<op::Reduce>()) {
-    return EvaluateSweep(node, reduce->dimensions, operands, /*keeps_steps=*/false);
+    return EvaluateSweep(node, reduce->dimensions, operands);
   }
   if (const auto* scan = node.As<op::Scan>()) {
-    return EvaluateSweep(node, {scan->dimension}, operands, /*keeps_steps=*/true);
+    return EvaluateSweep(node, {scan->dimension}, operands);
   }
   Words result(ElementCount(shape), SplatBits(node.result()).value_or(0));
   if (const auto* constant = node.As<op::Constant>()) {
@@ -161,17 +170,34 @@ std::optional<Words> KnownValues::Evaluate(const Node& node) const {
     result = *operands[0];
     for (size_t i = 0; i < places.size(); ++i) result.at(places[i]) = (*operands[1])[i];
   }
-  return result;
+  return {result};
+}
+
+// Of a result of a node that may be known.
+int KeyOf(Value value) { return value.node->id * kMaxKnownResults + value.index; }
+
+}  // namespace
+
+std::optional<Words> KnownValues::Evaluate(const Node& node) const {
+  Operands operands;
+  for (const Value operand : node.operands) operands.push_back(&*by_node_.at(KeyOf(operand)));
+  const std::vector<Words> results = EvaluateNode(node, operands);
+  if (results.empty()) return std::nullopt;
+  Words all;
+  for (const Words& result : results) all.insert(all.end(), result.begin(), result.end());
+  return all;
 }
 
 // Depth first with a stack of its own, since a chain may be as long as the model.
 const Words* KnownValues::LanesOf(Value value) {
-  for (std::vector<const Node*> path = {value.node}; by_node_.count(value.node->id) == 0;) {
+  if (!MayBeKnown(*value.node)) return nullptr;
+  for (std::vector<const Node*> path = {value.node}; by_node_.count(KeyOf(value)) == 0;) {
     const Node& node = *path.back();
-    bool may_be_known = MayBeKnown(node) && held_lanes_ < kMaxHeldLanes;
+    bool may_be_known = held_lanes_ < kMaxHeldLanes;
     const Node* unseen = nullptr;
     for (const Value operand : node.operands) {
-      const auto seen = by_node_.find(operand.node->id);
+      may_be_known = may_be_known && MayBeKnown(*operand.node);
+      const auto seen = by_node_.find(KeyOf(operand));
       if (seen == by_node_.end()) unseen = operand.node;
       may_be_known &= seen == by_node_.end() || seen->second.has_value();
     }
@@ -179,12 +205,18 @@ const Words* KnownValues::LanesOf(Value value) {
       path.push_back(unseen);
       continue;
     }
-    std::optional<Words> lanes = may_be_known ? Evaluate(node) : std::nullopt;
-    if (lanes) held_lanes_ += lanes->size();
-    by_node_.emplace(node.id, std::move(lanes));
+    // The results have one shape, and come one after another.
+    const std::optional<Words> all = may_be_known ? Evaluate(node) : std::nullopt;
+    const int64_t count = ElementCount(node.types[0].shape);
+    for (size_t i = 0; i < node.types.size(); ++i) {
+      std::optional<Words>& lanes = by_node_[KeyOf(node.result(i))];
+      if (all)
+        held_lanes_ +=
+            lanes.emplace(all->begin() + i * count, all->begin() + (i + 1) * count).size();
+    }
     path.pop_back();
   }
-  const std::optional<Words>& lanes = by_node_.at(value.node->id);
+  const std::optional<Words>& lanes = by_node_.at(KeyOf(value));
   return lanes ? &*lanes : nullptr;
 }
 

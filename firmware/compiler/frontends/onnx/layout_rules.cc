@@ -118,13 +118,11 @@ Bindings FlattenRule(const Call& call) {
 
 Bindings SqueezeRule(const Call& call) {
   const Tensor& x = call[0];
+  const std::optional<Shape> axes = call.AttributeOrInput("axes", 1);
   Dimensions dropped;
-  if (const std::optional<Shape> axes = call.AttributeOrInput("axes", 1)) {
-    dropped = call.Axes(*axes, x.rank());
-  } else {
-    for (int i = 0; i < x.rank(); ++i) {
-      if (x.size(i) == 1) dropped.push_back(i);
-    }
+  for (const int axis : axes ? call.Axes(*axes, x.rank()) : Range(0, x.rank())) {
+    call.Require(x.size(axis) == 1 || !axes, "an axis's size is not 1");
+    if (x.size(axis) == 1) dropped.push_back(axis);
   }
   return {Reshape(x, SizesOf(x.shape(), OtherDimensions(x.rank(), dropped)))};
 }

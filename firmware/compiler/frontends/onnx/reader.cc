@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
+#include <algorithm>
+#include <charconv>
 #include <map>
 #include <set>
 
 #include "firmware/compiler/frontends/onnx/input_shapes.h"
 #include "firmware/compiler/frontends/onnx/interpreter.h"
+#include "firmware/compiler/frontends/onnx/operands.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/host_tensors.h"
 #include "support/input_error.h"
@@ -66,6 +69,26 @@ class Reader {
     return loading_.as_bf16 && element == ElementType::kF32 ? ElementType::kBf16 : element;
   }
 
+  // Removes the defines that name an input of rank 0, and gives their values.
+  std::map<std::string_view, int64_t> TakeFixedScalars(const std::vector<ValueInfoProto>& inputs,
+                                                       Defines& defines) const {
+    std::map<std::string_view, int64_t> values;
+    for (const ValueInfoProto& input : inputs) {
+      if (!input.shape || !input.shape->empty()) continue;
+      const auto is_other = [&](const auto& define) { return define.first != input.name; };
+      const auto own = std::stable_partition(defines.begin(), defines.end(), is_other);
+      for (auto define = own; define != defines.end(); ++define) {
+        const std::string& text = define->second;
+        const auto [end, error] =
+            std::from_chars(text.data(), text.data() + text.size(), values[input.name]);
+        if (error != std::errc() || *end != 0)
+          Fail(fmt::format("{}={} is not a whole number", input.name, text));
+      }
+      defines.erase(own, defines.end());
+    }
+    return values;
+  }
+
   // An input that has an initializer keeps it, and is no argument.
   Bindings AddArguments() {
     std::set<std::string_view> taken;
@@ -82,13 +105,21 @@ class Reader {
       fed.push_back(input);
       places.push_back(i);
     }
-    const std::vector<Shape> shapes = ShapesOfInputs(fed, options_, loading_.file);
+    ModelOptions of_shapes = options_;
+    const std::map<std::string_view, int64_t> fixed = TakeFixedScalars(fed, of_shapes.defines);
+    const std::vector<Shape> shapes = ShapesOfInputs(fed, of_shapes, loading_.file);
     Bindings arguments(main_.inputs.size());
     for (size_t i = 0; i < fed.size(); ++i) {
       const TensorType type{AsDeployed(*ElementTypeOf(fed[i].data_type)), shapes[i]};
       arguments[places[i]] = DeclareArgument(
           builder_, {TensorRole::kArgument, std::string(fed[i].name), type.element, type.shape},
           type.shape, Donation::kKept);
+      if (fixed.count(fed[i].name) == 0) continue;
+      const int64_t value = fixed.at(fed[i].name);
+      arguments[places[i]] = Convert(Int64s(builder_, {}, {value}), type.element);
+      builder_.AddNotice(
+          fmt::format("the model was compiled for {} = {}, and does not read that argument",
+                      fed[i].name, value));
     }
     return arguments;
   }

@@ -63,7 +63,7 @@ bool Call::Wants(size_t output) const {
 void Call::FailAsUnknown(size_t index) const {
   Fail(fmt::format(
       "its result's shape depends on the data in '{}', and the chip needs fixed shapes; make that "
-      "a constant, or compute it from constants and the shapes of tensors",
+      "a constant, compute it from constants and shapes, or fix a scalar input with -D NAME=VALUE",
       node_.inputs[index]));
 }
 

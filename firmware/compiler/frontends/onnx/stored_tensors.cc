@@ -7,7 +7,9 @@
 #include <cstring>
 #include <filesystem>
 
+#include "firmware/compiler/frontends/tensor/packing.h"
 #include "firmware/compiler/ir/graph/graph_text.h"
+#include "models/arch/numerics/nibbles.h"
 #include "models/arch/numerics/number_formats.h"
 #include "support/input_error.h"
 
@@ -193,6 +195,22 @@ Tensor WeightsTensor(GraphBuilder& builder, const TensorType& type, Weights weig
           builder.Add(op::Constant{"", std::make_shared<Weights>(std::move(weights))}, {}, type)};
 }
 
+// Two 4-bit elements to a byte, as other such tensors are in the chip's memory.
+Tensor PackedWeights(GraphBuilder& builder, const TensorType& type, Weights weights) {
+  const int dimension = DimensionToPack(type.shape);
+  weights.load = [=, load = weights.load] {
+    const std::string elements = load();
+    const NibbleRun all(type.shape, dimension, 0, elements.size());
+    std::string pairs(all.byte_count(), 0);
+    all.Pack(reinterpret_cast<const uint8_t*>(elements.data()),
+             reinterpret_cast<uint8_t*>(pairs.data()));
+    return pairs;
+  };
+  const Tensor pairs =
+      WeightsTensor(builder, {E::kU8, PackedShape(type.shape, dimension)}, std::move(weights));
+  return Unpack({pairs.value(), dimension}, type, builder);
+}
+
 // Copies the elements of a view's dimensions from `dimension` on, and returns where they end.
 char* CopyViewed(char* to, const char* from, const TensorType& type, const Shape& strides,
                  size_t dimension) {
@@ -241,7 +259,9 @@ std::optional<Tensor> LoadTensor(GraphBuilder& builder, const ModelProto& model,
     return narrows ? ForBf16Model(bytes, element) : bytes;
   };
   if (!are_weights) return Constant(builder, type, load());
-  return WeightsTensor(builder, type, {std::to_string(index), load, loading.timing_only});
+  Weights weights{std::to_string(index), load, loading.timing_only};
+  return IsPackable(type) ? PackedWeights(builder, type, weights)
+                          : WeightsTensor(builder, type, weights);
 }
 
 Tensor StoredAsViewed(const Tensor& x) {

@@ -113,6 +113,16 @@ TEST_F(OnnxTest, SymbolicSizesComeFromFilesOrDefines) {
   EXPECT_THAT(Refusal(Symbolic(), {}, {"-D", "bach=1"}), HasSubstr("no define 'bach'"));
 }
 
+TEST_F(OnnxTest, AnIntegerScalarMayBeASize) {
+  const G graph = G().Input("n", kInt64)
+                      .Initializer("one", IntScalar(1))
+                      .Node("y = Range one n one")
+                      .Outputs("y");
+  ExpectOutputs(Run(graph, {IntScalar(4)}), {Ints({1, 2, 3})});
+  ExpectOutputs(Run(graph, {}, {"-D", "n=3"}), {Ints({1, 2})});
+  EXPECT_THAT(Refusal(graph), HasSubstr("depends on the data in 'n'"));
+}
+
 TEST_F(OnnxTest, AnInputWithAnInitializerIsNoArgument) {
   const G graph =
       G().Input("w").Input("x").Initializer("w", FloatScalar(10)).Node("y = Sub w x").Outputs("y");

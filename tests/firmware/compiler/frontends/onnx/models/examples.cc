@@ -203,6 +203,15 @@ std::vector<Example> QuantizedExamples() {
            .Outputs("y"),
        {Image()},
        {Floats({1, 1, 2, 2}, {1, 5, 11, 28})}},
+      {"Int4Weights",
+       G().Input("x", kFloat, "1 16")
+           .Initializer("q", {kInt4, {16, 4}, {-8, 7, 0, 1, 2, 3, 4, 5}})
+           .Initializer("step", FloatScalar(0.5))
+           .Node("w = DequantizeLinear q step")
+           .Node("y = MatMul x w")
+           .Outputs("y"),
+       {Floats({1, 16}, {1, 10})},
+       {Floats({1, 4}, {48, 148, 160, 204})}},
       {"Int4InBlocks",
        G().Input("steps", kFloat, "2")
            .Initializer("q", {kInt4, {3}, {-8, 7, -1}})
