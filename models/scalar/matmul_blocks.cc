@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "models/arch/isa/matmul_layout.h"
-#include "models/kernel/failure.h"
+#include "models/scalar/machine/trap_state.h"
 #include "support/arithmetic.h"
 
 namespace tpuvp {
@@ -12,20 +12,23 @@ namespace tpuvp {
 MatmulBlocks::MatmulBlocks(const MatmulRepeatDescriptor& repeat, const MatmulDescriptor& whole)
     : repeat_(repeat), whole_(whole) {
   if (std::min({repeat.mxus, repeat.block_m, repeat.block_k, repeat.block_n}) == 0) {
-    throw Fault("matmul_repeat needs mxus, block_m, block_k and block_n of at least 1");
+    throw ScalarException::Illegal(
+        "matmul_repeat needs mxus, block_m, block_k and block_n of at least 1");
   }
   if (!IsKnown(whole.lhs_type) || !IsKnown(whole.rhs_type)) {
-    throw Fault("matmul_repeat of a matmul whose lhs_type or rhs_type is no type");
+    throw ScalarException::Illegal(
+        "matmul_repeat of a matmul whose lhs_type or rhs_type is no type");
   }
   if (whole.lhs_group_rows != 0 || HasWideSums(whole)) {
-    throw Fault("matmul_repeat cannot cut up a matmul with groups of rows or 32-bit integers");
+    throw ScalarException::Illegal(
+        "matmul_repeat cannot cut up a matmul with groups of rows or 32-bit integers");
   }
   m_blocks_ = CeilDiv(whole.m, repeat.block_m);
   k_blocks_ = CeilDiv(whole.k, repeat.block_k);
   n_blocks_ = CeilDiv(whole.n, repeat.block_n);
   if (1.0 * repeat.batch * m_blocks_ * k_blocks_ * n_blocks_ >
       std::numeric_limits<uint32_t>::max()) {
-    throw Fault("matmul_repeat would issue more than 2^32 - 1 commands");
+    throw ScalarException::Illegal("matmul_repeat would issue more than 2^32 - 1 commands");
   }
   results_ = repeat.batch * m_blocks_ * n_blocks_;
 }

@@ -14,7 +14,7 @@ class MatmulBlocks {
     MatmulDescriptor matmul;
   };
 
-  // Throws Fault if the matmul cannot be cut up. The MXUs check the rest.
+  // Throws ScalarException if the matmul cannot be cut up. The MXUs check the rest.
   MatmulBlocks(const MatmulRepeatDescriptor& repeat, const MatmulDescriptor& whole);
 
   uint32_t count() const { return results_ * k_blocks_; }

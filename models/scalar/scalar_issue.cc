@@ -109,6 +109,12 @@ bool ScalarCore::RepeatMatmul(uint64_t first_queue, uint64_t address, Cycle now)
     if (Observer* observer = run().observer) observer->OnIssue(command);
     Enqueue(command);
     hart_.cycle += chip_.scalar.command_cycles;
+    // An interrupt can come after any block. Stalls alone would make the place depend on the
+    // quantum.
+    if (traps_.trapping_interrupts() != 0 && number + 1 < blocks.count()) {
+      keep_count(number + 1);
+      return true;
+    }
   }
   keep_count(0);
   const Cycle last_cycle = hart_.cycle;
