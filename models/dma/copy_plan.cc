@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "models/kernel/failure.h"
+
 namespace tpuvp {
 namespace {
 
@@ -19,6 +21,10 @@ struct Rows {
   StridedBytes shape;
 };
 
+[[noreturn]] void RefuseAddress(const std::string& text) {
+  throw Fault("bad copy: " + text, FaultCause::kAddress);
+}
+
 void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes) {
   Wide count = 1;
   for (int axis = 0; axis < rows.shape.rank; ++axis) {
@@ -26,7 +32,7 @@ void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes
     if (count > kMaxCopyRows) throw BadCopy(fmt::format("it has over {} rows", kMaxCopyRows));
   }
   if (count * rows.row_bytes > size_bytes) {
-    throw BadCopy(fmt::format("its {} bytes are out of range of {}, which holds {}",
+    RefuseAddress(fmt::format("its {} bytes are out of range of {}, which holds {}",
                               count * rows.row_bytes, window.name, size_bytes));
   }
 }
@@ -34,18 +40,18 @@ void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes
 MemorySpace SpaceHolding(const Rows& rows, const MemorySizes& sizes) {
   const std::optional<MemorySpace> space = SpaceOf(rows.address);
   if (!space) {
-    throw BadCopy(
+    RefuseAddress(
         fmt::format("its {} {:#x} is out of range of every memory", rows.role, rows.address));
   }
   if (sizes[static_cast<size_t>(*space)] == 0) {
-    throw BadCopy(fmt::format("its {} {:#x} is in {}, which this chip does not have", rows.role,
+    RefuseAddress(fmt::format("its {} {:#x} is in {}, which this chip does not have", rows.role,
                               rows.address, WindowOf(*space).name));
   }
   return *space;
 }
 
 CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
-  const MemoryWindow& window = WindowOf(space);
+  const MemoryWindow& window = *WindowAt(rows.address);
   Wide first = rows.address;
   Wide last = first + rows.row_bytes - 1;
   for (int axis = 0; axis < rows.shape.rank; ++axis) {
@@ -54,7 +60,7 @@ CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
   }
   const uint64_t window_last = window.base + sizes[static_cast<size_t>(space)] - 1;
   if (first < window.base || last > window_last) {
-    throw BadCopy(fmt::format("its {}, {:#x} to {:#x}, is out of range of {} ({:#x} to {:#x})",
+    RefuseAddress(fmt::format("its {}, {:#x} to {:#x}, is out of range of {} ({:#x} to {:#x})",
                               rows.role, first, last, window.name, window.base, window_last));
   }
   StridedBytes bytes = rows.shape;

@@ -40,7 +40,8 @@ struct CopyPlan {
   bool EndsInterleave() const;
 };
 
-// Takes any bytes as a descriptor; throws BadCopy. It does not look at the peer or the semaphores.
+// Takes any bytes as a descriptor; throws BadCopy, or Fault for bytes outside their memory. It does
+// not look at the peer or the semaphores.
 CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes);
 
 // Evenly spaced rows, with a name for messages.
@@ -51,7 +52,7 @@ struct NamedRows {
   int64_t count;
   int64_t stride;
 };
-// Throws BadCopy unless they all lie in one memory.
+// Throws Fault unless they all lie in one memory.
 CopyEnd PlanRows(const NamedRows& rows, const MemorySizes& sizes);
 
 // The positions of an axis that are read. Padding that is longer than the axis covers all of it.

@@ -8,6 +8,36 @@
 #include "models/kernel/observer.h"
 
 namespace tpuvp {
+namespace {
+
+// What a copy names of the core that issued it: semaphores, and scalar memory where that has it.
+void CheckAgainstItsCore(const Command& command, const RunContext& run) {
+  const auto copy = command.Read<DmaDescriptor>();
+  const SemaphoreId highest = std::max(copy.done_semaphore, copy.arrival_semaphore);
+  if (highest > run.semaphores) {
+    throw Fault(fmt::format("bad copy: there is no semaphore {}; they run from 1 to {}", highest,
+                            run.semaphores));
+  }
+  const auto is_misplaced = [&](uint64_t address) {
+    return SpaceOf(address) == MemorySpace::kScalar &&
+           WindowAt(address)->base != command.scalar_base;
+  };
+  if (!is_misplaced(copy.source) && !is_misplaced(copy.destination)) return;
+  // A fill reads nothing at its source.
+  std::vector<Footprint> footprints;
+  AppendFootprints(command, {}, footprints);
+  for (const Footprint& footprint : footprints) {
+    if (!is_misplaced(footprint.bytes.address)) continue;
+    throw Fault(
+        fmt::format(
+            "bad copy: its {} {:#x} is out of range of scalar memory, which starts at {:#x}",
+            footprint.is_write ? "destination" : "source", footprint.bytes.address,
+            command.scalar_base),
+        FaultCause::kAddress);
+  }
+}
+
+}  // namespace
 
 // A ring of entries. Those from `retired` up to `started` have begun, and those from there up to
 // `arrived` wait their turn. The scalar core's credits keep it from overflowing.
@@ -155,6 +185,19 @@ void QueueUnit::ClearFault(Command& command, Cycle now) {
   endings_.Push(now, {&command});
 }
 
+// So that nothing waits for it for ever, a copy still signals those of its semaphores that exist.
+void QueueUnit::SignalForDropped(const Command& command, Cycle now) {
+  if (!command.Is(kDmaCommand)) return;
+  const auto copy = command.Read<DmaDescriptor>();
+  const auto exists = [this](SemaphoreId id) {
+    return id != kNoSemaphore && id <= run().semaphores;
+  };
+  if (exists(copy.arrival_semaphore) && (copy.peer == kThisCore || run().NamesACore(copy.peer))) {
+    Signal(ArrivalSignal(command, copy.peer, copy.arrival_semaphore), now);
+  }
+  if (exists(copy.done_semaphore)) Signal(DoneSignal(command, copy.done_semaphore), now);
+}
+
 void QueueUnit::PassWait(const Grant& grant, Cycle now) {
   Queue& queue = QueueOf(grant.queue);
   queue.At(queue.started)->counted_cycles = queue.meter.Blame(grant.reason, now);
@@ -181,7 +224,7 @@ void QueueUnit::EndAt(Command& command, Cycle cycle) {
 void QueueUnit::EndCommand(Command& command, Cycle now) {
   current_ = &command;
   try {
-    command.dropped ? Drop(command, now) : End(command, now);
+    command.dropped ? SignalForDropped(command, now) : End(command, now);
   } catch (const Fault& fault) {
     if (!command.is_recoverable) throw;
     return HoldForHandler(command, FaultCause::kData, fault.what(), now);
@@ -222,6 +265,7 @@ void QueueUnit::StartCommand(Queue& queue, Command& command, Cycle now) {
   command.start_cycle = now;
   command.ended = false;
   try {
+    if (command.Is(kDmaCommand)) CheckAgainstItsCore(command, run());
     queue.next_start = Start(command, now);
   } catch (const Fault& fault) {
     if (!command.is_recoverable) throw;

@@ -45,8 +45,6 @@ class QueueUnit : public Block {
   virtual Cycle Start(Command& command, Cycle now) = 0;
   // The command ends: move its values. May throw Fault.
   virtual void End(Command& command, Cycle now) = 0;
-  // In place of End, for a command whose fault the core has cleared.
-  virtual void Drop(Command& /*command*/, Cycle /*now*/) {}
   // For a unit with sockets or timers of its own. It runs in every Step, before commands end or
   // start, and is as Block::Step. A Start that sets a new timer calls WakeAt. It reports faults
   // with Fail.
@@ -74,6 +72,7 @@ class QueueUnit : public Block {
   void Accept(Entry& entry, Cycle now);
   void HoldForHandler(Command& command, FaultCause cause, const char* text, Cycle now);
   void ClearFault(Command& command, Cycle now);
+  void SignalForDropped(const Command& command, Cycle now);
   void PassWait(const Grant& grant, Cycle now);
   void EndCommand(Command& command, Cycle now);
   Cycle StartEntries(Queue& queue, Cycle now);

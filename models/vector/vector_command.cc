@@ -144,7 +144,8 @@ void CheckBounds(const VectorCommand& command, const VectorInstruction& in, Vect
   }
   if (IsInVmem(begin, end, vmem_bytes)) return;
   throw Fault(
-      fmt::format("vector operand {} {}", in.immediate, OutsideVmemText(begin, end, vmem_bytes)));
+      fmt::format("vector operand {} {}", in.immediate, OutsideVmemText(begin, end, vmem_bytes)),
+      FaultCause::kAddress);
 }
 
 void CheckLength(const VectorConfig& unit, const VectorCommand& command) {

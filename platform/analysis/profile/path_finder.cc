@@ -120,7 +120,8 @@ Path PathFinder::PathToCopyEnd(Queue& queue, const Command& copy, const Path& st
 
 void PathFinder::EndCommand(Queue& queue, const Command& command, Path& path) {
   if (command.Is(kDmaCommand)) {
-    path = PathToCopyEnd(queue, command, path);
+    path = command.dropped ? path.Then(StepOf(command, Cause::kQueue, command.end_cycle))
+                           : PathToCopyEnd(queue, command, path);
     if (command.Read<DmaDescriptor>().done_semaphore) Send(command, SyncRequest::Kind::kDone, path);
     const auto arrival = signals_on_their_way_.find(
         {command.id.core, command.id.sequence, SyncRequest::Kind::kArrival});
@@ -162,6 +163,7 @@ void PathFinder::Send(const Entry& origin, SyncRequest::Kind kind, const Path& p
 }
 
 void PathFinder::OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) {
+  CoreAt(core).last_signalled = signal.semaphore;
   Path& last = CoreAt(core).last_signals[signal.semaphore];
   const Peer sender = signal.origin.core;
   const auto sent = signals_on_their_way_.extract({sender, signal.origin.sequence, signal.kind});
@@ -200,6 +202,16 @@ void PathFinder::OnCoreResumed(Peer peer, StallReason reason, Cycle cycle) {
     for (const auto& [id, queue] : core.queues) last = Later(last, queue.retired);
     core.scalar = last.Then({cycle, core.region, peer, Cause::kQueue});
     core.queues.clear();
+  } else if (core.queues[kScalarQueue].slots.empty() && cycle > core.stall_cycle) {
+    // With no wait, it was a wfi. A signal wakes it in the cycle after it lands.
+    const Path& signal = core.last_signals[core.last_signalled];
+    const Path asleep =
+        core.scalar.Then({core.stall_cycle, core.region, peer, Cause::kInstructions});
+    if (reason == StallReason::kHost) {
+      core.scalar = asleep.Then({cycle, 0, peer, Cause::kHost});
+    } else if (signal.end() + 1 == cycle) {
+      core.scalar = signal.Then({cycle, core.region, peer, Cause::kSemaphore});
+    }
   }
 }
 

@@ -59,6 +59,7 @@ class PathFinder final : public Observer {
     bool found_queue_full = false;
     std::map<QueueId, Queue> queues;
     std::map<SemaphoreId, Path> last_signals;
+    SemaphoreId last_signalled = kNoSemaphore;
   };
   struct SentSignal {
     Path path;

@@ -112,7 +112,7 @@ TEST(CopyPlan, WhatItPassesStaysInsideTheMemories) {
       GatherRows(copy, {0, bytes}, check, stream.data());
       ScatterRows(copy, {0, bytes}, stream.data(), check);
       ++passed;
-    } catch (const BadCopy&) {
+    } catch (const std::runtime_error&) {
       ++refused;
     }
   }
@@ -123,7 +123,7 @@ TEST(CopyPlan, WhatItPassesStaysInsideTheMemories) {
 std::string FaultOf(const DmaDescriptor& copy) {
   try {
     PlanCopy(copy, kSizes);
-  } catch (const BadCopy& fault) {
+  } catch (const std::runtime_error& fault) {
     return fault.what();
   }
   return "none";
@@ -131,9 +131,10 @@ std::string FaultOf(const DmaDescriptor& copy) {
 
 TEST(CopyPlan, NamesTheEndAndTheRangeThatAreWrong) {
   EXPECT_EQ(FaultOf({kHbmBase, kVmemBase + kSize - 4, 4}), "none");
-  EXPECT_EQ(FaultOf({kHbmBase, kVmemBase + kSize - 4, 5}),
-            "its destination, 0x40003ffc to 0x40004000, is out of range of VMEM (0x40000000 to "
-            "0x40003fff)");
+  EXPECT_EQ(
+      FaultOf({kHbmBase, kVmemBase + kSize - 4, 5}),
+      "bad copy: its destination, 0x40003ffc to 0x40004000, is out of range of VMEM (0x40000000 to "
+      "0x40003fff)");
   EXPECT_THAT(FaultOf({kCmemBase, kVmemBase, 4}), HasSubstr("CMEM, which this chip does not have"));
   EXPECT_THAT(FaultOf({~0ULL, kVmemBase, 4}), HasSubstr("source 0xffffffffffffffff"));
 

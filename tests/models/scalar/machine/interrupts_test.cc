@@ -165,10 +165,33 @@ const std::string kReadAndClear = R"(
       csrr t0, fault_pc; lw s5, (t0); csrr t0, fault_descriptor; ld s6, (t0)
       csrw fault_cause, zero; csrr s7, fault_cause; mret)";
 
+TEST_P(AnyQuantum, AHandlerReadsACopysFaultAndTheQueueGoesOn) {
+  MachineRig rig(Enable("1 << IRQ_FAULT") + kBadCopy + R"(
+      copy QUEUE_DMA0 + 1, destination=0x9000, row_bytes=8, rank=1, count=[1], pad_before=[1], fill=7, done_semaphore=1
+      wait 0, 2; wait 0, 1; li t0, 0x9000; lw s8, (t0))" +
+                     kLeave + kReadAndClear,
+                 GetParam());
+  constexpr uint32_t kTpuDmaT3T4 = 0x01de200b;
+  EXPECT_THAT(rig.Results(7),
+              ElementsAre(kIrq + 17, 2, DmaQueue(1), kTpuDmaT3T4, uint64_t{1} << 50, 0, 7));
+}
+
+TEST(UnitFaults, ACopyCannotReachScalarMemoryWhereItIsNot) {
+  MachineRig rig("copy QUEUE_DMA0, source=0x80001000, destination=VMEM_BASE, row_bytes=8");
+  EXPECT_THAT(rig.Run().failure_message,
+              HasSubstr("0x80001000 is out of range of scalar memory, which starts at 0x0"));
+}
+
 TEST(UnitFaults, OfAnMxuNameTheDescriptor) {
   MachineRig rig(Enable("1 << IRQ_FAULT") + "matmul QUEUE_MXU0, m=1, k=1, n=1, accumulate=7\n" +
                  "signal QUEUE_MXU0, 1; wait 0, 1" + kLeave + kReadAndClear);
   EXPECT_THAT(rig.Results(3), ElementsAre(kIrq + 17, 1, MxuQueue(0)));
+}
+
+TEST(UnitFaults, ASemaphoreThatDoesNotExistCanBeSurvivedToo) {
+  MachineRig rig(Enable("1 << IRQ_FAULT") + "copy QUEUE_DMA0, done_semaphore=65535\n" +
+                 "signal QUEUE_DMA0, 1; wait 0, 1" + kLeave + kReadAndClear);
+  EXPECT_THAT(rig.Results(3), ElementsAre(kIrq + 17, 1, DmaQueue(0)));
 }
 
 TEST(UnitFaults, OneThatIsNotClearedFailsTheExit) {
