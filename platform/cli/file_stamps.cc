@@ -33,6 +33,9 @@ std::string StampOfProgram(const fs::path& path) {
   if (LowerCase(path.extension().string()) != ".toml") return stamp;
   const Scenario scenario = ReadScenario(path);
   for (const std::string& source : scenario.more_sources) stamp += StampWithNeighbours(source);
+  for (const FirmwareSpec& spec : scenario.firmware) {
+    for (const std::string& source : spec.sources) stamp += StampWithNeighbours(source);
+  }
   for (const auto& [name, source] : scenario.inputs) stamp += StampOf(source.Origin());
   return stamp + StampWithNeighbours(scenario.program) + StampWithNeighbours(scenario.chip.text);
 }

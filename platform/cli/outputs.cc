@@ -62,6 +62,9 @@ fs::path OutOption(const CommandLine& line) { return line.Text("out").value_or("
 std::vector<fs::path> InputsOf(const CommandLine& line, const Scenario& scenario) {
   std::vector<fs::path> files = {*line.operand, scenario.program, scenario.chip.text};
   files.insert(files.end(), scenario.more_sources.begin(), scenario.more_sources.end());
+  for (const FirmwareSpec& spec : scenario.firmware) {
+    files.insert(files.end(), spec.sources.begin(), spec.sources.end());
+  }
   for (const char* option : {"chip", "input", "table", "trace"}) {
     for (const std::string& value : line.All(option)) {
       files.insert(files.end(), {value, value.substr(value.find('=') + 1)});

@@ -1,10 +1,16 @@
 #include "platform/run/loaded_program.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <fstream>
+#include <numeric>
+#include <set>
 
 #include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/passes.h"
 #include "firmware/elf/elf_reader.h"
+#include "models/arch/program/core_programs.h"
 #include "models/arch/program/program_fit.h"
 #include "platform/analysis/report/reported_chip.h"
 #include "platform/run/arguments.h"
@@ -78,6 +84,45 @@ std::string ElfOf(const Scenario& scenario, const std::vector<std::string>& inpu
   return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path + ".s");
 }
 
+std::set<int64_t> Chosen(std::vector<int64_t> numbers, int64_t count, std::string_view what) {
+  if (numbers.empty()) {
+    numbers.resize(count);
+    std::iota(numbers.begin(), numbers.end(), 0);
+  }
+  std::set<int64_t> chosen(numbers.begin(), numbers.end());
+  if (*chosen.rbegin() < count) return chosen;
+  throw InputError(
+      fmt::format("there is no {} {}; the last is {}", what, *chosen.rbegin(), count - 1));
+}
+
+void AddFirmware(const FirmwareSpec& spec, const Scenario& scenario, const ChipConfig& chip,
+                 const Topology& topology, ProgramImage& program) {
+  const int cores_per_chip = static_cast<int>(chip.core.count);
+  std::vector<Peer> cores;
+  WithPlace(spec.place, [&] {
+    for (const int64_t each_chip : Chosen(spec.chips, topology.chip_count(), "chip")) {
+      for (const int64_t core : Chosen(spec.cores, cores_per_chip, "core")) {
+        cores.push_back(PeerOf(each_chip, core, cores_per_chip));
+      }
+    }
+  });
+  Defines defines = spec.defines;
+  for (const auto& define : scenario.defines) {
+    const auto same_name = [&](const auto& own) { return own.first == define.first; };
+    if (std::none_of(spec.defines.begin(), spec.defines.end(), same_name))
+      defines.push_back(define);
+  }
+  const std::string& path = spec.sources.front();
+  ProgramImage other =
+      ReadElf(BuildElf(path, defines, {spec.sources.begin() + 1, spec.sources.end()}), path);
+  WithPlace(spec.place + ": " + path, [&] {
+    CheckFit(other, chip, topology, scenario.timing_only);
+    CheckSegmentsFit(other, chip);
+    RunInPlace(program, std::move(other), cores, topology.chip_count() * cores_per_chip,
+               cores_per_chip);
+  });
+}
+
 }  // namespace
 
 ChipsAsked ResolveTarget(const Scenario& scenario) {
@@ -103,6 +148,8 @@ LoadedProgram LoadProgram(const Scenario& scenario, const std::vector<std::strin
   }
   const Mesh mesh = WithPlace(
       scenario.program, [&] { return CheckFit(program, chip, topology, scenario.timing_only); });
+  for (const FirmwareSpec& spec : scenario.firmware)
+    AddFirmware(spec, scenario, chip, topology, program);
   return {chip, topology, std::move(program), mesh, debugged_sdk ? std::move(elf) : ""};
 }
 

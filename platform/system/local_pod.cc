@@ -6,6 +6,8 @@
 #include <chrono>
 #include <utility>
 
+#include "models/arch/program/core_programs.h"
+
 #include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
@@ -43,13 +45,17 @@ void Abandon(std::vector<std::unique_ptr<Module>>& modules) {
 LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
     : run_(setup.run),
       first_chip_(first_chip),
-      image_(setup.program, setup.chip.scalar.memory_kib << 10),
       chip_setup_{setup.chip, setup.topology, run_, {}, setup.settings.reverse_build_order},
       communication_(setup.program.manifest, run_),
       chips_(chip_count) {
   const SystemSettings& settings = setup.settings;
-  chip_setup_.scalar = {&image_, settings.quantum_cycles, settings.CycleLimit(run_.clock),
+  chip_setup_.scalar = {nullptr, settings.quantum_cycles, settings.CycleLimit(run_.clock),
                         setup.debug};
+  for (int core = 1; core <= run_.chip_count * run_.cores_per_chip; ++core) {
+    const ProgramImage& program = setup.program.On(core);
+    chip_setup_.scalar.image_of_core.push_back(
+        &images_.try_emplace(&program, program, setup.chip.scalar.memory_kib << 10).first->second);
+  }
   chip_setup_.scalar.on_write = [this](const ScalarCore& core, int descriptor, std::string text) {
     output_.console.push_back(
         {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
@@ -108,11 +114,11 @@ void LocalPod::BuildChips(TraceScope trace) {
 void LocalPod::Launch(const ProgramImage& program) {
   // Sockets work only once elaboration has ended.
   sc_core::sc_start(sc_core::SC_ZERO_TIME);
-  for (const Segment& segment : program.segments) {
-    if (SpaceOf(segment.address) != MemorySpace::kHbm) continue;
-    for (const std::unique_ptr<Chip>& chip : chips_) {
-      chip->host().AccessMemory(0, segment.address, const_cast<uint8_t*>(segment.bytes.data()),
-                                segment.bytes.size(), true);
+  for (const std::unique_ptr<Chip>& chip : chips_) {
+    for (const Segment* segment :
+         HbmSegmentsOf(program, chip->host().place().chip, run_.cores_per_chip)) {
+      chip->host().AccessMemory(0, segment->address, const_cast<uint8_t*>(segment->bytes.data()),
+                                segment->bytes.size(), true);
     }
   }
   for (const std::unique_ptr<Chip>& chip : chips_) chip->host().Start(0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -46,7 +47,7 @@ class LocalPod final : public Pod {
 
   RunContext& run_;
   const int first_chip_;
-  ScalarImage image_;
+  std::map<const ProgramImage*, ScalarImage> images_;
   ChipSetup chip_setup_;
   FiniteCheck finite_check_{run_};
   CommunicationMeter communication_;

@@ -158,7 +158,10 @@ Outcome System::Impl::outcome() const {
   const Cycle end = state.first_running ? state.now : state.last_exit;
   Outcome outcome = pod_->OutcomeAt(failure ? std::max(end, failure->cycle) : end);
   outcome.failure = failure;
-  if (failure) outcome.failure_message = FailureMessage(*failure, program_);
+  if (failure) {
+    const Peer core = PeerOf(failure->chip, failure->core, run_.cores_per_chip);
+    outcome.failure_message = FailureMessage(*failure, program_.On(core));
+  }
   FailIfTheHostReadBadWords(options_.faults, outcome);
   return outcome;
 }

@@ -113,7 +113,8 @@ class WaitGraph {
   }
   std::string LineOf(QueueKey queue) const {
     const Waiter& waiter = waiters_.at(queue);
-    return fmt::format("\n  {}: {} {}", program_.SourceOf(waiter.pc), NameOf(queue), waiter.text);
+    return fmt::format("\n  {}: {} {}", program_.On(queue.first).SourceOf(waiter.pc), NameOf(queue),
+                       waiter.text);
   }
 
   const RunContext& run_;
@@ -129,7 +130,7 @@ WaitGraph::WaitGraph(Waits waits, const RunContext& run, const ProgramImage& pro
     if (found != waits.signallers.end()) {
       waiter.blocker = found->second.queue;
       waiter.text += fmt::format("; {} would signal it at {}", NameOf(found->second.queue),
-                                 program_.SourceOf(found->second.pc));
+                                 program_.On(found->second.queue.first).SourceOf(found->second.pc));
     } else {
       waiter.text += waiter.blocker ? "; the scalar core has issued no signal to it, and is blocked"
                                     : "; nothing in any queue signals it";

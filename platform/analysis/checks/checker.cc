@@ -141,7 +141,8 @@ std::optional<Extent> Checker::AllocationOverrunBy(const Access& access) const {
       access.end <= allocation.end) {
     return std::nullopt;
   }
-  return Extent{"the allocation of " + program_.SourceOf(allocation.pc), {begin, allocation.end}};
+  return Extent{"the allocation of " + program_.On(access.owner).SourceOf(allocation.pc),
+                {begin, allocation.end}};
 }
 
 void Checker::OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes,
@@ -174,7 +175,8 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
       fmt::format(
           "race on semaphore {}: nothing orders two queues' waits, so either could take the "
           "other's count\n  {}: {} waits too",
-          wait.semaphore, program_.SourceOf(rival->pc), NameOf(rival->origin))));
+          wait.semaphore, program_.On(rival->origin.core).SourceOf(rival->pc),
+          NameOf(rival->origin))));
 }
 
 void Checker::OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) {
@@ -189,7 +191,7 @@ void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {
     leftovers_.Report(FailureAt(
         copy->id, copy->pc, cycle,
         fmt::format("copy in flight at exit: the core exits at {} without having waited for it",
-                    program_.SourceOf(pc))));
+                    program_.On(core).SourceOf(pc))));
   }
 }
 
@@ -256,7 +258,7 @@ void Checker::ReportRival(const SentSignal& rival, const TakenSignal& relied_on)
       is_doorbell  ? "a doorbell"
       : rival.copy ? "this copy's signal"
                    : "this signal",
-      wait.semaphore, program_.SourceOf(wait.pc));
+      wait.semaphore, program_.On(wait.origin.core).SourceOf(wait.pc));
   found_race_ = true;
   run_.failures.Report(FailureAt(is_doorbell ? wait.origin : rival.origin,
                                  is_doorbell ? wait.pc : rival.pc, rival.cycle + is_doorbell,
@@ -271,8 +273,9 @@ std::string Checker::RaceText(const Reliance& race, const std::string& cause) co
                          "unrelated strides to compare",
                          cause);
   for (const RaceSide* side : {&race.earlier, &race.later}) {
-    text += fmt::format("\n  {}: {} {} {}", program_.SourceOf(side->pc), NameOf(side->id),
-                        side->is_write ? "writes" : "reads", ShapeText(side->bytes));
+    text +=
+        fmt::format("\n  {}: {} {} {}", program_.On(side->id.core).SourceOf(side->pc),
+                    NameOf(side->id), side->is_write ? "writes" : "reads", ShapeText(side->bytes));
     if (run_.ChipOf(side->id.core) != run_.ChipOf(race.owner)) {
       text += fmt::format(" of chip {}", run_.ChipOf(race.owner));
     }

@@ -83,7 +83,7 @@ void CommandLog::WriteBefore(Cycle cycle) {
 }
 
 void CommandLog::Write(Peer core, uint64_t sequence, const Record& record) {
-  std::string source = program_.SourceOf(record.pc);
+  std::string source = program_.On(core).SourceOf(record.pc);
   // One entry is one line of fields, whatever a file is called.
   std::replace_if(
       source.begin(), source.end(), [](unsigned char c) { return c <= ' '; }, '_');

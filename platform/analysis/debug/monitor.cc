@@ -35,9 +35,9 @@ std::string ListQueues(const Debuggee& debuggee, Peer core) {
   std::string text;
   for (const QueueId queue : QueuesOf(debuggee.chip)) {
     for (const Entry* entry : debuggee.EntriesOf(core, queue)) {
-      text +=
-          fmt::format("{:<7} {}, issued in cycle {}: {}\n", QueueName(queue),
-                      debuggee.program.SourceOf(entry->pc), entry->issue_cycle, Describe(*entry));
+      text += fmt::format("{:<7} {}, issued in cycle {}: {}\n", QueueName(queue),
+                          debuggee.program.On(entry->id.core).SourceOf(entry->pc),
+                          entry->issue_cycle, Describe(*entry));
     }
   }
   return text.empty() ? "all queues are empty\n" : text;

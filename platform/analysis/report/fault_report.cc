@@ -66,7 +66,8 @@ Effects EffectsOf(FaultId id, const FaultEffects& all) {
 }
 
 json::object FaultReport(const PlannedFault& fault, const Effects& effects,
-                         const ProgramImage& program) {
+                         const ProgramImage& program, int cores_per_chip) {
+  const ProgramImage& own = program.On(PeerOf(fault.chip, fault.core, cores_per_chip));
   const std::string_view kind = kFaultKindNames[static_cast<size_t>(fault.kind)];
   json::array list;
   std::string story;
@@ -74,7 +75,7 @@ json::object FaultReport(const PlannedFault& fault, const Effects& effects,
     const std::string_view name = kFaultEffectNames[static_cast<size_t>(effect)];
     json::object item = {
         {"name", name}, {"count", tally.count}, {"first_cycle", tally.first.cycle}};
-    if (tally.first.pc != 0) item["source"] = program.SourceOf(tally.first.pc);
+    if (tally.first.pc != 0) item["source"] = own.SourceOf(tally.first.pc);
     story += fmt::format("{}{}", story.empty() ? "" : ", ", name);
     if (tally.count > 1) story += fmt::format(" x {}", tally.count);
     for (const RegionDeclaration& region : program.manifest.regions) {
@@ -104,7 +105,8 @@ void AddFaults(const FaultPlan& plan, const Outcome& outcome, const ProgramImage
     const Effects effects = EffectsOf(id, outcome.faults);
     without_effect += effects.empty();
     for (const auto& [effect, tally] : effects) ++faults_with[static_cast<size_t>(effect)];
-    list.push_back(FaultReport(plan[id], effects, program));
+    list.push_back(FaultReport(plan[id], effects, program,
+                               static_cast<int>(outcome.chips.front().cores.size())));
   }
   json::object faults = {{"injected", list.size()},
                          {"after_the_end", plan.size() - list.size()},

@@ -160,6 +160,33 @@ std::vector<FaultSpec> ReadFaults(const Field& list, bool has_host) {
   return specs;
 }
 
+std::vector<int64_t> ReadNumbersOf(const Field& table, std::string_view key) {
+  const std::optional<Field> list = table.Find(key);
+  if (!list) return {};
+  const toml::array* items = list->node.as_array();
+  if (items == nullptr || items->empty()) list->Refuse("a list of numbers, such as [0, 2]");
+  std::vector<int64_t> numbers;
+  for (const toml::node& item : *items)
+    numbers.push_back(Field{item, list->name}.AsInteger(0, INT32_MAX));
+  return numbers;
+}
+
+std::vector<FirmwareSpec> ReadFirmware(const Field& list) {
+  if (!list.node.is_array()) list.Refuse("a list of tables, each under [[firmware]]");
+  std::vector<FirmwareSpec> specs;
+  for (const toml::node& node : *list.node.as_array()) {
+    const Field table = {node, list.name};
+    table.AllowOnly({"program", "defines", "chips", "cores"});
+    specs.push_back({table.place(),
+                     table.Require("program").AsPaths(),
+                     {},
+                     ReadNumbersOf(table, "chips"),
+                     ReadNumbersOf(table, "cores")});
+    ReadDefines(table, specs.back().defines);
+  }
+  return specs;
+}
+
 }  // namespace
 
 Scenario ReadScenario(const std::string& path) {
@@ -171,7 +198,7 @@ Scenario ReadScenario(const std::string& path) {
   if (file.contains("pod")) throw InputError(path, "describes a fleet; give it to `tpuvp fleet`");
   if (file.contains("trace"))
     throw InputError(path, "describes a server; give it to `tpuvp serve`");
-  top.AllowOnly({"format", "description", "chip", "topology", "program", "timing_only",
+  top.AllowOnly({"format", "description", "chip", "topology", "program", "firmware", "timing_only",
                  "max_cycles", "set", "defines", "inputs", "host", "faults", "expect"});
   Scenario scenario;
   const std::vector<std::string> sources = top.Require("program").AsPaths();
@@ -183,6 +210,7 @@ Scenario ReadScenario(const std::string& path) {
   if (const auto field = top.Find("max_cycles"))
     scenario.max_cycles = field->AsInteger(1, INT64_MAX);
   ReadDefines(top, scenario.defines);
+  if (const auto field = top.Find("firmware")) scenario.firmware = ReadFirmware(*field);
   if (const auto inputs = top.Find("inputs")) {
     for (const auto& [name, value] : inputs->AsTable()) {
       scenario.inputs.emplace(name.str(), ReadSource(inputs->Child(name, value)));

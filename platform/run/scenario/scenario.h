@@ -48,12 +48,23 @@ struct HostPlan {
   double interval_ns = 0;
 };
 
+// What some cores run in place of the scenario's program.
+struct FirmwareSpec {
+  std::string place;
+  std::vector<std::string> sources;
+  Defines defines;  // Beyond the scenario's.
+  // Empty for all.
+  std::vector<int64_t> chips;
+  std::vector<int64_t> cores;
+};
+
 // Everything that decides what a run computes (docs/reference/scenarios.md). A bare program is a
 // scenario with only its program.
 struct Scenario {
   std::string description;
   std::string program;
   std::vector<std::string> more_sources;  // To link with it.
+  std::vector<FirmwareSpec> firmware;
   Defines defines;
   // For a model: which intermediate tensors to save.
   std::vector<std::string> dump_patterns;

@@ -105,7 +105,7 @@ TEST(CopyPlan, WhatItPassesStaysInsideTheMemories) {
     try {
       const int64_t bytes = PlanCopy(copy, kSizes).bytes();
       const RowMemory check{nullptr, 0, [&](uint64_t address, uint8_t*, uint64_t row_bytes) {
-                              const uint64_t base = WindowOf(SpaceOf(address).value()).base;
+                              const uint64_t base = WindowAt(address)->base;
                               EXPECT_LE(address - base + row_bytes, kSize) << "trial " << trial;
                             }};
       Bytes stream(bytes);
