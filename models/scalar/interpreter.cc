@@ -76,9 +76,60 @@ using Routines = std::array<const void*, kRoutines>;
   return table;
 }
 
+// The loop's state. As one local without references, it stays in host registers.
+struct Cursor {
+  uint64_t pc() const { return page_address + op->offset; }
+  uint64_t a() const { return x[op->rs1]; }
+  uint64_t b() const { return x[op->rs2]; }
+  uint64_t& d() const { return x[op->rd]; }
+  uint64_t immediate() const { return int64_t{op->immediate}; }
+  uint64_t address() const { return a() + immediate(); }
+
+  void LeaveByJump() {
+    budget += op->cycles_left - taken_cycles;
+    executed -= op->instructions_left - 1;
+    trail->NoteJump(horizon - budget, executed);
+  }
+
+  // These give the routine to go to.
+  const void* Dispatch() {
+    for (; op->routine == kSumRoutine; ++op) d() = a() + b() + immediate();
+    return routines[op->routine];
+  }
+  const void* Next() {
+    ++op;
+    return Dispatch();
+  }
+  const void* Enter() {
+    budget -= op->cycles_left;
+    executed += op->instructions_left;
+    return __builtin_expect(budget < 0, 0) ? routines[kCoreRoutine] : Dispatch();
+  }
+  const void* FollowLink() {
+    if (__builtin_expect(op->link == Op::kUnlinked, 0)) return link_routine;
+    op += op->link;
+    return Enter();
+  }
+  const void* Jump() {
+    LeaveByJump();
+    return FollowLink();
+  }
+
+  Op* op;
+  uint64_t page_address;
+  int64_t budget;  // Cycles left before the horizon.
+  uint64_t executed;
+  uint64_t* const x;
+  Trail* const trail;
+  const Cycle horizon;
+  const int64_t taken_cycles;
+  const void* const* const routines;
+  const void* const link_routine;
+};
+
 }  // namespace
 
-// One function, so that the whole state of the loop stays in host registers. Most of its time goes
+// Most of its time goes
 // to the indirect jumps between routines, so sums, which are two instructions in five, need none.
 //
 // Entering a run pays for all the rest of it, and leaving early gets back what was not executed.
@@ -111,170 +162,131 @@ using Routines = std::array<const void*, kRoutines>;
   if (cycle >= horizon || registers.pc % kCompressedBytes != 0) return;
   horizon = cycle + std::min(horizon - cycle, kLongestCycles);
 
-  uint64_t* const x = registers.x.data();
-  const int64_t taken_cycles = config_.taken_branch_cycles;
-  auto budget = static_cast<int64_t>(horizon - cycle);
-  uint64_t executed = instructions;
   uint64_t target = registers.pc;
-  uint64_t page_address = target & ~(kPageBytes - 1);
   Page* page = nullptr;
-  Op* op = first;
-  const auto pc = [&] { return page_address + op->offset; };
-  const auto a = [&] { return x[op->rs1]; };
-  const auto b = [&] { return x[op->rs2]; };
-  const auto d = [&]() -> uint64_t& { return x[op->rd]; };
-  const auto immediate = [&] { return static_cast<uint64_t>(int64_t{op->immediate}); };
-  const auto address = [&] { return a() + immediate(); };
-  const auto leave_by_jump = [&] {
-    budget += op->cycles_left - taken_cycles;
-    executed -= op->instructions_left - 1;
-    trail.NoteJump(horizon - budget, executed);
-  };
-  // These give the routine to go to. The labels are not constants, which Clang would put in the
-  // lambdas themselves.
-  const void* stop_routine = &&stop;
-  const void* link_routine = &&link;
-  const auto dispatch = [&] {
-    for (; op->routine == kSumRoutine; ++op) d() = a() + b() + immediate();
-    return kRoutineOf[op->routine];
-  };
-  const auto next = [&] {
-    ++op;
-    return dispatch();
-  };
-  const auto enter = [&] {
-    budget -= op->cycles_left;
-    executed += op->instructions_left;
-    return __builtin_expect(budget < 0, 0) ? stop_routine : dispatch();
-  };
-  const auto follow_link = [&] {
-    if (__builtin_expect(op->link == Op::kUnlinked, 0)) return link_routine;
-    op += op->link;
-    return enter();
-  };
-  const auto jump = [&] {
-    leave_by_jump();
-    return follow_link();
-  };
-  if (op != nullptr) goto* enter();
+  Cursor at{first,        target & ~(kPageBytes - 1),  static_cast<int64_t>(horizon - cycle),
+            instructions, registers.x.data(),          &trail,
+            horizon,      config_.taken_branch_cycles, kRoutineOf.data(),
+            &&link};
+  if (at.op != nullptr) goto* at.Enter();
   goto find_target;
 
   // clang-format off
-auipc: d() = pc() + immediate(); goto* next();
+auipc: at.d() = at.pc() + at.immediate(); goto* at.Next();
 
-beq: if (a() == b()) goto* jump(); goto* next();
-bne: if (a() != b()) goto* jump(); goto* next();
-blt: if (Signed(a()) < Signed(b())) goto* jump(); goto* next();
-bge: if (Signed(a()) >= Signed(b())) goto* jump(); goto* next();
-bltu: if (a() < b()) goto* jump(); goto* next();
-bgeu: if (a() >= b()) goto* jump(); goto* next();
+beq: if (at.a() == at.b()) goto* at.Jump(); goto* at.Next();
+bne: if (at.a() != at.b()) goto* at.Jump(); goto* at.Next();
+blt: if (Signed(at.a()) < Signed(at.b())) goto* at.Jump(); goto* at.Next();
+bge: if (Signed(at.a()) >= Signed(at.b())) goto* at.Jump(); goto* at.Next();
+bltu: if (at.a() < at.b()) goto* at.Jump(); goto* at.Next();
+bgeu: if (at.a() >= at.b()) goto* at.Jump(); goto* at.Next();
 
-lb: if (!Load<int8_t>(memory, address(), d())) goto stop; goto* next();
-lh: if (!Load<int16_t>(memory, address(), d())) goto stop; goto* next();
-lw: if (!Load<int32_t>(memory, address(), d())) goto stop; goto* next();
-ld: if (!Load<int64_t>(memory, address(), d())) goto stop; goto* next();
-lbu: if (!Load<uint8_t>(memory, address(), d())) goto stop; goto* next();
-lhu: if (!Load<uint16_t>(memory, address(), d())) goto stop; goto* next();
-lwu: if (!Load<uint32_t>(memory, address(), d())) goto stop; goto* next();
-sb: if (!memory.QuickStore<uint8_t>(address(), b())) goto stop; goto* next();
-sh: if (!memory.QuickStore<uint16_t>(address(), b())) goto stop; goto* next();
-sw: if (!memory.QuickStore<uint32_t>(address(), b())) goto stop; goto* next();
-sd: if (!memory.QuickStore<uint64_t>(address(), b())) goto stop; goto* next();
-flw: if (!LoadFloat<uint32_t>(memory, address(), op->rd, registers)) goto stop; goto* next();
-fld: if (!LoadFloat<uint64_t>(memory, address(), op->rd, registers)) goto stop; goto* next();
-fsw: if (!StoreFloat<uint32_t>(memory, address(), op->rs2, registers)) goto stop; goto* next();
-fsd: if (!StoreFloat<uint64_t>(memory, address(), op->rs2, registers)) goto stop; goto* next();
+lb: if (!Load<int8_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+lh: if (!Load<int16_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+lw: if (!Load<int32_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+ld: if (!Load<int64_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+lbu: if (!Load<uint8_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+lhu: if (!Load<uint16_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+lwu: if (!Load<uint32_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
+sb: if (!memory.QuickStore<uint8_t>(at.address(), at.b())) goto stop; goto* at.Next();
+sh: if (!memory.QuickStore<uint16_t>(at.address(), at.b())) goto stop; goto* at.Next();
+sw: if (!memory.QuickStore<uint32_t>(at.address(), at.b())) goto stop; goto* at.Next();
+sd: if (!memory.QuickStore<uint64_t>(at.address(), at.b())) goto stop; goto* at.Next();
+flw: if (!LoadFloat<uint32_t>(memory, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
+fld: if (!LoadFloat<uint64_t>(memory, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
+fsw: if (!StoreFloat<uint32_t>(memory, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
+fsd: if (!StoreFloat<uint64_t>(memory, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
 
-slti: d() = Signed(a()) < Signed(immediate()); goto* next();
-sltiu: d() = a() < immediate(); goto* next();
-xori: d() = a() ^ immediate(); goto* next();
-ori: d() = a() | immediate(); goto* next();
-andi: d() = a() & immediate(); goto* next();
-slli: d() = a() << immediate(); goto* next();
-srli: d() = a() >> immediate(); goto* next();
-srai: d() = Signed(a()) >> immediate(); goto* next();
-addiw: d() = Word(a() + immediate()); goto* next();
-slliw: d() = Word(a() << immediate()); goto* next();
-srliw: d() = Word(static_cast<uint32_t>(a()) >> immediate()); goto* next();
-sraiw: d() = Signed(Word(a())) >> immediate(); goto* next();
+slti: at.d() = Signed(at.a()) < Signed(at.immediate()); goto* at.Next();
+sltiu: at.d() = at.a() < at.immediate(); goto* at.Next();
+xori: at.d() = at.a() ^ at.immediate(); goto* at.Next();
+ori: at.d() = at.a() | at.immediate(); goto* at.Next();
+andi: at.d() = at.a() & at.immediate(); goto* at.Next();
+slli: at.d() = at.a() << at.immediate(); goto* at.Next();
+srli: at.d() = at.a() >> at.immediate(); goto* at.Next();
+srai: at.d() = Signed(at.a()) >> at.immediate(); goto* at.Next();
+addiw: at.d() = Word(at.a() + at.immediate()); goto* at.Next();
+slliw: at.d() = Word(at.a() << at.immediate()); goto* at.Next();
+srliw: at.d() = Word(static_cast<uint32_t>(at.a()) >> at.immediate()); goto* at.Next();
+sraiw: at.d() = Signed(Word(at.a())) >> at.immediate(); goto* at.Next();
 
-sub: d() = a() - b(); goto* next();
-sll: d() = a() << (b() % 64); goto* next();
-slt: d() = Signed(a()) < Signed(b()); goto* next();
-sltu: d() = a() < b(); goto* next();
-xor_: d() = a() ^ b(); goto* next();
-srl: d() = a() >> (b() % 64); goto* next();
-sra: d() = Signed(a()) >> (b() % 64); goto* next();
-or_: d() = a() | b(); goto* next();
-and_: d() = a() & b(); goto* next();
-addw: d() = Word(a() + b()); goto* next();
-subw: d() = Word(a() - b()); goto* next();
-sllw: d() = Word(a() << (b() % 32)); goto* next();
-srlw: d() = Word(static_cast<uint32_t>(a()) >> (b() % 32)); goto* next();
-sraw: d() = Signed(Word(a())) >> (b() % 32); goto* next();
+sub: at.d() = at.a() - at.b(); goto* at.Next();
+sll: at.d() = at.a() << (at.b() % 64); goto* at.Next();
+slt: at.d() = Signed(at.a()) < Signed(at.b()); goto* at.Next();
+sltu: at.d() = at.a() < at.b(); goto* at.Next();
+xor_: at.d() = at.a() ^ at.b(); goto* at.Next();
+srl: at.d() = at.a() >> (at.b() % 64); goto* at.Next();
+sra: at.d() = Signed(at.a()) >> (at.b() % 64); goto* at.Next();
+or_: at.d() = at.a() | at.b(); goto* at.Next();
+and_: at.d() = at.a() & at.b(); goto* at.Next();
+addw: at.d() = Word(at.a() + at.b()); goto* at.Next();
+subw: at.d() = Word(at.a() - at.b()); goto* at.Next();
+sllw: at.d() = Word(at.a() << (at.b() % 32)); goto* at.Next();
+srlw: at.d() = Word(static_cast<uint32_t>(at.a()) >> (at.b() % 32)); goto* at.Next();
+sraw: at.d() = Signed(Word(at.a())) >> (at.b() % 32); goto* at.Next();
 
-mul: d() = a() * b(); goto* next();
-mulh: d() = Int128{Signed(a())} * Signed(b()) >> 64; goto* next();
-mulhsu: d() = Int128{Signed(a())} * b() >> 64; goto* next();
-mulhu: d() = Uint128{a()} * b() >> 64; goto* next();
-mulw: d() = Word(a() * b()); goto* next();
-div: d() = Divide<int64_t>(a(), b()); goto* next();
-divu: d() = Divide<uint64_t>(a(), b()); goto* next();
-divw: d() = Divide<int32_t>(a(), b()); goto* next();
-divuw: d() = Divide<uint32_t>(a(), b()); goto* next();
-rem: d() = Remainder<int64_t>(a(), b()); goto* next();
-remu: d() = Remainder<uint64_t>(a(), b()); goto* next();
-remw: d() = Remainder<int32_t>(a(), b()); goto* next();
-remuw: d() = Remainder<uint32_t>(a(), b()); goto* next();
+mul: at.d() = at.a() * at.b(); goto* at.Next();
+mulh: at.d() = Int128{Signed(at.a())} * Signed(at.b()) >> 64; goto* at.Next();
+mulhsu: at.d() = Int128{Signed(at.a())} * at.b() >> 64; goto* at.Next();
+mulhu: at.d() = Uint128{at.a()} * at.b() >> 64; goto* at.Next();
+mulw: at.d() = Word(at.a() * at.b()); goto* at.Next();
+div: at.d() = Divide<int64_t>(at.a(), at.b()); goto* at.Next();
+divu: at.d() = Divide<uint64_t>(at.a(), at.b()); goto* at.Next();
+divw: at.d() = Divide<int32_t>(at.a(), at.b()); goto* at.Next();
+divuw: at.d() = Divide<uint32_t>(at.a(), at.b()); goto* at.Next();
+rem: at.d() = Remainder<int64_t>(at.a(), at.b()); goto* at.Next();
+remu: at.d() = Remainder<uint64_t>(at.a(), at.b()); goto* at.Next();
+remw: at.d() = Remainder<int32_t>(at.a(), at.b()); goto* at.Next();
+remuw: at.d() = Remainder<uint32_t>(at.a(), at.b()); goto* at.Next();
 
   // clang-format on
 floating_point:
-  if (!ExecuteFloat(*op, registers)) goto stop;
-  goto* next();
+  if (!ExecuteFloat(*at.op, registers)) goto stop;
+  goto* at.Next();
 move_stack:
-  target = op->code == kSub ? a() - b() : a() + b() + immediate();
-  if (target < stack_limit && a() >= stack_limit) goto stop;
-  d() = target;
+  target = at.op->code == kSub ? at.a() - at.b() : at.a() + at.b() + at.immediate();
+  if (target < stack_limit && at.a() >= stack_limit) goto stop;
+  at.d() = target;
 fence:
-  goto* next();
+  goto* at.Next();
 
 jalr:
-  target = address() & ~uint64_t{1};
-  d() = pc() + op->bytes;
-  leave_by_jump();
+  target = at.address() & ~uint64_t{1};
+  at.d() = at.pc() + at.op->bytes;
+  at.LeaveByJump();
   goto jump_far;
 jal:
-  d() = pc() + op->bytes;
-  goto* jump();
+  at.d() = at.pc() + at.op->bytes;
+  goto* at.Jump();
 run_end:
-  goto* follow_link();
+  goto* at.FollowLink();
 
 link:
-  target = pc() + immediate();
-  if (page != nullptr && target - page_address < kPageBytes) {
+  target = at.pc() + at.immediate();
+  if (page != nullptr && target - at.page_address < kPageBytes) {
     const Op* known = page->code->Find(target % kPageBytes);
     // A jump to an illegal instruction always comes this way, so that it can be blamed.
     if (known != nullptr && known->code != kIllegalCode)
-      op->link = static_cast<int16_t>(known - op);
+      at.op->link = static_cast<int16_t>(known - at.op);
   }
-  if (op->routine == kRunEndRoutine) goto find_target;
+  if (at.op->routine == kRunEndRoutine) goto find_target;
 jump_far:
-  jump_pc = pc();
+  jump_pc = at.pc();
   jump_target = target;
 find_target:
-  if (budget <= 0 || (page = memory.QuickCodePage(target)) == nullptr) goto finish;
-  page_address = target & ~(kPageBytes - 1);
-  op = page->code->OpAt(target % kPageBytes, page->bytes, config_);
-  goto* enter();
+  if (at.budget <= 0 || (page = memory.QuickCodePage(target)) == nullptr) goto finish;
+  at.page_address = target & ~(kPageBytes - 1);
+  at.op = page->code->OpAt(target % kPageBytes, page->bytes, config_);
+  goto* at.Enter();
 
 stop:
-  budget += op->cycles_left;
-  executed -= op->instructions_left;
-  target = pc();
+  at.budget += at.op->cycles_left;
+  at.executed -= at.op->instructions_left;
+  target = at.pc();
 finish:
   registers.pc = target;
-  cycle = horizon - budget;
-  instructions = executed;
+  cycle = horizon - at.budget;
+  instructions = at.executed;
 }
 
 }  // namespace tpuvp
