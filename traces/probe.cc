@@ -15,15 +15,15 @@ std::string Join(const std::string& path, std::string_view name) {
 }  // namespace
 
 void Probe::PushValue(uint64_t cycle, uint64_t value) const {
-  signal_->sink->Push({cycle, signal_, value, false});
+  signal_->sink->Push({cycle, signal_, value, /*is_delta=*/false});
 }
 
 void Probe::PushDelta(uint64_t cycle, int64_t delta) const {
-  signal_->sink->Push({cycle, signal_, static_cast<uint64_t>(delta), true});
+  signal_->sink->Push({cycle, signal_, static_cast<uint64_t>(delta), /*is_delta=*/true});
 }
 
 void Probe::PushText(uint64_t cycle, std::string_view text) const {
-  signal_->sink->Push({cycle, signal_, 0, false, std::string(text)});
+  signal_->sink->Push({cycle, signal_, 0, /*is_delta=*/false, std::string(text)});
 }
 
 TraceScope TraceScope::Child(std::string_view name) const {

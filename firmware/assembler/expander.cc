@@ -81,7 +81,7 @@ bool Expander::FollowCondition(const std::string& keyword, std::string_view oper
   if (StartsWith(keyword, ".if")) {
     const bool skipped = !conditions.empty() && !conditions.back().active;
     const bool holds = !skipped && Holds(keyword, operands);
-    conditions.push_back({holds, holds || skipped, false, assembly_.origin.written});
+    conditions.push_back({holds, holds || skipped, /*has_else=*/false, assembly_.origin.written});
     return true;
   }
   if (keyword != ".else" && keyword != ".elseif" && keyword != ".endif") return false;

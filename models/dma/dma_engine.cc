@@ -131,14 +131,14 @@ void DmaEngine::MeetFlips(const DmaDescriptor& descriptor, const CopyPlan& plan,
            flips_->AnyWithin(first, past_last - first);
   };
   if (is_near_a_flip(plan.source)) {
-    VisitRows(descriptor, range, true, [&](uint64_t address, uint64_t bytes) {
+    VisitRows(descriptor, range, /*of_source=*/true, [&](uint64_t address, uint64_t bytes) {
       if (const auto word = flips_->Read(address - kHbmBase, bytes, occasion)) {
         Fail(origin, occasion.pc, UncorrectableText(kHbmBase + *word));
       }
     });
   }
   if (is_near_a_flip(plan.destination)) {
-    VisitRows(descriptor, range, false, [&](uint64_t address, uint64_t bytes) {
+    VisitRows(descriptor, range, /*of_source=*/false, [&](uint64_t address, uint64_t bytes) {
       flips_->Write(address - kHbmBase, bytes, occasion);
     });
   }

@@ -111,9 +111,10 @@ void LiveCopies::Scatter(const DmaDescriptor& descriptor, StreamRange range,
   KnownBytes& known = memories_.KnownIn(to.space, destination_core);
   if (marked.empty()) {
     if (!known.AnyNear(to.first, to.end)) return;
-    return VisitRows(descriptor, range, false, [&known](uint64_t address, uint64_t bytes) {
-      known.Forget({address, bytes});
-    });
+    return VisitRows(descriptor, range, /*of_source=*/false,
+                     [&known](uint64_t address, uint64_t bytes) {
+                       known.Forget({address, bytes});
+                     });
   }
   RowMemory memory;
   memory.transport = [&](uint64_t address, const uint8_t* row, uint64_t row_bytes) {

@@ -54,7 +54,7 @@ std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& rou
       cut->to_near.bind(routers[cut->place().chip - first]->from_links);
     }
   };
-  bind_cuts(true);
+  bind_cuts(/*those_below=*/true);
   auto next_cut = cuts.begin();
   for (Router* router : routers) {
     for (const int far : router->neighbours()) {
@@ -62,7 +62,7 @@ std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& rou
       router->to_links.bind(is_cut ? (*next_cut++)->from_near : routers[far - first]->from_links);
     }
   }
-  bind_cuts(false);
+  bind_cuts(/*those_below=*/false);
   return cuts;
 }
 

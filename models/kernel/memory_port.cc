@@ -29,8 +29,8 @@ tlm::tlm_response_status MemoryPort::Serve(tlm::tlm_generic_payload& payload,
     return tlm::TLM_BURST_ERROR_RESPONSE;
   }
   if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return tlm::TLM_OK_RESPONSE;
-  return handler_(AccessOf(payload, false, delay)) ? tlm::TLM_OK_RESPONSE
-                                                   : tlm::TLM_ADDRESS_ERROR_RESPONSE;
+  return handler_(AccessOf(payload, /*is_debug=*/false, delay)) ? tlm::TLM_OK_RESPONSE
+                                                                : tlm::TLM_ADDRESS_ERROR_RESPONSE;
 }
 
 void MemoryPort::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
@@ -54,7 +54,9 @@ bool MemoryPort::get_direct_mem_ptr(tlm::tlm_generic_payload& /*payload*/, tlm::
 
 unsigned int MemoryPort::transport_dbg(tlm::tlm_generic_payload& payload) {
   if (payload.get_command() == tlm::TLM_IGNORE_COMMAND) return 0;
-  return handler_(AccessOf(payload, true, sc_core::SC_ZERO_TIME)) ? payload.get_data_length() : 0;
+  return handler_(AccessOf(payload, /*is_debug=*/true, sc_core::SC_ZERO_TIME))
+             ? payload.get_data_length()
+             : 0;
 }
 
 }  // namespace tpuvp

@@ -66,7 +66,7 @@ void CheckFitsHost(const MatmulDescriptor& matmul) {
 }
 
 std::vector<uint32_t> ReadAcc(const MatmulDescriptor& matmul, const VmemReader& read) {
-  return ReadMatrix(AccOf(matmul), ElementType::kI32, false, read);
+  return ReadMatrix(AccOf(matmul), ElementType::kI32, /*transpose=*/false, read);
 }
 
 ArrayOperands::ArrayOperands(const MatmulDescriptor& matmul, const VmemReader& read)

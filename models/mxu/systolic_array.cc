@@ -148,7 +148,7 @@ void SystolicArray::MoveWeights(const Wave& wave, int row, int col) {
   Cell& cell = cells_[row * config_.cols + col];
   if (wave.latched) {
     cell.weight = cell.staged_weight;
-    listener_.OnWeight(cycle_, row, col, false, ValueOf(*wave.latched, cell.weight));
+    listener_.OnWeight(cycle_, row, col, /*is_staged=*/false, ValueOf(*wave.latched, cell.weight));
   }
   const Rows& weights = wave.weights;
   if (row < weights.first || row >= weights.first + weights.count) return;

@@ -61,11 +61,11 @@ DataAccess Hart::AccessOf(const Op& op) const {
   // clang-format off
   switch (kScalarOps[op.code].form) {
     case ScalarForm::kLoad:
-    case ScalarForm::kFloatLoad: return {base + op.immediate, AccessBytesOf(op), false};
+    case ScalarForm::kFloatLoad: return {base + op.immediate, AccessBytesOf(op), /*is_write=*/false};
     case ScalarForm::kStore:
-    case ScalarForm::kFloatStore: return {base + op.immediate, AccessBytesOf(op), true};
-    case ScalarForm::kLoadReserved: return {base, AccessBytesOf(op), false};
-    case ScalarForm::kAtomic: return {base, AccessBytesOf(op), true};
+    case ScalarForm::kFloatStore: return {base + op.immediate, AccessBytesOf(op), /*is_write=*/true};
+    case ScalarForm::kLoadReserved: return {base, AccessBytesOf(op), /*is_write=*/false};
+    case ScalarForm::kAtomic: return {base, AccessBytesOf(op), /*is_write=*/true};
     default: return {};
   }
   // clang-format on
@@ -127,7 +127,7 @@ void Hart::TransferInMemory(const Op& op, const DataAccess& access) {
 
 void Hart::Speculate(Cycle horizon) {
   if (!checkpoint_) checkpoint_ = std::make_unique<Checkpoint>();
-  *checkpoint_ = {registers, cycle, instructions, trail.stretch_end(), true};
+  *checkpoint_ = {registers, cycle, instructions, trail.stretch_end(), /*is_live=*/true};
   memory.BeginUndo();
   Run(horizon);
   if (instructions == checkpoint_->instructions) Commit();

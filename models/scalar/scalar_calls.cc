@@ -24,13 +24,13 @@ class ScalarCore::Call final : public Caller {
       : core_(core), what_(what), pc_(core.hart_.registers.pc) {}
 
   std::string Read(uint64_t address, uint64_t bytes) override {
-    Check({address, bytes, false});
+    Check({address, bytes, /*is_write=*/false});
     std::string text(bytes, '\0');
     core_.hart_.memory.Read(address, text.data(), bytes);
     return text;
   }
   void Write(uint64_t address, std::string_view bytes) override {
-    Check({address, bytes.size(), true});
+    Check({address, bytes.size(), /*is_write=*/true});
     core_.hart_.memory.Write(address, bytes.data(), bytes.size());
   }
   void Print(int descriptor, std::string text) override {

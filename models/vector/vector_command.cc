@@ -188,8 +188,8 @@ VectorWork MeasureVectorCommand(const VectorConfig& unit, const VectorCommand& c
   VectorWork work;
   if (command.IsEmpty()) return work;
   CheckLength(unit, command);
-  const Reach outside = ReachOf(unit, command, false);
-  const Reach inside = ReachOf(unit, command, true);
+  const Reach outside = ReachOf(unit, command, /*in_sweep=*/false);
+  const Reach inside = ReachOf(unit, command, /*in_sweep=*/true);
   const Reach* reach = &outside;
   for (const VectorInstruction& in : command.program) {
     const VectorOpInfo& op = *VectorOpOf(in.code);

@@ -36,7 +36,7 @@ void VectorUnit::End(Command& command, Cycle now) {
   const std::vector<LaneFlip> flips = errors_.Strike(command, decoded_);
   if (is_followed) {
     live.Follow(command, [this, &flips](uint8_t* image) {
-      RunVectorCommand(config_, decoded_, image, false, flips);
+      RunVectorCommand(config_, decoded_, image, /*watch_non_finite=*/false, flips);
     });
   }
   if (run().timing_only) return;

@@ -72,10 +72,10 @@ Subcommand CalibrateCommand() {
   tpuvp calibrate times.csv --chip v6e
   tpuvp calibrate times.csv --chip v6e --fit core.launch_ns --fit hbm.read_efficiency=0.7:1
 )",
-      {{"table", "TABLE.csv", "A further table of measurements", true},
+      {{"table", "TABLE.csv", "A further table of measurements", /*repeats=*/true},
        {"programs", "DIR", "Where the tables' programs are (default: beside each table)"},
        {"fit", "KEY[=LOW:HIGH]", "A key to fit (default range: a quarter to four times its value)",
-        true},
+        /*repeats=*/true},
        {"tries", "N", "The most chips to try (default 100)"},
        {"chip", "NAME|FILE", "The chip to start from (default: the tables' chip column, or v5e)"},
        kSetOption,

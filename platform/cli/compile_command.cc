@@ -41,23 +41,23 @@ int Compile(const CommandLine& line) {
 }  // namespace
 
 Subcommand CompileCommand() {
-  return {
-      "compile",
-      "MODEL",
-      "Compile a model (.mlir, .onnx, .json) or layer table (.csv) to assembly",
-      R"(
+  return {"compile",
+          "MODEL",
+          "Compile a model (.mlir, .onnx, .json) or layer table (.csv) to assembly",
+          R"(
   tpuvp compile model.mlir -o model.s --chip v5p
   tpuvp compile model.mlir --print fusions
 )",
-      {{"output,o", "FILE", "The file to write (default: MODEL with .s)"},
-       kChipOption,
-       kTopologyOption,
-       kSetOption,
-       {"define,D", "NAME=VALUE", "A transformer's workload; an ONNX model's type or size", true},
-       kDumpOption,
-       {"print", "PASS",
-        "Print what a pass makes: graph, fusions, placement, tiles, assembly or another"}},
-      Compile};
+          {{"output,o", "FILE", "The file to write (default: MODEL with .s)"},
+           kChipOption,
+           kTopologyOption,
+           kSetOption,
+           {"define,D", "NAME=VALUE", "A transformer's workload; an ONNX model's type or size",
+            /*repeats=*/true},
+           kDumpOption,
+           {"print", "PASS",
+            "Print what a pass makes: graph, fusions, placement, tiles, assembly or another"}},
+          Compile};
 }
 
 }  // namespace tpuvp

@@ -153,7 +153,8 @@ Subcommand RunCommand() {
   tpuvp run all_reduce.elf --chip v4 --topology 4x4x4 --timing-only
 )",
       {
-          {"input", "[NAME=]FILE", "A .npy file for the next argument, or the named one", true},
+          {"input", "[NAME=]FILE", "A .npy file for the next argument, or the named one",
+           /*repeats=*/true},
           {"weights", "DIR", "A checkpoint's .safetensors files, for its config.json"},
           {"out", "DIR", "Where results and report.json go (default out)"},
           kChipOption,
@@ -165,7 +166,8 @@ Subcommand RunCommand() {
           {"max-cycles", "N", "Fail if the run takes longer"},
           {"vcd", "", "Write the waveform DIR/wave.vcd, and its view DIR/wave.gtkw"},
           {"fst", "", "Write it as DIR/wave.fst, which is smaller"},
-          {"wave-signals", "PATTERN", "Show only these signals, such as 'mxu*.state' or pc", true},
+          {"wave-signals", "PATTERN", "Show only these signals, such as 'mxu*.state' or pc",
+           /*repeats=*/true},
           {"wave-chips", "LIST", "Show only these chips, such as 0,4-7"},
           {"wave-cycles", "FIRST:LAST", "Show only these cycles"},
           {"wave-region", "PATTERN", "Show only the cycles of these regions"},

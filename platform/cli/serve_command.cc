@@ -45,7 +45,7 @@ Subcommand ServeCommand() {
        {"chip", "NAME|FILE", "A shipped chip or a chip file, in place of the file's"},
        {"topology", "XxY[xZ]", "The chips' torus, in place of the file's"},
        kSetOption,
-       {"define,D", "NAME=VALUE", "A setting of the model for every bucket", true},
+       {"define,D", "NAME=VALUE", "A setting of the model for every bucket", /*repeats=*/true},
        {"out", "DIR", "Where serving.json and requests.csv go (default out)"},
        kJobsOption},
       RunServe};

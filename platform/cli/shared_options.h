@@ -12,14 +12,16 @@ inline constexpr Option kChipOption = {
     "chip", "NAME|FILE", "A shipped chip, a chip file or a report.json (default v5e)"};
 inline constexpr Option kTopologyOption = {
     "topology", "XxY[xZ]", "The chips' torus (default: as the program was built, or one chip)"};
-inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the chip", true};
+inline constexpr Option kSetOption = {"set", "KEY=VALUE", "Override a key of the chip",
+                                      /*repeats=*/true};
 inline constexpr Option kDefineOption = {
     "define,D", "NAME[=VALUE]", "A symbol for assembly or C, or a model's workload, type or size",
-    true};
+    /*repeats=*/true};
 inline constexpr Option kSymbolOption = {"define,D", "NAME[=VALUE]", "A symbol for assembly or C",
-                                         true};
+                                         /*repeats=*/true};
 inline constexpr Option kDumpOption = {
-    "dump", "PATTERN", "Save a model's intermediate tensors whose scope or SSA name matches", true};
+    "dump", "PATTERN", "Save a model's intermediate tensors whose scope or SSA name matches",
+    /*repeats=*/true};
 
 std::vector<Setting> SettingsOf(const CommandLine& line);
 

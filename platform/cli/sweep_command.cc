@@ -190,15 +190,16 @@ Subcommand SweepCommand() {
   tpuvp sweep layers.csv --chip v4,v5p,v6e
   tpuvp sweep config.json -D phase=decode -D batch=1,8,64
 )",
-      {{"chip", "A,B,...", "Shipped chips or chip files", true},
-       {"topology", "A,B,...", "Shapes of the torus", true},
-       {"set", "KEY=A,B,...", "Values of a key of the chip", true},
+      {{"chip", "A,B,...", "Shipped chips or chip files", /*repeats=*/true},
+       {"topology", "A,B,...", "Shapes of the torus", /*repeats=*/true},
+       {"set", "KEY=A,B,...", "Values of a key of the chip", /*repeats=*/true},
        {"out", "DIR",
         "Where sweep.csv and sweep.html go (default out); a killed sweep resumes there"},
        {"values", "", "Compute and check values"},
        {"timing-only", "", "Do not; this is the default without --input"},
-       {"input", "[NAME=]FILE", "A .npy file for every run; implies --values", true},
-       {"define,D", "NAME[=A,B,...]", "Values of a define, such as a transformer's batch", true},
+       {"input", "[NAME=]FILE", "A .npy file for every run; implies --values", /*repeats=*/true},
+       {"define,D", "NAME[=A,B,...]", "Values of a define, such as a transformer's batch",
+        /*repeats=*/true},
        {"max-cycles", "N", "Fail a point that takes longer"},
        kJobsOption},
       RunSweep};

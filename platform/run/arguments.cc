@@ -37,7 +37,8 @@ size_t IndexOfArgument(const std::vector<TensorDeclaration>& tensors, const std:
     if (tensors[i].name == name) return i;
     if (std::to_string(number++) == name) numbered = i;
   }
-  return numbered ? *numbered : &FindTensor(tensors, true, name, place) - tensors.data();
+  return numbered ? *numbered
+                  : &FindTensor(tensors, /*is_argument=*/true, name, place) - tensors.data();
 }
 
 std::vector<std::optional<TensorSource>> SourcesOfArguments(
@@ -76,7 +77,7 @@ std::vector<std::optional<TensorSource>> SourcesOfArguments(
     throw InputError(option,
                      fmt::format("{} given in order for {} arguments; give one for each, or "
                                  "name them as NAME=FILE{}",
-                                 unnamed.size(), open, Listing(tensors, true)));
+                                 unnamed.size(), open, Listing(tensors, /*is_argument=*/true)));
   }
 
   for (const auto& [name, source] : scenario.inputs) {

@@ -22,7 +22,8 @@ Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
     : plan_(plan),
       program_(program),
       timing_only_(timing_only),
-      mailbox_(FindTensor(program.image.manifest.tensors, true, plan.mailbox, plan.place)) {
+      mailbox_(FindTensor(program.image.manifest.tensors, /*is_argument=*/true, plan.mailbox,
+                          plan.place)) {
   if (mailbox_.type != ElementType::kI32 || mailbox_.shape.size() != 1 ||
       !HasUnshardedFirstAxis(mailbox_)) {
     throw InputError(plan.place, "the mailbox must be an unsharded i32 for each slot");
@@ -35,8 +36,10 @@ Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
                                              program.chip.core.semaphores));
   }
   slots_ = mailbox_.shape[0];
-  for (const std::string& name : plan.sends) sends_.push_back(&FindRing(true, name));
-  for (const std::string& name : plan.receives) receives_.push_back(&FindRing(false, name));
+  for (const std::string& name : plan.sends)
+    sends_.push_back(&FindRing(/*is_argument=*/true, name));
+  for (const std::string& name : plan.receives)
+    receives_.push_back(&FindRing(/*is_argument=*/false, name));
 }
 
 const TensorDeclaration& Host::FindRing(bool is_argument, const std::string& name) const {

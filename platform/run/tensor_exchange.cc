@@ -24,7 +24,7 @@ TensorExchange::TensorExchange(const Scenario& scenario,
       sources_(BindArguments(tensors_, scenario, input_options)) {
   for (const TensorDeclaration& tensor : tensors_) records_.push_back({tensor});
   for (const ExpectedResult& expected : scenario.expect.results) {
-    FindTensor(tensors_, false, expected.name, expected.place);
+    FindTensor(tensors_, /*is_argument=*/false, expected.name, expected.place);
   }
   if (!scenario.weights.empty()) {
     checkpoint_ = std::make_shared<Checkpoint>(scenario, program.mesh.chip_count());
@@ -58,8 +58,9 @@ bool TensorExchange::Steers(const TensorDeclaration& argument, const SteeringPla
   if (SpaceOf(argument.address) == MemorySpace::kScalar) return true;
   // The chip holds only a ring of what the host serves.
   const AddressRange range = program_.mesh.ShardRange(
-      IsServed(argument) ? FindTensor(program_.image.manifest.tensors, true, argument.name, {})
-                         : argument);
+      IsServed(argument)
+          ? FindTensor(program_.image.manifest.tensors, /*is_argument=*/true, argument.name, {})
+          : argument);
   return steering.Covers(range.first, range.end);
 }
 
@@ -85,7 +86,8 @@ void TensorExchange::LoadArguments(ChipMemories& memories) {
   }
   if (scenario_.timing_only) return;
   for (const ExpectedResult& expected : expected_results) {
-    checks_.emplace_back(expected, FindTensor(tensors_, false, expected.name, expected.place),
+    checks_.emplace_back(expected,
+                         FindTensor(tensors_, /*is_argument=*/false, expected.name, expected.place),
                          arguments_);
   }
 }

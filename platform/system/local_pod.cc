@@ -118,7 +118,7 @@ void LocalPod::Launch(const ProgramImage& program) {
     for (const Segment* segment :
          HbmSegmentsOf(program, chip->host().place().chip, run_.cores_per_chip)) {
       chip->host().AccessMemory(0, segment->address, const_cast<uint8_t*>(segment->bytes.data()),
-                                segment->bytes.size(), true);
+                                segment->bytes.size(), /*is_write=*/true);
     }
   }
   for (const std::unique_ptr<Chip>& chip : chips_) chip->host().Start(0);

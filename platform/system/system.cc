@@ -179,11 +179,12 @@ System::~System() = default;
 
 bool System::Write(int chip, int core, uint64_t address, const void* data, uint64_t bytes) {
   auto* source = static_cast<uint8_t*>(const_cast<void*>(data));
-  return impl_->pod().Access(chip, core, address, source, bytes, true);
+  return impl_->pod().Access(chip, core, address, source, bytes, /*is_write=*/true);
 }
 
 bool System::Read(int chip, int core, uint64_t address, void* data, uint64_t bytes) {
-  return impl_->pod().Access(chip, core, address, static_cast<uint8_t*>(data), bytes, false);
+  return impl_->pod().Access(chip, core, address, static_cast<uint8_t*>(data), bytes,
+                             /*is_write=*/false);
 }
 
 RunState System::Run(const RunLimits& limits) { return impl_->Run(limits); }

@@ -91,8 +91,8 @@ std::optional<ByteRange> WrittenBytes::FindUnwritten(const ByteSet& bytes) {
   if (SpansOnlyFullPages(bytes)) return range;
   AnyRun(bytes, bytes.rank, bytes.address, [&](uint64_t address) {
     const uint64_t end = address + bytes.run_bytes;
-    const uint64_t begin = Find(false, address, end);
-    if (begin != end) range = {begin, Find(true, begin, end)};
+    const uint64_t begin = Find(/*written=*/false, address, end);
+    if (begin != end) range = {begin, Find(/*written=*/true, begin, end)};
     return range.has_value();
   });
   return range;

@@ -61,7 +61,7 @@ void RunControl::Release() {
   traps_.clear();
   hits_.clear();
   focus_ = 0;
-  Resume({true});
+  Resume({/*all=*/true});
 }
 
 void RunControl::Arm(const std::set<Trap>& traps) {
@@ -140,7 +140,7 @@ void RunControl::CollectHits() {
   for (const DebugStop& stop : std::exchange(hooks_.stops, {})) {
     stepper_stopped_ |= stop.core == resumption_.stepping && stop.reason != Reason::kHeld;
     if (stop.reason == Reason::kWatchpoint) AddHit({{stop.core, TrapOf(stop.watchpoint)}});
-    if (stop.reason == Reason::kEbreak) AddHit({{stop.core}, true});
+    if (stop.reason == Reason::kEbreak) AddHit({{stop.core}, /*is_ebreak=*/true});
     if (stop.reason == Reason::kBreakpoint && !IsAt(reported_at_, stop.core)) AddHit({{stop.core}});
   }
 }
@@ -183,7 +183,7 @@ void RunControl::CompareWatchedBytes(Peer core) {
   for (auto& [trap, value] : watched_values_[core]) {
     const std::string now = debuggee_->Read(core, trap.address, trap.bytes);
     if (std::exchange(value, now) == now) continue;
-    AddHit({{core, trap, true}});
+    AddHit({{core, trap, /*by_command=*/true}});
     // Only to make the system pause.
     hooks_.stops.push_back({core, Reason::kHeld});
     hooks_.on_stop();

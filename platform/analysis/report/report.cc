@@ -161,7 +161,8 @@ Verdict Judge(const ReportBound& bound, const json::object& report) {
     start = end + 1;
   }
   if (value == nullptr || !value->is_number()) {
-    return {bound.place, false, fmt::format("the report has no number '{}'{}", bound.path, hint)};
+    return {bound.place, /*holds=*/false,
+            fmt::format("the report has no number '{}'{}", bound.path, hint)};
   }
   const auto number = value->to_number<double>();
   const bool holds = number >= bound.min.value_or(number) && number <= bound.max.value_or(number);

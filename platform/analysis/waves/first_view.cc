@@ -43,10 +43,11 @@ void ArrangeChip(const std::string& chip, Signals signals, bool is_open, Gtkwave
                   Take(signals, {"*.scalar.@(state|pc)", "*.dma*.state", "*.mxu*.state",
                                  "*.vector.state", "*.ici.*.state", "*.hbm.*", "*.command"}),
                   is_open);
-  layout.AddGroup(chip + " regions", prefix, Take(signals, {"*.region"}), false);
-  layout.AddGroup(chip + " waits", prefix, Take(signals, {"*.wait", "*.semaphores.*"}), false);
-  layout.AddGroup(chip + " levels", prefix, signals, false);
-  layout.AddGroup(chip + " unused", prefix, unused, false);
+  layout.AddGroup(chip + " regions", prefix, Take(signals, {"*.region"}), /*is_open=*/false);
+  layout.AddGroup(chip + " waits", prefix, Take(signals, {"*.wait", "*.semaphores.*"}),
+                  /*is_open=*/false);
+  layout.AddGroup(chip + " levels", prefix, signals, /*is_open=*/false);
+  layout.AddGroup(chip + " unused", prefix, unused, /*is_open=*/false);
 }
 
 }  // namespace
@@ -63,11 +64,11 @@ void ArrangeWavefront(const std::vector<WaveSignal*>& signals, const WavefrontCh
   const auto add = [&](std::string_view title, const std::string& pattern, bool is_open) {
     layout.AddGroup(title, prefix, Take(corner, {pattern}), is_open);
   };
-  add("weights of column 0", rows + "col0.weight", true);
-  add("activations enter", rows + "col0.activation", true);
-  add("sums flow down", rows + "col0.sum", true);
-  add("results leave", prefix + "out." + cols + "result", true);
-  add("cells at work", rows + cols + "valid", false);
+  add("weights of column 0", rows + "col0.weight", /*is_open=*/true);
+  add("activations enter", rows + "col0.activation", /*is_open=*/true);
+  add("sums flow down", rows + "col0.sum", /*is_open=*/true);
+  add("results leave", prefix + "out." + cols + "result", /*is_open=*/true);
+  add("cells at work", rows + cols + "valid", /*is_open=*/false);
 }
 
 void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, GtkwaveLayout& layout) {
@@ -87,7 +88,7 @@ void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, Gtkwave
   for (const auto& [chip, own] : chips) {
     ArrangeChip(chip, own, is_open && chip == chips.front().first, layout);
   }
-  layout.AddGroup("run", "", of_the_run, true);
+  layout.AddGroup("run", "", of_the_run, /*is_open=*/true);
 }
 
 }  // namespace tpuvp

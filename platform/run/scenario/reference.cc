@@ -90,7 +90,7 @@ constexpr Function kFunctions[] = {
     {"sum", 2, [](const Arguments& a) { return Reduce(a[0], Whole(a[1]), Add); }},
     {"max", 2, [](const Arguments& a) { return Reduce(a[0], Whole(a[1]), Maximum); }},
     {"transpose", 1, [](const Arguments& a) { return Transpose(a[0]); }},
-    {"reshape", 2, ReshapeTo, true},
+    {"reshape", 2, ReshapeTo, /*takes_more=*/true},
     {"tile", 2, [](const Arguments& a) { return Tile(a[0], Whole(a[1])); }},
 };
 

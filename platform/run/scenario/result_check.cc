@@ -50,7 +50,7 @@ Verdict ResultCheck::Judge(const Tensor& result) const {
     }
   }
   if (wrong > 0) {
-    return {expected_.place, false,
+    return {expected_.place, /*holds=*/false,
             fmt::format("{} {}; {} of {} checked elements differ", first_wrong, Tolerance(), wrong,
                         rows.size() * columns)};
   }
@@ -59,7 +59,7 @@ Verdict ResultCheck::Judge(const Tensor& result) const {
   if (static_cast<int64_t>(rows.size()) < layout.row_count()) {
     text += fmt::format(", in {} of {} rows", rows.size(), layout.row_count());
   }
-  return {expected_.place, true, text};
+  return {expected_.place, /*holds=*/true, text};
 }
 
 std::vector<int64_t> ResultCheck::RowsToCheck(int64_t row_count) const {

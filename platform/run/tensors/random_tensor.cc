@@ -23,12 +23,15 @@ void Fill(Tensor& tensor, Draw draw, BitsOf bits_of) {
 }  // namespace
 
 Distribution DefaultDistribution(ElementType type) {
-  if (type == ElementType::kF8E8M0) return {0.125, 1, false};
-  if (IsFloat(type)) return {-1, 1, false};
-  if (type == ElementType::kI1) return {0, 1, true};
-  if (IsInt4(type)) return IsSigned(type) ? Distribution{-8, 7, true} : Distribution{0, 15, true};
-  if (BytesOf(type) > 2) return {0, 7, true};
-  return IsSigned(type) ? Distribution{-128, 127, true} : Distribution{0, 255, true};
+  if (type == ElementType::kF8E8M0) return {0.125, 1, /*whole=*/false};
+  if (IsFloat(type)) return {-1, 1, /*whole=*/false};
+  if (type == ElementType::kI1) return {0, 1, /*whole=*/true};
+  if (IsInt4(type))
+    return IsSigned(type) ? Distribution{-8, 7, /*whole=*/true}
+                          : Distribution{0, 15, /*whole=*/true};
+  if (BytesOf(type) > 2) return {0, 7, /*whole=*/true};
+  return IsSigned(type) ? Distribution{-128, 127, /*whole=*/true}
+                        : Distribution{0, 255, /*whole=*/true};
 }
 
 bool Suits(const Distribution& distribution, ElementType type) {

@@ -81,7 +81,7 @@ class PodModel : public sc_core::sc_module {
     Changes changes;
     for (int index = 0; index < count; ++index) {
       const bool is_broken = random.Uniform() * (life_days + repair_days) < repair_days;
-      changes.emplace(is_broken ? 0 : random.Exponential(life_days), index, true);
+      changes.emplace(is_broken ? 0 : random.Exponential(life_days), index, /*breaks=*/true);
     }
     Spawn([this, part, random, changes, life_days, repair_days]() mutable {
       while (std::get<Tick>(changes.top()) == Now()) {

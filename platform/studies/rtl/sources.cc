@@ -65,7 +65,8 @@ std::vector<int> MakeOperands(Operands kind, int count, bool is_signed, RandomBy
   std::vector<int> values(count, is_signed ? -128 : 255);
   for (int& value : values) {
     if (kind == Operands::kRandom) value = random.Next(is_signed);
-    if (kind == Operands::kCorners) value = corners[random.Next(false) % std::size(corners)];
+    if (kind == Operands::kCorners)
+      value = corners[random.Next(/*is_signed=*/false) % std::size(corners)];
   }
   return values;
 }

@@ -201,7 +201,7 @@ void Device::Impl::StartLoad(Cycle cycle) {
     EndCopy(error);
   };
   copied_ = false;
-  dma_.Start({false, operands_.host_address, operands_.bytes, append, load}, cycle);
+  dma_.Start({/*to_host=*/false, operands_.host_address, operands_.bytes, append, load}, cycle);
 }
 
 void Device::Impl::StartCopy(bool to_host, Cycle cycle) {

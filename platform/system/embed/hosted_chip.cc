@@ -88,7 +88,8 @@ void HostedChip::LoadHbm() {
   for (Segment& segment : program_.segments) {
     if (SpaceOf(segment.address) != MemorySpace::kHbm) continue;
     std::vector<uint8_t> bytes = std::move(segment.bytes);
-    if (host().AccessMemory(0, segment.address, bytes.data(), bytes.size(), true)) continue;
+    if (host().AccessMemory(0, segment.address, bytes.data(), bytes.size(), /*is_write=*/true))
+      continue;
     loaded_ = false;
     return Fail(
         fmt::format("the HBM did not take the firmware's {} bytes at offset {:#x} by "

@@ -49,7 +49,7 @@ StepReport PodPart::Step(Cycle last_cycle) {
     if (failures_.first()) last_cycle = std::min(last_cycle, failures_.first()->cycle);
     const PodState state = pod_.State();
     if (state.cycle_is_over && state.next > last_cycle) break;
-    output.Append(pod_.Advance(last_cycle, false));
+    output.Append(pod_.Advance(last_cycle, /*heeds_host=*/false));
   }
   for (const std::unique_ptr<Cut>& cut : pod_.cuts()) {
     CutTraffic traffic = cut->TakeOutgoing();

@@ -40,8 +40,8 @@ Bindings IfRule(const Call& call) {
   };
   if (const std::optional<bool> truth = KnownTruth(call, condition)) return run(*truth);
   const Tensors results = Case(Convert(condition, ElementType::kI32),
-                               {[&](const Tensors&) { return OnChip(call, run(false)); },
-                                [&](const Tensors&) { return OnChip(call, run(true)); }});
+                               {[&](const Tensors&) { return OnChip(call, run(/*truth=*/false)); },
+                                [&](const Tensors&) { return OnChip(call, run(/*truth=*/true)); }});
   return {results.begin(), results.end()};
 }
 

@@ -62,7 +62,8 @@ Tensor WithBits(std::string_view mnemonic, const Tensor& x, uint32_t bits) {
 }
 
 Tensor ZeroExtended(const Tensor& x) {
-  return Convert(Convert(x, IntegerType(WidthInBits(x.element()), false)), ElementType::kU32);
+  return Convert(Convert(x, IntegerType(WidthInBits(x.element()), /*with_sign=*/false)),
+                 ElementType::kU32);
 }
 
 }  // namespace
@@ -116,10 +117,11 @@ Tensor operator<<(const Operand& a, const Operand& b) {
   return Binary({"", "v.sll", "v.sll", "", wide::ShiftLeft}, Result::kMayOverflow, a, b);
 }
 Tensor operator>>(const Operand& a, const Operand& b) {
-  return ShiftRight({"", "v.srl", "v.srl", "", wide::ShiftRightLogical}, false, a, b);
+  return ShiftRight({"", "v.srl", "v.srl", "", wide::ShiftRightLogical}, /*with_sign=*/false, a, b);
 }
 Tensor ShiftRightArithmetic(const Operand& a, const Operand& b) {
-  return ShiftRight({"", "v.sra", "v.sra", "", wide::ShiftRightArithmetic}, true, a, b);
+  return ShiftRight({"", "v.sra", "v.sra", "", wide::ShiftRightArithmetic}, /*with_sign=*/true, a,
+                    b);
 }
 
 Tensor Minimum(const Operand& a, const Operand& b) {

@@ -23,8 +23,8 @@ Tensor ExactSums(const Factors& factors, const op::Dot& dot, const Shape& shape)
   const size_t longest = std::max_element(depths.begin(), depths.end()) - depths.begin();
   const auto piece = [&](int64_t start, int64_t count) {
     return ExactSums({SliceAlong(lhs, dot.lhs_contracting[longest], start, count),
-                      SliceAlong(factors.rhs, dot.rhs_contracting[longest], start, count), true,
-                      factors.exact_depth},
+                      SliceAlong(factors.rhs, dot.rhs_contracting[longest], start, count),
+                      /*on_mxu=*/true, factors.exact_depth},
                      dot, shape);
   };
   int64_t cut = 1;

@@ -96,7 +96,7 @@ Tensor FromSmallFloatBits(const Tensor& bits, E element) {
 
 // As an unsigned integer of the same width.
 Tensor StoredBits(const Tensor& x) {
-  const E bits = IntegerType(WidthInBits(x.element()), false);
+  const E bits = IntegerType(WidthInBits(x.element()), /*with_sign=*/false);
   if (!IsFloat(x.element())) return Convert(x, bits);
   if (x.element() == E::kF32) return F32Bits(x);
   if (x.element() == E::kBf16) return Lane("v.move", bits, {F32Bits(Rounded(x)) >> 16});
@@ -121,7 +121,8 @@ Tensor SplitBits(const Tensor& bits, int piece_width) {
   const Shape shape = Concatenated(bits.shape(), {WidthInBits(bits.element()) / piece_width});
   const Tensor place = Iota(bits.builder(), shape, bits.rank()) * piece_width;
   const Tensor whole = Broadcast(bits, shape, Range(0, bits.rank()));
-  return Convert(whole >> Convert(place, bits.element()), IntegerType(piece_width, false));
+  return Convert(whole >> Convert(place, bits.element()),
+                 IntegerType(piece_width, /*with_sign=*/false));
 }
 
 Tensor JoinBits(const Tensor& pieces, int width) {
@@ -129,7 +130,7 @@ Tensor JoinBits(const Tensor& pieces, int width) {
   pieces.Require(pieces.rank() > 0 && pieces.shape().back() == width / piece_width,
                  "the last dimension must hold the bits of one element of the result");
   const auto placed = [&](int i) {
-    return Convert(Pick(pieces, pieces.rank() - 1, {i}), IntegerType(width, false))
+    return Convert(Pick(pieces, pieces.rank() - 1, {i}), IntegerType(width, /*with_sign=*/false))
            << (piece_width * i);
   };
   Tensor bits = placed(0);

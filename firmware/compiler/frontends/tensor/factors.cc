@@ -68,21 +68,21 @@ Factors IntegersWithoutInt8(const Tensor& lhs, const Tensor& rhs, ArrayFormat la
   if (BytesOf(lhs.element()) > 1 || BytesOf(rhs.element()) > 1 ||
       !MxuHas(builder, ArrayFormat::kBf16)) {
     builder.AddNotice(Lacks(lacked) + ", so products of integers run on the vector unit");
-    return {AtLeastAByte(lhs), AtLeastAByte(rhs), false};
+    return {AtLeastAByte(lhs), AtLeastAByte(rhs), /*on_mxu=*/false};
   }
   builder.AddNotice(Lacks(lacked) +
                     ", so it is multiplied as bf16, in sums short enough to be exact");
   const auto magnitude_bits = [](const Tensor& x) {
     return WidthInBits(x.element()) - IsSigned(x.element());
   };
-  return {Convert(lhs, E::kBf16), Convert(rhs, E::kBf16), true,
+  return {Convert(lhs, E::kBf16), Convert(rhs, E::kBf16), /*on_mxu=*/true,
           int64_t{1} << (kF32SignificantBits - magnitude_bits(lhs) - magnitude_bits(rhs))};
 }
 
 Factors IntegerFactors(const Tensor& lhs, const Tensor& rhs, E result) {
   GraphBuilder& builder = lhs.builder();
   const bool fits = BytesOf(lhs.element()) <= 2 && BytesOf(rhs.element()) <= 2 && !IsWide(result);
-  if (!fits) return {AtLeastAByte(lhs), AtLeastAByte(rhs), false};
+  if (!fits) return {AtLeastAByte(lhs), AtLeastAByte(rhs), /*on_mxu=*/false};
   const bool is_int4 = IsInt4(lhs.element()) && IsInt4(rhs.element());
   if (is_int4 && MxuHas(builder, ArrayFormat::kInt4)) return {lhs, rhs};
   if (!MxuHas(builder, ArrayFormat::kInt8)) {
@@ -101,7 +101,8 @@ Factors ChooseFactors(const Tensor& lhs, const Tensor& rhs, ElementType result, 
                       bool wants_mxu) {
   const bool real = IsFloat(lhs.element()) || IsFloat(rhs.element()) || IsFloat(result);
   if (!wants_mxu)
-    return real ? Factors{lhs, rhs, false} : Factors{AtLeastAByte(lhs), AtLeastAByte(rhs), false};
+    return real ? Factors{lhs, rhs, /*on_mxu=*/false}
+                : Factors{AtLeastAByte(lhs), AtLeastAByte(rhs), /*on_mxu=*/false};
   const Tensor narrow_lhs = BeforeWidening(lhs);
   const Tensor narrow_rhs = BeforeWidening(rhs);
   return real ? FloatFactors(narrow_lhs, narrow_rhs, f32_passes)

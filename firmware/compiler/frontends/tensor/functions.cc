@@ -169,7 +169,7 @@ Tensor BesselI1e(const Tensor& x) {
 
 Tensor NextAfter(const Tensor& x, const Tensor& toward) {
   const int width = WidthInBits(x.element());
-  const ElementType integer = IntegerType(width, false);
+  const ElementType integer = IntegerType(width, /*with_sign=*/false);
   const Tensor bits = Bitcast(x, integer);
   const Tensor from_zero = (Bitcast(toward, integer) & (1U << (width - 1))) | 1;
   const Tensor stepped = Select((x < toward) == (x > 0), bits + 1, bits - 1);

@@ -53,7 +53,8 @@ Tensors RandomBits(const Tensor& state, const TensorType& type) {
   Tensors next = {key, low + blocks};
   if (state.size(0) == 3) next.push_back(high + Convert(next[1] < low, E::kU64));
   return {Stack(next),
-          Bitcast(Convert(bits, IntegerType(WidthInBits(type.element), false)), type.element)};
+          Bitcast(Convert(bits, IntegerType(WidthInBits(type.element), /*with_sign=*/false)),
+                  type.element)};
 }
 
 }  // namespace tpuvp::compiler

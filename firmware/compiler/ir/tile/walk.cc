@@ -28,9 +28,9 @@ void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
     write(copy->destination.buffer, DmaQueue(copy->dma_queue));
   } else if (const auto* rows = std::get_if<IndexedCopy>(&statement.what)) {
     const Unit unit = DmaQueue(rows->dma_queue);
-    uses.push_back({rows->indices.buffer, unit, false});
-    uses.push_back({(rows->gathers() ? rows->table : rows->list).buffer, unit, false});
-    uses.push_back({(rows->gathers() ? rows->list : rows->table).buffer, unit, true});
+    read(rows->indices.buffer, unit);
+    read((rows->gathers() ? rows->table : rows->list).buffer, unit);
+    write((rows->gathers() ? rows->list : rows->table).buffer, unit);
   } else if (const auto* matmul = std::get_if<Matmul>(&statement.what)) {
     read(matmul->lhs.buffer, kFirstMxuQueue);
     read(matmul->rhs.buffer, kFirstMxuQueue);

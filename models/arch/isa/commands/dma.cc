@@ -25,7 +25,7 @@ void AppendDmaFootprints(const CommandOperands& command, const VectorShape& /*sh
     destination.Repeat(count, d.destination_stride[axis]);
   }
   AppendFootprint(source, {}, out);
-  AppendFootprint(destination, {{}, true, false, d.peer}, out);
+  AppendFootprint(destination, {{}, /*is_write=*/true, /*is_indexed=*/false, d.peer}, out);
 }
 
 std::string DescribeDma(const CommandOperands& command) {

@@ -15,7 +15,7 @@ void AppendMatrix(const StoredMatrix& matrix, ElementType type, bool is_write,
   const auto rows = [&matrix](int64_t first, int64_t count) {
     return ByteSetBuilder(matrix.AddressOfRow(first), matrix.row_bytes).Repeat(count, matrix.pitch);
   };
-  const Footprint access = {{}, is_write, false, kThisCore, type};
+  const Footprint access = {{}, is_write, /*is_indexed=*/false, kThisCore, type};
   const int64_t groups = matrix.group_rows == 0 ? 0 : matrix.rows / matrix.group_rows;
   const int64_t grouped_rows = groups * matrix.group_rows;
   if (groups > 0) {
@@ -31,10 +31,10 @@ void AppendMatmulFootprints(const CommandOperands& command, const VectorShape& /
   const auto d = command.Read<MatmulDescriptor>();
   if (!IsKnown(d.lhs_type) || !IsKnown(d.rhs_type) || IsEmpty(d)) return;
   const ElementType acc_type = IsFloat(d.lhs_type) ? ElementType::kF32 : ElementType::kI32;
-  AppendMatrix(LhsOf(d), d.lhs_type, false, out);
-  AppendMatrix(RhsOf(d), d.rhs_type, false, out);
-  if (d.accumulate) AppendMatrix(AccOf(d), acc_type, false, out);
-  AppendMatrix(AccOf(d), acc_type, true, out);
+  AppendMatrix(LhsOf(d), d.lhs_type, /*is_write=*/false, out);
+  AppendMatrix(RhsOf(d), d.rhs_type, /*is_write=*/false, out);
+  if (d.accumulate) AppendMatrix(AccOf(d), acc_type, /*is_write=*/false, out);
+  AppendMatrix(AccOf(d), acc_type, /*is_write=*/true, out);
 }
 
 std::string DescribeMatmul(const CommandOperands& command) {

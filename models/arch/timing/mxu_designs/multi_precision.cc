@@ -45,8 +45,8 @@ std::vector<uint64_t> ReadWeights(const MatmulDescriptor& matmul, const uint8_t*
 void LandRow(const MatmulDescriptor& matmul, int64_t row, const std::vector<uint64_t>& sums,
              uint8_t* vmem) {
   const StoredMatrix acc = AccOf(matmul);
-  uint8_t* low = vmem + OffsetOf(acc, kWordBytes, false, row, 0);
-  uint8_t* high = vmem + OffsetOf(acc, kWordBytes, false, matmul.m + row, 0);
+  uint8_t* low = vmem + OffsetOf(acc, kWordBytes, /*transposed=*/false, row, 0);
+  uint8_t* high = vmem + OffsetOf(acc, kWordBytes, /*transposed=*/false, matmul.m + row, 0);
   for (uint64_t sum : sums) {
     if (matmul.accumulate) sum += uint64_t{ReadAs<uint32_t>(high)} << 32 | ReadAs<uint32_t>(low);
     const auto low_word = static_cast<uint32_t>(sum);
