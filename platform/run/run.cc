@@ -155,6 +155,7 @@ class ScenarioRun {
     if (waves_) waves_->Finish(record.outcome, record.interrupted);
     debugging_.Finish(record.outcome.cycles);
     if (host_) record.requests = host_->requests();
+    record.compiled = compiler::FormatOf(scenario_.program).has_value();
     record.notices = Notices(record.outcome);
     return record;
   }

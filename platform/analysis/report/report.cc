@@ -137,6 +137,7 @@ json::object MakeReport(const RunRecord& run) {
       {"cycles", outcome.cycles},
       {"time_us", run.Microseconds(outcome.cycles)},
   };
+  if (run.compiled) report["schedule"] = run.chip.compiler.schedule;
   if (outcome.failure) report["failure"] = FailureReport(outcome);
   AddActivity(run, report);
   AddArithmeticError(outcome, report);

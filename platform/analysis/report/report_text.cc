@@ -29,6 +29,8 @@ std::string Heading(const json::value& report) {
     }
     target = fmt::format("{} {} chips", shape, target);
   }
+  if (report.as_object().contains("schedule"))
+    target += ", " + TextAt(report, "/schedule") + " schedule";
   std::string text = fmt::format("{} on {}{}\n", TextAt(report, "/program"), target,
                                  report.at("timing_only").as_bool() ? ", timing only" : "");
   const std::string description = TextAt(report, "/description");

@@ -45,6 +45,8 @@ struct RunRecord {
   std::vector<TensorRecord> tensors;
   std::vector<RequestRecord> requests;
   std::vector<std::string> notices;
+  // Whether this run compiled its program, and so by the chip's schedule.
+  bool compiled = false;
   TransferRecord argument_transfer;
   TransferRecord result_transfer;
 
