@@ -109,7 +109,7 @@ std::optional<int> PassedOperand(const VectorOpInfo& instruction, const KnownOpe
 uint32_t LaneBitsAt(ElementType element, std::string_view bytes, int64_t index) {
   const int size = BytesOf(element);
   uint32_t bits = 0;
-  std::memcpy(&bits, bytes.data() + index * size, size);
+  std::memcpy(&bits, bytes.data() + index * size, std::min<size_t>(size, sizeof bits));
   if (IsFloat(element)) return BitsOf(FloatOfBits(element, bits));
   if (IsInt4(element)) return Int4Value(element, bits);
   const int spare = 32 - 8 * size;
