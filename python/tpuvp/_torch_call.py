@@ -32,7 +32,7 @@ def _tensors_in(tree: Any) -> tuple[torch.Tensor, ...]:
     return tuple(x for x in pytree.tree_leaves(tree) if isinstance(x, torch.Tensor))
 
 
-class _Flat(torch.nn.Module):  # type: ignore[misc, unused-ignore]
+class _Flat(torch.nn.Module):  # type: ignore[misc]
     """The exporter drops or refuses inputs and outputs that are not tensors."""
 
     def __init__(self, module: torch.nn.Module, arguments: _Structure) -> None:

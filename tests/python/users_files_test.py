@@ -53,7 +53,8 @@ class UsersFilesTest(ScratchTest):
             shutil.rmtree("out")
 
     def test_files_that_a_run_does_not_write_stay(self) -> None:
-        names = "report.html result2024.npy wave.vcd report.json.older result0.npy.partial".split()
+        names = ["report.html", "result2024.npy", "wave.vcd"]
+        names += ["report.json.older", "result0.npy.partial"]
         mine = [self.write(f"out/{name}", "mine") for name in names]
         for _ in range(2):
             self.tpuvp("run", "m.mlir")
