@@ -292,7 +292,8 @@ TEST_F(DeviceTest, TimingOnlyTakesTheSameCyclesAndLeavesYourHbmAlone) {
   EXPECT_TRUE(board.device.Load(matmul));
   RunHost([&] {
     StartMatmul(board, matmul, kBf16One);
-    EXPECT_EQ(FinishMatmul(board, matmul, 0), CyclesOfRun(matmul, "v5e"));
+    // Tensors this small keep their values, in the chip itself.
+    EXPECT_EQ(FinishMatmul(board, matmul, kDepth), CyclesOfRun(matmul, "v5e"));
   });
 }
 
