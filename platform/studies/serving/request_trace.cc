@@ -188,8 +188,6 @@ class TraceBuilder {
         return kMillisecondUs;
     } else if (name.find("timestamp") == name.npos && name != "time") {
       return kSecondUs;
-    } else if (!all_whole_ && !like_mooncake) {
-      return kSecondUs;
     }
     Fail(header_.line,
          fmt::format("the unit of '{0}' is unclear; name it {0}_s, {0}_ms or {0}_us, or give the "

@@ -119,6 +119,7 @@ TEST(RequestTrace, RefusesATimestampOfUnclearUnitUnlessItIsGiven) {
   for (const auto& trace :
        {std::pair("timestamp,input_length,output_length\n0,1,1\n2000,1,1", "trace.csv"),
         {"time,input_tokens,output_tokens\n0,1,1\n2000,1,1", "trace.csv"},
+        {"timestamp,input_tokens,output_tokens\n0.5,1,1\n2000.5,1,1", "trace.csv"},
         {R"({"timestamp": 0.5, "input_length": 1, "output_length": 1}
             {"timestamp": 2000.5, "input_length": 1, "output_length": 1})",
          "trace.jsonl"}}) {
