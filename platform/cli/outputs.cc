@@ -103,11 +103,9 @@ void WriteElfOutput(const CommandLine& line, std::string_view elf) {
 
 void WriteAssemblyOutput(const CommandLine& line, std::string text) {
   const fs::path path = OutputPath(line, ".s");
-  if (!line.Has("output")) {
-    const std::string before = ContentsToReplace(path, kMaxAssemblyBytes);
-    if (!before.empty() && !IsAsCompiled(before)) RefuseToReplace(path, "is not as tpuvp wrote it");
-  }
-  if (text.rfind(kCompiledHeading, 0) == 0) text += SealOf(text);
+  const std::string before = ContentsToReplace(path, kMaxAssemblyBytes);
+  if (!before.empty() && !IsAsCompiled(before)) RefuseToReplace(path, "is not as tpuvp wrote it");
+  text += SealOf(text);
   WriteOutputFile(path, text);
 }
 

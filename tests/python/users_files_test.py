@@ -83,6 +83,7 @@ class UsersFilesTest(ScratchTest):
             self.tpuvp("asm", "m.s")
         self.write("m.s", tuned := Path("m.s").read_text().replace("\n", "\n# Tuned\n", 1))
         self.assertIn("m.s: is not as tpuvp wrote", self.tpuvp("compile", "m.mlir", status=2))
+        self.tpuvp("compile", "m.mlir", "-o", "m.s", status=2)
         self.assertIn("is no ELF", self.tpuvp("asm", "instructions.s", "-o", "m.s", status=2))
         self.assertEqual(Path("m.s").read_text(), tuned)
         self.tpuvp("compile", "m.mlir", "--chip", "chip.toml", "-o", "chip.toml", status=2)
