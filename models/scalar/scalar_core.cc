@@ -391,10 +391,9 @@ void ScalarCore::MoveStackPastLimit(const Op& op) {
   // The second half of `la sp` moves no stack: it names another.
   if (!previous || previous->rd != kStackPointer ||
       kScalarOps[previous->code].form != ScalarForm::kUpper) {
-    throw BoundsViolation(
-        fmt::format("stack overflow: the stack reaches the data, which ends at {:#x}, with {} "
-                    "bytes in use before this",
-                    hart_.stack_limit, hart_.memory.end() - hart_.registers.x[kStackPointer]));
+    throw BoundsViolation(fmt::format(
+        "stack overflow: the stack reaches the data, which ends at {:#x}, from sp = {:#x}",
+        hart_.stack_limit, hart_.registers.x[kStackPointer]));
   }
   const uint64_t limit = std::exchange(hart_.stack_limit, 0);
   hart_.Compute(op);
