@@ -46,6 +46,16 @@ TEST_F(Sdk, LinksCWithCxxAndAssembly) {
   EXPECT_EQ(Run(folder_.Write("s.toml", "program = ['k.c', 'a.cc', 'b.S']"), {"-q"}).out, kOutput);
 }
 
+TEST_F(Sdk, DestroysAThreadLocalObject) {
+  const ToolResult run = Run(Write(R"(
+    struct Noisy { int value = 3; ~Noisy() { printf("gone %d\n", value); } };
+    thread_local Noisy noisy;
+    int main() { return ++noisy.value != 4; })",
+                                   "k.cc"),
+                             {"-q"});
+  EXPECT_EQ(run.out, "gone 4\n") << run.err;
+}
+
 TEST_F(Sdk, CMakeBuildsWithTheToolchainFile) {
   Write(kMain);
   Write(kCxx, "a.cc");
