@@ -65,6 +65,7 @@ class TorchCall:
         for node in self._program.model.graph.all_nodes():
             scopes = node.metadata_props.get(_SCOPES, "")
             node.metadata_props[_SCOPES] = scopes.replace("'module'", "''").replace("'module.", "'")
+            _align_corners_by_sizes(node)
 
     def save(self, path: Path) -> None:
         self._program.save(path, external_data=True)
@@ -88,6 +89,23 @@ def _exported(module: torch.nn.Module, tensors: tuple[torch.Tensor, ...]) -> Any
         advice = "; it is in training mode, so try model.eval()" if module.training else ""
         cause = error.__cause__ or error
         raise InputError(f"PyTorch cannot export the module{advice}: {cause}") from error
+
+
+def _align_corners_by_sizes(node: Any) -> None:
+    """Given scales, ONNX aligns the corner of the fractional size, and PyTorch of the whole one."""
+    placement = node.attributes.get("coordinate_transformation_mode")
+    if node.op_type != "Resize" or placement is None or placement.value != "align_corners":
+        return
+    from onnxscript import ir  # The exporter has said so if it is missing.
+
+    shape = list(node.outputs[0].shape)
+    axes = node.attributes.get("axes")
+    sizes = shape if axes is None else [shape[axis] for axis in axes.value]
+    constant = ir.node("Constant", [], {"value_ints": sizes})
+    node.prepend(constant)
+    node.resize_inputs(4)
+    node.replace_input_with(2, None)
+    node.replace_input_with(3, constant.outputs[0])
 
 
 def _array_of(tensor: torch.Tensor) -> NDArray[Any]:

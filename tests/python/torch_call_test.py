@@ -64,6 +64,10 @@ class TorchCallTest(ScratchTest):
         self.check(nn.TransformerEncoderLayer(16, 4, 32, batch_first=True), x)
         self.check(nn.LSTM(16, 8, batch_first=True, bidirectional=True), x[:1])
 
+    def test_aligned_corners_of_a_fractional_size(self) -> None:
+        module = nn.Upsample(scale_factor=1.7, mode="bilinear", align_corners=True)
+        self.check(module, torch.randn(1, 2, 3, 4))
+
     def test_a_branch_on_data(self) -> None:
         module = Function(lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)))
         self.check(module, -torch.ones(3))
