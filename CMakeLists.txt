@@ -17,6 +17,10 @@ include(cmake/simd.cmake)
 include(cmake/sanitizers.cmake)
 
 tpuvp_add_folders(support models traces firmware platform)
+# A run spends little of its time in these, and a first build most of its own.
+foreach(part assembler compiler debug diff elf firmware_profile ranks report rtl_generator sdk studies)
+  target_compile_options(tpuvp_${part} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+endforeach()
 add_executable(tpuvp::cli ALIAS tpuvp)
 
 if(TPUVP_INSTALL)
