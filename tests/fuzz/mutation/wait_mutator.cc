@@ -27,8 +27,9 @@ uint8_t* BytesAt(Segment& segment, uint64_t address) {
 std::map<uint64_t, ScalarInstruction> InstructionsOf(const ProgramImage& image) {
   std::map<uint64_t, ScalarInstruction> instructions;
   for (const Segment& segment : image.segments) {
-    for (size_t offset = 0; segment.executable && offset + 4 <= segment.bytes.size(); offset += 4) {
-      uint32_t word = 0;
+    uint32_t word = 0;
+    for (size_t offset = 0; segment.executable && offset + 4 <= segment.bytes.size();
+         offset += InstructionBytes(word)) {
       std::memcpy(&word, &segment.bytes[offset], 4);
       const auto instruction = DecodeScalarInstruction(word);
       if (!instruction || image.SourceOf(segment.address + offset).rfind("pc ", 0) == 0) continue;
@@ -131,6 +132,9 @@ std::string MoveWait(ProgramImage image, uint64_t wait_pc) {
   }
   const std::string_view code = detours.bytes();
   image.segments.insert(hbm, {address, code.size(), {code.begin(), code.end()}, true});
+  // Undeclared, the variables would pass for null pointers.
+  constexpr uint64_t kVariableBytes = 64;
+  image.segments.insert(image.segments.begin(), {kQueue, kVariableBytes});
 
   Executable mutant = {image.entry};
   mutant.files = {"mutant"};

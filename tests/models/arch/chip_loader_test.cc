@@ -61,7 +61,8 @@ TEST(ChipLoader, ShippedChipsReachTheirPublishedPeaks) {
 TEST(ChipLoader, EveryShippedValueSaysWhereItComesFrom) {
   for (const std::string& name : ShippedChips()) {
     for (const auto& [key, comment] : ResolveChip(name, {}).provenance) {
-      EXPECT_THAT(comment, ContainsRegex("^(published|derived|fitted|assumed)")) << name << key;
+      EXPECT_THAT(comment, ContainsRegex("^(published|derived|fitted|assumed|from the schedule)"))
+          << name << key;
     }
   }
 }

@@ -82,7 +82,8 @@ TEST_F(Generations, ALargeMatmulReachesNineTenthsOfThePeakAndNoMoreThanAll) {
     Time(chip,
          gb_s < 100 ? Matmul(4096, 4096, 32768, type, type) : Matmul(side, side, side, type, type));
     fmt::print("{} {}: {:.0f}% of the peak\n", chip, type, 100 * Tops() / tops);
-    EXPECT_THAT(Tops(), AllOf(Ge(0.9 * tops), Le(tops))) << chip << " " << type;
+    // Published peaks are rounded to three digits.
+    EXPECT_THAT(Tops(), AllOf(Ge(0.9 * tops), Le(1.002 * tops))) << chip << " " << type;
     EXPECT_LE(HbmGbS(), gb_s) << chip;
   }
 }

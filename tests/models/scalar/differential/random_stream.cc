@@ -125,6 +125,9 @@ class StreamWriter {
     // QEMU gives mtval for an ebreak as 0, and we as its address. RISC-V allows both.
     if (op.mnemonic == "wfi" || op.mnemonic == "mret" || op.mnemonic == "ebreak")
       return kUnsuitable;
+    // A flipped bit can make an access to any CSR, and QEMU also has supervisor mode's.
+    const bool is_csr = op.form == ScalarForm::kCsr || op.form == ScalarForm::kCsrImmediate;
+    if (is_csr && (word >> 20) - CsrNumber("fflags") >= 3) return kUnsuitable;
     if (in->rd >= kFirstReservedRegister || in->rs1 >= kFirstReservedRegister ||
         in->rs2 >= kFirstReservedRegister) {
       return kUnsuitable;

@@ -118,8 +118,8 @@ class LayerWriter {
     const Traced values = TokensAfterHeads(shard_, model_.v_norm ? Normed("v", v) : v);
     const Tensor all_keys = Cache("k", keys);
     const Tensor all_values = Cache("v", values);
-    const std::optional<Traced> sinks =
-        model_.sinks ? std::optional(weights_.Get("sinks")) : std::nullopt;
+    std::optional<Traced> sinks;
+    if (model_.sinks) sinks = weights_.Get("sinks");
     if (!decodes()) return CausalAttention(shard_, kind_, {queries, keys, values, sinks});
     return CachedAttention(shard_, kind_, places_.positions,
                            {queries, Traced(all_keys), Traced(all_values), sinks});
