@@ -279,11 +279,21 @@ class TilingSearch {
     return supply;
   }
 
+  // Where k has several axes, as a window's taps make it, a short tile recurs. The next whole tile
+  // must load while the MXUs take it. `copy` and `mxu` are the cycles of a mean step.
+  double StallAtShortTile(double copy, double mxu) const {
+    const Cut& k = *chosen_[kK];
+    if (problem_.axes[kK].size() < 2 || k.edge_size == 0 || copy > mxu) return 0;
+    const double whole_copy = machine_.copy_latency_cycles + copy / MeanFraction(kK);
+    const double short_mxu = mxu / MeanFraction(kK) * k.edge_size / k.size;
+    return k.edge_share * std::max(0.0, whole_copy - short_mxu);
+  }
+
   // A step is one iteration of a core's loop, in which the MXUs take one tile. The inner operand is
   // the one whose tile changes more often. Then, in cycles,
   //
   //   total = fill + outer_steps step(inner and outer) + inner_steps step(inner)
-  //           + reuse_steps step(nothing) + exposed_epilogues + drain
+  //           + reuse_steps step(nothing) + exposed_epilogues + stalls + drain
   //
   //   step(loaded) = max(compute, traffic, issue, round_trip / 2)
   //     compute    = the MXUs' time on a tile, and the conversion of what is loaded
@@ -292,6 +302,7 @@ class TilingSearch {
   //
   //   fill              = the first tiles' copies and conversions, which nothing overlaps
   //   exposed_epilogues = what the vector unit cannot fit into its idle part of a step
+  //   stalls            = the waits for a whole tile that follows a short one
   //   drain             = the last tile's matmul, epilogue and store
   double EstimateCycles(ByMatmulDimension<int64_t>& block) const {
     const int64_t chain = chosen_[kK]->tiles;
@@ -336,8 +347,10 @@ class TilingSearch {
         step_cycles(inner) - inner.conversion - (machine_.policy.overlap_units ? 0 : mxu);
     const double fill = inner_and_outer.copy + inner_and_outer.conversion;
     const double exposed_epilogues = (own_outputs - 1) * std::max(0.0, epilogue - vector_idle);
-    return fill + outer_steps * step_cycles(inner_and_outer) + inner_steps * step_cycles(inner) +
-           reuse_steps * step_cycles({}) + exposed_epilogues + mxu + epilogue + store;
+    const double stalls = (steps - 1) * StallAtShortTile(inner_and_outer.copy, mxu);
+    return fill + stalls + outer_steps * step_cycles(inner_and_outer) +
+           inner_steps * step_cycles(inner) + reuse_steps * step_cycles({}) + exposed_epilogues +
+           mxu + epilogue + store;
   }
 
   int64_t BytesShortOfPolicy() const {
