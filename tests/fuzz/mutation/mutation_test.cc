@@ -156,7 +156,9 @@ TEST_P(Mutation, OnlyAMisplacedWaitIsARace) {
     races += is_race;
     harmful += changes;
   }
-  EXPECT_EQ(harmful > 0, !waits.empty());
+  // The command ring's one wait guards no data: it only makes a job hang, for the watchdog.
+  const bool guards_data = !waits.empty() && GetParam() != "scenarios/c/command_ring.c";
+  EXPECT_EQ(harmful > 0, guards_data);
   std::cout << waits.size() << " waits moved: " << races << " races, " << harmful
             << " with wrong results\n";
 }
