@@ -194,3 +194,13 @@ TPU_INLINE uint32_t tpu_f32_bits(float value) {
   })
 
 #endif  // __ASSEMBLER__
+
+#ifdef __cplusplus
+// A core has one thread, which ends with the program. In the runtime, this would link the C
+// library's exit handlers into C programs too, and slow their exit.
+extern "C" int __cxa_atexit(void (*destroy)(void*), void* object, void* dso);
+extern "C" __attribute__((weak)) int __cxa_thread_atexit(void (*destroy)(void*), void* object,
+                                                         void* dso) {
+  return __cxa_atexit(destroy, object, dso);
+}
+#endif

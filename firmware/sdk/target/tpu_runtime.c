@@ -130,12 +130,6 @@ OPTIONAL(times) clock_t times(struct tms* spent) {
 
 // C++, under the names of the Itanium ABI. Without exceptions, `new` ends the program if it fails.
 __attribute__((weak)) void* __dso_handle;
-// A core has one thread, which ends with the program.
-int __cxa_atexit(void (*destroy)(void*), void* object, void* dso);
-OPTIONAL(__cxa_thread_atexit)
-int __cxa_thread_atexit(void (*destroy)(void*), void* object, void* dso) {
-  return __cxa_atexit(destroy, object, dso);
-}
 OPTIONAL(__cxa_pure_virtual) void __cxa_pure_virtual(void) { abort(); }
 
 OPTIONAL(new_aligned) void* _ZnwmSt11align_val_t(size_t bytes, size_t alignment) {
