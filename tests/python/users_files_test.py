@@ -21,7 +21,7 @@ COMMANDS = {
     "rtl out --chip edge --set mxu.rows=4 --set mxu.cols=4 --no-synthesis": (
         "tpuvp_array.sv tpuvp_array_tb.sv tpuvp_array_tb.hex rtl.json"
     ),
-    "sdk out": "tpu.h stdio.h tpu_isa.h",
+    "sdk out": "tpu.h tpu.ld tpu_isa.h",
 }
 
 
