@@ -97,10 +97,17 @@ class ProgramWriter {
                        [this](const auto& step) { return IsReduced(step.first); });
   }
 
+  // Along a dimension of size 1, only a border tells the one element from the fill.
+  bool Varies(const Access& input) const {
+    return Varies(input.element) ||
+           std::any_of(input.borders.begin(), input.borders.end(),
+                       [this](const Border& border) { return Varies(border.position); });
+  }
+
   bool Varies(const Term& term) const {
     switch (term.kind) {
       case Term::Kind::kInput:
-        return Varies(fusion_.inputs[term.number].element);
+        return Varies(fusion_.inputs[term.number]);
       case Term::Kind::kInteger:
         return Varies(fusion_.integers[term.number]);
       case Term::Kind::kAccumulator:

@@ -10,6 +10,20 @@ namespace {
 
 // 0x7F800000 is infinity, and 0x7FC00000 is NaN.
 // clang-format off
+TEST(Operations, AWindowOverOneElementAndItsPaddingReadsEachTap) {
+  Check({{R"(%zero = stablehlo.constant dense<0> : tensor<i32>
+    %r = "stablehlo.select_and_scatter"(%0, %1, %zero) <{window_dimensions = array<i64: 3>, window_strides = array<i64: 2>}> ({
+    ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %c = stablehlo.compare GE, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>
+      stablehlo.return %c : tensor<i1>
+    }, {
+    ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+      %c = stablehlo.add %a, %b : tensor<i32>
+      stablehlo.return %c : tensor<i32>
+    }) : (tensor<4xi32>, tensor<1xi32>, tensor<i32>) -> tensor<4xi32>)",
+    {"[3, 2, 1, 9] : 4xi32", "[5] : 1xi32"}, {"[5, 0, 0, 0] : 4xi32"}}});
+}
+
 TEST(Operations, NarrowIntegersWrap) {
   Check({
       {"stablehlo.add %0, %1", {"[100, -128] : 2xi8", "[100, -1] : 2xi8"}, {"[-56, 127] : 2xi8"}},
