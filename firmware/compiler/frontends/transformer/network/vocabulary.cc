@@ -13,7 +13,8 @@ namespace {
 
 Tensor FirstWord(Shard& shard, const Shape& shape) {
   const Axis axis = shard.plan().vocabulary_axis();
-  return Broadcast(shard.PlaceOn(axis) * (shard.model().vocabulary / axis.size), shape);
+  const int64_t words_per_chip = shard.model().vocabulary / axis.size;
+  return Broadcast(shard.PlaceOn(axis) * words_per_chip, shape);
 }
 
 IndexMap RowForEachToken() { return {{1}, {0}, {0}, {}, {}, 1}; }

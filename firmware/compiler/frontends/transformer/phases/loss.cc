@@ -70,9 +70,9 @@ Loss LossOf(Shard& shard, const Tensor& rows, const Tensor& targets, const Tenso
   sums = Repeat(count / size, sums, [&](const Tensor& index, const Tensors& before) {
     return add_chunk(index, size, before);
   });
-  if (count % size != 0)
-    sums =
-        add_chunk(Full(shard.builder(), {ElementType::kI32, {}}, count / size), count % size, sums);
+  if (const int64_t last = count / size; count % size != 0) {
+    sums = add_chunk(Full(shard.builder(), {ElementType::kI32, {}}, last), count % size, sums);
+  }
   sums.resize(4);
   return {sums[0], sums[1], sums[2], sums[3]};
 }
