@@ -62,7 +62,7 @@ class TorchCall:
                     f"the module returns a {type(other).__name__}; return tensors in tuples, lists "
                     "or dictionaries (for a transformers model, set use_cache=False)"
                 )
-        for node in self._program.model.graph.all_nodes():
+        for node in list(self._program.model.graph.all_nodes()):
             scopes = node.metadata_props.get(_SCOPES, "")
             node.metadata_props[_SCOPES] = scopes.replace("'module'", "''").replace("'module.", "'")
             _align_corners_by_sizes(node)
@@ -102,10 +102,12 @@ def _align_corners_by_sizes(node: Any) -> None:
     axes = node.attributes.get("axes")
     sizes = shape if axes is None else [shape[axis] for axis in axes.value]
     constant = ir.node("Constant", [], {"value_ints": sizes})
-    node.prepend(constant)
-    node.resize_inputs(4)
-    node.replace_input_with(2, None)
-    node.replace_input_with(3, constant.outputs[0])
+    inputs = [node.inputs[0], None, None, constant.outputs[0]]
+    sized = ir.node("Resize", inputs, dict(node.attributes), name=node.name)
+    sized.metadata_props.update(node.metadata_props)
+    ir.convenience.replace_nodes_and_values(
+        node.graph, node, [node], [constant, sized], node.outputs, sized.outputs
+    )
 
 
 def _array_of(tensor: torch.Tensor) -> NDArray[Any]:
