@@ -28,8 +28,8 @@ TEST(Indexing, AScatterIntoALargeTableMovesOnlyTheRowsThatItUpdates) {
            stablehlo.return %s : tensor<f32>
          }) : (tensor<65536x1024xf32>, tensor<1024x1xi32>, tensor<1024x1024xf32>) -> tensor<65536x1024xf32>)",
       "tensor<65536x1024xf32>");
-  EXPECT_NEAR(model.read_bytes(), 8 * kMebibyte, kMebibyte / 16);
-  EXPECT_NEAR(model.written_bytes(), 4 * kMebibyte, kMebibyte / 16);
+  EXPECT_NEAR(model.read_bytes(), 8 * kMebibyte, kMebibyte / 16.0);
+  EXPECT_NEAR(model.written_bytes(), 4 * kMebibyte, kMebibyte / 16.0);
 }
 
 TEST(Indexing, ASortPassesThroughHbmOnce) {
