@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "firmware/compiler/kernels/vector_commands.h"
 #include "support/arithmetic.h"
@@ -269,8 +270,9 @@ class StoragePlanner {
     }
   }
 
-  // By benefit for each byte: first what inner loops use, then small tensors, since each saves a
-  // transfer's latency whatever its size. Gives the bytes in use at each step.
+  // By benefit for each byte: first a group's tiles, which were sized to fit, then what inner loops
+  // use, then small tensors, since each saves a transfer's latency whatever its size. Gives the
+  // bytes in use at each step.
   std::vector<int64_t> KeepOnChip(MemorySpace space, int64_t room_bytes) {
     const auto bytes_of = [](const Slot* slot) {
       return RoundUp(slot->storage.first.type().bytes(), kLeastBufferBytes);
@@ -282,9 +284,11 @@ class StoragePlanner {
         candidates.push_back(&slot);
       }
     }
-    std::stable_sort(candidates.begin(), candidates.end(), [&](const Slot* a, const Slot* b) {
-      return std::pair(-a->loop_depth, bytes_of(a)) < std::pair(-b->loop_depth, bytes_of(b));
-    });
+    const auto rank_of = [&](const Slot* slot) {
+      return std::tuple(!nestings_[slot->home].is_private, -slot->loop_depth, bytes_of(slot));
+    };
+    std::stable_sort(candidates.begin(), candidates.end(),
+                     [&](const Slot* a, const Slot* b) { return rank_of(a) < rank_of(b); });
     std::vector<int64_t> used(step_count_);
     for (Slot* slot : candidates) {
       const auto begin = used.begin() + slot->span.first;
