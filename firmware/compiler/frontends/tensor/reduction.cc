@@ -31,6 +31,22 @@ Tensors SliceEach(const Tensors& tensors, int dimension, int64_t start, int64_t 
   return Each(tensors, [&](const Tensor& x) { return SliceAlong(x, dimension, start, count); });
 }
 
+bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool IsIdempotent(std::string_view mnemonic) {
+  return IsOneOf(mnemonic,
+                 {"v.fmin", "v.fmax", "v.min", "v.max", "v.minu", "v.maxu", "v.and", "v.or"});
+}
+bool IsSum(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fadd", "v.add", "v.xor"}); }
+bool IsProduct(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fmul", "v.mul"}); }
+
+// In any order, and in any grouping but for rounding.
+bool IsReorderable(std::string_view mnemonic) {
+  return IsIdempotent(mnemonic) || IsSum(mnemonic) || IsProduct(mnemonic);
+}
+
 // A divisor of `size` not far below `limit` if there is one, since it leaves no remainder.
 int64_t ChunkSize(int64_t size, int64_t limit) {
   for (int64_t chunk = limit; chunk > std::max<int64_t>(limit / 4, 1); --chunk) {
@@ -50,8 +66,8 @@ class Stages {
     const std::string_view name = sole != nullptr ? sole->mnemonic : "";
     crosses_lanes_ = CrossLaneForm(sole) != nullptr;
     // To a minimum, a maximum, an and or an or, repeating the start makes no difference.
-    if (name == "v.fadd" || name == "v.add" || name == "v.xor") identities_[0] = FullLike(start, 0);
-    if (name == "v.fmul" || name == "v.mul") identities_[0] = FullLike(start, 1);
+    if (IsSum(name)) identities_[0] = FullLike(start, 0);
+    if (IsProduct(name)) identities_[0] = FullLike(start, 1);
   }
 
   Tensors Reduce(const Tensors& inputs, const Tensors& starts, const Dimensions& dimensions) {
@@ -207,22 +223,6 @@ bool SumsComplexNumbers(const Tensors& starts, const TensorFunction& combine) {
   };
   Map(compare, {starts[0], starts[0]});
   return sums;
-}
-
-bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-bool IsIdempotent(std::string_view mnemonic) {
-  return IsOneOf(mnemonic,
-                 {"v.fmin", "v.fmax", "v.min", "v.max", "v.minu", "v.maxu", "v.and", "v.or"});
-}
-bool IsSum(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fadd", "v.add", "v.xor"}); }
-bool IsProduct(std::string_view mnemonic) { return IsOneOf(mnemonic, {"v.fmul", "v.mul"}); }
-
-// In any order, and in any grouping but for rounding.
-bool IsReorderable(std::string_view mnemonic) {
-  return IsIdempotent(mnemonic) || IsSum(mnemonic) || IsProduct(mnemonic);
 }
 
 // Whether the instruction may take the start once or many times to the same effect.
