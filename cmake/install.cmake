@@ -21,7 +21,7 @@ add_dependencies(tpuvp_installable tpuvp tpuvp_embed)
 set_target_properties(tpuvp PROPERTIES EXPORT_NAME cli)
 install(TARGETS tpuvp tpuvp_embed EXPORT tpuvp-targets
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
-install(DIRECTORY platform/system/embed/include/tpuvp TYPE INCLUDE)
+install(DIRECTORY platform/embed/include/tpuvp TYPE INCLUDE)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/tpuvp")
 install(EXPORT tpuvp-targets NAMESPACE tpuvp:: DESTINATION "${package_folder}")

@@ -120,9 +120,7 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   options.quiet = line.Has("quiet");
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
-  options.debug = DebugOptionsOf(line);
-  options.profile = ProfileOptionsOf(line);
-  options.waves = WaveOptionsOf(line);
+  options.recording = {DebugOptionsOf(line), ProfileOptionsOf(line), WaveOptionsOf(line)};
   if (split) UseRanks(line, split, options.system);
 
   DropBoundsThatCannotHold(line, scenario.expect.report, options.notices);

@@ -3,10 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "platform/analysis/profile/profile_options.h"
-#include "platform/analysis/waves/wave_options.h"
-#include "platform/run/debug_options.h"
 #include "platform/run/exit_status.h"
+#include "platform/run/recording/recording_options.h"
 #include "platform/run/scenario/scenario.h"
 #include "platform/system/system.h"
 #include "support/output_folder.h"
@@ -22,9 +20,7 @@ struct RunOptions {
   std::vector<std::string> notices;
   // The scenario overrides what it has a say in, and the run adds its console and waveform.
   SystemOptions system;
-  DebugOptions debug;
-  ProfileOptions profile;
-  WaveOptions waves;
+  RecordingOptions recording;
 };
 
 // Simulates the scenario, writes the output folder, and tells the user how it went. A process can

@@ -21,8 +21,8 @@ LAYERS = [
     "models",
     "platform/system",
     "platform/analysis",
-    "platform/embed",
     "platform/run",
+    "platform/embed",
     "platform/studies",
     "platform/cli",
 ]

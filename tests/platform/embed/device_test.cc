@@ -3,7 +3,7 @@
 #include "models/arch/isa/memory_map.h"
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
-#include "tests/platform/system/embed/board.h"
+#include "tests/platform/embed/board.h"
 
 namespace tpuvp {
 namespace {

@@ -5,8 +5,8 @@
 #include "platform/analysis/debug/command_log.h"
 #include "platform/analysis/debug/gdb_server.h"
 #include "platform/analysis/firmware_profile/cost_recorder.h"
-#include "platform/run/debug_options.h"
 #include "platform/run/loaded_program.h"
+#include "platform/run/recording/debug_options.h"
 #include "platform/system/system.h"
 #include "support/output_folder.h"
 
@@ -30,6 +30,7 @@ class Debugging {
   void Begin(OutputFolder& folder, const System& system);
   // As System::Run.
   RunState Run(System& system, const RunLimits& limits);
+  bool killed() const { return gdb_ && gdb_->killed(); }
   void Finish(Cycle end);
 
  private:

@@ -1,4 +1,4 @@
-#include "platform/system/embed/host_dma.h"
+#include "platform/embed/host_dma.h"
 
 #include <fmt/core.h>
 

@@ -7,8 +7,8 @@
 
 #include "firmware/elf/elf_reader.h"
 #include "models/kernel/memory_port.h"
-#include "platform/system/embed/host_dma.h"
-#include "platform/system/embed/hosted_chip.h"
+#include "platform/embed/host_dma.h"
+#include "platform/embed/hosted_chip.h"
 
 namespace tpuvp {
 

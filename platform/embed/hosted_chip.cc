@@ -1,4 +1,4 @@
-#include "platform/system/embed/hosted_chip.h"
+#include "platform/embed/hosted_chip.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 #include "models/arch/chip/chip_loader.h"
 #include "models/arch/program/program_fit.h"
-#include "platform/system/embed/read_firmware.h"
+#include "platform/embed/read_firmware.h"
 #include "platform/system/failure_message.h"
 #include "platform/system/pod.h"
 #include "platform/system/wait_graph.h"

@@ -1,4 +1,4 @@
-#include "platform/run/debugging.h"
+#include "platform/run/recording/debugging.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 #include <tpuvp/firmware.h>
 
 #include "models/arch/program/program_fit.h"
-#include "platform/system/embed/read_firmware.h"
+#include "platform/embed/read_firmware.h"
 #include "support/input_error.h"
 #include "support/input_file.h"
 #include "support/spelling.h"

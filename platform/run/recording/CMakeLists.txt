@@ -1,0 +1,2 @@
+tpuvp_add_library(tpuvp_recording
+  PUBLIC tpuvp_debug tpuvp_firmware_profile tpuvp_profile tpuvp_report tpuvp_waves PRIVATE tpuvp_sdk)
