@@ -64,7 +64,7 @@ void Assembly::Reserve(uint64_t bytes, bool zeros) {
   }
   (reserved_only ? reserved_bytes_ : content_bytes_) += bytes;
   if (current_->output != Output::kText) return;
-  const Location location = loc.line ? loc : origin.used.line ? origin.used : origin.written;
+  const Location location = loc.value_or(origin.used.line ? origin.used : origin.written);
   std::vector<LineMark>& lines = current_->lines;
   if (lines.empty() || lines.back().location.line != location.line ||
       lines.back().location.file != location.file) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -80,7 +81,7 @@ class Assembly {
 
   Origin origin;                          // Of the statement at hand.
   std::map<int64_t, uint32_t> loc_files;  // From .file NUMBER
-  Location loc;                           // From .loc, which then overrides the origin.
+  std::optional<Location> loc;            // From .loc, which then overrides the origin.
 
  private:
   void Reserve(uint64_t bytes, bool zeros);

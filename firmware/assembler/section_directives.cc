@@ -126,7 +126,7 @@ void Loc(Assembly& assembly, std::string_view text) {
   if (file == assembly.loc_files.end()) throw SourceError("no .file has this number");
   const int64_t line =
       assembly.ParseConstant(scanner.Word(), 0, std::numeric_limits<int32_t>::max());
-  assembly.loc = {file->second, static_cast<uint32_t>(line)};
+  assembly.loc = Location{file->second, static_cast<uint32_t>(line)};
 }
 
 }  // namespace

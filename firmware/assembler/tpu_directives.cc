@@ -153,11 +153,31 @@ void ComplexPairs(Assembly& assembly, std::string_view text) {
 }
 
 void Region(Assembly& assembly, std::string_view text) {
-  const Fields fields(text, {"id", "name", "kind", "source", "detail"});
+  const Fields fields(
+      text, {"id", "name", "kind", "source", "detail", "shapes", "needed_bytes", "spilled_bytes"});
   const uint64_t id = assembly.ParseConstant(fields.Get("id"), 1, INT64_MAX);
-  assembly.manifest.regions.push_back({id, TextIn(fields.Get("name")), TextIn(fields.Find("kind")),
-                                       TextIn(fields.Find("source")),
-                                       TextIn(fields.Find("detail"))});
+  RegionDeclaration region{id,
+                           TextIn(fields.Get("name")),
+                           TextIn(fields.Find("kind")),
+                           TextIn(fields.Find("source")),
+                           TextIn(fields.Find("detail")),
+                           TextIn(fields.Find("shapes"))};
+  if (const auto bytes = fields.Find("needed_bytes")) {
+    region.needed_bytes = assembly.ParseConstant(*bytes, 0, INT64_MAX);
+  }
+  region.spilled_bytes = assembly.ParseConstant(fields.Find("spilled_bytes").value_or("0"), 0,
+                                                region.needed_bytes.value_or(0));
+  assembly.manifest.regions.push_back(std::move(region));
+}
+
+void Holds(Assembly& assembly, std::string_view text) {
+  const Fields fields(text, {"memory", "bytes", "kind", "name"});
+  const MemoryWindow* window = WindowAt(assembly.ParseConstant(fields.Get("memory"), 0, INT64_MAX));
+  if (window == nullptr)
+    throw SourceError("the memory must be an address in it, such as VMEM_BASE");
+  assembly.manifest.memory.push_back(
+      {window->space, TextIn(fields.Get("kind")), TextIn(fields.Find("name")),
+       assembly.ParseConstant(fields.Get("bytes"), 0, window->max_bytes)});
 }
 
 void Require(Assembly& assembly, std::string_view text) {
@@ -206,6 +226,7 @@ void AddTpuDirectives(Keywords& keywords) {
   keywords[".tpu.packed"] = Packed;
   keywords[".tpu.complex"] = ComplexPairs;
   keywords[".tpu.region"] = Region;
+  keywords[".tpu.holds"] = Holds;
   keywords[".tpu.require"] = Require;
   keywords[".tpu.torus"] = Torus;
   keywords[".tpu.steering"] = SteeringRanges;

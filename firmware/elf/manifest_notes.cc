@@ -145,6 +145,20 @@ Steering ReadSteering(NoteReader& note) {
   return steering;
 }
 
+void ReadOperands(NoteReader& note, std::vector<RegionDeclaration>& regions) {
+  if (regions.empty()) throw std::invalid_argument("a note about a region follows none");
+  RegionDeclaration& region = regions.back();
+  if (const int64_t bytes = note.Word(); bytes >= 0) region.needed_bytes = bytes;
+  region.spilled_bytes = note.WordUpTo(INT64_MAX);
+  region.shapes = note.String();
+}
+
+MemoryHolder ReadHolder(NoteReader& note) {
+  const auto space = static_cast<MemorySpace>(note.WordUpTo(std::size(kMemoryWindows) - 1));
+  const int64_t bytes = note.WordUpTo(WindowOf(space).max_bytes);
+  return {space, note.String(), note.String(), bytes};
+}
+
 // Every file that includes a tensor's declaration leaves a note of it.
 void AddTensor(TensorDeclaration tensor, std::vector<TensorDeclaration>& tensors) {
   const auto twin = std::find_if(tensors.begin(), tensors.end(), [&](const auto& other) {
@@ -190,6 +204,13 @@ std::string EncodeNotes(const Manifest& manifest) {
   for (const RegionDeclaration& region : manifest.regions) {
     AppendNote(notes, NoteType::kRegion, {static_cast<int64_t>(region.id)},
                {region.name, region.kind, region.source, region.detail});
+    if (region.shapes.empty() && !region.needed_bytes) continue;
+    AppendNote(notes, NoteType::kOperands, {region.needed_bytes.value_or(-1), region.spilled_bytes},
+               {region.shapes});
+  }
+  for (const MemoryHolder& holder : manifest.memory) {
+    AppendNote(notes, NoteType::kHolder, {static_cast<int64_t>(holder.space), holder.bytes},
+               {holder.kind, holder.name});
   }
   for (const Requirement& requirement : manifest.requirements) {
     AppendNote(notes, NoteType::kRequirement, {}, {requirement.key, requirement.value});
@@ -228,6 +249,12 @@ void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) 
     case NoteType::kRegion:
       manifest.regions.push_back({static_cast<uint64_t>(note.Word()), note.String(), note.String(),
                                   note.String(), note.String()});
+      return;
+    case NoteType::kOperands:
+      ReadOperands(note, manifest.regions);
+      return;
+    case NoteType::kHolder:
+      manifest.memory.push_back(ReadHolder(note));
       return;
     case NoteType::kRequirement:
       manifest.requirements.push_back({note.String(), note.String()});

@@ -25,9 +25,12 @@ enum class NoteType : uint32_t {
   kNotice,           // text
   kNeedsValues,      // reason
   kSteering,         // first and end of each range, index regions
+  kHolder,           // space, bytes; kind, name
   // About the tensor before them.
   kPacked = 0x180,
   kComplex,
+  // About the region before it.
+  kOperands = 0x1c0,  // needed bytes or -1, spilled bytes; shapes
 };
 
 // The contents of the note section.

@@ -9,14 +9,7 @@ namespace {
 
 std::string Text(int64_t number) { return std::to_string(number); }
 
-std::string Text(const std::string& text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c < ' ' || c == 0x7f ? fmt::format("\\{:03o}", c) : std::string(1, c);
-  }
-  return quoted + '"';
-}
+std::string Text(const std::string& text) { return StringLiteral(text); }
 
 template <typename T>
 std::string Text(const std::vector<T>& list) {
@@ -46,9 +39,19 @@ std::string DirectivesFor(const TensorForm& form) {
 }
 
 std::string DirectiveFor(const RegionDeclaration& region) {
-  return fmt::format(".tpu.region id={}, name={}{}{}{}\n", region.id, Text(region.name),
+  const std::string bytes = region.needed_bytes
+                                ? fmt::format(", needed_bytes={}, spilled_bytes={}",
+                                              *region.needed_bytes, region.spilled_bytes)
+                                : "";
+  return fmt::format(".tpu.region id={}, name={}{}{}{}{}{}\n", region.id, Text(region.name),
                      Optional("kind", region.kind), Optional("source", region.source),
-                     Optional("detail", region.detail));
+                     Optional("detail", region.detail), Optional("shapes", region.shapes), bytes);
+}
+
+std::string DirectiveFor(const MemoryHolder& holder) {
+  return fmt::format(".tpu.holds memory={}, bytes={}, kind={}{}\n",
+                     AddressText(WindowOf(holder.space).base), holder.bytes, Text(holder.kind),
+                     Optional("name", holder.name));
 }
 
 std::string DirectiveFor(const Steering& steering) {
@@ -63,6 +66,15 @@ std::string DirectiveFor(const Steering& steering) {
 
 }  // namespace
 
+std::string StringLiteral(const std::string& text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c < ' ' || c == 0x7f ? fmt::format("\\{:03o}", c) : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
 std::string ManifestText(const Manifest& manifest) {
   std::string text;
   if (!manifest.topology.empty()) {
@@ -76,6 +88,7 @@ std::string ManifestText(const Manifest& manifest) {
     text += DirectiveFor(tensor) + DirectivesFor(tensor.form);
   }
   for (const RegionDeclaration& region : manifest.regions) text += DirectiveFor(region);
+  for (const MemoryHolder& holder : manifest.memory) text += DirectiveFor(holder);
   for (const std::string& notice : manifest.notices) {
     text += fmt::format(".tpu.notice text={}\n", Text(notice));
   }

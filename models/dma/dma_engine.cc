@@ -9,6 +9,16 @@
 #include "models/memory/hbm_flips.h"
 
 namespace tpuvp {
+namespace {
+
+uint64_t HbmCyclesOf(const PortDemands& demands) {
+  for (const auto& [port, cycles] : demands) {
+    if (port == MemoryPorts::kHbm) return static_cast<uint64_t>(cycles);
+  }
+  return 0;
+}
+
+}  // namespace
 
 DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Place& place,
                      const DmaConfig& config, MemorySystem& memories, TraceScope core_scope)
@@ -172,6 +182,7 @@ int DmaEngine::CoreOf(Peer peer) const {
 
 void DmaEngine::Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
                         Cycle now) {
+  if (token != nullptr) static_cast<Command*>(token)->work.hbm_cycles = HbmCyclesOf(demands);
   const auto id = static_cast<StreamId>(place().core * kStreamsOfACore + stream);
   bandwidth_.Send({demands, std::max<Cycle>(latency_cycles, 1), token, id, client_}, now + 1);
 }

@@ -36,6 +36,13 @@ ArithmeticError& ArithmeticError::operator+=(const ArithmeticError& other) {
   return *this;
 }
 
+RegionTable RunContext::RegionsSoFar() const {
+  RegionTable table = regions;
+  for (const auto& [chip, ledger] : ledgers) ledger.AddPending(table);
+  if (vmem_use) vmem_use->AddTo(table);
+  return table;
+}
+
 Work& Work::operator+=(const Work& other) {
   macs += other.macs;
   mxu_macs += other.mxu_macs;
@@ -47,6 +54,7 @@ Work& Work::operator+=(const Work& other) {
   if (other.error.results != 0) error += other.error;
   vector_ops += other.vector_ops;
   remote_bytes += other.remote_bytes;
+  hbm_cycles += other.hbm_cycles;
   for (size_t space = 0; space < bytes_read.size(); ++space) {
     bytes_read[space] += other.bytes_read[space];
     bytes_written[space] += other.bytes_written[space];

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <set>
 #include <vector>
 
 #include "models/arch/isa/queues.h"
@@ -11,6 +13,7 @@
 #include "models/kernel/energy.h"
 #include "models/kernel/failure.h"
 #include "models/kernel/region_ledger.h"
+#include "models/kernel/vmem_use.h"
 
 namespace tpuvp {
 
@@ -50,9 +53,18 @@ struct RunContext {
 
   FailureLog failures;
   RegionTable regions;
-  std::map<Peer, RegionLedger> ledgers;
+  std::set<uint64_t> collective_regions;
+  std::map<int, RegionLedger> ledgers;  // By chip.
+  // Absent if the program declares its use of memory.
+  std::optional<VmemUse> vmem_use;
   PowerMeter power;
   Observer* observer = nullptr;
+
+  RegionLedger& LedgerOf(int chip) {
+    return ledgers.try_emplace(chip, *this, regions).first->second;
+  }
+  // `regions`, with what the ledgers and `vmem_use` still hold.
+  RegionTable RegionsSoFar() const;
 
   // For a peer that names a core.
   int ChipOf(Peer peer) const { return static_cast<int>(peer - 1) / cores_per_chip; }

@@ -35,6 +35,7 @@ struct Work {
   uint64_t array_written_bytes = 0;  // MatmulTiming::written_bytes.
   uint64_t vector_ops = 0;           // One for each active lane of each instruction.
   uint64_t remote_bytes = 0;         // Sent to other chips.
+  uint64_t hbm_cycles = 0;           // For which copies would hold HBM, each on its own.
   // By MemorySpace.
   std::array<uint64_t, std::size(kMemoryWindows)> bytes_read{};
   std::array<uint64_t, std::size(kMemoryWindows)> bytes_written{};
@@ -89,11 +90,14 @@ struct QueueCounters {
 struct RegionCounters {
   Cycle first_cycle = kNever;  // Of the first start.
   Cycle last_cycle = 0;        // Of the last end.
-  Cycle own_cycles = 0;        // As each core's RegionLedger charges them, summed over cores.
+  // From each chip's RegionLedger, summed: what it cost, and for how long it was under way.
+  Cycle own_cycles = 0;
+  Cycle active_cycles = 0;
   // By UnitKind, summed over queues. Where commands of a queue overlap, the earlier one counts.
   std::array<Cycle, std::size(kUnits)> busy_cycles{};
   uint64_t commands = 0;
   Work work;
+  uint64_t vmem_bytes = 0;  // Its part of VmemUse.
 };
 
 // By region id. It holds only sums and extremes, so the order of updates cannot matter.

@@ -93,7 +93,7 @@ QueueUnit::QueueUnit(const sc_core::sc_module_name& name, const Place& place, Qu
     : Block(name, place),
       first_queue_(first_queue),
       core_scope_(core_scope),
-      ledger_(place.run->ledgers[place.peer()]),
+      ledger_(place.run->LedgerOf(place.chip)),
       queues_(queue_count) {
   // A waveform shows unused queues too.
   for (int i = 0; core_scope && i < queue_count; ++i) QueueOf(first_queue + i);
@@ -157,7 +157,7 @@ void QueueUnit::OnReset() {
   for (const std::unique_ptr<Queue>& queue : queues_) {
     if (queue) queue->Empty(now());
   }
-  ledger_ = {};
+  ledger_.Close();
   occupied_ = 0;
   current_ = nullptr;
 }
@@ -165,7 +165,6 @@ void QueueUnit::OnReset() {
 void QueueUnit::Accept(Entry& entry, Cycle now) {
   Queue& queue = QueueOf(entry.id.queue);
   queue.At(queue.arrived++) = &entry;
-  if (entry.is_command()) ledger_.Open(entry.command());
   queue.depth_probe.Set(now, queue.arrived - queue.retired);
   occupied_ |= 1U << (entry.id.queue - first_queue_);
 }
@@ -200,9 +199,12 @@ void QueueUnit::SignalForDropped(const Command& command, Cycle now) {
 
 void QueueUnit::PassWait(const Grant& grant, Cycle now) {
   Queue& queue = QueueOf(grant.queue);
-  queue.At(queue.started)->counted_cycles = queue.meter.Blame(grant.reason, now);
+  Entry& wait = *queue.At(queue.started);
+  wait.counted_cycles = queue.meter.Blame(grant.reason, now);
   queue.waiting = false;
-  if (Observer* observer = run().observer) observer->OnEnd(*queue.At(queue.started), now);
+  ledger_.End(wait, now);
+  ledger_.Resume(wait.id, wait.region, grant.reason, wait.counted_cycles, now);
+  if (Observer* observer = run().observer) observer->OnEnd(wait, now);
   ++queue.started;
 }
 
@@ -232,6 +234,7 @@ void QueueUnit::EndCommand(Command& command, Cycle now) {
   command.ended = true;
   Queue& queue = QueueOf(command.id.queue);
   if (--queue.running == 0) queue.command_probe.Set(now, "");
+  ledger_.End(command, now);
   if (Observer* observer = run().observer) observer->OnEnd(command, now);
 }
 
@@ -249,6 +252,7 @@ Cycle QueueUnit::StartEntries(Queue& queue, Cycle now) {
       if (!HasRoom(entry.id.queue)) return kNever;
       StartCommand(queue, entry.command(), now);
     }
+    ledger_.Start(entry, now);
     if (Observer* observer = run().observer) observer->OnStart(entry, now);
     if (entry.kind == EntryKind::kWait) {
       queue.waiting = true;
@@ -299,7 +303,7 @@ void QueueUnit::Account(Queue& queue, Command& command) {
   ++queue.counters.commands;
   queue.counters.work += command.work;
   run().power.Add(command.work, command.start_cycle, command.end_cycle);
-  ledger_.Close(command, run().regions);
+  if (run().vmem_use && place().chip == 0) run().vmem_use->Add(command);
 
   if (queue.region == nullptr || queue.region_id != command.region) {
     queue.region_id = command.region;

@@ -249,7 +249,9 @@ void ScalarCore::EndStall(StallReason reason, Cycle now) {
   state_ = State::kRunning;
   sleep_until_ = kNever;
   hart_.cycle = std::max(hart_.cycle, now);
-  performance_.Add(CounterEvent::kStalledCycles, kScalarQueue, meter_.Blame(reason, hart_.cycle));
+  const Cycle stalled_cycles = meter_.Blame(reason, hart_.cycle);
+  performance_.Add(CounterEvent::kStalledCycles, kScalarQueue, stalled_cycles);
+  ledger_.Resume({0, place().peer(), kScalarQueue}, region_, reason, stalled_cycles, now);
   meter_.Enter(Activity::kBusy, hart_.cycle);
   if (Observer* observer = run().observer)
     observer->OnCoreResumed(place().peer(), reason, hart_.cycle);

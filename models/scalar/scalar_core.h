@@ -176,6 +176,7 @@ class ScalarCore : public Block {
   Cycle yielded_cycle_ = kNever;
   bool watched_ = false;  // By a probe, an observer or a debugger, at every instruction.
   uint64_t region_ = 0;
+  RegionLedger& ledger_ = run().LedgerOf(place().chip);
   SelfTestVerdict verdict_;
   int self_tests_in_flight_ = 0;
   std::optional<Cycle> exit_cycle_;

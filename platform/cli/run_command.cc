@@ -1,12 +1,16 @@
 #include <algorithm>
+#include <boost/json/object.hpp>
 
 #include "firmware/compiler/frontends/model_file.h"
 #include "firmware/compiler/passes.h"
 #include "platform/analysis/checks/checker.h"
 #include "platform/analysis/debug/gdb_handover.h"
+#include "platform/analysis/report/run_record.h"
 #include "platform/cli/outputs.h"
 #include "platform/cli/shared_options.h"
+#include "platform/cli/study_options.h"
 #include "platform/run/run.h"
+#include "platform/studies/advice/advice.h"
 #include "platform/system/ranks/split_run.h"
 #include "support/input_error.h"
 #include "support/spelling.h"
@@ -90,8 +94,8 @@ ProfileOptions ProfileOptionsOf(const CommandLine& line) {
 }
 
 void UseRanks(const CommandLine& line, const SplitPodOver& split, SystemOptions& options) {
-  // These look into a chip in the very cycle that something happens there.
-  for (const std::string option : {"gdb", "wavefront"}) {
+  // Two look into a chip in the very cycle that something happens there, and one starts runs.
+  for (const std::string option : {"gdb", "wavefront", "advise"}) {
     if (line.Has(option)) throw InputError("--" + option, "needs one process; run without mpirun");
   }
   split(options);
@@ -112,6 +116,24 @@ void DropBoundsThatCannotHold(const CommandLine& line, std::vector<ReportBound>&
       "the scenario's bounds on wrong values are skipped, because of --timing-only");
 }
 
+// Without what only watches it.
+RunWords WordsThatRepeat(const CommandLine& line) {
+  RunWords words = {*line.operand};
+  words.insert(words.end(), line.more_operands.begin(), line.more_operands.end());
+  for (const std::string option :
+       {"input", "weights", "chip", "topology", "set", "define", "jitter"}) {
+    for (const std::string& value : line.All(option)) words.push_back("--" + option + '=' + value);
+  }
+  return words;
+}
+
+void AddAdvice(const CommandLine& line, const OutputFolder& folder, const RunRecord& run,
+               boost::json::object& report) {
+  report["advice"] = MeasureAdvice({WordsThatRepeat(line), run.chip, run.topology.chip_count(),
+                                    run.timing_only, run.compiled, run.outcome.cycles},
+                                   RunnerFor(line, folder));
+}
+
 int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   Scenario scenario = ScenarioOf(line);
   RunOptions options;
@@ -121,11 +143,17 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
   options.recording = {DebugOptionsOf(line), ProfileOptionsOf(line), WaveOptionsOf(line)};
+  if (line.Has("advise") && line.Has("dump")) {
+    throw InputError("--advise", "cannot be combined with --dump, which changes the program");
+  }
   if (split) UseRanks(line, split, options.system);
 
   DropBoundsThatCannotHold(line, scenario.expect.report, options.notices);
   try {
     OutputFolder folder = HoldFolder(OutOption(line), "run", InputsOf(line, scenario));
+    if (line.Has("advise")) {
+      options.advise = [&](const auto& run, auto& report) { AddAdvice(line, folder, run, report); };
+    }
     return RunScenario(scenario, options, folder);
   } catch (const GdbHandover& handover) {
     RestartWith(handover);
@@ -173,6 +201,7 @@ Subcommand RunCommand() {
           {"wavefront-cells", "RxC", "Show only its first rows and columns"},
           {"html", "", "Write DIR/report.html, which shows where the time went"},
           {"critical-path", "", "Add the critical path to the report; --html does too"},
+          {"advise", "", "Run again with each resource doubled, and say what each would buy"},
           {"timeline", "", "Write DIR/timeline.pftrace, for Perfetto"},
           {"timeline-chips", "LIST",
            "The timeline's chips, such as 0,4-7 (default the first four)"},

@@ -81,7 +81,7 @@ std::string ElfOf(const Scenario& scenario, const std::vector<std::string>& inpu
     return BuildElf(path, scenario.defines, scenario.more_sources, sdk_folder);
   }
   compiler::Graph graph = GraphOf(scenario, input_options, chip, topology);
-  return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path + ".s");
+  return compiler::CompileGraph(std::move(graph), chip, topology).Assemble(path);
 }
 
 std::set<int64_t> Chosen(std::vector<int64_t> numbers, int64_t count, std::string_view what) {
@@ -142,6 +142,7 @@ LoadedProgram LoadProgram(const Scenario& scenario, const std::vector<std::strin
   std::string elf =
       ElfOf(scenario, input_options, chip, topology, debugged_sdk.value_or(kNominalSdkFolder));
   ProgramImage program = ReadElf(elf, scenario.program);
+  if (compiler::FormatOf(scenario.program)) program.model_file = scenario.program;
   const Manifest& manifest = program.manifest;
   if (!scenario.topology && !manifest.topology.empty()) {
     topology = WireTopology({FormatShape(manifest.topology), scenario.program}, chip);

@@ -62,6 +62,7 @@ class ScenarioRun {
     }
     AddFaults(faults_, record.outcome, program_.image, report);
     recording_.AddProfile(record, report);
+    if (finished && options_.advise) options_.advise(record, report);
     const std::vector<Verdict> verdicts = Verdicts(record, report);
     AddVerdicts(verdicts, report);
     recording_.Publish(record, report);
@@ -103,6 +104,11 @@ class ScenarioRun {
     record.description = scenario_.description;
     if (host_) record.requests = host_->requests();
     record.compiled = compiler::FormatOf(scenario_.program).has_value();
+    for (const Setting& setting : scenario_.settings) {
+      record.overrides.push_back(setting.key + '=' + setting.value);
+    }
+    for (const auto& [name, value] : scenario_.defines)
+      record.defines.push_back(name + '=' + value);
     AddNotices(record.notices);
     return record;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/json/fwd.hpp>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,8 @@
 
 namespace tpuvp {
 
+struct RunRecord;
+
 // How a scenario is run and watched.
 struct RunOptions {
   std::string title;  // The file that the user named.
@@ -21,6 +25,8 @@ struct RunOptions {
   // The scenario overrides what it has a say in, and the run adds its console and waveform.
   SystemOptions system;
   RecordingOptions recording;
+  // If set, adds advice to the report of a run that finished.
+  std::function<void(const RunRecord&, boost::json::object&)> advise;
 };
 
 // Simulates the scenario, writes the output folder, and tells the user how it went. A process can

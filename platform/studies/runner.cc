@@ -18,6 +18,11 @@ double FinishedRun::NumberAt(std::string_view pointer) const {
   return report.at_pointer(pointer).to_number<double>();
 }
 
+std::string FinishedRun::Cause() const {
+  const std::string line = errors.substr(0, errors.find('\n'));
+  return line.empty() ? "the run ended with status " + std::to_string(status) : line;
+}
+
 Runner::Runner(std::filesystem::path tpuvp, std::filesystem::path work_folder, int jobs)
     : tpuvp_(std::move(tpuvp)), work_folder_(std::move(work_folder)), jobs_(jobs) {}
 

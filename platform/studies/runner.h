@@ -19,6 +19,8 @@ struct FinishedRun {
 
   // By JSON pointer: "/units/mxu/utilisation".
   double NumberAt(std::string_view pointer) const;
+  // Of its failure, in one line.
+  std::string Cause() const;
 };
 
 // Runs simulations side by side. SystemC elaborates once a process, so each is a process.

@@ -46,7 +46,6 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
     : run_(setup.run),
       first_chip_(first_chip),
       chip_setup_{setup.chip, setup.topology, run_, {}, setup.settings.reverse_build_order},
-      communication_(setup.program.manifest, run_),
       chips_(chip_count) {
   const SystemSettings& settings = setup.settings;
   chip_setup_.scalar = {nullptr, settings.quantum_cycles, settings.CycleLimit(run_.clock),
@@ -77,7 +76,8 @@ LocalPod::~LocalPod() {
 void LocalPod::Observe(const PodSetup& setup) {
   if (setup.watcher != nullptr) observers_.Add(setup.watcher);
   if (setup.settings.check_finite) observers_.Add(&finite_check_);
-  if (!communication_.collectives().empty()) observers_.Add(&communication_);
+  run_.collective_regions = setup.program.manifest.CollectiveRegions();
+  if (!setup.program.manifest.memory.empty()) run_.vmem_use.reset();
   run_.observer = observers_.Combined();
   run_.failures.on_report = PauseKernel;
   if (setup.debug != nullptr) setup.debug->on_stop = PauseKernel;
@@ -188,8 +188,7 @@ Outcome LocalPod::OutcomeAt(Cycle end) {
     outcome.chips.push_back(chip->OutcomeAt(end));
     outcome.assumed_indices = outcome.assumed_indices || chip->AssumedIndices();
   }
-  outcome.regions = run_.regions;
-  outcome.collectives = communication_.collectives();
+  outcome.regions = run_.RegionsSoFar();
   outcome.power = run_.power;
   if (run_.faults) outcome.faults = run_.faults->effects();
   return outcome;

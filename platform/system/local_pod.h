@@ -6,7 +6,6 @@
 
 #include "models/ici/wiring.h"
 #include "platform/system/chip.h"
-#include "platform/system/communication_meter.h"
 #include "platform/system/finite_check.h"
 #include "platform/system/observer_list.h"
 #include "platform/system/pod.h"
@@ -50,7 +49,6 @@ class LocalPod final : public Pod {
   std::map<const ProgramImage*, ScalarImage> images_;
   ChipSetup chip_setup_;
   FiniteCheck finite_check_{run_};
-  CommunicationMeter communication_;
   ObserverList observers_;
   RunAhead run_ahead_;
   std::vector<std::unique_ptr<Agenda>> agendas_;

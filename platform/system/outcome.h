@@ -39,12 +39,6 @@ struct ChipOutcome {
   double hbm_busy_cycles = 0;
 };
 
-// Summed over chips. CommunicationMeter defines them.
-struct CollectiveOutcome {
-  Cycle exposed_cycles = 0;
-  Cycle hidden_cycles = 0;
-};
-
 struct Outcome {
   // From the launch to the last exit, or to the failure.
   Cycle cycles = 0;
@@ -53,7 +47,6 @@ struct Outcome {
   std::string failure_message;
   std::vector<ChipOutcome> chips;
   RegionTable regions;
-  std::map<uint64_t, CollectiveOutcome> collectives;  // By region id.
   PowerMeter power;
   // A timing-only run took 0 for indices that depend on bulk data.
   bool assumed_indices = false;

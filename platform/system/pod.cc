@@ -14,6 +14,7 @@ RunContext ContextFor(const ChipConfig& chip, const Topology& topology,
   run.semaphores = static_cast<int>(chip.core.semaphores);
   run.timing_only = settings.timing_only;
   run.power = PowerMeter(EnergyPrices(chip));
+  run.vmem_use.emplace(chip);
   run.jitter = settings.jitter;
   if (!settings.faults.empty()) run.faults = std::make_shared<FaultLedger>(settings.faults);
   return run;

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "firmware/assembler/assembler.h"
+#include "firmware/compiler/backend/fullest_memories.h"
 #include "firmware/compiler/backend/statement_code.h"
 #include "firmware/compiler/backend/steering.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
@@ -39,6 +40,7 @@ Manifest CompletedManifest(const Program& program, const ChipConfig& chip) {
     manifest.tensors[i].address = AddressOf(program.buffers[program.tensor_buffers[i]]);
   }
   DeclareSteering(program, manifest);
+  manifest.memory = FullestMemories(program);
   std::set<std::string_view> geometry = {
       "core.count",   "mxu.count",    "mxu.design",      "mxu.rows",      "mxu.cols",
       "mxu.dataflow", "vector.lanes", "vector.sublanes", "vmem.size_kib", "dma.queues"};
@@ -108,18 +110,32 @@ std::string ZerosText(std::string_view heading, int64_t bytes) {
   return bytes > 0 ? fmt::format("{}  .zero {}\n", heading, bytes) : "";
 }
 
-std::string SourceWith(const Firmware& firmware, const std::string& constants_text) {
-  return firmware.assembly + "\n  .section .hbm\n" + constants_text +
-         ZerosText("  .section .hbm.bss\n", firmware.reserved_bytes);
+std::string HbmText(const std::string& constants_text, int64_t reserved_bytes) {
+  return "\n  .section .hbm\n" + constants_text +
+         ZerosText("  .section .hbm.bss\n", reserved_bytes);
+}
+
+std::string WithoutLineMarks(std::string_view text) {
+  std::string kept;
+  for (size_t mark = 0; mark != std::string_view::npos;) {
+    mark = text.find('\n' + std::string(kLineMark));
+    kept += text.substr(0, mark);
+    if (mark != std::string_view::npos) text.remove_prefix(text.find('\n', mark + 1));
+  }
+  return kept;
 }
 
 }  // namespace
 
-std::string Firmware::AsOneText() const { return SourceWith(*this, QuadsText(constants)); }
+std::string Firmware::AsOneText() const {
+  return WithoutLineMarks(assembly) + HbmText(QuadsText(constants), reserved_bytes);
+}
 
-std::string Firmware::Assemble(const std::string& file_name) const {
-  return tpuvp::Assemble(SourceWith(*this, "  .incbin \"constants\"\n"), file_name, {}, {},
-                         {{"constants", constants}});
+std::string Firmware::Assemble(const std::string& model_file) const {
+  return tpuvp::Assemble(
+      fmt::format("  .file 1 {}\n{}0\n{}{}", StringLiteral(model_file), kLineMark, assembly,
+                  HbmText("  .incbin \"constants\"\n", reserved_bytes)),
+      model_file + " as compiled", {}, {}, {{"constants", constants}});
 }
 
 Firmware WriteFirmware(const Program& program, const Homes& homes, const ChipConfig& chip) {

@@ -20,8 +20,9 @@ struct Firmware {
 
   // The whole program as a source file, for people and other tools.
   std::string AsOneText() const;
-  // The bytes of its ELF. The constants reach it without becoming text.
-  std::string Assemble(const std::string& file_name) const;
+  // The bytes of its ELF. The constants reach it without becoming text. Nobody has the assembly, so
+  // its lines are the model's.
+  std::string Assemble(const std::string& model_file) const;
 };
 
 // The program must have been through every other pass.

@@ -51,6 +51,7 @@ class BufferLiveness {
 
   const std::vector<BufferId>& by_first_use() const { return by_first_use_; }
   int end() const { return ranges_.step(); }
+  const std::vector<LiveRange>& ranges() const { return live_; }
   LiveRange RangeOf(BufferId id) const { return live_[id]; }
   // The step of the only kernel that uses the buffer.
   std::optional<int> OnlyKernelOf(BufferId id) const {
@@ -254,6 +255,10 @@ std::optional<Shortage> PlaceBuffers(Program& program, const BytesBySpace& capac
     if (needed_bytes > room) return Shortage{window.space, needed_bytes};
   }
   return std::nullopt;
+}
+
+std::vector<LiveRange> UsesOfBuffers(const Program& program) {
+  return BufferLiveness(program).ranges();
 }
 
 }  // namespace tpuvp::compiler

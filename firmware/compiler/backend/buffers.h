@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "firmware/compiler/backend/live_ranges.h"
 #include "firmware/compiler/ir/tile/tile_ir.h"
 
 namespace tpuvp::compiler {
@@ -20,5 +21,8 @@ struct Shortage {
 // Constants come first in their space, in order. What the host gives is never overwritten by
 // another buffer.
 std::optional<Shortage> PlaceBuffers(Program& program, const BytesBySpace& capacity);
+
+// By buffer: the steps, which are kernels and commands outside any, over which it is in use.
+std::vector<LiveRange> UsesOfBuffers(const Program& program);
 
 }  // namespace tpuvp::compiler

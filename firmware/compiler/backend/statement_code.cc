@@ -55,6 +55,8 @@ std::string QueueSymbol(QueueId queue) {
   return queue == kVectorQueue ? "QUEUE_VECTOR" : "QUEUE_SCALAR";
 }
 
+std::string LineMark(int line) { return fmt::format("{}{}", kLineMark, line); }
+
 std::string Comment(std::string text) {
   std::replace_if(
       text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
@@ -187,6 +189,8 @@ class StatementCode {
       code_.Verbatim(Comment(fmt::format("{} ({}, {})", region.name, region.kind, region.source)));
     }
     code_.Verbatim(Comment(kernel.comment));
+    const auto line = shared_.program.lines.find(kernel.region_id);
+    code_.Verbatim(LineMark(line == shared_.program.lines.end() ? 0 : line->second));
     code_.Op("csrw region, {}", exprs_.Value(kernel.region_id));
     Write(kernel.body);
   }
@@ -259,7 +263,7 @@ std::string CodeText(const Program& program, const Homes& homes, int mxu_count) 
   body.Write(program.body);
 
   std::string text = fmt::format("\n  .text\n  .globl _start\n_start:\n  li {}, 1\n", kOneRegister);
-  text += body.Text() + "\n  li a0, 0\n  li a7, 93  # exit\n  ecall\n";
+  text += body.Text() + LineMark(0) + "\n\n  li a0, 0\n  li a7, 93  # exit\n  ecall\n";
   text += shared.routines.text();
   text += shared.descriptors.text() + shared.vector_programs.text();
   if (homes.slot_count > 0) {

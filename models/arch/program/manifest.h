@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "models/arch/isa/memory_map.h"
 #include "models/arch/numerics/element_type.h"
 
 namespace tpuvp {
@@ -48,8 +51,27 @@ struct RegionDeclaration {
   std::string name;    // "encoder/attention", or a layer table's layer
   std::string kind;    // "dot_general", "all_reduce", "layer"
   std::string source;  // "model.py:12"
-  std::string detail;  // Shapes, tiles, a collective's algorithm
+  std::string detail;  // Tiles, a collective's algorithm
+  std::string shapes;  // "bf16[8, 512], bf16[512, 64] -> f32[8, 64]"
+  // Of one chip, over the whole run: each element of its operands and results in HBM, once for each
+  // time that it runs. And the part of those that only pass from one operation to another.
+  std::optional<int64_t> needed_bytes;
+  int64_t spilled_bytes = 0;
 };
+
+// Such as "all_reduce".
+bool IsCollectiveKind(std::string_view kind);
+
+// Something that a memory of one chip or core holds when it is fullest.
+struct MemoryHolder {
+  MemorySpace space = MemorySpace::kHbm;
+  std::string kind;  // "arguments", "tiles"
+  std::string name;  // Of a tensor or a region. Empty for the rest of its kind.
+  int64_t bytes = 0;
+};
+
+// Sums the holders of one memory by kind and name. Only the largest few keep their names.
+std::vector<MemoryHolder> LargestFirst(const std::vector<MemoryHolder>& holders);
 
 // A chip key that must have this value, since the program was built around it.
 struct Requirement {
@@ -87,6 +109,9 @@ struct Manifest {
   std::string needs_values;
   // Without it, a timing-only run keeps what is small.
   std::optional<Steering> steering;
+  std::vector<MemoryHolder> memory;
+
+  std::set<uint64_t> CollectiveRegions() const;
 };
 
 }  // namespace tpuvp

@@ -20,7 +20,9 @@ uint64_t ProgramImage::ScalarBase() const {
 std::string ProgramImage::SourceOf(uint64_t pc) const {
   const auto after = std::partition_point(lines.begin(), lines.end(),
                                           [pc](const LineRow& row) { return row.address <= pc; });
-  if (after == lines.begin() || after[-1].line == 0) return fmt::format("pc {:#x}", pc);
+  if (after == lines.begin() || after[-1].line == 0) {
+    return model_file.empty() ? fmt::format("pc {:#x}", pc) : model_file;
+  }
   return fmt::format("{}:{}", files[after[-1].file], after[-1].line);
 }
 

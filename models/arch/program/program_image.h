@@ -40,6 +40,8 @@ struct ProgramImage {
   std::vector<std::string> file_paths;  // The same, with the folder of the build.
   std::vector<LineRow> lines;           // By address.
   Manifest manifest;
+  // The file that this run compiled it from, if any.
+  std::string model_file;
   // Firmware that some cores run in its place. Their tensors are among this one's.
   std::vector<ProgramImage> others;
   // By mhartid: 0 for this one, or 1 plus an index of `others`. Empty if there are none.
@@ -49,7 +51,7 @@ struct ProgramImage {
   const ProgramImage& On(Peer core) const;
   // The first address of scalar memory.
   uint64_t ScalarBase() const;
-  // "kernel.c:12", or "pc 0x10008" without a line.
+  // "kernel.c:12", or without a line the model's file or "pc 0x10008".
   std::string SourceOf(uint64_t pc) const;
 };
 

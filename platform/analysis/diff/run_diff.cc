@@ -59,7 +59,7 @@ std::string Settings(const RunSummary& before, const RunSummary& after, size_t m
 
 std::string Totals(const RunSummary& before, const RunSummary& after) {
   std::string text;
-  for (size_t i = 0; i < before.totals.size(); ++i) {
+  for (size_t i = 0; i < std::min(before.totals.size(), after.totals.size()); ++i) {
     const auto& [label, was] = before.totals[i];
     const double is = after.totals[i].second;
     if (was != is)
@@ -101,9 +101,10 @@ std::vector<OperationRow> ChangedOperations(const RunSummary& before, const RunS
     const auto time = [](const OperationSummary* operation) {
       return operation ? fmt::format("{:.3f}", operation->time_us) : "-";
     };
-    rows.push_back({change_us, fmt::format(kOperationColumns, time(was), time(is),
-                                           fmt::format("{:+.3f}", change_us),
-                                           key.first + (causes.empty() ? "" : ": " + causes))});
+    rows.push_back(
+        {change_us,
+         fmt::format(kOperationColumns, time(was), time(is), fmt::format("{:+.3f}", change_us),
+                     (is ? is : was)->label + (causes.empty() ? "" : ": " + causes))});
   }
   std::stable_sort(rows.begin(), rows.end(), [](const OperationRow& a, const OperationRow& b) {
     return std::abs(a.change_us) > std::abs(b.change_us);

@@ -5,6 +5,7 @@
 #include <boost/json/serialize.hpp>
 #include <filesystem>
 
+#include "platform/analysis/report/regions/region_lines.h"
 #include "platform/analysis/report/stored_report.h"
 #include "platform/analysis/report/summary_lines.h"
 
@@ -68,8 +69,40 @@ void AddRegion(const StoredReport& report, const json::value& region, RunSummary
   operation.sent_bytes += report.NumberAt(region, "/sent_bytes");
   if (time_us <= operation.longest_us) return;
   operation.longest_us = time_us;
+  operation.label = RegionLabel(region);
   operation.bound = text("/bound");
   operation.detail = text("/detail");
+}
+
+const json::array& ListAt(const StoredReport& report, std::string_view pointer) {
+  const json::array* list = report.At(report.root(), pointer).if_array();
+  if (list == nullptr) report.Refuse(fmt::format("{} is not a list", pointer));
+  return *list;
+}
+
+bool Has(const StoredReport& report, std::string_view pointer) {
+  json::error_code error;
+  return report.root().find_pointer(pointer, error) != nullptr;
+}
+
+// Those that some runs and some releases lack come last.
+void AddTotals(const StoredReport& report, RunSummary& run) {
+  const json::value& root = report.root();
+  for (const Total& total : Totals()) {
+    double sum = 0;
+    for (const std::string_view pointer : total.summed) sum += report.NumberAt(root, pointer);
+    run.totals.emplace_back(total.label, total.scale * sum);
+  }
+  double exposed_us = 0;
+  if (Has(report, "/collectives")) {
+    for (const json::value& collective : ListAt(report, "/collectives")) {
+      exposed_us += report.NumberAt(collective, "/exposed_time_us");
+    }
+  }
+  run.totals.emplace_back("exposed collectives (us)", exposed_us);
+  if (!Has(report, "/memories/hbm/peak_bytes")) return;
+  run.totals.emplace_back("peak HBM bytes", report.NumberAt(root, "/memories/hbm/peak_bytes"));
+  run.totals.emplace_back("peak VMEM bytes", report.NumberAt(root, "/memories/vmem/peak_bytes"));
 }
 
 }  // namespace
@@ -84,14 +117,8 @@ RunSummary ReadRunSummary(const std::string& path) {
   run.time_us = report.NumberAt(root, "/time_us");
   AddSettings("", report.At(root, "/chip"), run);
   AddSettings("topology", report.At(root, "/topology"), run);
-  for (const Total& total : Totals()) {
-    double sum = 0;
-    for (const std::string_view pointer : total.summed) sum += report.NumberAt(root, pointer);
-    run.totals.emplace_back(total.label, total.scale * sum);
-  }
-  const json::array* regions = report.At(root, "/regions").if_array();
-  if (regions == nullptr) report.Refuse("/regions is not a list");
-  for (const json::value& region : *regions) AddRegion(report, region, run);
+  AddTotals(report, run);
+  for (const json::value& region : ListAt(report, "/regions")) AddRegion(report, region, run);
   return run;
 }
 

@@ -13,6 +13,7 @@ struct OperationSummary {
   double hbm_bytes = 0;
   double sent_bytes = 0;
   // Of the longest.
+  std::string label;
   std::string bound;
   std::string detail;
   double longest_us = -1;

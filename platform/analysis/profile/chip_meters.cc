@@ -30,6 +30,17 @@ void WindowedSum::Add(double amount, Cycle start, Cycle end) {
   }
 }
 
+void WindowedSum::Limit(double per_cycle, Cycle end) {
+  Cover(end);
+  double excess = 0;
+  for (size_t window = windows_.size(); window-- > 0;) {
+    const Cycle start = std::min(window * window_cycles_, end);
+    const double amount = windows_[window] + excess;
+    windows_[window] = std::min(amount, per_cycle * std::min(window_cycles_, end - start));
+    excess = amount - windows_[window];
+  }
+}
+
 ChipMeters::ChipMeters(const ChipConfig& chip, const std::vector<int>& chips)
     : chip_(chip), prices_(chip) {
   for (const int index : chips) meters_[index].used_until.resize(chip.core.count);
@@ -110,6 +121,10 @@ std::vector<Series> ChipMeters::Finish(Cycle end) {
   };
   const double ghz = chip_.core.clock_mhz / 1e3;
   for (auto& [chip, meters] : meters_) {
+    // Copies that share HBM do not move at an even rate, and none can have been late.
+    if (!meters.hbm_bytes.windows().empty()) {
+      meters.hbm_bytes.Limit(chip_.hbm.bandwidth_gb_s / ghz, end);
+    }
     add({chip, "HBM", "GB/s"}, meters.hbm_bytes, ghz, 0);
     add({chip, "links out", "GB/s"}, meters.link_bytes, ghz, 0);
     add({chip, "VMEM in use", "MiB"}, meters.vmem_byte_cycles, 1.0 / (1 << 20), 0);

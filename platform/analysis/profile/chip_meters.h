@@ -18,6 +18,8 @@ class WindowedSum {
   void Add(double amount, Cycle start, Cycle end);
   // Makes the windows as long as a run of so many cycles needs them.
   void Cover(Cycle end);
+  // Moves what exceeds this rate, in a run of so many cycles, to the windows before it.
+  void Limit(double per_cycle, Cycle end);
 
   Cycle window_cycles() const { return window_cycles_; }
   const std::vector<double>& windows() const { return windows_; }

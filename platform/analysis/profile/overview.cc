@@ -45,20 +45,34 @@ json::array PathRows(const std::vector<PathStep>& path) {
   return rows;
 }
 
-// What one chip can do in a second. For the MXUs, in the format that the run used most.
+// What one chip can do in a second. The MXUs have a rate for each format that the run used, and one
+// for its mix of them.
 json::object Roofs(const RunRecord& run) {
   Work work;
   for (const auto& [id, region] : run.outcome.regions) work += region.work;
-  const size_t format =
-      std::max_element(work.products.begin(), work.products.end()) - work.products.begin();
+  if (work.mxu_macs == 0) {
+    const bool has_bf16 = PeakMacsPerCycle(run.chip.mxu, ArrayFormat::kBf16) > 0;
+    work.products[static_cast<size_t>(has_bf16 ? ArrayFormat::kBf16 : ArrayFormat::kInt8)] = 1;
+  }
   const ChipConfig& chip = run.chip;
   const double core_hz = 1e6 * chip.core.clock_mhz * chip.core.count;
+  json::object formats;
+  double products = 0;
+  double seconds = 0;
+  for (size_t format = 0; format < work.products.size(); ++format) {
+    const double macs_a_second =
+        core_hz * chip.mxu.count * PeakMacsPerCycle(chip.mxu, static_cast<ArrayFormat>(format));
+    if (work.products[format] == 0) continue;
+    formats[kArrayFormatNames[format]] = 2 * macs_a_second;
+    products += work.products[format];
+    seconds += work.products[format] / macs_a_second;
+  }
   const VectorConfig& vector = chip.vector;
-  return {{"format", kArrayFormatNames[format]},
-          {"mxu_ops", 2 * core_hz * chip.mxu.count *
-                          PeakMacsPerCycle(chip.mxu, static_cast<ArrayFormat>(format))},
-          {"vector_ops", core_hz * vector.lanes * vector.sublanes *
-                             (vector.alu_slots + vector.load_slots + vector.store_slots)},
+  const double vectors_a_cycle = vector.alu_slots + vector.load_slots + vector.store_slots +
+                                 1 / vector.transcendental_cycles + 1 / vector.cross_lane_cycles;
+  return {{"mxu_formats", std::move(formats)},
+          {"mxu_ops", 2 * products / seconds},
+          {"vector_ops", core_hz * vector.lanes * vector.sublanes * vectors_a_cycle},
           {"hbm_bytes", 1e9 * chip.hbm.bandwidth_gb_s}};
 }
 
@@ -91,13 +105,14 @@ json::object Overview::PageData(const RunRecord& run, const std::vector<Series>&
                                 const std::vector<PathStep>& path) const {
   json::array rows = PathRows(path);
   for (const auto& [row, list] : rows_) {
-    const bool names_core = run.chip.core.count > 1 && row.kind != Row::Kind::kLink;
+    const bool names_core = run.chip.core.count > 1 && row.kind == Row::Kind::kQueue;
     rows.push_back(
         RowData(names_core ? fmt::format("core {}", row.core) : "", row.Name(), UnitOf(row), list));
   }
   json::array levels;
   for (const Series& series : counters) {
-    if (series.chip != chip_) continue;
+    // The page shows the power that the report takes its peak from.
+    if (series.chip != chip_ || series.unit == "W") continue;
     json::array thousandths;
     for (const double value : series.values) thousandths.emplace_back(std::llround(1e3 * value));
     levels.push_back(json::object{{"name", series.name},

@@ -12,6 +12,7 @@
 namespace tpuvp {
 
 class Observer;
+struct Manifest;
 struct RegionDeclaration;
 struct RunRecord;
 
@@ -20,7 +21,8 @@ struct RunRecord;
 class Profiler {
  public:
   // Throws InputError if there is no such chip as the options name.
-  Profiler(const ProfileOptions& options, const ChipConfig& chip, int chip_count);
+  Profiler(const ProfileOptions& options, const ChipConfig& chip, int chip_count,
+           const Manifest& manifest);
   ~Profiler();
 
   void Attach(std::vector<Observer*>& observers);

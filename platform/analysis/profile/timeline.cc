@@ -55,11 +55,6 @@ void Timeline::Advance(const Row& row, Queue& queue, Cycle cycle, StallReason re
   queue.since = cycle;
 }
 
-void Timeline::OnIssue(const Entry& entry) {
-  Core* core = CoreAt(entry.id.core);
-  if (core != nullptr && entry.is_command()) core->commands[entry.id.sequence] = {entry.region};
-}
-
 void Timeline::OnStart(const Entry& entry, Cycle cycle) {
   Core* core = CoreAt(entry.id.core);
   if (core == nullptr || entry.id.queue == kScalarQueue || entry.kind == EntryKind::kSignal) return;
@@ -70,7 +65,6 @@ void Timeline::OnStart(const Entry& entry, Cycle cycle) {
     return;
   }
   if (queue.running++ == 0) queue.region = entry.region;
-  if (core->operation_interval.start == kNever) core->operation_interval = {cycle, cycle};
 }
 
 void Timeline::OnEnd(const Entry& entry, Cycle cycle) {
@@ -91,8 +85,6 @@ void Timeline::OnEnd(const Entry& entry, Cycle cycle) {
   Advance(RowOf(entry.id), queue, cycle, StallReason::kUnfinished);
   --queue.running;
   for (TimelineView* view : views_) view->Ran(RowOf(entry.id), entry.command());
-  core->commands[entry.id.sequence].end = cycle;
-  AdvanceOperations(entry.id.core, *core);
 }
 
 void Timeline::DrawRelease(const Row& row, const Queue& queue, Cycle cycle) {
@@ -110,22 +102,6 @@ void Timeline::PassWait(const Entry& wait, Queue& queue, Cycle cycle) {
     Advance(RowOf(wait.id), queue, cycle, ReasonOf(wait.id.core, queue.release.origin));
   }
   queue.waiting = false;
-}
-
-// Time belongs to the region of the oldest command that has not ended, or else of the next.
-void Timeline::AdvanceOperations(Peer peer, Core& core) {
-  Interval& interval = core.operation_interval;
-  while (!core.commands.empty() && core.commands.begin()->second.end != kNever) {
-    const OpenCommand oldest = core.commands.extract(core.commands.begin()).mapped();
-    if (oldest.end <= interval.end) continue;
-    if (oldest.region != core.operation) {
-      if (core.operation != 0)
-        DrawBusy(RowOf(peer, Row::Kind::kOperations), interval, core.operation);
-      core.operation = oldest.region;
-      interval.start = interval.end;
-    }
-    interval.end = oldest.end;
-  }
 }
 
 void Timeline::OnSignalLanded(Peer peer, const SyncRequest& signal, Cycle cycle) {
@@ -178,9 +154,6 @@ void Timeline::OnLinkBusy(int chip, int direction, uint32_t /*bytes*/, Cycle sta
 
 void Timeline::Finish(Cycle end) {
   for (auto& [peer, core] : cores_) {
-    if (core.operation != 0) {
-      DrawBusy(RowOf(peer, Row::Kind::kOperations), core.operation_interval, core.operation);
-    }
     for (auto& [id, queue] : core.queues) {
       Advance(RowOf(peer, Row::Kind::kQueue, id), queue, end, StallReason::kUnfinished);
     }

@@ -19,7 +19,7 @@ struct Row {
   enum class Kind : uint8_t { kOperations, kQueue, kLink };
 
   int chip = 0;
-  int core = 0;  // For a link, one more than the last.
+  int core = 0;  // For a link, one more than the last. For the chip's operations, 0.
   Kind kind = Kind::kQueue;
   int index = 0;  // The QueueId or the Direction.
 
@@ -51,10 +51,10 @@ class Timeline final : public Observer {
   Timeline(const std::vector<int>& chips, int chip_count, int cores_per_chip);
 
   void Add(TimelineView& view) { views_.push_back(&view); }
+  void DrawBusy(const Row& row, Interval interval, uint64_t region = 0);
   // Closes what is still open.
   void Finish(Cycle end);
 
-  void OnIssue(const Entry& entry) override;
   void OnStart(const Entry& entry, Cycle cycle) override;
   void OnEnd(const Entry& entry, Cycle cycle) override;
   void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override;
@@ -77,17 +77,9 @@ class Timeline final : public Observer {
     uint64_t region = 0;
     Landing release;  // The last signal before its wait passed.
   };
-  struct OpenCommand {
-    uint64_t region;
-    Cycle end = kNever;
-  };
   struct Core {
     std::map<QueueId, Queue> queues;
     std::map<SemaphoreId, Landing> landings;
-    // By sequence, from the oldest that has not ended.
-    std::map<uint64_t, OpenCommand> commands;
-    uint64_t operation = 0;
-    Interval operation_interval{kNever, kNever};
   };
 
   // Null if it is not shown.
@@ -100,8 +92,6 @@ class Timeline final : public Observer {
   void Advance(const Row& row, Queue& queue, Cycle cycle, StallReason reason);
   void DrawRelease(const Row& row, const Queue& queue, Cycle cycle);
   void PassWait(const Entry& wait, Queue& queue, Cycle cycle);
-  void AdvanceOperations(Peer peer, Core& core);
-  void DrawBusy(const Row& row, Interval interval, uint64_t region = 0);
 
   int cores_per_chip_;
   std::vector<bool> shown_;  // By chip.

@@ -6,7 +6,9 @@
 #include "models/arch/timing/mxu_design.h"
 #include "models/kernel/entry.h"
 #include "platform/analysis/report/energy_report.h"
-#include "platform/analysis/report/region_report.h"
+#include "platform/analysis/report/memory_report.h"
+#include "platform/analysis/report/regions/loss_report.h"
+#include "platform/analysis/report/regions/region_report.h"
 #include "platform/analysis/report/share.h"
 
 namespace tpuvp {
@@ -16,7 +18,6 @@ namespace json = boost::json;
 
 constexpr size_t kListedChips = 4;
 constexpr size_t kListedLinks = 16;
-constexpr std::string_view kMemoryNames[] = {"scalar", "vmem", "cmem", "hbm"};
 
 double MxuAreaMm2(const ChipConfig& chip) {
   const MxuCosts costs = DesignOf(chip.mxu).Costs(chip.mxu, chip.energy);
@@ -83,21 +84,6 @@ json::object UnitsReport(const Totals& totals, double cycles) {
   return units;
 }
 
-json::object MemoriesReport(const RunRecord& run, const Work& work) {
-  json::object memories;
-  for (size_t space = 0; space < std::size(kMemoryNames); ++space) {
-    json::object report = {{"read_bytes", work.bytes_read[space]},
-                           {"written_bytes", work.bytes_written[space]}};
-    if (static_cast<MemorySpace>(space) == MemorySpace::kHbm) {
-      const double peak_bytes = run.Microseconds(run.outcome.cycles) * 1e3 *
-                                run.chip.hbm.bandwidth_gb_s * run.topology.chip_count();
-      report["utilisation"] = Share(work.bytes_read[space] + work.bytes_written[space], peak_bytes);
-    }
-    memories[kMemoryNames[space]] = std::move(report);
-  }
-  return memories;
-}
-
 // Columns, which stay small for a whole pod.
 json::object EachLinkReport(const Outcome& outcome) {
   json::array chips, directions, bytes, utilisations, stalls;
@@ -154,23 +140,6 @@ json::object LinksReport(const RunRecord& run, const Work& work) {
           {"each", EachLinkReport(run.outcome)}};
 }
 
-json::array CollectivesReport(const RunRecord& run) {
-  const double chips = run.outcome.chips.size();
-  json::array collectives;
-  for (const RegionDeclaration& region : run.regions) {
-    const auto found = run.outcome.collectives.find(region.id);
-    if (found == run.outcome.collectives.end()) continue;
-    collectives.push_back(
-        json::object{{"region", region.id},
-                     {"kind", region.kind},
-                     {"source", region.source},
-                     {"algorithm", region.detail},
-                     {"exposed_time_us", run.Microseconds(found->second.exposed_cycles / chips)},
-                     {"hidden_time_us", run.Microseconds(found->second.hidden_cycles / chips)}});
-  }
-  return collectives;
-}
-
 json::array CoresReport(const Outcome& outcome) {
   json::array cores;
   for (size_t chip = 0; chip < std::min(kListedChips, outcome.chips.size()); ++chip) {
@@ -199,11 +168,11 @@ void AddActivity(const RunRecord& run, json::object& report) {
   report["vector_ops"] = totals.work.vector_ops;
   report["instructions"] = totals.instructions;
   report["units"] = UnitsReport(totals, run.outcome.cycles);
-  report["memories"] = MemoriesReport(run, totals.work);
+  AddMemories(run, totals.work, report);
   report["links"] = LinksReport(run, totals.work);
-  if (!run.outcome.collectives.empty()) report["collectives"] = CollectivesReport(run);
   AddEnergy(run, totals.work, totals.instructions, report);
   AddRegions(run, report);
+  AddLosses(run, report);
   report["cores"] = CoresReport(run.outcome);
 }
 

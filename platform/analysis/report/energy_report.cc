@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <boost/json/object.hpp>
 #include <boost/json/value.hpp>
+#include <numeric>
 
 #include "models/arch/timing/mxu_design.h"
+#include "platform/analysis/report/share.h"
 
 namespace tpuvp {
 namespace {
@@ -24,7 +26,28 @@ double MxuStaticWatts(const ChipConfig& chip) {
   return 1e-6 * costs.static_uw * chip.core.count * chip.mxu.count;
 }
 
+double WattsAChip(const RunRecord& run, double picojoules, Cycle cycles) {
+  return Share(picojoules / kPicojoulesPerMicrojoule,
+               run.Microseconds(cycles) * run.topology.chip_count());
+}
+
 }  // namespace
+
+std::vector<double> PowerByWindowW(const RunRecord& run, double mean_w) {
+  const Cycle cycles = run.outcome.cycles;
+  const Cycle window_cycles = run.outcome.power.window_cycles();
+  std::vector<uint64_t> metered_pj = run.outcome.power.window_picojoules();
+  // What no command owns (static power, instructions, further hops) is spread over the whole run.
+  const double steady_w =
+      mean_w - WattsAChip(run, std::accumulate(metered_pj.begin(), metered_pj.end(), 0.0), cycles);
+  metered_pj.resize((cycles + window_cycles - 1) / window_cycles);
+  std::vector<double> watts;
+  watts.reserve(metered_pj.size());
+  for (const uint64_t picojoules : metered_pj) {
+    watts.push_back(steady_w + WattsAChip(run, picojoules, window_cycles));
+  }
+  return watts;
+}
 
 void AddEnergy(const RunRecord& run, const Work& work, uint64_t instructions,
                boost::json::object& report) {
@@ -34,22 +57,13 @@ void AddEnergy(const RunRecord& run, const Work& work, uint64_t instructions,
   const int chips = run.topology.chip_count();
 
   Energy energy = prices.Of(work);
-  const double metered_pj = energy.total_picojoules();
   energy[EnergyPart::kLinks] = prices.link_byte_pj * CarriedBytes(run.outcome);
   energy[EnergyPart::kScalar] += prices.instruction_pj * instructions;
   energy[EnergyPart::kStatic] = prices.static_w * chips * time_us * kPicojoulesPerMicrojoule;
 
-  const auto watts_a_chip = [&](double picojoules, double us) {
-    return us > 0 ? picojoules / kPicojoulesPerMicrojoule / us / chips : 0;
-  };
-  // What no command owns (static power, instructions, further hops) is spread over the whole run.
-  const double steady_w = watts_a_chip(energy.total_picojoules() - metered_pj, time_us);
-  const double mean_w = watts_a_chip(energy.total_picojoules(), time_us);
-  const double window_us = run.Microseconds(meter.window_cycles());
+  const double mean_w = WattsAChip(run, energy.total_picojoules(), run.outcome.cycles);
   double peak_w = mean_w;
-  for (const uint64_t picojoules : meter.window_picojoules()) {
-    peak_w = std::max(peak_w, steady_w + watts_a_chip(picojoules, window_us));
-  }
+  for (const double watts : PowerByWindowW(run, mean_w)) peak_w = std::max(peak_w, watts);
 
   boost::json::object by_unit;
   for (size_t part = 0; part < energy.picojoules.size(); ++part) {
@@ -60,7 +74,7 @@ void AddEnergy(const RunRecord& run, const Work& work, uint64_t instructions,
                       {"mxu_static_uj", MxuStaticWatts(run.chip) * chips * time_us},
                       {"mean_power_w", mean_w},
                       {"peak_power_w", peak_w},
-                      {"peak_window_us", window_us}};
+                      {"peak_window_us", run.Microseconds(meter.window_cycles())}};
 }
 
 }  // namespace tpuvp

@@ -148,6 +148,8 @@ json::object MakeReport(const RunRecord& run) {
   report["results"] = TensorsReport(run, TensorRole::kResult);
   report["dumps"] = TensorsReport(run, TensorRole::kDump);
   report["topology"] = TopologyReport(run.topology);
+  report["overrides"] = json::array(run.overrides.begin(), run.overrides.end());
+  report["defines"] = json::array(run.defines.begin(), run.defines.end());
   report["chip"] = ChipReport(run.chip);
   return report;
 }

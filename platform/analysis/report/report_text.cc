@@ -8,6 +8,8 @@
 
 #include "models/arch/numerics/tensor.h"
 #include "platform/analysis/report/arithmetic_report.h"
+#include "platform/analysis/report/memory_report.h"
+#include "platform/analysis/report/regions/region_lines.h"
 #include "platform/analysis/report/summary_lines.h"
 #include "platform/analysis/report/transformer_report.h"
 
@@ -16,8 +18,6 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr size_t kShownRegions = 8;
-constexpr std::string_view kRegionColumns = "{:>10} {:>5}  {:<7} {:>7} {:>6} {:>8}  {}";
 constexpr size_t kShownTensors = 8;
 
 std::string Heading(const json::value& report) {
@@ -93,48 +93,19 @@ std::string Utilisation(const json::value& report) {
   return text;
 }
 
-// "4.29 G"
-std::string Scaled(double number, std::string_view unit) {
-  if (number == 0) return "-";
-  constexpr std::string_view kPrefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-  size_t prefix = 0;
-  for (; number >= 999.5; number /= 1000) ++prefix;
-  return fmt::format("{:.3g} {}{}", number, kPrefixes[prefix], unit);
-}
-
-std::string RegionRow(const json::value& region, double whole_us) {
-  const auto at = [&](std::string_view pointer) { return NumberAt(region, pointer); };
-  const auto percent = [](double part, double whole) {
-    return whole > 0 ? fmt::format("{:.0f}%", 100 * part / whole) : "-";
-  };
-  const std::string source = TextAt(region, "/source");
-  return fmt::format(kRegionColumns, TimeText(at("/own_time_us")),
-                     percent(at("/own_time_us"), whole_us), TextAt(region, "/bound"),
-                     Scaled(at("/macs"), ""), percent(at("/mxu_macs"), at("/padded_macs")),
-                     Scaled(at("/hbm_bytes"), "B"),
-                     TextAt(region, "/name") + (source.empty() ? "" : "  " + source));
-}
-
-std::string Regions(const json::value& report) {
-  std::vector<const json::value*> regions;
-  for (const json::value& region : report.at("regions").as_array()) regions.push_back(&region);
-  if (regions.empty()) return "";
-  std::stable_sort(regions.begin(), regions.end(), [](const auto* a, const auto* b) {
-    return a->at("own_cycles").as_double() > b->at("own_cycles").as_double();
-  });
-  std::string text = Line("regions", fmt::format(kRegionColumns, "own time", "share", "bound",
-                                                 "MACs", "useful", "HBM", "name"));
-  double rest_us = 0;
-  for (size_t i = 0; i < regions.size(); ++i) {
-    if (i < kShownRegions) {
-      text += Line("", RegionRow(*regions[i], NumberAt(report, "/time_us")));
-    } else {
-      rest_us += NumberAt(*regions[i], "/own_time_us");
-    }
+std::string Advice(const json::value& report) {
+  const json::value* trials = report.as_object().if_contains("advice");
+  if (trials == nullptr) return "";
+  std::string text;
+  for (const json::value& trial : trials->as_array()) {
+    const std::string change = TextAt(trial, "/change");
+    text += Line(text.empty() ? "advice" : "",
+                 trial.as_object().contains("error")
+                     ? fmt::format("{:>16} with {}: {}", "no run", change, TextAt(trial, "/error"))
+                     : fmt::format("{:>10} {:4.2f}x with {}", TimeText(NumberAt(trial, "/time_us")),
+                                   NumberAt(trial, "/speedup"), change));
   }
-  if (regions.size() <= kShownRegions) return text;
-  return text + Line("", fmt::format("{:>10} in {} shorter ones", TimeText(rest_us),
-                                     regions.size() - kShownRegions));
+  return text;
 }
 
 std::string TensorText(const json::value& tensor) {
@@ -201,8 +172,9 @@ std::string Remarks(const json::value& report) {
 std::string SummaryText(const json::object& report) {
   const json::value whole = report;
   return Heading(whole) + Time(whole) + TransformerLines(report) + Transfers(whole) +
-         EnergyLine(whole) + Utilisation(whole) + ArithmeticErrorLine(report) + Regions(whole) +
-         Faults(whole) + Tensors(whole) + Remarks(whole);
+         EnergyLine(whole) + Utilisation(whole) + MemoryLines(whole) + ArithmeticErrorLine(report) +
+         RegionLines(whole) + LossLines(whole) + Advice(whole) + Faults(whole) + Tensors(whole) +
+         Remarks(whole);
 }
 
 }  // namespace tpuvp

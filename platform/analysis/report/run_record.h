@@ -49,6 +49,11 @@ struct RunRecord {
   bool compiled = false;
   TransferRecord argument_transfer;
   TransferRecord result_transfer;
+  // What one chip's memories hold at their fullest, as far as the program declares it.
+  std::vector<MemoryHolder> memory;
+  // What the user or the scenario changed, each as "name=value".
+  std::vector<std::string> overrides;
+  std::vector<std::string> defines;
 
   double Microseconds(double cycles) const { return cycles / chip.core.clock_mhz; }
 };

@@ -4,8 +4,8 @@
 
 #include <boost/json/value.hpp>
 
-#include "models/arch/isa/memory_map.h"
 #include "models/arch/timing/matmul_timing.h"
+#include "platform/analysis/report/memory_report.h"
 #include "platform/analysis/report/share.h"
 #include "platform/analysis/report/summary_lines.h"
 
@@ -23,12 +23,7 @@ boost::json::object HbmByKind(const RunRecord& run, const ProgramImage& program,
                                                                  {"adam.mean.", "gradients"},
                                                                  {"adam.", "optimiser"},
                                                                  {"new.cache.", "cache"}};
-  int64_t peak = 0;
-  for (const Segment& segment : program.segments) {
-    if (SpaceOf(segment.address) != MemorySpace::kHbm) continue;
-    peak = std::max<int64_t>(
-        peak, segment.address + segment.size_bytes - WindowOf(MemorySpace::kHbm).base);
-  }
+  const int64_t peak = ReservedHbmBytes(program);
   boost::json::object kinds = {{"peak", peak}};
   int64_t rest = peak;
   for (const auto& [prefix, kind] : kKinds) {

@@ -8,6 +8,7 @@
 
 #include "platform/analysis/report/json_text.h"
 #include "platform/analysis/report/layers_csv.h"
+#include "platform/analysis/report/memory_report.h"
 #include "platform/analysis/report/report_text.h"
 #include "support/output_file.h"
 
@@ -25,7 +26,8 @@ Recording::Recording(const LoadedProgram& program, const RecordingOptions& optio
       options_(options),
       folder_(folder),
       debugging_(options.debug, program),
-      profiler_(options.profile, program.chip, program.topology.chip_count()) {}
+      profiler_(options.profile, program.chip, program.topology.chip_count(),
+                program.image.manifest) {}
 
 void Recording::Attach(SystemOptions& options, std::optional<System>& system) {
   timing_only_ = options.timing_only;
@@ -58,6 +60,7 @@ RunRecord Recording::End(const std::string& title, bool interrupted) {
       timing_only_, interrupted,        system_->outcome(), program_.image.manifest.regions};
   if (waves_) waves_->Finish(record.outcome, interrupted);
   debugging_.Finish(record.outcome.cycles);
+  record.memory = DeclaredMemory(program_.image, program_.mesh);
   record.notices = program_.image.manifest.notices;
   if (record.outcome.assumed_indices) {
     record.notices.emplace_back(

@@ -109,8 +109,7 @@ void Record(const FinishedRun& run, SweepPoint& point) {
   }
   // A scenario that expects its program to fail exits with 0, but has no time to compare.
   if (run.status != 0 || run.report.as_object().contains("failure")) {
-    point.error = run.errors.substr(0, run.errors.find('\n'));
-    if (point.error.empty()) point.error = fmt::format("the run ended with status {}", run.status);
+    point.error = run.Cause();
     return;
   }
   point.cycles = run.report.at("cycles").to_number<uint64_t>();

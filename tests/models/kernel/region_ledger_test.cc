@@ -3,34 +3,81 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 
-#include "models/kernel/entry.h"
+#include "models/kernel/context.h"
 
 namespace tpuvp {
 namespace {
 
-TEST(RegionLedger, SharesOutTimeWhateverTheOrderOfEnds) {
-  // Region 2 starts a load early, region 3 hides behind it, and region 1 comes round again.
-  constexpr std::pair<uint64_t, Cycle> kRegionAndEnd[] = {
-      {1, 110}, {2, 40}, {2, 150}, {3, 120}, {1, 175}};
-  std::vector<Command> commands;
-  for (const auto& [region, end] : kRegionAndEnd) {
-    Command& command = commands.emplace_back();
-    command.id.sequence = commands.size();
-    command.issue_cycle = 9 + commands.size();
-    command.region = region;
-    command.end_cycle = end;
+constexpr uint64_t kAllReduce = 9;
+
+struct Ran {
+  uint64_t region;
+  Peer core;
+  QueueId queue;
+  Cycle start;
+  Cycle end;
+};
+
+// All were issued in the first cycle. Each cycle's calls come in both orders, to the same effect.
+RegionTable Charged(const std::vector<Ran>& commands) {
+  std::multimap<Cycle, const Ran*> events;
+  for (const Ran& ran : commands) events.insert({{ran.start, &ran}, {ran.end, &ran}});
+  RegionTable tables[2];
+  for (const bool backwards : {false, true}) {
+    std::vector<std::pair<Cycle, const Ran*>> order(events.begin(), events.end());
+    if (backwards) std::reverse(order.begin(), order.end());
+    std::stable_sort(order.begin(), order.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    RunContext run(/*clock_mhz=*/1000);
+    run.cores_per_chip = 2;
+    run.collective_regions = {kAllReduce};
+    for (const auto& [cycle, ran] : order) {
+      Command command{};
+      command.id = {0, ran->core, ran->queue};
+      command.kind = kVectorCommand.kind;
+      command.issue_cycle = 1;
+      command.region = ran->region;
+      RegionLedger& ledger = run.LedgerOf(0);
+      cycle == ran->start ? ledger.Start(command, cycle) : ledger.End(command, cycle);
+    }
+    tables[backwards] = run.RegionsSoFar();
   }
-  std::vector<int> order = {0, 1, 2, 3, 4};
-  do {
-    RegionLedger ledger;
-    RegionTable regions;
-    for (const Command& command : commands) ledger.Open(command);
-    for (const int i : order) ledger.Close(commands[i], regions);
-    EXPECT_EQ(regions[1].own_cycles, 100 + 25);
-    EXPECT_EQ(regions[2].own_cycles, 40);
-    EXPECT_EQ(regions[3].own_cycles, 0);
-  } while (std::next_permutation(order.begin(), order.end()));
+  for (const auto& [id, region] : tables[0]) EXPECT_EQ(region.own_cycles, tables[1][id].own_cycles);
+  return tables[0];
+}
+
+TEST(RegionLedger, WorkBesideTheLongestChainCostsNothing) {
+  // Region 2 loads early, and region 3 hides behind it.
+  RegionTable regions = Charged({{1, 1, kFirstMxuQueue, 10, 110},
+                                 {2, 1, kFirstDmaQueue, 10, 40},
+                                 {2, 1, kFirstMxuQueue, 112, 150},
+                                 {3, 1, kVectorQueue, 112, 120}});
+  EXPECT_EQ(regions[1].own_cycles, 100);
+  EXPECT_EQ(regions[2].own_cycles, 40);
+  EXPECT_EQ(regions[2].active_cycles, 30 + 38);
+  EXPECT_EQ(regions[3].own_cycles, 0);
+}
+
+TEST(RegionLedger, BothCoresWaitForACollectiveAtItsCost) {
+  RegionTable regions = Charged({{1, 1, kFirstMxuQueue, 10, 110},
+                                 {1, 2, kFirstMxuQueue, 10, 110},
+                                 {kAllReduce, 1, kFirstDmaQueue, 113, 200},
+                                 {2, 1, kVectorQueue, 203, 210},
+                                 {2, 2, kVectorQueue, 203, 210}});
+  EXPECT_EQ(regions[1].own_cycles, 100);
+  EXPECT_EQ(regions[kAllReduce].own_cycles, 90);
+  EXPECT_EQ(regions[kAllReduce].active_cycles, 90);
+  EXPECT_EQ(regions[2].own_cycles, 10);
+}
+
+TEST(RegionLedger, ACollectiveCostsOnlyWhatNoOtherCommandHides) {
+  RegionTable regions =
+      Charged({{1, 2, kFirstMxuQueue, 10, 110}, {kAllReduce, 1, kFirstDmaQueue, 50, 135}});
+  EXPECT_EQ(regions[1].own_cycles, 100);
+  EXPECT_EQ(regions[kAllReduce].own_cycles, 25);
+  EXPECT_EQ(regions[kAllReduce].active_cycles, 85);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -228,6 +229,8 @@ struct Program {
   // Addresses are still missing: tensor i of the manifest lies at the start of tensor_buffers[i].
   Manifest manifest;
   std::vector<BufferId> tensor_buffers;
+  // By region: its operation's line in the model's file, or 0.
+  std::map<uint64_t, int> lines;
 };
 
 }  // namespace tpuvp::compiler

@@ -8,6 +8,7 @@
 #include "firmware/compiler/kernels/collectives/collectives.h"
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/passes/tiles/region_facts.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
 
@@ -32,6 +33,10 @@ class Lowering {
   Program Run(const Sequence& body) {
     DeclareBuffers();
     program_.body = LowerSteps(body);
+    const std::map<int, RegionFacts> facts = FactsByOrigin(body, plan_);
+    for (const auto& [origin, index] : region_of_) {
+      if (facts.count(origin) != 0) facts.at(origin).Declare(program_.manifest.regions[index]);
+    }
     program_.reserved_semaphores = collectives_.semaphore_count();
     return std::move(program_);
   }
@@ -64,6 +69,7 @@ class Lowering {
     if (is_new) {
       const Origin& source = graph_.origins[origin];
       regions.push_back({regions.size() + 1, source.name, source.kind, source.source, {}});
+      program_.lines[regions.back().id] = source.line;
     }
     RegionDeclaration& region = regions[entry->second];
     // The last kernel of an operation is its main one.

@@ -1,8 +1,9 @@
 'use strict';
 /* exported colourOf, faded, byId, element, dot, fillStack, sum, share, percent, scaled, duration,
-   clipped, GRID_COLOUR */
+   clipped, microseconds, binary, operationLabel, addRow, GRID_COLOUR, FAULT_COLOUR */
 
 const GRID_COLOUR = '#eef0f3';
+const FAULT_COLOUR = '#c8553d';
 
 Object.assign(Chart.defaults,
   {animation: false, maintainAspectRatio: false, color: '#6b7785', borderColor: GRID_COLOUR});
@@ -49,6 +50,15 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children);
   return made;
+}
+
+/**
+ * Cells from `firstNumber` on are aligned as numbers.
+ * @param {HTMLElement} table @param {number} firstNumber @param {(string|Node)[]} cells
+ */
+function addRow(table, firstNumber, cells, tag = 'td') {
+  return table.appendChild(element('tr', '',
+    ...cells.map((cell, i) => element(tag, i < firstNumber ? 'text' : '', cell))));
 }
 
 /** @param {string} colour */
@@ -102,6 +112,21 @@ function scaled(value, unit, digits = 3) {
   return `${number} ${prefixes[power + 4]}${unit}`.trim();
 }
 
+/** @param {number} us */
+function microseconds(us, digits = 3) {
+  return scaled(us / 1e6, 's', digits);
+}
+
+/**
+ * "1.5 GiB".
+ * @param {number} bytes
+ */
+function binary(bytes) {
+  const power = Math.min(Math.max(Math.floor(Math.log2(bytes / 999.5) / 10) + 1, 0), 4);
+  const unit = ['B', 'KiB', 'MiB', 'GiB', 'TiB'][power];
+  return `${Number((bytes / 1024 ** power).toPrecision(3))} ${unit}`;
+}
+
 /** @param {RunReport} report @param {number} cycles */
 function duration(report, cycles, digits = 3) {
   return scaled(cycles / report.chip.core.clock_mhz / 1e6, 's', digits);
@@ -113,4 +138,14 @@ function duration(report, cycles, digits = 3) {
  */
 function clipped(name, length = 60) {
   return name.length > length ? `…${name.slice(1 - length)}` : name;
+}
+
+/**
+ * Its name, with what tells it from others even if that is only a number.
+ * @param {Region} region
+ */
+function operationLabel({name, kind, shapes, detail, source}) {
+  const facts = [kind, shapes || detail, source].filter(Boolean).join(' · ');
+  return element('span', 'operation',
+    element('span', 'name', clipped(name)), ' ', element('span', 'soft', facts));
 }

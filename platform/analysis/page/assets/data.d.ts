@@ -8,18 +8,35 @@ interface Region {
   id: number;
   name: string;
   kind: string;
+  shapes: string;
   source: string;
   detail: string;
-  start_cycle: number;
-  cycles: number;
   own_time_us: number;
+  working_time_us: number;
   bound: string;
+  bound_time_us: number;
   macs: number;
   mxu_macs: number;
   padded_macs: number;
   hbm_bytes: number;
+  needed_hbm_bytes?: number;
   dynamic_energy_uj: number;
   critical_cycles: Amounts;
+}
+
+interface Collective {
+  region: number;
+  algorithm: string;
+  exposed_time_us: number;
+  hidden_time_us: number;
+}
+
+interface Memory {
+  read_bytes: number;
+  written_bytes: number;
+  size_bytes: number;
+  peak_bytes: number;
+  holders: {kind: string, name: string, bytes: number}[];
 }
 
 interface RunReport {
@@ -28,6 +45,7 @@ interface RunReport {
   status: string;
   failure?: {message: string};
   timing_only: boolean;
+  schedule?: string;
   cycles: number;
   time_us: number;
   macs: number;
@@ -35,20 +53,31 @@ interface RunReport {
   padded_macs: number;
   vector_ops: number;
   energy_uj: number;
-  energy: {by_unit_uj: Amounts, mean_power_w: number, peak_power_w: number};
-  memories: {hbm: {read_bytes: number, written_bytes: number, utilisation: number}};
+  energy: {by_unit_uj: Amounts, mean_power_w: number, peak_power_w: number, peak_window_us: number};
+  memories: {hbm: Memory & {utilisation: number}, cmem: Memory, vmem: Memory};
   links: {
     count: number,
     carried_bytes: number,
     utilisation: number,
+    busiest: {chip: number, direction: string, utilisation: number}[],
     each: {chip: number[], direction: string[], utilisation: number[]},
   };
   regions: Region[];
+  collectives?: Collective[];
+  losses: {text: string, time_us: number, region?: number, region_time_us?: number}[];
+  advice?:
+    {change: string, settings: string[], time_us?: number, speedup?: number, error?: string}[];
+  faults?: {
+    injected: number,
+    list: {kind: string, text: string, place: {chip: number, link?: string}}[],
+  };
+  overrides: string[];
+  defines: string[];
   critical_path: {cycles: Record<string, Amounts>};
   notices: string[];
   expectations: {holds: boolean, text: string}[];
   topology: {chips: number, shape: number[]};
-  chip: {name: string, core: {clock_mhz: number}};
+  chip: {name: string, core: {clock_mhz: number, count: number}};
 }
 
 interface TimelineRow {
@@ -66,6 +95,8 @@ interface Level {
   unit: string;
   window_cycles: number;
   thousandths: number[];
+  /** Of its scale, if that is not its own highest value. */
+  top?: number;
 }
 
 interface PageData {
@@ -75,9 +106,13 @@ interface PageData {
   rows: TimelineRow[];
   levels: Level[];
   /** For one chip, a second. */
-  roofs: {format: string, mxu_ops: number, vector_ops: number, hbm_bytes: number};
+  roofs: {mxu_formats: Amounts, mxu_ops: number, vector_ops: number, hbm_bytes: number};
   /** By region id. */
   vector_ops: Amounts;
+  /** By region id. Two numbers an occurrence: cycles since the last one's end, and cycles. */
+  occurrences: Record<string, number[]>;
+  /** Of the mean chip, in each of the report's peak windows. */
+  power_w: number[];
 }
 
 // The data inside a sweep's page. docs/guide/explore_a_design.md describes the figures.

@@ -58,16 +58,39 @@ function verdictOf(report) {
     `${first.words}, and ${portion(second)} to ${second.words}.`;
 }
 
+/** @param {RunReport} report */
+function largestLossOf({losses: [loss], regions, status, time_us: wholeUs}) {
+  if (!loss || status === 'failed' || status === 'interrupted') return '';
+  const region = regions.find(({id}) => id === loss.region);
+  const where = region ? `, ${microseconds(loss.region_time_us || 0)} of it in ` +
+    `${clipped(region.name)} ${region.kind}`.trim() : '';
+  return ` Its largest loss is ${microseconds(loss.time_us)} ` +
+    `(${percent(share(loss.time_us, wholeUs), 0)}) to ${loss.text}${where}.`;
+}
+
+/**
+ * What makes this run differ from a plain one.
+ * @param {RunReport} report
+ */
+function changesOf({overrides, defines, faults}) {
+  return [
+    overrides.length > 0 && `Chip keys overridden: ${overrides.join(', ')}`,
+    defines.length > 0 && `Defined: ${defines.join(', ')}`,
+    faults && `Injected faults: ${faults.injected}, listed below`,
+  ].flatMap((text) => text || []);
+}
+
 /** @param {PageData} data */
 function showFigures({report, roofs}) {
   const chipSeconds = report.time_us / 1e6 * report.topology.chips;
   const each = report.topology.chips > 1 ? ', a chip' : '';
   const ops = share(2 * report.mxu_macs, chipSeconds);
   const hbm = report.memories.hbm;
+  const formats = Object.keys(roofs.mxu_formats).join(' and ');
   const figures = [
     ['Time', duration(report, report.cycles, 4), `${report.cycles.toLocaleString('en')} cycles`],
     [`Matrix work${each}`, scaled(ops, 'op/s'),
-      `${percent(share(ops, roofs.mxu_ops), 0)} of the ${roofs.format} peak`],
+      `${percent(share(ops, roofs.mxu_ops), 0)} of the ${formats} peak`],
     [`HBM${each}`, scaled(share(hbm.read_bytes + hbm.written_bytes, chipSeconds), 'B/s'),
       `${percent(hbm.utilisation, 0)} of the peak`],
     ['Padding', percent(share(report.padded_macs - report.mxu_macs, report.padded_macs), 0),
@@ -133,12 +156,13 @@ function showSummary(data) {
   const {chips, shape} = report.topology;
   const target = chips > 1 ? `${shape.join('×')} ${report.chip.name} chips` : report.chip.name;
   document.title = `${report.program} on ${target}`;
-  byId('run').textContent = document.title + (report.timing_only ? ', timing only' : '');
-  byId('verdict').textContent = verdictOf(report);
+  byId('run').textContent = [document.title, report.schedule && `${report.schedule} schedule`,
+    report.timing_only && 'timing only'].filter(Boolean).join(', ');
+  byId('verdict').append(verdictOf(report), element('span', 'loss', largestLossOf(report)));
   const errors = report.expectations.filter(({holds}) => !holds).map(({text}) => text);
   if (report.failure) errors.unshift(report.failure.message);
   byId('notices').append(...errors.map((text) => element('li', 'bad', text)),
-    ...report.notices.map((text) => element('li', '', text)));
+    ...[...changesOf(report), ...report.notices].map((text) => element('li', '', text)));
   showFigures(data);
   showBreakdown('path', pathParts(report), (cycles) => duration(report, cycles));
   showEnergy(report);

@@ -57,6 +57,23 @@ function visiblePoints(level, from, to) {
   return [...points, ...points.slice(-1).map(({y}) => ({x: to, y}))];
 }
 
+/**
+ * Each with the top of its scale: the hardware's limit, or the peak that the report gives.
+ * @param {PageData} data @returns {Level[]}
+ */
+function levelsOf({levels, power_w: watts, report, roofs}) {
+  const power = {
+    name: 'power', unit: 'W', thousandths: watts.map((each) => 1000 * each),
+    window_cycles: report.energy.peak_window_us * report.chip.core.clock_mhz,
+  };
+  /** @type {Amounts} */
+  const tops = {
+    'HBM': roofs.hbm_bytes / 1e9, 'power': report.energy.peak_power_w,
+    'VMEM in use': report.memories.vmem.size_bytes * report.chip.core.count / 2 ** 20,
+  };
+  return [...levels, power].map((level) => ({...level, top: tops[level.name]}));
+}
+
 /** Rows of bars over a line for each level, all showing one range of cycles. */
 class Timeline {
   /** @param {PageData} data */
@@ -72,8 +89,10 @@ class Timeline {
     }));
     /** @type {Bar[]} */
     this.bars = [];
+    /** Draws what lies under the bars. */
+    this.underlay = () => {};
     this.barChart = this.makeBarChart();
-    this.levels = data.levels.map((level) => ({level, chart: this.makeLevelChart(level)}));
+    this.levels = levelsOf(data).map((level) => ({level, chart: this.makeLevelChart(level)}));
     byId('timeline-chip').textContent = String(data.chip);
     this.listen();
     this.show(0, this.cycles);
@@ -110,6 +129,7 @@ class Timeline {
     const spanAt = (items) => this.bars[items[0].dataIndex].span;
     return new Chart(this.addCanvas(34 + ROW_PIXELS * this.rows.length), {
       type: 'bar',
+      plugins: [{id: 'underlay', beforeDatasetsDraw: () => this.underlay()}],
       data: {
         labels: this.rows.map(({label}) => label),
         datasets: [{
@@ -147,8 +167,9 @@ class Timeline {
   makeLevelChart(level) {
     const unit = {'GB/s': level.name === 'HBM' ? 'hbm' : 'links', 'MiB': 'vmem'}[level.unit];
     const colour = colourOf(unit || 'scalar');
-    const most = Math.max(...level.thousandths, 1) / 1000;
-    const label = [level.name, `0 to ${Number(most.toPrecision(3))} ${level.unit}`];
+    const most = level.top || Math.max(...level.thousandths, 1) / 1000;
+    const label =
+      [level.name, `0 to ${Number(most.toPrecision(most < 1000 ? 3 : 4))} ${level.unit}`];
     return new Chart(this.addCanvas(50), {
       type: 'line',
       data: {
@@ -216,13 +237,6 @@ class Timeline {
     }
   }
 
-  /** @param {Region} region */
-  reveal(region) {
-    const margin = region.cycles / 10;
-    this.show(region.start_cycle - margin, region.start_cycle + region.cycles + margin);
-    this.box.scrollIntoView({behavior: 'smooth', block: 'center'});
-  }
-
   /** @param {MouseEvent} event */
   pixelOf(event) {
     const {left, right} = this.barChart.chartArea;
@@ -263,7 +277,21 @@ class Timeline {
     };
   }
 
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const quarter = (this.to - this.from) / 4;
+    // How many quarters of the view each end moves by.
+    const moves = {
+      'ArrowLeft': [-1, -1], 'ArrowRight': [1, 1], '+': [1, -1], '=': [1, -1], '-': [-2, 2],
+      'Home': [-this.cycles, this.cycles],
+    }[event.key];
+    if (!moves || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    this.show(this.from + moves[0] * quarter, this.to + moves[1] * quarter);
+  }
+
   listen() {
+    this.box.onkeydown = (event) => this.press(event);
     byId('whole-run').onclick = () => this.show(0, this.cycles);
     this.box.onpointerdown = (event) => {
       if (event.button === 0) this.drag(event);

@@ -14,7 +14,7 @@ using testing::Not;
 // A fixed copy and then one of BYTES, which HBM's bandwidth bounds.
 constexpr char kTwoCopies[] = R"(
   .tpu.region id=1, name="fixed", kind="copy"
-  .tpu.region id=2, name="varied", kind="copy"
+  .tpu.region id=2, name="varied", kind="copy", shapes="f32[8]"
   .ifdef EXTRA
   .tpu.region id=3, name="extra\033[2J", kind="copy"
   .endif
@@ -57,11 +57,12 @@ TEST_F(DiffTest, NamesTheOperationsThatChangedAndNoOthers) {
   const std::string after = Run("b", {"-DBYTES=3000000", "-DEXTRA"});
   const ToolResult diff = RunTpuvp({"diff", before, after + "/report.json"});
   EXPECT_EQ(diff.status, 0);
-  EXPECT_THAT(diff.out, AllOf(ContainsRegex("HBM bytes +1004096 +3004096 +\\+199.2%"),
-                              ContainsRegex("\\+2\\.[0-9]+  varied: .*HBM bytes \\+200.0%"),
-                              HasSubstr("extra [2J: added"), Not(HasSubstr("fixed")),
-                              Not(HasSubstr("chip"))));
-  EXPECT_THAT(RunTpuvp({"diff", after, before}).out, HasSubstr("extra [2J: removed"));
+  EXPECT_THAT(
+      diff.out,
+      AllOf(ContainsRegex("HBM bytes +1004096 +3004096 +\\+199.2%"),
+            ContainsRegex("\\+2\\.[0-9]+  varied copy f32\\[8\\]: .*HBM bytes \\+200.0%"),
+            HasSubstr("extra [2J copy: added"), Not(HasSubstr("fixed")), Not(HasSubstr("chip"))));
+  EXPECT_THAT(RunTpuvp({"diff", after, before}).out, HasSubstr("extra [2J copy: removed"));
 }
 
 TEST_F(DiffTest, NamesChangedKeysAndTheTopology) {

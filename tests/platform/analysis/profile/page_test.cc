@@ -10,12 +10,16 @@ using testing::HasSubstr;
 
 class Page : public ProfiledRun {
  protected:
-  // What probe.js sees of the report in Chromium.
-  json::value Browse() {
-    const std::string probe =
-        ContentsOf(SourceFolder() / "tests/platform/analysis/profile/probe.js");
-    const std::string page = folder_.Write(
-        "probed.html", ContentsOf(out() / "report.html") + "<script>" + probe + "</script>");
+  // What a probe of this folder sees of a page in Chromium.
+  json::value Browse(const std::string& probe = "whole.js", const char* name = "report.html",
+                     int width = 1280) {
+    std::string text = ContentsOf(out() / name);
+    for (const std::string& script : {std::string("probing.js"), probe}) {
+      text += "<script>" +
+              ContentsOf(SourceFolder() / "tests/platform/analysis/profile/probes" / script) +
+              "</script>";
+    }
+    const std::string page = folder_.Write("probed.html", text);
     std::vector<std::string> command = {"chromium",
                                         "--headless",
                                         "--disable-gpu",
@@ -25,7 +29,7 @@ class Page : public ProfiledRun {
                                         "--disable-component-update",
                                         "--disable-sync",
                                         "--enable-logging=stderr",
-                                        "--window-size=1280,900",
+                                        "--window-size=" + std::to_string(width) + ",900",
                                         "--user-data-dir=" + (folder_.path() / "profile").string(),
                                         "--dump-dom",
                                         "file://" + page};
@@ -81,6 +85,79 @@ TEST_F(Page, DrawsEveryLinkAndZooms) {
   EXPECT_GT(seen.at("dots").as_int64(), 0);
   EXPECT_GT(seen.at("bars").as_int64(), 0);
   EXPECT_NEAR(seen.at("zoomed_share").to_number<double>(), 0.25, 0.01);
+}
+
+TEST_F(Page, StepsThroughAnOperationByKeyboardAndFiltersByAnyColumn) {
+  Simulate({folder_.Write("p.s", std::string(R"(
+  .tpu.region id=1, name="long"
+  .tpu.region id=2, name="short"
+  .tpu.region id=3, name="unused"
+  .data
+  .balign 8
+copy1: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=1 << 23, done_semaphore=1
+copy2: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=4096, done_semaphore=1
+  .text
+_start:
+  li t0, QUEUE_DMA0
+  li t1, 1
+  .irp n, 1, 2, 1, 2, 1, 2
+  csrwi region, \n
+  la t2, copy\n
+  tpu.dma t0, t2
+  tpu.wait zero, t1, t1
+  .endr
+)") + kExit),
+            "--html"});
+  const json::value seen = Browse("operations.js");
+  EXPECT_EQ(seen.at("picked"), "short");
+  EXPECT_EQ(seen.at("marked_cycles").to_number<double>(), RealAt("/regions/1/own_cycles"));
+  EXPECT_EQ(seen.at("counts"),
+            json::array({"3 occurrences", "1 of 3", "2 of 3", "1 of 3", "3 of 3"}));
+  EXPECT_LT(seen.at("shown_share").to_number<double>(), 0.05);
+  EXPECT_NEAR(seen.at("zoom").to_number<double>(), 0.5, 1e-6);
+  EXPECT_NEAR(seen.at("pan").to_number<double>(), -0.25, 1e-6);
+  EXPECT_EQ(seen.at("focus_after_escape"), "short");
+  EXPECT_EQ(seen.at("matches"), json::parse(R"([["short"], ["long"], ["unused"], []])"));
+  EXPECT_THAT(seen.at("no_match").as_string().c_str(), HasSubstr("Nothing matches"));
+}
+
+TEST_F(Page, ShowsCollectivesFaultsAndOverridesAndFitsATablet) {
+  const std::string scenario =
+      folder_.Write("s.toml", "program = '" + Shipped("transformers/tiny.json") + R"('
+topology = "2x2"
+chip = "v5p"
+[[faults]]
+kind = "dead_link"
+chip = 0
+link = "y_plus"
+)");
+  Simulate({scenario, "--html", "--set", "hbm.bandwidth_gb_s=300"});
+  const json::value seen = Browse("whole.js", "report.html", 768);
+  const std::string text = seen.at("text").as_string().c_str();
+  for (const char* words : {"Its largest loss is", "hbm.bandwidth_gb_s=300", "is exposed, which is",
+                            "The hottest is ", "crossed out: y_plus of chip 0 (0, 0)",
+                            "dead_link at cycle 0", "-bound", "of a core, 64 MiB"}) {
+    EXPECT_THAT(text, HasSubstr(words));
+  }
+  EXPECT_EQ(seen.at("overflows"), 0);
+  EXPECT_EQ(seen.at("dots_above_the_roof"), 0);
+  EXPECT_LE(seen.at_pointer("/highest/HBM").to_number<double>(), 300);
+  EXPECT_NEAR(seen.at_pointer("/highest/power").to_number<double>(), RealAt("/energy/peak_power_w"),
+              1e-6);
+}
+
+TEST_F(Page, OfASweepListsEveryDesignAndSaysWhyAllFailed) {
+  const auto sweep = [this](const char* option, const char* value) {
+    RunTpuvp({"sweep", folder_.Write("p.s", std::string("_start:\n") + kExit), "--out", out(),
+              "--set", "core.launch_ns=100000,100001,100002", option, value});
+    return Browse("sweep.js", "sweep.html");
+  };
+  const json::value near_equal = sweep("--jobs", "1");
+  EXPECT_EQ(near_equal.at("outcomes"), json::array({"Pareto front", "beaten", "beaten"}));
+  EXPECT_EQ(near_equal.at("repeated_ticks"), 0);
+  EXPECT_GT(near_equal.at("time_axis_share").to_number<double>(), 0.05);
+  EXPECT_THAT(sweep("--max-cycles", "5").at("heading").as_string().c_str(),
+              testing::AllOf(HasSubstr("All 3 designs failed"), HasSubstr("limit of 5 cycles")));
 }
 
 TEST_F(Page, SaysThatAProgramFailed) {

@@ -32,6 +32,9 @@ class ProfiledRun : public testing::Test {
   int64_t At(const std::string& pointer) const {
     return report_.at_pointer(pointer).to_number<int64_t>();
   }
+  double RealAt(const std::string& pointer) const {
+    return report_.at_pointer(pointer).to_number<double>();
+  }
 
   ScratchFolder folder_;
   boost::json::value report_;
