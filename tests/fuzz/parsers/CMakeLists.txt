@@ -31,7 +31,10 @@ add_fuzzer(assembly tpuvp_assembler tpuvp_elf)
 add_fuzzer(stablehlo tpuvp_compiler)
 add_fuzzer(layers tpuvp_compiler)
 add_fuzzer(onnx tpuvp_compiler tpuvp_onnx_models)
+add_fuzzer(transformer tpuvp_compiler Boost::json)
 add_fuzzer(npy tpuvp_tensors)
+add_fuzzer(safetensors tpuvp_tensors)
+add_fuzzer(trace tpuvp_serving)
 
 # The debugger's library by itself, without the system that it would bring along.
 add_fuzzer(gdb "$<TARGET_FILE:tpuvp_debug>" tpuvp_kernel tpuvp_tensors)
