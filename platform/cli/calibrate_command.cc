@@ -13,6 +13,7 @@ namespace tpuvp {
 namespace {
 
 constexpr uint64_t kDefaultTries = 100;
+constexpr uint64_t kMostHeldBackPercent = 90;
 
 std::string ChipOf(const std::vector<Measurement>& measurements) {
   const Measurement& first = measurements.front();
@@ -45,6 +46,12 @@ int RunCalibration(const CommandLine& line) {
                fmt::join(unread, ", "));
   }
 
+  const uint64_t held_back_percent = line.Count("hold-back", 0).value_or(0);
+  if (held_back_percent > kMostHeldBackPercent)
+    throw InputError("--hold-back",
+                     fmt::format("give a percentage up to {}", kMostHeldBackPercent));
+  HoldBack(static_cast<int>(held_back_percent), measurements);
+
   const std::string named_chip = ChipOf(measurements);
   const ResolvedChip chip =
       ResolveChipOrReport(line.Text("chip").value_or(named_chip), SettingsOf(line), "--chip");
@@ -76,6 +83,8 @@ Subcommand CalibrateCommand() {
        {"programs", "DIR", "Where the tables' programs are (default: beside each table)"},
        {"fit", "KEY[=LOW:HIGH]", "A key to fit (default range: a quarter to four times its value)",
         /*repeats=*/true},
+       {"hold-back", "PERCENT",
+        "Keep this share of each table out of the fit, and give its error apart"},
        {"tries", "N", "The most chips to try (default 100)"},
        {"chip", "NAME|FILE", "The chip to start from (default: the tables' chip column, or v5e)"},
        kSetOption,

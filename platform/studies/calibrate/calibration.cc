@@ -5,17 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <iterator>
 #include <map>
 
 #include "models/arch/chip/key.h"
 #include "models/arch/numerics/element_type.h"
+#include "models/arch/timing/matmul_timing.h"
 #include "platform/studies/calibrate/minimise.h"
 #include "support/input_error.h"
 #include "support/output_file.h"
 #include "support/spelling.h"
 #include "support/table_file.h"
-
-#include "models/arch/timing/matmul_timing.h"
 
 namespace tpuvp {
 namespace {
@@ -62,13 +62,13 @@ std::vector<Comparison> Compare(const ResolvedChip& chip,
   return comparisons;
 }
 
-// By table: each row's value of `error`.
+// By table, and there first for the rows that are fitted: each row's value of `error`.
 template <typename Error>
-std::map<std::string, std::vector<double>> ByTable(const std::vector<Measurement>& measurements,
-                                                   Error error) {
-  std::map<std::string, std::vector<double>> errors;
+std::map<std::pair<std::string, bool>, std::vector<double>> ByTable(
+    const std::vector<Measurement>& measurements, Error error) {
+  std::map<std::pair<std::string, bool>, std::vector<double>> errors;
   for (size_t i = 0; i < measurements.size(); ++i)
-    errors[measurements[i].table].push_back(error(i));
+    errors[{measurements[i].table, measurements[i].is_held_back}].push_back(error(i));
   return errors;
 }
 
@@ -157,27 +157,28 @@ Calibration Calibrate(const ResolvedChip& chip, const std::vector<Measurement>& 
                       const std::vector<FittedKey>& keys, int tries, const Runner& runner) {
   const std::vector<Comparison> before = Compare(chip, measurements, runner);
   if (keys.empty()) return {chip, {}, before, before};
-  // Rounded values repeat as the search closes in.
-  std::map<std::string, std::vector<Comparison>> tried = {{ChipFileText(With(chip, {})), before}};
-  const auto compare = [&](const std::vector<double>& point) -> const std::vector<Comparison>& {
-    const ResolvedChip candidate = With(chip, SettingsAt(keys, point));
-    const auto [entry, is_new] = tried.try_emplace(ChipFileText(candidate));
-    if (is_new) entry->second = Compare(candidate, measurements, runner);
-    return entry->second;
-  };
+  std::vector<Measurement> fitted;
+  std::copy_if(measurements.begin(), measurements.end(), std::back_inserter(fitted),
+               [](const Measurement& measurement) { return !measurement.is_held_back; });
   std::vector<SearchRange> ranges;
   for (const FittedKey& key : keys) ranges.push_back({key.start, key.low, key.high});
+  // Rounded values repeat as the search closes in.
+  std::map<std::string, double> costs;
   const std::vector<double> best = Minimise(ranges, tries, [&](const std::vector<double>& point) {
-    return Cost(measurements, compare(point));
+    const ResolvedChip candidate = With(chip, SettingsAt(keys, point));
+    const auto [entry, is_new] = costs.try_emplace(ChipFileText(candidate));
+    if (is_new) entry->second = Cost(fitted, Compare(candidate, fitted, runner));
+    return entry->second;
   });
   const std::vector<Setting> settings = SettingsAt(keys, best);
-  return {With(chip, settings), settings, before, compare(best)};
+  const ResolvedChip best_chip = With(chip, settings);
+  return {best_chip, settings, before, Compare(best_chip, measurements, runner)};
 }
 
 std::string ErrorsCsv(const std::vector<Measurement>& measurements,
                       const Calibration& calibration) {
   std::string text = CsvLine({"table", "line", "row", "measured_us", "simulated_us",
-                              "error_percent", "error_before_percent", "roofline_us"});
+                              "error_percent", "error_before_percent", "roofline_us", "held_back"});
   for (size_t i = 0; i < measurements.size(); ++i) {
     const Measurement& row = measurements[i];
     const Comparison& after = calibration.after[i];
@@ -185,7 +186,7 @@ std::string ErrorsCsv(const std::vector<Measurement>& measurements,
                      fmt::format("{}", row.latency_us), fmt::format("{:.6g}", after.simulated_us),
                      fmt::format("{:.2f}", ErrorPercent(after.simulated_us, row)),
                      fmt::format("{:.2f}", ErrorPercent(calibration.before[i].simulated_us, row)),
-                     fmt::format("{:.6g}", after.roofline_us)});
+                     fmt::format("{:.6g}", after.roofline_us), row.is_held_back ? "yes" : "no"});
   }
   return text;
 }
@@ -206,9 +207,10 @@ std::string ErrorsSummary(const std::vector<Measurement>& measurements,
   constexpr std::string_view kRow = "{:>6}{:>15}{:>15}{:>15}  {}\n";
   std::string text = "Error in percent, median / 90th percentile\n" +
                      fmt::format(kRow, "rows", "before", "after", "roofline", "table");
-  for (const auto& [table, errors] : spreads(calibration.after, &Comparison::simulated_us)) {
-    text += fmt::format(kRow, errors.size(), text_of(before.at(table)), text_of(errors),
-                        text_of(roofline.at(table)), table);
+  for (const auto& [rows, errors] : spreads(calibration.after, &Comparison::simulated_us)) {
+    text +=
+        fmt::format(kRow, errors.size(), text_of(before.at(rows)), text_of(errors),
+                    text_of(roofline.at(rows)), rows.first + (rows.second ? ", held back" : ""));
   }
   for (const Setting& setting : calibration.fitted)
     text += fmt::format("{} = {}\n", setting.key, setting.value);

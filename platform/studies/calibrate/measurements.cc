@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
 #include "support/input_file.h"
@@ -33,6 +34,14 @@ std::optional<std::string> FillIn(std::string_view text, const TableFile& table,
 }
 
 }  // namespace
+
+void HoldBack(int percent, std::vector<Measurement>& measurements) {
+  std::map<std::string, int64_t> rows_of;
+  for (Measurement& measurement : measurements) {
+    const int64_t row = rows_of[measurement.table]++;
+    measurement.is_held_back = (row + 1) * percent / 100 > row * percent / 100;
+  }
+}
 
 std::vector<std::string> ReadMeasurements(const std::string& path,
                                           const std::optional<std::filesystem::path>& programs,

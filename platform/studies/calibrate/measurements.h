@@ -18,7 +18,12 @@ struct Measurement {
   std::string chip;   // If the table names it.
   RunWords words;
   double latency_us = 0;
+  // A fit never sees it, so its error is that of a prediction.
+  bool is_held_back = false;
 };
+
+// Holds back this share of each table's rows, evenly spread, but never a table's first.
+void HoldBack(int percent, std::vector<Measurement>& measurements);
 
 // Reads a table with the columns `program` and `latency_us`. Programs are looked for in `programs`,
 // or else beside the table. One that has ${COLUMN} in it is filled in from the row and written to

@@ -37,6 +37,17 @@ TEST_F(Calibrate, FindsTheKeysThatMadeTheTimes) {
   EXPECT_THAT(ContentsOf(out_ / "errors.csv"), HasSubstr("spin.s turns=1000,5,"));
 }
 
+TEST_F(Calibrate, ARowThatIsHeldBackDoesNotMoveTheFit) {
+  // The second row's time is twice that of the chip that made the others.
+  const ToolResult run =
+      Run("program,turns,latency_us\nspin.s,100,2.3\nspin.s,1000,10\nspin.s,200,2.6\n",
+          {"--set", "core.clock_mhz=1000", "--fit", "core.launch_ns", "--hold-back", "50"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_NEAR(LoadChip(out_ / "chip.toml").core.launch_ns, 2000, 20);
+  EXPECT_THAT(run.out, testing::ContainsRegex("(49.9|50.0|50.1) .*times.csv, held back"));
+  EXPECT_THAT(ContentsOf(out_ / "errors.csv"), testing::ContainsRegex("turns=1000,[^\n]*,yes"));
+}
+
 TEST_F(Calibrate, WithoutKeysOnlyCompares) {
   // At 2,000 MHz with a launch of 1 us, every time is half the measured one.
   const ToolResult run =
