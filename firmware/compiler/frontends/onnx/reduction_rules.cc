@@ -7,6 +7,7 @@
 #include "firmware/compiler/frontends/tensor/batch_norm.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
+#include "firmware/compiler/frontends/tensor/window_reductions.h"
 
 namespace tpuvp::compiler::onnx {
 namespace {

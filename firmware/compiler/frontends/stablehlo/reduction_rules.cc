@@ -6,6 +6,7 @@
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/convolution.h"
 #include "firmware/compiler/frontends/tensor/reduction.h"
+#include "firmware/compiler/frontends/tensor/window_reductions.h"
 
 namespace tpuvp::compiler::stablehlo {
 namespace {
