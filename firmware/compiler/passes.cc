@@ -25,7 +25,8 @@ struct Compilation {
   Graph graph;
   const Target target;
   std::optional<ScalarValues> scalars;
-  OnChipRoom room = RoomOf(target.machine);
+  OnChipRoom room{target.machine.vmem_tensor_room_bytes, target.machine.cmem_tensor_room_bytes,
+                  target.machine.spare_vmem_bytes};
   Sequence steps;
   StoragePlan storage;
   Program program;
@@ -41,7 +42,9 @@ void RunFusions(Compilation& c) {
 }
 void RunSiblings(Compilation& c) { JoinSiblings(c.steps, FusionPolicyFor(c.target.machine)); }
 void RunLayouts(Compilation& c) { ChooseLayouts(c.steps, c.target.machine); }
-void RunPlacement(Compilation& c) { c.storage = PlanStorage(c.graph, c.steps, *c.scalars, c.room); }
+void RunPlacement(Compilation& c) {
+  c.storage = PlanStorage(c.graph, c.steps, *c.scalars, c.target.machine, c.room);
+}
 void RunTiles(Compilation& c) {
   c.program = Lower(c.graph, *c.scalars, c.steps, c.storage, c.target);
 }

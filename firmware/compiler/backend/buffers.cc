@@ -16,6 +16,7 @@ constexpr BytesBySpace kAlignmentBytes = {8, 64, 512, 512};
 // Memory rests for this many kernels before it is used again, if there is room. Its next user then
 // need not wait for them.
 constexpr int kRestingSteps = 2;
+constexpr size_t kMostTightlyPacked = 10000;
 
 struct Request {
   Buffer* buffer;
@@ -220,6 +221,35 @@ void PlaceScratch(const std::map<int, std::vector<Request>>& kernels, int64_t bo
   }
 }
 
+// The largest first, each at the lowest place that is free while it lives. This leaves few gaps,
+// but no memory rests, and its time is quadratic. Returns the end of the memory used.
+int64_t PackTightly(const Requests& requests, int64_t bottom) {
+  std::vector<Request> all = requests.lasting;
+  for (const auto& [step, scratch] : requests.scratch) {
+    for (const Request& request : scratch)
+      all.push_back({request.buffer, request.bytes, {step, step}});
+  }
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Request& a, const Request& b) { return a.bytes > b.bytes; });
+  std::vector<Request> by_offset;
+  int64_t end = bottom;
+  for (const Request& request : all) {
+    int64_t offset = bottom;
+    for (const Request& other : by_offset) {
+      if (other.live.last < request.live.first || other.live.first > request.live.last) continue;
+      if (other.buffer->offset >= offset + request.bytes) break;
+      offset = std::max(offset, other.buffer->offset + other.bytes);
+    }
+    request.buffer->offset = offset;
+    by_offset.insert(
+        std::partition_point(by_offset.begin(), by_offset.end(),
+                             [&](const Request& other) { return other.buffer->offset < offset; }),
+        request);
+    end = std::max(end, offset + request.bytes);
+  }
+  return end;
+}
+
 // Returns the bytes needed; the offsets are good only if those fit.
 int64_t Place(Requests& requests, int64_t capacity) {
   int64_t bottom = 0;
@@ -233,6 +263,9 @@ int64_t Place(Requests& requests, int64_t capacity) {
   }
   int64_t end = PlaceLasting(requests.lasting, bottom, kRestingSteps);
   if (end + scratch_bytes > capacity) end = PlaceLasting(requests.lasting, bottom, 0);
+  if (end + scratch_bytes > capacity &&
+      requests.lasting.size() + requests.scratch.size() <= kMostTightlyPacked)
+    return PackTightly(requests, bottom);
   PlaceScratch(requests.scratch, end, capacity);
   return end + scratch_bytes;
 }

@@ -8,6 +8,7 @@
 #include "firmware/compiler/backend/access_history.h"
 #include "firmware/compiler/backend/channels.h"
 #include "firmware/compiler/backend/pipeline_order.h"
+#include "firmware/compiler/ir/tile/dma_queues.h"
 
 namespace tpuvp::compiler {
 namespace {
@@ -58,12 +59,22 @@ class BlockOrder {
     Record(earlier);
   }
 
-  // Holds the core, and so every later command, until all earlier ones have ended.
-  void WaitForAll(Side furthest) {
+  // Holds the core, and so every later command, until its earlier ones have ended.
+  void WaitForAll() {
+    std::vector<Need> needs;
+    for (const auto& [unit, time] : last_time_) needs.push_back({time, unit, kOwnCore});
+    Meet(kScalarQueue, std::move(needs));
+  }
+
+  // Likewise for both cores' kernels. Prefetches and collectives go on.
+  void WaitForKernels() {
     std::vector<Need> needs;
     for (const auto& [unit, time] : last_time_) {
+      if (unit == DmaQueue(kWeightQueue) ||
+          (IsDmaQueue(unit) && unit >= DmaQueue(kFirstCollectiveQueue)))
+        continue;
       needs.push_back({time, unit, kOwnCore});
-      if (furthest == kOtherCore && two_cores_) needs.push_back({time, unit, kOtherCore});
+      if (two_cores_) needs.push_back({time, unit, kOtherCore});
     }
     Meet(kScalarQueue, std::move(needs));
   }
@@ -151,7 +162,7 @@ class SemaphorePass {
 
   int Run(bool two_cores) {
     BlockOrder order = Order(std::move(program_.body), {0, two_cores}, {});
-    order.WaitForAll(kOwnCore);
+    order.WaitForAll();
     program_.body = order.Finish();
     return channels_.semaphore_count();
   }
@@ -167,7 +178,7 @@ class SemaphorePass {
     BlockOrder order(channels_, scope.depth, scope.two_cores, earlier);
     for (Statement& statement : block) {
       const std::vector<MemoryAccess> accesses = AccessesOf(statement, program_);
-      if (StartsAfterAll(statement)) order.WaitForAll(kOtherCore);
+      if (StartsAfterAll(statement)) order.WaitForKernels();
       for (Statement& setup : OrderInside(statement, scope, accesses))
         order.Add(std::move(setup), {});
       order.Add(std::move(statement), accesses);

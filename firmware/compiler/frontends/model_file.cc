@@ -40,6 +40,7 @@ Limits LimitsOf(const ChipConfig& chip, int chips) {
   for (size_t format = 0; format < kArrayFormats; ++format) {
     limits.mxu_lacks[format] = chip.mxu.rows_per_cycle[format] == 0;
   }
+  limits.expert_rows = chip.compiler.expert_rows;
   limits.tile_room_bytes = Machine(chip).tile_room_bytes;
   return limits;
 }

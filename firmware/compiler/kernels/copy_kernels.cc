@@ -58,6 +58,14 @@ std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter) {
   return SharedCopy(std::move(copy), "copy", emitter);
 }
 
+Kernel PrefetchKernel(const Access& source, BufferId to, Emitter& emitter) {
+  View from = emitter.Bind(source, 0).view;
+  from.strides = {1};
+  return SharedCopy(
+      {kWeightQueue, 1, {emitter.SizeOfBuffer(to)}, std::move(from), 0, emitter.BytesOfBuffer(to)},
+      "prefetch", emitter);
+}
+
 Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter) {
   return SharedCopy({kStoreQueue,
                      1,

@@ -7,19 +7,11 @@
 #include <vector>
 
 #include "firmware/compiler/ir/fusion/fusion.h"
+#include "firmware/compiler/ir/tile/dma_queues.h"
 #include "firmware/compiler/ir/tile/tile_ir.h"
 #include "firmware/compiler/kernels/machine.h"
 
 namespace tpuvp::compiler {
-
-// What never changes has a queue of its own, so that it loads while earlier kernels still run.
-inline constexpr int kWeightQueue = 0;
-inline constexpr int kLoadQueue = 1;
-inline constexpr int kStoreQueue = 2;
-inline constexpr int kScalarLoadQueue = 3;
-// For copies within VMEM, in kernels that load no scalars.
-inline constexpr int kUnfoldQueue = kScalarLoadQueue;
-inline constexpr int kFirstCollectiveQueue = 4;
 
 // A tensor as a fusion's axes run through it.
 struct Strided {
@@ -44,6 +36,9 @@ class Emitter {
   const Machine& machine() const { return machine_; }
   // Inside a loop whose turns the cores share, a kernel has one core.
   void SetCores(int cores) { machine_.cores = cores; }
+  // A prefetch has the weights' queue to itself, so that no tile waits behind it.
+  void SetPrefetching(bool is_prefetching) { is_prefetching_ = is_prefetching; }
+  bool is_prefetching() const { return is_prefetching_; }
   Buffer& buffer(BufferId id) { return program_.buffers[id]; }
   const Buffer& buffer(BufferId id) const { return program_.buffers[id]; }
 
@@ -61,6 +56,7 @@ class Emitter {
   void PlaceTensor(Value tensor, BufferId buffer) { tensors_[tensor] = buffer; }
   BufferId BufferOf(Value value) const;
   void PlaceScalar(Value scalar, Expr value) { scalars_[scalar] = std::move(value); }
+  bool HasScalar(Value scalar) const { return scalars_.count(scalar) != 0; }
   const Expr& ScalarOf(Value scalar) const { return scalars_.at(scalar); }
 
   Strided Bind(const Access& access, size_t rank) const;
@@ -74,6 +70,7 @@ class Emitter {
 
   Program& program_;
   Machine machine_;
+  bool is_prefetching_ = false;
   std::set<BufferId> doubled_;
   std::map<Value, BufferId> tensors_;
   std::map<Value, Expr> scalars_;

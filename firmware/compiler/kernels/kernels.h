@@ -12,6 +12,8 @@ namespace tpuvp::compiler {
 // For a fusion that only fills or moves whole rows, which the DMA engines do alone.
 std::optional<Kernel> TryCopyKernel(const Fusion& fusion, Emitter& emitter);
 Kernel WholeCopyKernel(BufferId from, BufferId to, Emitter& emitter);
+// Fills a buffer from the place where `source` starts.
+Kernel PrefetchKernel(const Access& source, BufferId to, Emitter& emitter);
 // Nothing if even the smallest tiles do not fit VMEM.
 std::optional<Kernel> VectorKernel(const Fusion& fusion, Emitter& emitter);
 std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter);

@@ -34,16 +34,18 @@ Machine::Machine(const ChipConfig& chip)
       vector(chip.vector),
       policy(chip.compiler),
       vmem_bytes(chip.vmem.size_kib * 1024),
-      staged_operand_bytes(
-          (chip.vmem.input_buffer_mib > 0 ? chip.vmem.input_buffer_mib : policy.stage_operand_mib)
-          << 20),
-      // The last eighth lets one kernel's first loads overlap the end of another.
+      // Two cores would each have to load the operand.
+      staged_operand_bytes((chip.vmem.input_buffer_mib > 0 ? chip.vmem.input_buffer_mib
+                            : cores == 1                   ? policy.stage_operand_mib
+                                                           : 0)
+                           << 20),
       tile_room_bytes(
           Capped(Capped(vmem_bytes * 5 / 8, chip.vmem.working_mib), policy.kernel_vmem_mib)),
-      vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - vmem_bytes / 8),
+      spare_vmem_bytes(vmem_bytes / 8),
+      vmem_tensor_room_bytes(vmem_bytes - tile_room_bytes - spare_vmem_bytes),
       cmem_tensor_room_bytes((chip.cmem.size_mib << 20) / 2),
       group_room_bytes(std::min(vmem_tensor_room_bytes, vmem_bytes / 4) * 7 / 8),
-      collective_room_bytes(staged_operand_bytes > 0 ? tile_room_bytes : vmem_bytes * 5 / 8),
+      least_tiles_bytes(policy.min_tiles_kib * 1024 / cores),
       copy_latency_cycles(chip.dma.start_cycles + chip.vmem.dma_latency_cycles +
                           chip.hbm.read_latency_ns * chip.core.clock_mhz / 1000),
       indexed_row_cycles(chip.dma.indexed_row_cycles),

@@ -41,14 +41,17 @@ class Machine {
   int64_t vmem_bytes;
   // Up to this size, an operand of a matmul comes on chip whole before the matmul starts.
   int64_t staged_operand_bytes;
-  // What the tiles of one kernel may fill, and what tensors may keep between kernels.
+  // What the tiles of one kernel may fill.
   int64_t tile_room_bytes;
+  // For a staged operand, or for one kernel's first loads while another ends.
+  int64_t spare_vmem_bytes;
+  // What tensors may keep between kernels.
   int64_t vmem_tensor_room_bytes;
   int64_t cmem_tensor_room_bytes;
   // What the tensors of one turn of a group may take of that.
   int64_t group_room_bytes;
-  // The policy on tiles binds a collective only where staged operands need the rest of VMEM.
-  int64_t collective_room_bytes;
+  // What one core copies in a step of a kernel, by the schedule's rule.
+  int64_t least_tiles_bytes;
   double copy_latency_cycles;
   double indexed_row_cycles;
   // What the scalar core needs to issue one command of a repeated matmul, and the rest of an

@@ -7,21 +7,26 @@
 #include "firmware/compiler/kernels/matmul_operand.h"
 #include "firmware/compiler/kernels/matmul_tiling.h"
 #include "firmware/compiler/kernels/vector_commands.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
 namespace {
 
 constexpr int kMxuStage = 2;  // After loading and converting.
+// The estimates are rough, so a transposing epilogue must bring the time below this share.
+constexpr double kSwapSaving = 0.9;
 
-// The MXU writes rows, so the output's minor axis should be one of rhs.
-void PutMinorAxisInColumns(Fusion& fusion) {
+// The MXU writes rows, so the output's minor axis had better be one of rhs.
+bool HasMinorAxisInRows(const Fusion& fusion) {
   const std::map<int, int64_t>& steps = fusion.outputs[0].access.element.steps;
   const auto minor = std::min_element(steps.begin(), steps.end(), [](const auto& a, const auto& b) {
     return std::abs(a.second) < std::abs(b.second);
   });
-  if (fusion.AxesOf(Axis::Role::kColumn).empty() ||
-      fusion.axes[minor->first].role != Axis::Role::kRow)
-    return;
+  return !fusion.AxesOf(Axis::Role::kColumn).empty() &&
+         fusion.axes[minor->first].role == Axis::Role::kRow;
+}
+
+Fusion WithOperandsSwapped(Fusion fusion) {
   std::swap(fusion.product->lhs, fusion.product->rhs);
   std::swap(fusion.product->producers[0], fusion.product->producers[1]);
   for (Axis& axis : fusion.axes) {
@@ -31,6 +36,7 @@ void PutMinorAxisInColumns(Fusion& fusion) {
       axis.role = Axis::Role::kRow;
     }
   }
+  return fusion;
 }
 
 // The vector unit's part in a product of f16, which no MXU takes.
@@ -86,6 +92,8 @@ class MatmulLowering {
     problem_.lhs = HasProducer(0) ? Produced(0, lhs, kM, kK) : Operand(lhs, kM, kK);
     problem_.rhs = HasProducer(1) ? Produced(1, rhs, kK, kN) : Operand(rhs, kK, kN);
     problem_.f32_passes = fusion.product->f32_passes;
+    if (fusion.tap_features > 0 && !emitter.machine().policy.pack_vectors)
+      problem_.most_block_k = RoundUp(fusion.tap_features, emitter.machine().vector.lanes);
     problem_.accumulator = Join({kN, kM, kBatch});
     problem_.cores = CoresFor(output.space, emitter.machine());
     accumulator_type_ = IsFloat(lhs.type) ? ElementType::kF32 : ElementType::kI32;
@@ -93,20 +101,44 @@ class MatmulLowering {
       problem_.epilogue_inputs.push_back(ReadByVectorUnit(emitter.Bind(input, rank)));
     }
     problem_.output = ForVectorUnit(output);
+    const Machine& machine = emitter.machine();
     if (NeedsEpilogue(output))
-      problem_.epilogue_cycles_per_element = CyclesPerElement(fusion, emitter.machine());
+      problem_.epilogue_cycles_per_element = CyclesPerElement(fusion, machine);
+    if (HasMinorAxisInRows(fusion)) {
+      problem_.epilogue_cycles_per_element =
+          std::max(problem_.epilogue_cycles_per_element,
+                   1.0 * machine.vector.cross_lane_cycles /
+                       (machine.vector.lanes * machine.vector.sublanes));
+    }
+    const bool has_f16 = lhs.type == ElementType::kF16 || rhs.type == ElementType::kF16;
+    problem_.overlaps_units =
+        machine.policy.overlap_units && (machine.policy.overlap_f16 || !has_f16);
+    tiling_ = ChooseMatmulTiling(problem_, machine);
+  }
+
+  // Infinite if no tiles fit.
+  double estimated_cycles() const {
+    return tiling_ ? tiling_->estimated_cycles : std::numeric_limits<double>::infinity();
+  }
+
+  // Streaming the columns instead may then fill the array better. An array that takes its weights
+  // from a FIFO, or stands still while they load, is built for one order.
+  bool LeavesColumnsIdle() const {
+    const MxuConfig& mxu = emitter_.machine().mxu;
+    const int64_t columns = SizeOf(kN, problem_.extents);
+    return mxu.weight_double_buffering && mxu.weight_fifo_tiles == 0 && columns > 1 &&
+           2 * columns <= std::min(mxu.cols, SizeOf(kM, problem_.extents));
   }
 
   std::optional<Kernel> Lower() {
-    const std::optional<MatmulTiling> tiling = ChooseMatmulTiling(problem_, emitter_.machine());
-    if (!tiling) return std::nullopt;
-    const TileGrid& grid = tiling->grid;
+    if (!tiling_) return std::nullopt;
+    const TileGrid& grid = tiling_->grid;
     for (const int axis : problem_.axes[kK]) chain_ *= grid.TilesAlong(axis);
     Pipeline pipeline(emitter_, grid, problem_.cores, chain_);
-    const Pipeline::Ring accumulator = pipeline.NewRing(
-        "sums", problem_.accumulator, accumulator_type_,
-        emitter_.machine().policy.overlap_units || problem_.epilogue_cycles_per_element == 0);
-    AddMatmul(pipeline, accumulator, *tiling);
+    const Pipeline::Ring accumulator =
+        pipeline.NewRing("sums", problem_.accumulator, accumulator_type_,
+                         problem_.overlaps_units || problem_.epilogue_cycles_per_element == 0);
+    AddMatmul(pipeline, accumulator, *tiling_);
     if (problem_.epilogue_cycles_per_element > 0) {
       AddEpilogue(pipeline, accumulator, grid);
     } else {
@@ -247,7 +279,7 @@ class MatmulLowering {
 
   // Vector work has a stage of its own before or after the MXUs', or else takes turns with them.
   std::pair<int, Pipeline::Unit> VectorTurn(int stages_after_mxu) const {
-    if (!emitter_.machine().policy.overlap_units) return {kMxuStage, Pipeline::Unit::kMxu};
+    if (!problem_.overlaps_units) return {kMxuStage, Pipeline::Unit::kMxu};
     return {kMxuStage + stages_after_mxu, Pipeline::Unit::kVector};
   }
 
@@ -320,6 +352,7 @@ class MatmulLowering {
   const Fusion& fusion_;
   Emitter& emitter_;
   MatmulProblem problem_;
+  std::optional<MatmulTiling> tiling_;
   ElementType accumulator_type_;
   // Tiles along k: they add into one accumulator.
   int64_t chain_ = 1;
@@ -328,8 +361,16 @@ class MatmulLowering {
 }  // namespace
 
 std::optional<Kernel> MatmulKernel(Fusion fusion, Emitter& emitter) {
-  PutMinorAxisInColumns(fusion);
-  return MatmulLowering(fusion, emitter).Lower();
+  // In tiled layouts, a convolution's output features lie across the lanes.
+  if (fusion.tap_features > 0 && !emitter.machine().policy.pack_vectors)
+    return MatmulLowering(fusion, emitter).Lower();
+  if (HasMinorAxisInRows(fusion)) fusion = WithOperandsSwapped(std::move(fusion));
+  MatmulLowering direct(fusion, emitter);
+  if (!direct.LeavesColumnsIdle()) return direct.Lower();
+  const Fusion swapped_fusion = WithOperandsSwapped(fusion);
+  MatmulLowering swapped(swapped_fusion, emitter);
+  return (swapped.estimated_cycles() < kSwapSaving * direct.estimated_cycles() ? swapped : direct)
+      .Lower();
 }
 
 }  // namespace tpuvp::compiler

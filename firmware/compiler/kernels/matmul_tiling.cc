@@ -20,8 +20,6 @@ constexpr double kCommandPenaltyCycles = 1;
 constexpr double kTrafficPenalty = 0.04;
 // More so for halos: tiles that part a window's taps each load the whole image.
 constexpr double kHaloTrafficPenalty = 0.2;
-// A half, and a margin for steps that are not all alike.
-constexpr double kRoundTripShare = 0.55;
 
 // One way to cut a dimension.
 struct Cut {
@@ -80,6 +78,8 @@ class TilingSearch {
     const MatmulLimits limits = LimitsOf(machine.mxu);
     limits_ = {1, limits.m, limits.n, limits.k};
     streamed_ = std::array{kM, kK, kN}[static_cast<size_t>(limits.streamed)];
+    if (problem.most_block_k > 0 && !Streams(kK))
+      limits_[kK] = std::min(limits_[kK], problem.most_block_k);
     grid_.extents = grid_.tile = problem.extents;
     for (int dimension = 0; dimension < kMatmulDimensions; ++dimension) {
       for (const int axis : problem.axes[dimension])
@@ -138,8 +138,7 @@ class TilingSearch {
 
   // For tiles that pass between the MXUs and the vector unit.
   int64_t BytesBetweenUnits(const Layout& layout, ElementType type) const {
-    return machine_.policy.overlap_units ? grid_.RingBytes(layout, type)
-                                         : grid_.TileBytes(layout, type);
+    return problem_.overlaps_units ? grid_.RingBytes(layout, type) : grid_.TileBytes(layout, type);
   }
 
   bool Fits() const {
@@ -325,8 +324,8 @@ class TilingSearch {
       output_traffic += SupplyOf(input, kM, kN, steps, busy_cores).copy;
 
     const auto step_cycles = [&](const Supply& loaded) {
-      const double compute = machine_.policy.overlap_units ? std::max(mxu, loaded.conversion)
-                                                           : mxu + loaded.conversion;
+      const double compute =
+          problem_.overlaps_units ? std::max(mxu, loaded.conversion) : mxu + loaded.conversion;
       const double traffic = loaded.copy + output_traffic / chain;
       const double round_trip =
           loaded.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
@@ -344,7 +343,7 @@ class TilingSearch {
     const double inner_steps = steps / inner.period - 1 - outer_steps;
     const double reuse_steps = steps - 1 - outer_steps - inner_steps;
     const double vector_idle =
-        step_cycles(inner) - inner.conversion - (machine_.policy.overlap_units ? 0 : mxu);
+        step_cycles(inner) - inner.conversion - (problem_.overlaps_units ? 0 : mxu);
     const double fill = inner_and_outer.copy + inner_and_outer.conversion;
     const double exposed_epilogues = (own_outputs - 1) * std::max(0.0, epilogue - vector_idle);
     const double stalls = (steps - 1) * StallAtShortTile(inner_and_outer.copy, mxu);
@@ -353,16 +352,15 @@ class TilingSearch {
            mxu + epilogue + store;
   }
 
-  int64_t BytesShortOfPolicy() const {
-    const bool is_whole = grid_.Tiles() == problem_.cores && chosen_[kK]->tiles == 1;
-    if (is_whole || !problem_.axes[kBatch].empty() || problem_.lhs.is_converted()) return 0;
-    // Second slots and sums need the rest of the room, or the policy would leave no choice of
-    // shape.
-    int64_t bytes = std::min(machine_.policy.min_tiles_kib * 1024, machine_.tile_room_bytes / 8);
+  // Whether the matrices are cut into smaller tiles than the schedule allows.
+  bool IsCutTooFine() const {
+    if (chosen_[kM]->tiles * chosen_[kN]->tiles <= problem_.cores && chosen_[kK]->tiles == 1)
+      return false;
+    int64_t bytes = 0;
     for (const MatmulTensor* operand : {&problem_.lhs, &problem_.rhs, &problem_.output}) {
-      if (operand->staged) bytes -= grid_.TileBytes(*operand->staged, operand->tensor.type);
+      if (operand->staged) bytes += grid_.TileBytes(*operand->staged, operand->tensor.type);
     }
-    return std::max<int64_t>(bytes, 0);
+    return bytes < machine_.least_tiles_bytes;
   }
 
   double HaloPenaltyCycles() const {
@@ -384,10 +382,10 @@ class TilingSearch {
       commands *= machine_.mxu.weight_double_buffering ? 1 : cut->blocks;
     if (best_ && commands > std::get<0>(best_score_)) return;
     ByMatmulDimension<int64_t> block{};
-    const std::tuple score(commands, BytesShortOfPolicy(),
-                           EstimateCycles(block) + HaloPenaltyCycles());
+    const double cycles = EstimateCycles(block) + HaloPenaltyCycles();
+    const std::tuple score(commands, IsCutTooFine(), cycles);
     if (best_ && score >= best_score_) return;
-    best_ = {grid_, block};
+    best_ = {grid_, block, cycles};
     best_score_ = score;
   }
 
@@ -400,7 +398,7 @@ class TilingSearch {
   ByMatmulDimension<const Cut*> chosen_{};
   TileGrid grid_;
   std::optional<MatmulTiling> best_;
-  std::tuple<double, int64_t, double> best_score_;
+  std::tuple<double, bool, double> best_score_;
 };
 
 }  // namespace

@@ -39,11 +39,15 @@ struct MatmulProblem {
   MatmulTensor lhs;
   MatmulTensor rhs;
   int f32_passes = 1;
+  // If not 0, a command sums no more than this, however deep the array.
+  int64_t most_block_k = 0;
   Layout accumulator;
   std::vector<MatmulTensor> epilogue_inputs;
   MatmulTensor output;
   // 0 if the accumulator is stored as it is.
   double epilogue_cycles_per_element = 0;
+  // If not, the MXUs wait while the vector unit converts or finishes a tile.
+  bool overlaps_units = true;
   int cores = 1;
 };
 
@@ -51,6 +55,7 @@ struct MatmulTiling {
   TileGrid grid;
   // One command's size.
   ByMatmulDimension<int64_t> block;
+  double estimated_cycles = 0;
 };
 
 // The tiles that the cost model likes best. Along each dimension a tile has whole minor axes and a

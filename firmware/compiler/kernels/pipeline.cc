@@ -88,7 +88,8 @@ Expr Pipeline::Changes(const Layout& layout, int stage) {
 }
 
 void Pipeline::AddLoad(Copy copy, const Layout& layout, int stage) {
-  const bool is_weight = emitter_.buffer(copy.source->buffer).live_at_start;
+  const bool is_weight =
+      emitter_.buffer(copy.source->buffer).live_at_start && !emitter_.is_prefetching();
   copy.dma_queue = is_weight ? kWeightQueue : kLoadQueue;
   Add(stage, is_weight ? Unit::kWeightLoad : Unit::kLoad, Changes(layout, stage),
       {{std::move(copy)}});

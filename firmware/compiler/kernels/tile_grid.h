@@ -7,6 +7,10 @@
 
 namespace tpuvp::compiler {
 
+// Two slots hide a tile's way from its copy's start to the end of its compute once in two steps. So
+// a step takes half of that, and a margin since steps are not all alike.
+inline constexpr double kRoundTripShare = 0.55;
+
 // The axes of a dense tile in VMEM, minor first.
 using Layout = std::vector<int>;
 

@@ -18,7 +18,9 @@ VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
     if (fusion.axes[axis].role != Axis::Role::kReduced || !fusion.ReducesInOrder())
       across.push_back(axis);
   }
-  if (across.size() < 2) AddMapping(across.empty() ? -1 : across[0], -1, minor_first);
+  if (across.size() < 2 || fusion.fills_one_sublane)
+    AddMapping(across.empty() ? -1 : across[0], -1, minor_first);
+  if (fusion.fills_one_sublane && !mappings_.empty()) return;
   for (const int lane_axis : across) {
     for (const int sublane_axis : across) {
       if (lane_axis != sublane_axis || machine.policy.pack_vectors || across.size() == 1) {

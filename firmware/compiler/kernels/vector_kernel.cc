@@ -161,10 +161,9 @@ class VectorTiler {
         grid_.Tiles() < ElementCount(grid_.extents) / ReducedElements()) {
       return std::nullopt;
     }
-    // Two slots cover a copy's latency and the compute only once in two iterations.
     const double latency = load + store > 0 ? machine.copy_latency_cycles : 0;
     const double step = std::max({load + store, compute, machine.vector_iteration_cycles,
-                                  (latency + std::max(load, store) + compute) / 2});
+                                  (latency + load + store + compute) * kRoundTripShare});
     return first_load + compute + store +
            (CeilDiv(grid_.Tiles(), cores_) - 1) * (step + halo_load * kHaloPenalty);
   }
@@ -195,8 +194,7 @@ class VectorTiler {
     while (const std::optional<double> cycles = EstimateCycles(commands)) {
       // Larger tiles win near ties: they take fewer commands.
       if (*cycles <= fewest * 1.002) best = grid_.tile;
-      if (CopiedBytes() >= emitter_.machine().policy.min_tiles_kib * 1024 ||
-          grid_.Tiles() <= cores_)
+      if (CopiedBytes() >= emitter_.machine().least_tiles_bytes || grid_.Tiles() <= cores_)
         fewest = std::min(fewest, *cycles);
       const std::optional<int> axis = AxisToGrow();
       if (!axis) break;

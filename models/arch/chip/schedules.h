@@ -21,10 +21,11 @@ struct ScheduleRule {
 };
 
 inline constexpr ScheduleRule kScheduleRules[] = {
-    {"compiler.stage_operand_mib", "96", "0"},     {"compiler.kernel_vmem_mib", "28", "0"},
+    {"compiler.stage_operand_mib", "96", "0"},     {"compiler.kernel_vmem_mib", "32", "0"},
     {"compiler.min_tiles_kib", "2600", "0"},       {"compiler.stream_rows", "1024", "0"},
-    {"compiler.overlap_kernels", "false", "true"}, {"compiler.fuse_reductions", "false", "true"},
-    {"compiler.overlap_units", "true", "true"},    {"compiler.pack_vectors", "true", "true"},
+    {"compiler.expert_rows", "256", "1024"},       {"compiler.overlap_kernels", "false", "true"},
+    {"compiler.fuse_reductions", "false", "true"}, {"compiler.pack_vectors", "false", "true"},
+    {"compiler.overlap_f16", "false", "true"},     {"compiler.overlap_units", "true", "true"},
 };
 
 }  // namespace tpuvp

@@ -36,8 +36,11 @@ TEST(ChipLoader, TheScheduleGivesTheRulesThatNothingOverrides) {
 }
 
 TEST(ChipLoader, AnotherScheduleDropsTheOverridesOfTheFirst) {
-  EXPECT_EQ(LoadChip("v4", {"compiler.schedule=xla"}).compiler.kernel_vmem_mib, 6);
-  EXPECT_EQ(LoadChip("v4", {"compiler.schedule=best"}).compiler.kernel_vmem_mib, 0);
+  const ScratchFolder folder;
+  const std::string chip =
+      folder.Write("chip.toml", "extends = 'v4'\n[compiler]\nkernel_vmem_mib = 6\n");
+  EXPECT_EQ(LoadChip(chip, {"compiler.schedule=xla"}).compiler.kernel_vmem_mib, 6);
+  EXPECT_EQ(LoadChip(chip, {"compiler.schedule=best"}).compiler.kernel_vmem_mib, 0);
 }
 
 TEST(ChipLoader, ShippedChipsReachTheirPublishedPeaks) {

@@ -13,19 +13,6 @@ std::vector<Producer*> ProducersOf(Fusion& fusion) {
   return producers;
 }
 
-std::vector<Affine*> AffinesOf(Fusion& fusion) {
-  std::vector<Affine*> affines;
-  for (Affine& integer : fusion.integers) affines.push_back(&integer);
-  for (Producer* producer : ProducersOf(fusion)) {
-    for (Affine& integer : producer->integers) affines.push_back(&integer);
-  }
-  for (Access* access : fusion.Accesses()) {
-    affines.push_back(&access->element);
-    for (Border& border : access->borders) affines.push_back(&border.position);
-  }
-  return affines;
-}
-
 bool CanMerge(const Fusion& fusion, const std::vector<Affine*>& affines, int outer, int inner) {
   const Axis::Role role = fusion.axes[inner].role;
   if (outer == inner || fusion.axes[outer].role != role) return false;
@@ -39,22 +26,13 @@ bool CanMerge(const Fusion& fusion, const std::vector<Affine*>& affines, int out
   });
 }
 
-void RemoveAxis(Affine& affine, int removed) {
-  std::map<int, int64_t> steps;
-  for (const auto& [axis, step] : affine.steps) {
-    if (axis != removed) steps[axis > removed ? axis - 1 : axis] = step;
-  }
-  affine.steps = std::move(steps);
-}
-
 bool MergeOnePair(Fusion& fusion, const std::vector<Affine*>& affines) {
   const int rank = fusion.axes.size();
   for (int outer = 0; outer < rank; ++outer) {
     for (int inner = 0; inner < rank; ++inner) {
       if (!CanMerge(fusion, affines, outer, inner)) continue;
       fusion.axes[inner].extent *= fusion.axes[outer].extent;
-      fusion.axes.erase(fusion.axes.begin() + outer);
-      for (Affine* affine : affines) RemoveAxis(*affine, outer);
+      RemoveAxis(fusion, outer);
       return true;
     }
   }
@@ -186,6 +164,47 @@ Fusion ProducerFusion(const Fusion& fusion, int operand) {
   own.terms = producer.terms;
   own.outputs.push_back({{}, producer.result});
   return own;
+}
+
+std::vector<Affine*> AffinesOf(Fusion& fusion) {
+  std::vector<Affine*> affines;
+  for (Affine& integer : fusion.integers) affines.push_back(&integer);
+  for (Producer* producer : ProducersOf(fusion)) {
+    for (Affine& integer : producer->integers) affines.push_back(&integer);
+  }
+  for (Access* access : fusion.Accesses()) {
+    affines.push_back(&access->element);
+    for (Border& border : access->borders) affines.push_back(&border.position);
+  }
+  return affines;
+}
+
+ElementRange RangeOf(const Access& access, const std::vector<int64_t>& extents) {
+  Affine element = access.element;
+  int64_t bordered = 0;
+  // Nothing beyond a border is read.
+  for (const Border& border : access.borders) {
+    const auto [axis, step] = *border.position.steps.begin();
+    const int64_t stride = element.StepOf(axis) / step;
+    element.Add(border.position, -stride);
+    element.constant += std::min<int64_t>(0, stride * (border.size - 1));
+    bordered += std::abs(stride) * (border.size - 1);
+  }
+  ElementRange range{element.constant, element.constant + bordered};
+  for (const auto& [axis, step] : element.steps)
+    (step < 0 ? range.first : range.last) += step * (extents[axis] - 1);
+  return range;
+}
+
+void RemoveAxis(Fusion& fusion, int removed) {
+  fusion.axes.erase(fusion.axes.begin() + removed);
+  for (Affine* affine : AffinesOf(fusion)) {
+    std::map<int, int64_t> steps;
+    for (const auto& [axis, step] : affine->steps) {
+      if (axis != removed) steps[axis > removed ? axis - 1 : axis] = step;
+    }
+    affine->steps = std::move(steps);
+  }
 }
 
 void MergeAxes(Fusion& fusion) {

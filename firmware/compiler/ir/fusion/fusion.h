@@ -109,8 +109,10 @@ struct Fusion {
   std::vector<Output> outputs;
   // The outputs are stored while the last sweep runs.
   bool scans = false;
-  // Its product is that of a convolution.
-  bool convolves = false;
+  // Each vector that it loads has only one row that it needs.
+  bool fills_one_sublane = false;
+  // If its product is a convolution's, the input features of one tap.
+  int64_t tap_features = 0;
   // The source operation that its time counts toward.
   int origin = 0;
 
@@ -139,6 +141,18 @@ std::vector<int> AddRegionTerms(const Region& region, const std::vector<int>& ar
 // A producer as a fusion over the same axes, with an output that has no tensor.
 Fusion ProducerFusion(const Fusion& fusion, int operand);
 
+// Everything in the fusion that depends on its axes.
+std::vector<Affine*> AffinesOf(Fusion& fusion);
+
+// The first and last element that an access takes, short of any run-time offset.
+struct ElementRange {
+  int64_t first;
+  int64_t last;
+};
+ElementRange RangeOf(const Access& access, const std::vector<int64_t>& extents);
+
+// Fixes an axis at position 0.
+void RemoveAxis(Fusion& fusion, int removed);
 // Joins axes that every access runs through as one.
 void MergeAxes(Fusion& fusion);
 // Axis i becomes places[i], in every access and integer.

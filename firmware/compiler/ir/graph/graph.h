@@ -278,6 +278,8 @@ struct Limits {
   std::array<bool, kArrayFormats> mxu_lacks{};
   // The VMEM that one kernel may fill.
   int64_t tile_room_bytes = 0;
+  // The most tokens that pass an expert together.
+  int64_t expert_rows = 1;
 };
 
 }  // namespace tpuvp::compiler

@@ -116,7 +116,7 @@ class CollectiveWriter {
                          std::min(input_.max_columns, output_.max_columns), vmem_bytes},
                         grids, network_);
     };
-    const int64_t room_bytes = writer_.emitter().machine().collective_room_bytes;
+    const int64_t room_bytes = writer_.emitter().machine().tile_room_bytes;
     CollectivePlan alone = plan_in(room_bytes * 7 / 8);
     CollectivePlan beside = plan_in(room_bytes / 6);
     const bool shares = beside.cycles <= 1.1 * alone.cycles;

@@ -102,7 +102,7 @@ FusionPolicy FusionPolicyFor(const Machine& machine) {
   policy.small_bytes = kSmallTensorVectors * unit.lanes * unit.sublanes * sizeof(float);
   policy.short_row_elements = kShortRowVectors * unit.lanes + 1;
   policy.fuse_reductions = machine.policy.fuse_reductions;
-  policy.merge_axes = machine.policy.pack_vectors;
+  policy.has_tiled_layouts = !machine.policy.pack_vectors;
   return policy;
 }
 

@@ -19,8 +19,8 @@ struct FusionPolicy {
   // Along a row shorter than this, reducing across the lanes takes longer than all the rest.
   int64_t short_row_elements = 0;
   bool fuse_reductions = true;
-  // Whether the axes of a vector kernel are joined where they can be.
-  bool merge_axes = true;
+  // A vector holds a tile of two dimensions, so a vector kernel's axes are never joined.
+  bool has_tiled_layouts = false;
 };
 
 FusionPolicy FusionPolicyFor(const Machine& machine);

@@ -53,6 +53,7 @@ class FusionBuilder {
   void BuildRoot(Value root) {
     const Node& node = *root.node;
     fusion_.origin = node.origin;
+    fusion_.fills_one_sublane = context_.stored.CutsThroughTiles(node);
     root_ = &node;
     if (const auto* update = node.As<op::Update>()) {
       const Index index = factors_.AddParallel(node, node.operands[1].shape(), fusion_);
@@ -81,7 +82,7 @@ class FusionBuilder {
 
   FusionAttempt Finish() {
     if (obstacle_) return {std::nullopt, obstacle_};
-    if (fusion_.product || context_.policy.merge_axes) MergeAxes(fusion_);
+    if (fusion_.product || !context_.policy.has_tiled_layouts) MergeAxes(fusion_);
     return {std::move(fusion_), std::nullopt};
   }
 
@@ -301,7 +302,7 @@ class FusionBuilder {
     if (node.As<op::Dot>()) return BuildProduct(node, index);
     if (node.As<op::Lookup>()) return BuildLookup(node, index);
     if (node.As<op::Reduce>()) {
-      if (!context_.policy.fuse_reductions && !context_.stored.FollowsProduct(node) &&
+      if (!context_.policy.fuse_reductions && !context_.stored.LiesBetweenProducts(node) &&
           !SweepsWindows(node))
         return Stop(value);
       const std::vector<int> terms = BuildReduce(node, index);
@@ -475,7 +476,8 @@ class FusionBuilder {
     }
     product_node_ = &node;
     const op::Dot& dot = *node.As<op::Dot>();
-    fusion_.convolves = dot.is_convolution;
+    if (dot.is_convolution)
+      fusion_.tap_features = node.operands[0].shape()[dot.lhs_contracting.back()];
     using Slots = std::vector<std::optional<Affine>>;
     Slots lhs(node.operands[0].shape().size());
     Slots rhs(node.operands[1].shape().size());

@@ -41,10 +41,12 @@ StoredValues::StoredValues(const Region& body, const ScalarValues& scalars,
                            const FusionPolicy& policy)
     : scalars_(scalars), policy_(policy) {
   List(body);
+  MarkBeforeProducts(body, false);
   for (const Value result : body.results) required_.insert(Underlying(result));
   for (const Node* node : nodes_) Require(*node);
   for (const Node* node : nodes_) {
-    if (node->As<op::Reduce>() && FollowsProduct(*node)) TransposeAround(*node);
+    if (node->As<op::Reduce>() && after_products_.count(node) != 0) TransposeAround(*node);
+    if (CutsThroughTiles(*node)) Store(node->result());
   }
   for (const Node* node : nodes_) {
     if (node->As<op::Dot>() || node->As<op::Pad>()) {
@@ -62,13 +64,36 @@ void StoredValues::List(const Region& region) {
     region_of_[node.get()] = &region;
     for (const Value operand : node->operands) {
       users_[operand.node].insert(node.get());
-      if (operand.node->As<op::Dot>() || FollowsProduct(*operand.node))
+      if (operand.node->As<op::Dot>() || after_products_.count(operand.node) != 0)
         after_products_.insert(node.get());
     }
     if (HasBlocks(*node)) {
       for (const Region& inner : node->regions) List(inner);
     }
   }
+}
+
+// What one turn of a loop hands on comes before the products of the next.
+void StoredValues::MarkBeforeProducts(const Region& region, bool all) {
+  for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
+    if (all) before_products_.insert(node->get());
+    if (HasBlocks(**node)) {
+      for (const Region& inner : (*node)->regions) MarkBeforeProducts(inner, true);
+    }
+    if (!(*node)->As<op::Dot>() && before_products_.count(node->get()) == 0) continue;
+    for (const Value operand : (*node)->operands) before_products_.insert(operand.node);
+  }
+}
+
+bool StoredValues::CutsThroughTiles(const Node& node) const {
+  const auto* view = node.As<op::View>();
+  if (!policy_.has_tiled_layouts || view == nullptr || view->coordinates.size() < 3 ||
+      node.types[0].bytes() <= policy_.small_bytes)
+    return false;
+  const Node* source = node.operands[0].node;
+  const Shape& shape = source->types[0].shape;
+  while (source->As<op::Lane>()) source = source->operands[0].node;
+  return source->As<op::Dot>() && shape.end()[-2] > 1 && view->coordinates.end()[-2].terms.empty();
 }
 
 void StoredValues::Require(const Node& node) {
@@ -177,11 +202,26 @@ void StoredValues::Store(Value value) {
   required_.insert(value);
 }
 
+// As a scale, a bias or a mask does: it keeps the width, and needs no other product.
+bool StoredValues::FinishesProduct(const Node& node) const {
+  if (!node.As<op::Lane>()) return false;
+  int products = 0;
+  for (const Value operand : node.operands) {
+    if (weights_.count(operand.node) == 0) return false;
+    const Weight weight = WeightOf(operand);
+    if (weight.reduces) return false;
+    if (!weight.multiplies) continue;
+    ++products;
+    if (BytesOf(node.types[0].element) != BytesOf(operand.element())) return false;
+  }
+  return products == 1;
+}
+
 Value StoredValues::BestToStore(Value value) {
   if (value.node->As<op::Dot>()) {
     for (const Node* node = value.node; users_[node].size() == 1;) {
       node = *users_[node].begin();
-      if (!Rearranges(*node) || IsStored(node->result()) ||
+      if (!(Rearranges(*node) || FinishesProduct(*node)) || IsStored(node->result()) ||
           region_of_[node] != region_of_[value.node]) {
         break;
       }

@@ -28,7 +28,11 @@ class StoredValues {
   // If stored, it lies with its last two dimensions swapped.
   bool IsTransposed(Value value) const { return transposed_.count(value.node) != 0; }
   Weight WeightOf(Value value) const;
-  bool FollowsProduct(const Node& node) const { return after_products_.count(&node) != 0; }
+  bool LiesBetweenProducts(const Node& node) const {
+    return after_products_.count(&node) != 0 && before_products_.count(&node) != 0;
+  }
+  // In tiled layouts, whether it takes one row of every tile of a large product, as of [m, 2, n].
+  bool CutsThroughTiles(const Node& node) const;
   // Whether an Update between the two replaces the tensor that a View takes a small part of.
   bool IsSliceOverwrittenBefore(const Node& view, const Node& later) const;
 
@@ -39,12 +43,14 @@ class StoredValues {
 
  private:
   void List(const Region& region);
+  void MarkBeforeProducts(const Region& region, bool all);
   void Require(const Node& node);
+  bool FinishesProduct(const Node& node) const;
   Value BehindViews(Value value) const;
   // Whether a matmul had better make this operand tile by tile than read it from memory.
   bool IsMadeOnItsWay(Value operand) const;
   void RequireBehindViews(Value value);
-  // For a product, the furthest rearrangement that its kernel can do as it stores.
+  // For a product, the furthest value that its kernel can give at little cost.
   Value BestToStore(Value value);
   void TransposeAround(const Node& reduce);
   void Weigh();
@@ -57,6 +63,7 @@ class StoredValues {
   std::unordered_map<const Node*, std::set<const Node*>> users_;
   std::unordered_map<const Node*, Weight> weights_;
   std::set<const Node*> after_products_;
+  std::set<const Node*> before_products_;
   std::set<const Node*> transposed_;
   std::set<Value> required_;
   std::set<Value> shared_;

@@ -31,6 +31,8 @@ double WideBytes(const Chain& chain) {
   for (const Node* matmul : chain.widening) {
     bytes += Reduces(chain) ? 1.0 * ElementsOf(*matmul) * sizeof(float) : matmul->types[0].bytes();
   }
+  // Without a reduction, the last one's epilogue makes the narrowing matmul's operand.
+  if (!Reduces(chain)) bytes -= chain.widening.back()->types[0].bytes();
   for (const Value operand : chain.narrowing->operands) {
     if (chain.between.count(operand.node) != 0) bytes += operand.type().bytes();
   }
@@ -141,7 +143,8 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
   }
 
   const double room_bytes = machine.group_room_bytes;
-  const double sum_bytes = 1.0 * kBytesPerSum * ElementsOf(matmul) / rows;
+  const double sum_bytes =
+      1.0 * (plan.softmax ? kBytesPerSum : sizeof(float)) * ElementsOf(matmul) / rows;
   double row_bytes = wide_bytes / rows + sum_bytes;
   int64_t most_rows = CeilDiv(rows, machine.cores);
   std::optional<PositionMask> mask;

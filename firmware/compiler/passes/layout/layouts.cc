@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "firmware/compiler/passes/layout/layout_cost.h"
+#include "firmware/compiler/passes/estimates/fusion_cycles.h"
 #include "firmware/compiler/passes/layout/positions.h"
 
 namespace tpuvp::compiler {
@@ -37,7 +37,7 @@ class LayoutChooser {
       chosen_.insert(chain.begin(), chain.end());
       for (const size_t i : KernelsOf(chain)) {
         *kernels_[i].fusion = LaidOut(kernels_[i], {});
-        kernels_[i].cycles = CyclesWithLayouts(*kernels_[i].fusion, machine_);
+        kernels_[i].cycles = KernelCycles(*kernels_[i].fusion, machine_);
       }
     }
   }
@@ -60,7 +60,7 @@ class LayoutChooser {
     for (Step& step : steps.steps) {
       const Node& node = step.node();
       if (step.kind == Step::Kind::kFusion) {
-        kernels_.push_back({&step.fusion, step.fusion, CyclesWithLayouts(step.fusion, machine_)});
+        kernels_.push_back({&step.fusion, step.fusion, KernelCycles(step.fusion, machine_)});
         if (node.As<op::Update>()) {
           updated_[step.value] = TensorOf(node.operands[0]);
         } else {
@@ -168,7 +168,7 @@ class LayoutChooser {
       const Fusion fusion = LaidOut(kernels_[i], chain);
       if (fusion.AxesOf(Axis::Role::kReduced).size() > kMaxReducedAxes) return 0;
       before += kernels_[i].cycles;
-      after += CyclesWithLayouts(fusion, machine_);
+      after += KernelCycles(fusion, machine_);
     }
     return before - after >= kLeastSaving * before ? before - after : 0;
   }

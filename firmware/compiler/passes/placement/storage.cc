@@ -1,24 +1,15 @@
 #include "firmware/compiler/passes/placement/storage.h"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
+#include <utility>
 
-#include "firmware/compiler/kernels/vector_commands.h"
-#include "support/arithmetic.h"
+#include "firmware/compiler/passes/placement/prefetch.h"
+#include "firmware/compiler/passes/placement/sharing.h"
+#include "firmware/compiler/passes/placement/timeline.h"
 
 namespace tpuvp::compiler {
 namespace {
-
-// Buffers on chip are aligned to at least this.
-constexpr int64_t kLeastBufferBytes = 64;
-constexpr int64_t kLongRunBytes = 4096;
-
-// Steps are numbered in order. A loop or branch spans the numbers of the steps inside it.
-struct Span {
-  int first = 0;
-  int last = 0;
-};
 
 struct Lifetime {
   const Sequence* home = nullptr;
@@ -28,6 +19,8 @@ struct Lifetime {
   int reads_in_last_step = 0;
   bool overwritable = true;
   int loop_depth = 0;
+  const Step* writer = nullptr;
+  int reads = 0;
 };
 
 struct Slot {
@@ -36,54 +29,50 @@ struct Slot {
   Span span;
   bool needs_hbm = false;
   bool shared_by_cores = false;
+  // Whether each core keeps to its own half.
+  bool can_halve = true;
   int merged_into = -1;
   // The deepest nesting of loops at which it is written or read.
   int loop_depth = 0;
+  int accesses = 0;
 };
 
 class StoragePlanner {
  public:
-  StoragePlanner(const Graph& graph, const ScalarValues& scalars, const OnChipRoom& room)
-      : graph_(graph), scalars_(scalars), room_(room) {}
+  StoragePlanner(const Graph& graph, const Sequence& body, const ScalarValues& scalars,
+                 const Machine& machine)
+      : graph_(graph), body_(body), scalars_(scalars), machine_(machine), timeline_(body) {}
 
-  StoragePlan Plan(const Sequence& body) {
-    Number(body, {});
-    FindLifetimes(body, graph_.body.results);
+  StoragePlan Plan(const OnChipRoom& room) {
+    FindLifetimes(body_, graph_.body.results);
     for (size_t i = 0; i < graph_.body.parameters.size(); ++i) {
       const Value parameter = graph_.body.parameters[i];
       lifetimes_[parameter].overwritable = i < graph_.donated.size() && graph_.donated[i];
       Slot& slot = slots_[NewSlot(parameter)];
       slot.storage.is_argument = slot.needs_hbm = true;
     }
-    Assign(body);
+    Assign(body_);
     for (const Value result : graph_.body.results) {
       Slot& slot = slots_[SlotOf(result)];
       slot.storage.is_result = slot.needs_hbm = true;
     }
-    const std::vector<int64_t> used = KeepOnChip(MemorySpace::kVmem, room_.vmem_bytes);
-    for (const auto& [step, span] : spans_) plan_.vmem_bytes_in[step] = used[span.first];
-    KeepOnChip(MemorySpace::kCmem, room_.cmem_bytes);
-    return Finish();
+    if (HasTwoCores()) FindHalves();
+
+    Occupancy vmem(timeline_);
+    Occupancy cmem(timeline_);
+    PrefetchPlanner prefetches(graph_, timeline_, machine_, room, vmem, cmem);
+    prefetches.ReserveStaged();
+    KeepOnChip(MemorySpace::kVmem, vmem, room.vmem_bytes);
+    KeepOnChip(MemorySpace::kCmem, cmem, room.cmem_bytes);
+    NumberStorages();
+    prefetches.Plan(plan_);
+    return std::move(plan_);
   }
 
  private:
-  struct Nesting {
-    int loop_depth = 0;
-    // Inside a loop with independent turns, each core works alone.
-    bool is_private = false;
-  };
-
-  void Number(const Sequence& sequence, Nesting nesting) {
-    nestings_[&sequence] = nesting;
-    for (const Step& step : sequence.steps) {
-      const int first = step_count_++;
-      for (const Sequence& region : step.regions) {
-        Number(region, {nesting.loop_depth + (step.node().As<op::While>() ? 1 : 0),
-                        nesting.is_private || HasIndependentTurns(step.node())});
-      }
-      spans_[&step] = {first, step_count_ - 1};
-    }
-    ends_[&sequence] = step_count_++;
+  bool HasTwoCores() const { return machine_.cores > 1; }
+  bool IsPrivate(const Sequence* sequence) const {
+    return timeline_.NestingOf(*sequence).is_private;
   }
 
   // Carries in registers need no memory.
@@ -124,15 +113,16 @@ class StoragePlanner {
     const int now = running_.at(lifetime.home).last;
     lifetime.reads_in_last_step = lifetime.span.last == now ? lifetime.reads_in_last_step + 1 : 1;
     lifetime.span.last = now;
+    ++lifetime.reads;
   }
 
   void FindLifetimes(const Sequence& sequence, const std::vector<Value>& results) {
     for (const Step& step : sequence.steps) {
-      const Span span = running_[&sequence] = spans_[&step];
+      const Span span = running_[&sequence] = timeline_.SpanOf(step);
       for (const Value read : Reads(step)) {
         Read(read);
         int& depth = lifetimes_.at(Underlying(read)).loop_depth;
-        depth = std::max(depth, nestings_[&sequence].loop_depth);
+        depth = std::max(depth, timeline_.NestingOf(sequence).loop_depth);
       }
       for (const Sequence& region : step.regions) {
         const bool condition = IsCondition(step, region);
@@ -144,10 +134,10 @@ class StoragePlanner {
         }
       }
       for (const Value written : Writes(step)) {
-        lifetimes_[written] = {&sequence, span, 0, !written.node->As<op::Constant>()};
+        lifetimes_[written] = {&sequence, span, 0, !written.node->As<op::Constant>(), 0, &step};
       }
     }
-    running_[&sequence] = {ends_[&sequence], ends_[&sequence]};
+    running_[&sequence] = timeline_.EndOf(sequence);
     for (const Value result : results) Read(result);
   }
 
@@ -167,6 +157,7 @@ class StoragePlanner {
     const Lifetime& lifetime = lifetimes_.at(value);
     Cover(slot, lifetime.span);
     slots_[slot].loop_depth = std::max(slots_[slot].loop_depth, lifetime.loop_depth);
+    slots_[slot].accesses += 1 + lifetime.reads;
     int& busy = busy_until_[{slot, lifetime.home}];
     busy = std::max(busy, lifetime.span.last);
   }
@@ -183,13 +174,31 @@ class StoragePlanner {
   int Inherit(Value value, Value source, const Step& step) {
     const Lifetime& old = lifetimes_.at(Underlying(source));
     if (old.overwritable && old.home == lifetimes_.at(value).home &&
-        old.span.last == spans_[&step].last && old.reads_in_last_step == 1) {
+        old.span.last == timeline_.SpanOf(step).last && old.reads_in_last_step == 1) {
       Put(value, SlotOf(source));
     } else {
       const int slot = NewSlot(value);
       plan_.copies_before[&step].push_back({SlotOf(source), slot});
     }
     return SlotOf(value);
+  }
+
+  // Whether the kernel that makes a value reads a slot only where it writes, so that it can
+  // overwrite it.
+  bool ReadsOnlyWhereItWrites(Value value, int slot) const {
+    const Step* writer = lifetimes_.at(value).writer;
+    if (writer == nullptr || writer->kind != Step::Kind::kFusion ||
+        writer->node().As<op::Update>() || writer->fusion.outputs.size() != 1)
+      return false;
+    const Fusion& fusion = writer->fusion;
+    const Access& output = fusion.outputs[0].access;
+    const std::vector<Value> read = fusion.TensorsRead();
+    return std::count_if(read.begin(), read.end(),
+                         [&](Value tensor) { return SlotOf(tensor) == slot; }) ==
+           std::count_if(fusion.inputs.begin(), fusion.inputs.end(), [&](const Access& input) {
+             return SlotOf(input.tensor) == slot && input.element == output.element &&
+                    input.borders.empty();
+           });
   }
 
   // Brings a region's results to the memory of the node's own, by computing them there if it can.
@@ -201,8 +210,10 @@ class StoragePlanner {
       const int to = SlotOf(node.result(i));
       Slot& source = slots_[from];
       if (from == to) continue;
+      const int busy_until = busy_until_[{to, &region}];
       if (source.home == &region && !source.storage.first.node->As<op::Constant>() &&
-          busy_until_[{to, &region}] < source.span.first) {
+          (busy_until < source.span.first ||
+           (busy_until == source.span.first && ReadsOnlyWhereItWrites(source.storage.first, to)))) {
         source.merged_into = to;
         slots_[to].needs_hbm |= source.needs_hbm;
         slots_[to].shared_by_cores |= source.shared_by_cores;
@@ -215,8 +226,7 @@ class StoragePlanner {
     for (StorageCopy& copy : copies) {
       const auto overwrites = [&](const StorageCopy& other) { return other.to == copy.from; };
       if (std::none_of(copies.begin(), copies.end(), overwrites)) continue;
-      slots_.push_back(
-          {{slots_[copy.from].storage.first}, &region, {ends_[&region], ends_[&region]}});
+      slots_.push_back({{slots_[copy.from].storage.first}, &region, timeline_.EndOf(region)});
       ordered.push_back({copy.from, static_cast<int>(slots_.size() - 1)});
       copy.from = ordered.back().to;
     }
@@ -227,18 +237,11 @@ class StoragePlanner {
     const Node& node = step.node();
     for (const Value carry : Writes(step)) {
       const int slot = Inherit(carry, node.operands[carry.index], step);
-      slots_[slot].shared_by_cores |= HasIndependentTurns(node) && room_.is_cheap_to_repeat;
+      slots_[slot].shared_by_cores |= HasIndependentTurns(node) && HasTwoCores();
       for (const Region& region : node.regions) Put(region.parameters[carry.index], slot);
     }
     for (const Sequence& region : step.regions) Assign(region);
     Deliver(node, step.regions[1]);
-  }
-
-  bool IsRepeatable(const Step& step) const {
-    return !room_.is_cheap_to_repeat ||
-           (!HasIndexingKernel(step.node()) && !step.fusion.HasMacs() &&
-            step.fusion.outputs.size() <= 1 &&
-            (step.kind == Step::Kind::kNode || room_.is_cheap_to_repeat(step.fusion)));
   }
 
   void AssignResults(const Step& step) {
@@ -248,7 +251,7 @@ class StoragePlanner {
                            ? Inherit(value, node.operands[value.index], step)
                            : NewSlot(value);
       slots_[slot].shared_by_cores |=
-          !nestings_[slots_[slot].home].is_private && !IsRepeatable(step);
+          HasTwoCores() && !IsPrivate(slots_[slot].home) && !IsCheapToRepeat(step, machine_);
       if (node.As<op::Collective>()) {
         slots_[slot].needs_hbm = slots_[SlotOf(node.operands[0])].needs_hbm = true;
       }
@@ -270,44 +273,92 @@ class StoragePlanner {
     }
   }
 
-  // By benefit for each byte: first a group's tiles, which were sized to fit, then what inner loops
-  // use, then small tensors, since each saves a transfer's latency whatever its size. Gives the
-  // bytes in use at each step.
-  std::vector<int64_t> KeepOnChip(MemorySpace space, int64_t room_bytes) {
-    const auto bytes_of = [](const Slot* slot) {
-      return RoundUp(slot->storage.first.type().bytes(), kLeastBufferBytes);
+  bool CanHalve(Value tensor) const {
+    const Slot& slot = slots_[SlotOf(tensor)];
+    return slot.shared_by_cores && slot.can_halve && !slot.needs_hbm;
+  }
+
+  void FindHalves() {
+    const auto keep_whole = [this](const auto& copies_by_place) {
+      for (const auto& [place, copies] : copies_by_place) {
+        for (const StorageCopy& copy : copies)
+          slots_[Root(copy.from)].can_halve = slots_[Root(copy.to)].can_halve = false;
+      }
+    };
+    keep_whole(plan_.copies_before);
+    keep_whole(plan_.copies_after);
+    for (const Sequence* sequence : timeline_.sequences()) {
+      for (const Step& step : sequence->steps) {
+        if (step.kind == Step::Kind::kFusion && !IsPrivate(sequence)) {
+          FindHalvesOf(step);
+        } else if (step.kind != Step::Kind::kNode || HasIndexingKernel(step.node())) {
+          for (const Value read : Reads(step)) slots_[SlotOf(read)].can_halve = false;
+          for (const Value written : Writes(step)) slots_[SlotOf(written)].can_halve = false;
+        }
+      }
+    }
+  }
+
+  void FindHalvesOf(const Step& step) {
+    const Fusion& fusion = step.fusion;
+    std::optional<int> axis = HalvingAxis(fusion, machine_);
+    const std::vector<const Access*> accesses = fusion.Accesses();
+    const auto is_halved = [&](const Access* access) {
+      return axis && CanHalve(access->tensor) && KeepsToHalves(*access, fusion, *axis);
+    };
+    // A kernel that both cores repeat needs its inputs whole, so one that can do with halves is
+    // shared instead.
+    Slot& output = slots_[SlotOf(fusion.outputs[0].access.tensor)];
+    output.shared_by_cores |= std::any_of(accesses.begin(), accesses.end(), is_halved);
+    if (!output.shared_by_cores) axis.reset();
+    for (const Access* access : accesses)
+      slots_[SlotOf(access->tensor)].can_halve = is_halved(access);
+    if (axis) halving_axis_[&step] = *axis;
+  }
+
+  // The time that a tensor saves by staying on chip, for each byte and step that it takes there.
+  double BenefitOf(const Slot& slot, int64_t bytes) const {
+    const double copy_cycles =
+        machine_.copy_latency_cycles + machine_.HbmCycles(slot.storage.first.type().bytes());
+    return slot.accesses * copy_cycles / std::max<int64_t>(bytes, 1) /
+           (slot.span.last - slot.span.first + 1);
+  }
+
+  // First a group's tiles, which were sized to fit, then what inner loops use, then by benefit.
+  void KeepOnChip(MemorySpace space, Occupancy& memory, int64_t room_bytes) {
+    const auto halves = [space](const Slot* slot) {
+      return space == MemorySpace::kVmem && slot->shared_by_cores;
+    };
+    const auto bytes_of = [&](const Slot* slot) {
+      return slot->storage.first.type().bytes() / (halves(slot) ? 2 : 1);
     };
     std::vector<Slot*> candidates;
     for (Slot& slot : slots_) {
       if (slot.merged_into < 0 && !slot.needs_hbm && slot.storage.space == MemorySpace::kHbm &&
-          bytes_of(&slot) < room_bytes && !(space == MemorySpace::kVmem && slot.shared_by_cores)) {
+          (!halves(&slot) || slot.can_halve)) {
         candidates.push_back(&slot);
       }
     }
     const auto rank_of = [&](const Slot* slot) {
-      return std::tuple(!nestings_[slot->home].is_private, -slot->loop_depth, bytes_of(slot));
+      return std::tuple(!IsPrivate(slot->home), -slot->loop_depth,
+                        -BenefitOf(*slot, bytes_of(slot)));
     };
     std::stable_sort(candidates.begin(), candidates.end(),
                      [&](const Slot* a, const Slot* b) { return rank_of(a) < rank_of(b); });
-    std::vector<int64_t> used(step_count_);
     for (Slot* slot : candidates) {
-      const auto begin = used.begin() + slot->span.first;
-      const auto end = used.begin() + slot->span.last + 1;
-      if (*std::max_element(begin, end) + bytes_of(slot) > room_bytes) continue;
-      std::for_each(begin, end, [&](int64_t& bytes) { bytes += bytes_of(slot); });
+      if (!memory.TryToTake(slot->span, bytes_of(slot), room_bytes)) continue;
       slot->storage.space = space;
+      slot->storage.is_halved = halves(slot);
     }
-    return used;
   }
 
-  StoragePlan Finish() {
+  void NumberStorages() {
     std::vector<int> numbers;
     for (const Slot& slot : slots_) {
       numbers.push_back(plan_.storages.size());
       if (slot.merged_into >= 0) continue;
       plan_.storages.emplace_back(slot.storage).is_per_core =
-          room_.is_cheap_to_repeat && nestings_[slot.home].is_private &&
-          slot.storage.space != MemorySpace::kVmem;
+          HasTwoCores() && IsPrivate(slot.home) && slot.storage.space != MemorySpace::kVmem;
     }
     for (const auto& [value, slot] : slot_of_) plan_.storage_of[value] = numbers[Root(slot)];
     const auto renumber = [&](auto& copies_by_place) {
@@ -317,22 +368,25 @@ class StoragePlanner {
     };
     renumber(plan_.copies_before);
     renumber(plan_.copies_after);
-    return std::move(plan_);
+    for (const auto& [step, axis] : halving_axis_) {
+      for (const Access* access : step->fusion.Accesses()) {
+        if (plan_.StorageOf(access->tensor).is_halved) plan_.halving_axis[step] = axis;
+      }
+    }
   }
 
   const Graph& graph_;
+  const Sequence& body_;
   const ScalarValues& scalars_;
-  const OnChipRoom& room_;
-  int step_count_ = 0;
-  std::map<const Step*, Span> spans_;
-  std::map<const Sequence*, int> ends_;
-  std::map<const Sequence*, Nesting> nestings_;
+  const Machine& machine_;
+  const Timeline timeline_;
   std::map<const Sequence*, Span> running_;
   std::map<Value, Lifetime> lifetimes_;
   std::vector<Slot> slots_;
   std::map<Value, int> slot_of_;
   // The last step of a region that needs what a slot holds.
   std::map<std::pair<int, const Sequence*>, int> busy_until_;
+  std::map<const Step*, int> halving_axis_;
   StoragePlan plan_;
 };
 
@@ -340,6 +394,7 @@ class StoragePlanner {
 
 bool OnChipRoom::Shrink(MemorySpace space, int64_t bytes) {
   if (space != MemorySpace::kVmem && space != MemorySpace::kCmem) return false;
+  if (space == MemorySpace::kVmem && std::exchange(staging_bytes, 0) > 0) return true;
   int64_t& room_bytes = space == MemorySpace::kVmem ? vmem_bytes : cmem_bytes;
   if (room_bytes == 0) return false;
   // Each try lowers the whole program, so there must be few.
@@ -347,28 +402,9 @@ bool OnChipRoom::Shrink(MemorySpace space, int64_t bytes) {
   return true;
 }
 
-OnChipRoom RoomOf(const Machine& machine) {
-  OnChipRoom room{machine.vmem_tensor_room_bytes, machine.cmem_tensor_room_bytes};
-  if (machine.cores > 1) {
-    // Sharing halves the work, but the result then takes a trip through memory that both can reach.
-    room.is_cheap_to_repeat = [&machine](const Fusion& fusion) {
-      // A plain copy costs each core no more than reading its result would.
-      if (fusion.terms.size() == 1 && fusion.terms[0].kind == Term::Kind::kInput &&
-          fusion.outputs[0].access.tensor.node->As<op::Lane>())
-        return true;
-      const double elements = ElementCount(fusion.Extents());
-      const double load = machine.CopyCycles(MemorySpace::kHbm, elements * sizeof(float),
-                                             kLongRunBytes, kLongRunBytes, machine.cores);
-      return std::max(load, CyclesPerElement(fusion, machine) * elements) / 2 <
-             machine.copy_latency_cycles;
-    };
-  }
-  return room;
-}
-
 StoragePlan PlanStorage(const Graph& graph, const Sequence& sequence, const ScalarValues& scalars,
-                        const OnChipRoom& room) {
-  return StoragePlanner(graph, scalars, room).Plan(sequence);
+                        const Machine& machine, const OnChipRoom& room) {
+  return StoragePlanner(graph, sequence, scalars, machine).Plan(room);
 }
 
 }  // namespace tpuvp::compiler

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,6 +20,8 @@ struct Storage {
   bool is_result = false;
   // In shared memory, but inside a loop whose turns two cores share, so each needs its own.
   bool is_per_core = false;
+  // Each of two cores has only its own half, in its VMEM.
+  bool is_halved = false;
 };
 
 struct StorageCopy {
@@ -28,34 +29,46 @@ struct StorageCopy {
   int to;
 };
 
+// An operand of a matmul that comes on chip whole, in one copy.
+struct Prefetch {
+  const Step* user;
+  Access Product::*operand;
+  // Where its bytes start.
+  Access source;
+  int64_t bytes;
+  MemorySpace space = MemorySpace::kVmem;
+};
+
 struct StoragePlan {
   std::vector<Storage> storages;
   std::map<Value, int> storage_of;
-  // What tensors hold of VMEM while a step runs.
-  std::map<const Step*, int64_t> vmem_bytes_in;
   // Where working in place would overwrite what is still needed.
   std::map<const Step*, std::vector<StorageCopy>> copies_before;
   std::map<const Sequence*, std::vector<StorageCopy>> copies_after;
+  // For the kernels that use a halved tensor.
+  std::map<const Step*, int> halving_axis;
+  std::vector<Prefetch> prefetches;
+  // Those that start before a step, and those that it uses.
+  std::multimap<const Step*, size_t> prefetch_before;
+  std::multimap<const Step*, size_t> prefetch_for;
+
+  const Storage& StorageOf(Value value) const { return storages[storage_of.at(Underlying(value))]; }
 };
 
 // The memory that tensors may keep for themselves on chip.
 struct OnChipRoom {
   int64_t vmem_bytes = 0;
   int64_t cmem_bytes = 0;
-  // Each core has its own VMEM, so with several, each must compute all of a tensor kept there.
-  // This says for which vector kernels that pays. Null for one core.
-  std::function<bool(const Fusion&)> is_cheap_to_repeat;
+  // More of VMEM, for staged operands alone.
+  int64_t staging_bytes = 0;
 
   // By at least this much. Returns false if the memory has no room to give up.
   bool Shrink(MemorySpace space, int64_t bytes);
 };
 
-// The machine must outlive it.
-OnChipRoom RoomOf(const Machine& machine);
-
 // Gives each stored value its memory, in place where it can be, and on chip where there is room.
 StoragePlan PlanStorage(const Graph& graph, const Sequence& sequence, const ScalarValues& scalars,
-                        const OnChipRoom& room);
+                        const Machine& machine, const OnChipRoom& room);
 
 // A line for each storage: its memory, its size and the values that it holds.
 std::string ToString(const StoragePlan& plan);

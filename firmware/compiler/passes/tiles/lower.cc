@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/compiler/kernels/collectives/collectives.h"
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/passes/placement/sharing.h"
 #include "firmware/compiler/passes/tiles/region_facts.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
@@ -32,6 +34,7 @@ class Lowering {
 
   Program Run(const Sequence& body) {
     DeclareBuffers();
+    emitter_.PlaceScalar(core_index_, kCoreIndex);
     program_.body = LowerSteps(body);
     const std::map<int, RegionFacts> facts = FactsByOrigin(body, plan_);
     for (const auto& [origin, index] : region_of_) {
@@ -46,8 +49,9 @@ class Lowering {
   void DeclareBuffers() {
     for (const Storage& storage : plan_.storages) {
       const Node& node = *storage.first.node;
-      Buffer& buffer = emitter_.buffer(emitter_.NewBuffer(
-          fmt::format("t{}", node.id), storage.space, storage.first.type().bytes()));
+      Buffer& buffer = emitter_.buffer(
+          emitter_.NewBuffer(fmt::format("t{}", node.id), storage.space,
+                             storage.first.type().bytes() / (storage.is_halved ? 2 : 1)));
       const auto* constant = node.As<op::Constant>();
       if (constant) {
         buffer.contents = constant->bytes;
@@ -92,6 +96,7 @@ class Lowering {
   Block LowerSteps(const Sequence& sequence) {
     Block block;
     for (const Step& step : sequence.steps) {
+      StartPrefetches(step, block);
       AppendCopies(plan_.copies_before, step, step.node().origin, block);
       switch (step.kind) {
         case Step::Kind::kNode:
@@ -104,69 +109,87 @@ class Lowering {
           LoadScalar(step, block);
           break;
         case Step::Kind::kComputeScalar:
-          emitter_.PlaceScalar(step.value, emitter_.Keep(ComputeScalar(step.node()), block));
+          ComputeOnce(step.value, block);
           break;
       }
     }
     return block;
   }
 
-  // XLA's habit: a product's larger argument comes on chip whole before any compute. It takes a
-  // product with a vector as a sum of rows, and stages nothing for that, for a batch or for
-  // a convolution.
-  const Access* OperandToStage(const Fusion& fusion) {
-    if (fusion.AxesOf(Axis::Role::kRow).empty() || fusion.AxesOf(Axis::Role::kColumn).empty() ||
-        !fusion.AxesOf(Axis::Role::kBatch).empty()) {
-      return nullptr;
-    }
-    const Product& product = *fusion.product;
-    // Weights that come through a FIFO have no other place on chip.
-    if (emitter_.machine().mxu.weight_fifo_tiles > 0) return &product.lhs;
-    if (fusion.convolves) return nullptr;
-    const auto argument_bytes = [this](const Access& operand) {
-      const Buffer& buffer = emitter_.buffer(emitter_.BufferOf(operand.tensor));
-      return buffer.live_at_start ? buffer.bytes : 0;
-    };
-    const Access& larger =
-        argument_bytes(product.lhs) > argument_bytes(product.rhs) ? product.lhs : product.rhs;
-    return argument_bytes(larger) > 0 ? &larger : nullptr;
+  // For what the graph has no node for.
+  Value NewValue(TensorType type) {
+    Node& node = own_nodes_.emplace_back();
+    node.id = -static_cast<int>(own_nodes_.size());
+    node.types = {std::move(type)};
+    return node.result();
   }
 
-  std::optional<Kernel> LowerProduct(const Step& step, Block& block) {
-    const Machine& machine = emitter_.machine();
-    const Access* operand = OperandToStage(step.fusion);
-    if (operand == nullptr) return MatmulKernel(step.fusion, emitter_);
-    const BufferId home = emitter_.BufferOf(operand->tensor);
-    const int64_t bytes = emitter_.SizeOfBuffer(home);
-    const int64_t room_bytes =
-        machine.vmem_bytes - machine.tile_room_bytes - plan_.vmem_bytes_in.at(&step);
-    if (bytes > std::min(room_bytes, machine.staged_operand_bytes) ||
-        emitter_.buffer(home).space != MemorySpace::kHbm || !operand->element.dynamic.empty()) {
-      return MatmulKernel(step.fusion, emitter_);
+  void StartPrefetches(const Step& step, Block& block) {
+    for (auto [entry, end] = plan_.prefetch_before.equal_range(&step); entry != end; ++entry) {
+      const Prefetch& prefetch = plan_.prefetches[entry->second];
+      const Value source = prefetch.source.tensor;
+      for (const auto& [scalar, factor] : prefetch.source.element.dynamic)
+        ComputeOnce(scalar, block);
+      const BufferId buffer =
+          emitter_.NewBuffer(emitter_.buffer(emitter_.BufferOf(source)).name + "_prefetched",
+                             prefetch.space, prefetch.bytes);
+      const Value copy = NewValue({source.element(), {prefetch.bytes / BytesOf(source.element())}});
+      emitter_.PlaceTensor(copy, buffer);
+      prefetched_[entry->second] = copy;
+      Kernel kernel = PrefetchKernel(prefetch.source, buffer, emitter_);
+      kernel.after_all = prefetch.user == &step && RunsAlone();
+      AppendKernel(std::move(kernel), prefetch.user->fusion.origin, block);
     }
-    const BufferId staged =
-        emitter_.NewBuffer(emitter_.buffer(home).name + "_staged", MemorySpace::kVmem, bytes);
-    Kernel copy = WholeCopyKernel(home, staged, emitter_);
-    copy.after_all = true;
-    AppendKernel(std::move(copy), step.fusion.origin, block);
-    emitter_.PlaceTensor(operand->tensor, staged);
-    std::optional<Kernel> kernel = MatmulKernel(step.fusion, emitter_);
-    emitter_.PlaceTensor(operand->tensor, home);
-    if (kernel) kernel->after_all = !machine.policy.overlap_kernels;
-    return kernel;
+    emitter_.SetPrefetching(!prefetched_.empty());
   }
+
+  Fusion WithPrefetchedOperands(const Step& step) {
+    Fusion fusion = step.fusion;
+    for (auto [entry, end] = plan_.prefetch_for.equal_range(&step); entry != end; ++entry) {
+      const Prefetch& prefetch = plan_.prefetches[entry->second];
+      Access& operand = *fusion.product.*prefetch.operand;
+      operand.tensor = prefetched_.extract(entry->second).mapped();
+      operand.element.Add(prefetch.source.element, -1);
+    }
+    return fusion;
+  }
+
+  // A group is one kernel to XLA.
+  bool RunsAlone() const { return !emitter_.machine().policy.overlap_kernels && groups_ == 0; }
 
   void LowerFusion(const Step& step, Block& block) {
-    const Fusion& fusion = step.fusion;
+    Fusion fusion = WithPrefetchedOperands(step);
+    const int cores = emitter_.machine().cores;
+    const auto halving = plan_.halving_axis.find(&step);
+    if (halving != plan_.halving_axis.end()) {
+      fusion = HalfOf(std::move(fusion), halving->second, core_index_, [this](Value tensor) {
+        return tensor.node->id >= 0 && plan_.StorageOf(tensor).is_halved;
+      });
+      emitter_.SetCores(1);
+    }
     std::optional<Kernel> kernel = TryCopyKernel(fusion, emitter_);
     if (!kernel)
-      kernel = fusion.product ? LowerProduct(step, block) : VectorKernel(fusion, emitter_);
+      kernel = fusion.product ? MatmulKernel(fusion, emitter_) : VectorKernel(fusion, emitter_);
+    emitter_.SetCores(cores);
     if (!kernel) {
       throw InputError(graph_.file, graph_.origins[fusion.origin].line,
                        "the smallest tiles of this operation do not fit VMEM; raise vmem.size_kib");
     }
-    kernel->after_all |= !fusion.product && !emitter_.machine().policy.overlap_kernels;
+    if (halving != plan_.halving_axis.end()) {
+      kernel->comment += ", on each core";
+      kernel->sharing_cores = cores;
+    }
+    kernel->after_all = RunsAlone();
     AppendKernel(std::move(*kernel), fusion.origin, block);
+  }
+
+  // A prefetch may need a scalar before its own step.
+  void ComputeOnce(Value scalar, Block& block) {
+    if (emitter_.HasScalar(scalar)) return;
+    for (const Value operand : scalar.node->operands) {
+      if (scalars_.InRegister(operand)) ComputeOnce(operand, block);
+    }
+    emitter_.PlaceScalar(scalar, emitter_.Keep(ComputeScalar(*scalar.node), block));
   }
 
   Expr ComputeScalar(const Node& node) {
@@ -240,8 +263,10 @@ class Lowering {
       for (const Region& region : node.regions) emitter_.PlaceScalar(region.parameters[i], counter);
     }
     emitter_.SetCores(cores / sharing_cores);
+    groups_ += HasIndependentTurns(node);
     While loop{LowerRegion(step, 0), emitter_.ScalarOf(node.regions[0].results[0]),
                LowerRegion(step, 1), sharing_cores};
+    groups_ -= HasIndependentTurns(node);
     emitter_.SetCores(cores);
     // All next values are taken before any counter changes.
     Block assignments;
@@ -277,6 +302,12 @@ class Lowering {
   Emitter emitter_;
   CollectiveLowering collectives_;
   std::map<int, size_t> region_of_;
+  std::deque<Node> own_nodes_;
+  const Value core_index_ = NewValue({ElementType::kI32, {}});
+  // The copies that have started and whose users have not, by their numbers in the plan.
+  std::map<size_t, Value> prefetched_;
+  // How many the current step lies within.
+  int groups_ = 0;
 };
 
 }  // namespace

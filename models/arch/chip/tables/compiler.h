@@ -17,8 +17,9 @@ struct CompilerConfig {
   int64_t kernel_vmem_mib = 0;
   int64_t min_tiles_kib = 0;
   int64_t stream_rows = 0;
+  int64_t expert_rows = 0;
   bool overlap_kernels = false;
-
+  bool overlap_f16 = false;
   bool overlap_units = false;
   bool fuse_reductions = false;
   bool pack_vectors = false;

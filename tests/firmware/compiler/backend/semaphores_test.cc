@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 
+#include "firmware/compiler/ir/tile/dma_queues.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/ir/tile/walk.h"
 #include "tests/firmware/compiler/backend/sketch.h"
@@ -259,11 +260,11 @@ TEST_F(Semaphores, PipelinesOverlapStagesAndKernels) {
   EXPECT_FALSE(follows(loads[4], products[1]));
 }
 
-TEST_F(Semaphores, AKernelCanStartAfterAllOnBothCores) {
+TEST_F(Semaphores, AKernelCanStartAfterBothCoresKernelsWhileWeightsStillArrive) {
   const BufferId hbm = At(MemorySpace::kHbm, 0);
-  program.body = {KernelOf({CopyOf(0, hbm, At(MemorySpace::kVmem, 0))}),
-                  KernelOf({CopyOf(1, hbm, At(MemorySpace::kVmem, 1))})};
-  std::get<Kernel>(program.body[1].what).after_all = true;
+  for (const int queue : {kLoadQueue, kWeightQueue, kStoreQueue})
+    program.body.push_back(KernelOf({CopyOf(queue, hbm, At(MemorySpace::kVmem, queue))}));
+  std::get<Kernel>(program.body[2].what).after_all = true;
   InsertSemaphores(program, 2, kMxus);
   EXPECT_EQ(Trace(program, 2).commands().back().after, Commands(0b11));
 }

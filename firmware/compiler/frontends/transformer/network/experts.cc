@@ -18,20 +18,20 @@
 namespace tpuvp::compiler::transformer {
 namespace {
 
-// At this many rows, reading an expert's weights again is hidden by multiplying them.
-constexpr int64_t kMaxEvenBlockRows = 1024;
+// A block with room to spare multiplies rows that hold no token.
 constexpr int64_t kMaxUnevenBlockRows = 512;
 
 // Equal counts fill their blocks. Others get room for their spread, since a second block reads the
 // weights a second time.
-int64_t BlockRows(const Shard& shard, int64_t tokens) {
+int64_t BlockRows(Shard& shard, int64_t tokens) {
+  const int64_t most = shard.builder().limits().expert_rows;
   const Experts& experts = shard.model().experts;
   const int64_t mean = CeilDiv(tokens * experts.per_token, experts.count);
   if (shard.workload().routing == Routing::kStated && shard.workload().skew == 0) {
-    return CeilDiv(mean, CeilDiv(mean, kMaxEvenBlockRows));
+    return CeilDiv(mean, CeilDiv(mean, most));
   }
   const auto roomy = static_cast<int64_t>(mean + 3 * std::sqrt(mean));
-  return std::min({tokens, RoundUp(roomy, 8), kMaxUnevenBlockRows});
+  return std::min({tokens, RoundUp(roomy, 8), most, kMaxUnevenBlockRows});
 }
 
 Tensor RowsAt(const Tensor& table, const Tensor& indices) {

@@ -1,4 +1,4 @@
-#include "firmware/compiler/passes/layout/layout_cost.h"
+#include "firmware/compiler/passes/estimates/fusion_cycles.h"
 
 #include <algorithm>
 #include <limits>
@@ -52,20 +52,10 @@ int64_t MatmulTileAlong(int axis, const Fusion& fusion) {
   return std::max<int64_t>(reach, 1);
 }
 
-double MemoryCycles(const Access& access, const Fusion& fusion, const Machine& machine) {
+std::vector<int> AxesUsedBy(const Access& access) {
   std::vector<int> axes;
   for (const auto& [axis, step] : access.element.steps) axes.push_back(axis);
-  const int64_t element_bytes = BytesOf(access.tensor.element());
-  const double bytes =
-      std::min<double>(access.tensor.type().bytes(), PositionsAlong(axes, fusion) * element_bytes);
-  auto [row, pitch] = RowAndPitch(access, axes, fusion);
-  for (const int axis : axes) {
-    if (!fusion.product || access.element.StepOf(axis) != 1) continue;
-    const int64_t reach = MatmulTileAlong(axis, fusion);
-    if (reach < fusion.axes[axis].extent && reach < row) pitch = std::exchange(row, reach);
-  }
-  return machine.CopyCycles(MemorySpace::kHbm, bytes, row * element_bytes, pitch * element_bytes,
-                            machine.cores);
+  return axes;
 }
 
 // With the axis across the lanes that suits them best.
@@ -124,12 +114,33 @@ double MatmulCycles(const Fusion& fusion, const Machine& machine) {
 
 }  // namespace
 
-double CyclesWithLayouts(const Fusion& fusion, const Machine& machine) {
-  double memory = 0;
-  for (const Access* access : fusion.Accesses()) memory += MemoryCycles(*access, fusion, machine);
+double BytesTaken(const Access& access, const Fusion& fusion) {
+  return std::min<double>(access.tensor.type().bytes(), PositionsAlong(AxesUsedBy(access), fusion) *
+                                                            BytesOf(access.tensor.element()));
+}
+
+double HbmCycles(const Access& access, const Fusion& fusion, const Machine& machine) {
+  const std::vector<int> axes = AxesUsedBy(access);
+  auto [row, pitch] = RowAndPitch(access, axes, fusion);
+  for (const int axis : axes) {
+    if (!fusion.product || access.element.StepOf(axis) != 1) continue;
+    const int64_t reach = MatmulTileAlong(axis, fusion);
+    if (reach < fusion.axes[axis].extent && reach < row) pitch = std::exchange(row, reach);
+  }
+  const int64_t element_bytes = BytesOf(access.tensor.element());
+  return machine.CopyCycles(MemorySpace::kHbm, BytesTaken(access, fusion) / machine.cores,
+                            row * element_bytes, pitch * element_bytes, machine.cores);
+}
+
+double ComputeCycles(const Fusion& fusion, const Machine& machine) {
   const double matmul = fusion.product ? MatmulCycles(fusion, machine) : 0;
-  return machine.copy_latency_cycles +
-         std::max({memory, matmul, VectorCycles(fusion, machine)}) / machine.cores;
+  return std::max(matmul, VectorCycles(fusion, machine)) / machine.cores;
+}
+
+double KernelCycles(const Fusion& fusion, const Machine& machine) {
+  double memory = 0;
+  for (const Access* access : fusion.Accesses()) memory += HbmCycles(*access, fusion, machine);
+  return machine.copy_latency_cycles + std::max(memory, ComputeCycles(fusion, machine));
 }
 
 }  // namespace tpuvp::compiler
