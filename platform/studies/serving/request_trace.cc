@@ -21,6 +21,9 @@ constexpr int64_t kMaxOutputTokensInAll = 10'000'000'000;
 // Seconds since 1970 are between these, and milliseconds since then are not.
 constexpr double kMinEpochSeconds = 1e9;
 constexpr double kMaxArrivalSeconds = 1e10;
+// A spreadsheet may save a date of this century as its number of days.
+constexpr double kMinSpreadsheetDays = 36526;
+constexpr double kMaxSpreadsheetDays = 73051;
 constexpr double kSecondUs = 1e6;
 constexpr double kMillisecondUs = 1e3;
 
@@ -28,7 +31,7 @@ constexpr double kMillisecondUs = 1e3;
 std::optional<size_t> FindArrivals(const TableRow& header, std::optional<double>& unit_us) {
   constexpr std::pair<const char*, std::optional<double>> kUnits[] = {
       {"s", kSecondUs}, {"seconds", kSecondUs}, {"ms", kMillisecondUs},
-      {"us", 1},        {"utc", kSecondUs},     {"", std::nullopt}};
+      {"us", 1},        {"utc", std::nullopt},  {"", std::nullopt}};
   for (const char* name :
        {"arrival", "arrival time", "arrived at", "arrival timestamp", "timestamp", "time"}) {
     for (const auto& [suffix, suffix_us] : kUnits) {
@@ -182,6 +185,12 @@ class TraceBuilder {
     const bool is_splitwise = name == "arrivaltimestamp" && input_name == "promptsize";
     const bool like_mooncake = name == "timestamp" && input_name == "inputlength";
     if (is_since_1970 || is_burstgpt || is_splitwise || latest_ == 0) return kSecondUs;
+    if (!all_whole_ && *origin_ >= kMinSpreadsheetDays && latest_ <= kMaxSpreadsheetDays) {
+      Fail(header_.line,
+           fmt::format("'{0}' may hold a spreadsheet's days; save them as dates such as "
+                       "2024-05-10 09:30:00.25, or name the column arrival_s",
+                       header_.cells[arrivals]));
+    }
     if (format_ == TraceFormat::kJsonLines) {
       const size_t mooncake_keys = header_.Find({"hash_ids"}) ? 4 : 3;
       if (like_mooncake && all_whole_ && header_.cells.size() == mooncake_keys)

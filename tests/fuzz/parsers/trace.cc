@@ -24,7 +24,7 @@ class TraceTarget : public FuzzTarget {
             R"({"timestamp": 27, "input_length": 6955, "output_length": 52, "hash_ids": [0, 1]})"
             "\n"
             R"({"timestamp": 30, "input_length": 1, "output_length": 2, "hash_ids": []})",
-            R"({"arrival_utc": "2024-02-29T23:59:60Z", "input_tokens": 3.0, "output_tokens": 1})"};
+            R"({"arrival_utc": "2024-02-29T23:59:59Z", "input_tokens": 3.0, "output_tokens": 1})"};
   }
 
   Texts Words() const override {

@@ -148,6 +148,7 @@ TEST(RequestTrace, RefusesWithTheLine) {
       {"0,1,024,7", ":2: this row has 4 cells, but the header has 3"},
       {"#N/A,1,1\n0,1,1", ":2: 'arrival' is '#N/A'"},
       {"0,1.5,1", ":2: 'input_tokens' is '1.5'"},
+      {"45365.416667,1,1\n45365.41669,1,1", ":1: 'arrival' may hold a spreadsheet's days"},
       {"1715333400000,1,1", "name the column arrival_ms"},
       {"2023-02-29 00:00:00,1,1", ":2: the arrival is '2023-02-29"},
       {"01/02/2024 10:00:00,1,1", ":2: the arrival is '01/02/2024"},
