@@ -16,6 +16,19 @@ namespace json = boost::json;
 
 constexpr uint64_t kMaxReportBytes = 256 << 20;
 
+// JSON has one kind of number, and a tool that rewrites a report may turn 2 into 2.0.
+void MakeWholeNumbersIntegers(json::value& value) {
+  if (json::object* object = value.if_object()) {
+    for (auto& member : *object) MakeWholeNumbersIntegers(member.value());
+  } else if (json::array* list = value.if_array()) {
+    for (json::value& item : *list) MakeWholeNumbersIntegers(item);
+  } else if (value.is_double()) {
+    json::error_code inexact;
+    const auto whole = value.to_number<int64_t>(inexact);
+    if (!inexact) value = whole;
+  }
+}
+
 json::value Parse(const std::string& path) {
   const std::string text = ReadInputText(path, kMaxReportBytes);
   json::stream_parser parser;
@@ -30,6 +43,7 @@ json::value Parse(const std::string& path) {
 }  // namespace
 
 StoredReport::StoredReport(std::string path) : path_(std::move(path)), root_(Parse(path_)) {
+  MakeWholeNumbersIntegers(root_);
   const double schema = NumberAt(root_, "/schema");
   if (schema == kReportSchema) return;
   throw InputError(

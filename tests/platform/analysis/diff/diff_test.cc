@@ -75,6 +75,16 @@ TEST_F(DiffTest, NamesChangedKeysAndTheTopology) {
   EXPECT_THAT(RunTpuvp({"diff", before, before}).out, HasSubstr("No chip key, total or operation"));
 }
 
+TEST_F(DiffTest, AWholeNumberMayHaveAPoint) {
+  const std::string run = Run("a", {"-DBYTES=64", "--topology=2x2"});
+  std::string text = ContentsOf(run + "/report.json");
+  text.replace(text.find("[2, 2]"), 6, "[2.0, 2e0]");
+  const std::string rewritten = folder_.Write("rewritten.json", text);
+  EXPECT_THAT(RunTpuvp({"diff", run, rewritten}).out, HasSubstr("No chip key, total or operation"));
+  EXPECT_THAT(RunTpuvp({"diff", run, Run("b", {"-DBYTES=64", "--chip", rewritten})}).out,
+              HasSubstr("No chip key, total or operation"));
+}
+
 TEST_F(DiffTest, RefusesWhatIsNoReport) {
   const std::string run = Run("a", {"-DBYTES=64"});
   const std::pair<std::string, std::string> cases[] = {
