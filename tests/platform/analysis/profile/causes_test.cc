@@ -161,5 +161,14 @@ TEST_F(Causes, AFailureCitesTheModelAndNotItsAssembly) {
   }
 }
 
+TEST_F(Causes, AFailureInALibraryCitesNoPathOfAnotherMachine) {
+  const std::string program = folder_.Write("p.c", R"(#include <string.h>
+volatile size_t bytes = BYTES;
+int main(void) { return memset((void*)0x30000000, 1, bytes) != NULL; }
+)");
+  EXPECT_THAT(Try({program, "-DBYTES=64"}).err, testing::StartsWith("the C library's memset: "));
+  EXPECT_THAT(Try({program, "-DBYTES=0"}).err, testing::StartsWith("the SDK's tpu_exit.h:"));
+}
+
 }  // namespace
 }  // namespace tpuvp
