@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <string>
 #include <system_error>
 
@@ -31,14 +30,9 @@ void OutputFile::Write(std::string_view bytes) {
   Check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-void OutputFile::Append(OutputFile& other, uint64_t bytes) {
-  other.Check(std::fseek(other.file_.get(), 0, SEEK_SET) == 0);
-  std::string buffer(1 << 20, '\0');
-  for (; bytes > 0; bytes -= buffer.size()) {
-    buffer.resize(std::min<uint64_t>(buffer.size(), bytes));
-    other.Check(std::fread(buffer.data(), buffer.size(), 1, other.file_.get()) == 1);
-    Write(buffer);
-  }
+void OutputFile::Read(uint64_t offset, void* to, size_t bytes) {
+  Check(std::fflush(file_.get()) == 0);
+  Check(pread(fileno(file_.get()), to, bytes, offset) == static_cast<ssize_t>(bytes));
 }
 
 void OutputFile::Commit() {

@@ -19,8 +19,8 @@ class OutputFile {
   ~OutputFile();
 
   void Write(std::string_view bytes);
-  // Copies in the first bytes that were written to the other.
-  void Append(OutputFile& other, uint64_t bytes);
+  // Of what has been written, for a scratch file.
+  void Read(uint64_t offset, void* to, size_t bytes);
   void Commit();
 
  private:

@@ -13,7 +13,7 @@ struct WaveSignal;
 // A probe pushes one signal's changes. It is one pointer, which is null when tracing is off or the
 // signal is not selected; test the probe before building a value that costs anything.
 //
-// A change carries its own cycle, which may be ahead of the kernel's but not behind it. Changes may
+// A change carries its own cycle, which may be ahead of the kernel's or behind it. Changes may
 // come in any order. Of several that set a signal in one cycle, the last one pushed wins.
 class Probe {
  public:

@@ -2,22 +2,32 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
+#include <utility>
+
+#include "traces/formats/wave_variables.h"
 
 namespace tpuvp {
 namespace {
 
 constexpr size_t kMinBatchSize = 1 << 15;
 
-uint64_t LowBits(uint64_t value, int bits) {
-  return bits < 64 ? value & ((uint64_t{1} << bits) - 1) : value;
+// Only the changes of one cycle have to come in order.
+void Apply(const ProbeSink::Change& change, SignalValue& value) {
+  value.texts_so_far += !change.text.empty();
+  if (change.is_delta) {
+    value.number += change.value;
+  } else if (change.cycle >= value.set_cycle) {
+    value.set_cycle = change.cycle;
+    value.number = change.value;
+    value.text = change.text;
+  }
 }
 
 }  // namespace
 
-Waveform::Waveform(std::unique_ptr<WaveWriter> writer, std::function<uint64_t()> kernel_cycle,
+Waveform::Waveform(std::filesystem::path scratch_file, std::function<uint64_t()> kernel_cycle,
                    Selection selection)
-    : writer_(std::move(writer)),
+    : spool_(std::move(scratch_file)),
       kernel_cycle_(std::move(kernel_cycle)),
       selection_(std::move(selection)),
       batch_size_(kMinBatchSize) {}
@@ -35,20 +45,31 @@ void Waveform::ShowOnlyIncluded() {
 void Waveform::Include(uint64_t cycle) {
   const bool is_first = window_.first == CycleWindow::kOpenEnd;
   window_ = {std::min(window_.first, cycle), is_first ? cycle : std::max(window_.last, cycle)};
-  is_marked_ = false;
 }
 
 CycleWindow Waveform::Finish(uint64_t end_cycle) {
-  WriteChangesBefore(end_cycle + 1);
-  if (is_marked_) writer_->RollBack();
-  const CycleWindow shown = {std::min(window_.first, end_cycle), std::min(window_.last, end_cycle)};
-  writer_->Finish(shown, SortedSignals());
-  return shown;
+  window_ = {std::min(window_.first, end_cycle), std::min(window_.last, end_cycle)};
+  SpoolChangesBefore(window_.last + 1);
+  return window_;
 }
 
-std::vector<WaveSignal*> Waveform::SortedSignals() {
-  std::vector<WaveSignal*> signals;
-  for (auto& [path, signal] : signals_) signals.push_back(&signal);
+void Waveform::Write(WaveWriter&& writer, double clock_mhz) {
+  for (WaveSignal* signal : by_code_) signal->last = signal->first;
+  WaveVariables variables(writer, SortedSignals(), clock_mhz);
+  uint64_t cycle = window_.first;
+  spool_.Replay(by_code_, [&](const Change& change) {
+    if (change.cycle > window_.last) return;
+    if (change.cycle > cycle) variables.WriteCycle(std::exchange(cycle, change.cycle));
+    Apply(change, change.signal->last);
+    variables.Touch(*change.signal);
+  });
+  variables.WriteCycle(cycle);
+  variables.EndAt(window_.last);
+  writer.Commit();
+}
+
+std::vector<WaveSignal*> Waveform::SortedSignals() const {
+  std::vector<WaveSignal*> signals = by_code_;
   std::sort(signals.begin(), signals.end(), [](const WaveSignal* a, const WaveSignal* b) {
     return strverscmp(a->path.c_str(), b->path.c_str()) < 0;
   });
@@ -62,74 +83,36 @@ WaveSignal* Waveform::Declare(WaveSignal signal) {
 
 WaveSignal* Waveform::Add(WaveSignal signal) {
   const std::string path = signal.path;
-  signal.path_hash = std::hash<std::string>()(path);
-  return &signals_.try_emplace(path, std::move(signal)).first->second;
+  signal.code = by_code_.size();
+  const auto [place, is_new] = signals_.try_emplace(path, std::move(signal));
+  if (is_new) by_code_.push_back(&place->second);
+  return &place->second;
 }
 
 void Waveform::Push(Change change) {
   if (change.cycle > window_.last && !window_grows_) return;
-  if (change.cycle < written_before_cycle_) {
-    change.cycle = written_before_cycle_;
-    ++late_changes_;
-  }
   pending_.push_back(std::move(change));
   if (pending_.size() < batch_size_) return;
-  WriteChangesBefore(kernel_cycle_());
+  SpoolChangesBefore(kernel_cycle_());
   // Doubling keeps the cost linear when most changes are still ahead of the kernel.
   batch_size_ = std::max(kMinBatchSize, 2 * pending_.size());
 }
 
-void Waveform::WriteChangesBefore(uint64_t cycle) {
-  std::vector<Place> order;
+void Waveform::SpoolChangesBefore(uint64_t cycle) {
+  // These sort much faster than the changes themselves.
+  std::vector<std::pair<uint64_t, const Change*>> order;
   for (const Change& change : pending_) {
-    if (change.cycle < cycle) order.push_back({change.cycle, change.signal->path_hash, &change});
+    if (change.cycle < cycle) order.emplace_back(change.cycle, &change);
   }
-  std::sort(order.begin(), order.end(), [](const Place& a, const Place& b) {
-    return std::tie(a.cycle, a.path_hash, a.change) < std::tie(b.cycle, b.path_hash, b.change);
-  });
-  for (auto first = order.cbegin(); first != order.cend();) {
-    const auto last = std::find_if(first, order.cend(), [&](const Place& place) {
-      return place.cycle != first->cycle || place.path_hash != first->path_hash ||
-             place.change->signal != first->change->signal;
-    });
-    WriteNetChange(first, last);
-    first = last;
+  std::sort(order.begin(), order.end());
+  std::vector<const Change*> shown;
+  for (const auto& [its_cycle, change] : order) {
+    its_cycle <= window_.first ? Apply(*change, change->signal->first) : shown.push_back(change);
   }
+  spool_.Add(shown);
   pending_.erase(std::remove_if(pending_.begin(), pending_.end(),
                                 [cycle](const Change& change) { return change.cycle < cycle; }),
                  pending_.end());
-  written_before_cycle_ = cycle;
-}
-
-void Waveform::WriteNetChange(PlaceIterator first, PlaceIterator last) {
-  WaveSignal& signal = *first->change->signal;
-  uint64_t number = signal.number;
-  if (signal.kind == SignalKind::kText) {
-    // The same text again is a new command, which the twin shows.
-    signal.text = last[-1].change->text;
-    number = signal.text.empty() ? 0 : ++signal.texts_so_far;
-  } else {
-    for (auto place = first; place != last; ++place) {
-      number = place->change->value + (place->change->is_delta ? number : 0);
-    }
-  }
-  number = LowBits(number, signal.bits);
-  if (number == signal.number) return;
-  signal.number = number;
-  Show(first->cycle, signal);
-}
-
-void Waveform::Show(uint64_t cycle, WaveSignal& signal) {
-  if (cycle <= window_.first) {
-    signal.first_number = signal.number;
-    signal.first_text = signal.text;
-    return;
-  }
-  if (cycle > window_.last && !is_marked_) {
-    writer_->Mark();
-    is_marked_ = true;
-  }
-  writer_->WriteChange(cycle, signal);
 }
 
 }  // namespace tpuvp

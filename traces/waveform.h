@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "traces/change_spool.h"
+#include "traces/formats/wave_writer.h"
 #include "traces/probe_sink.h"
 
 namespace tpuvp {
@@ -19,28 +21,16 @@ struct CycleWindow {
   uint64_t last = kOpenEnd;
 };
 
-// A file format. It is given changes in the order of their cycles.
-class WaveWriter {
- public:
-  virtual ~WaveWriter() = default;
-  virtual void WriteChange(uint64_t cycle, WaveSignal& signal) = 0;
-  // RollBack takes back every change since the last Mark.
-  virtual void Mark() = 0;
-  virtual void RollBack() = 0;
-  // `signals` is every signal, changed or not.
-  virtual void Finish(CycleWindow window, const std::vector<WaveSignal*>& signals) = 0;
-};
-
-// Collects the changes that probes push and hands them to a writer in an order that depends on
-// neither the order of processes nor how far they ran ahead. It holds only the changes that the
+// Collects the changes that probes push, and after the run writes them in an order that depends on
+// neither the order of processes nor how far they ran ahead. Memory holds only the changes that the
 // kernel has not passed, and one batch.
 class Waveform final : public ProbeSink {
  public:
   // Says whether a signal is wanted, given its path. An empty one wants all.
   using Selection = std::function<bool(std::string_view path)>;
 
-  // No later change may be stamped before what `kernel_cycle` returns.
-  Waveform(std::unique_ptr<WaveWriter> writer, std::function<uint64_t()> kernel_cycle,
+  // The run does not end before the cycle that `kernel_cycle` returns.
+  Waveform(std::filesystem::path scratch_file, std::function<uint64_t()> kernel_cycle,
            Selection selection = {});
 
   WaveSignal* Declare(WaveSignal signal) override;
@@ -56,43 +46,27 @@ class Waveform final : public ProbeSink {
   void ShowOnlyIncluded();
   void Include(uint64_t cycle);
 
-  // Completes the file, dropping what was stamped after the end, and returns the cycles that it
-  // shows. Throws if it cannot be written.
+  // Drops what was stamped after the end, and returns the cycles that are shown.
   CycleWindow Finish(uint64_t end_cycle);
+  // Once finished. Throws if the file cannot be written.
+  void Write(WaveWriter&& writer, double clock_mhz);
 
   // With chip2 before chip10.
-  std::vector<WaveSignal*> SortedSignals();
-
-  // Changes that broke the rule above and so were written late.
-  uint64_t late_changes() const { return late_changes_; }
+  std::vector<WaveSignal*> SortedSignals() const;
 
  private:
-  // Where a change belongs in the file. These sort much faster than the changes themselves.
-  struct Place {
-    uint64_t cycle;
-    uint64_t path_hash;
-    const Change* change;
-  };
-  using PlaceIterator = std::vector<Place>::const_iterator;
-
   WaveSignal* Add(WaveSignal signal);
-  void WriteChangesBefore(uint64_t cycle);
-  // The changes are one signal's in one cycle.
-  void WriteNetChange(PlaceIterator first, PlaceIterator last);
-  void Show(uint64_t cycle, WaveSignal& signal);
+  void SpoolChangesBefore(uint64_t cycle);
 
-  std::unique_ptr<WaveWriter> writer_;
+  ChangeSpool spool_;
   std::function<uint64_t()> kernel_cycle_;
   Selection selection_;
   std::map<std::string, WaveSignal> signals_;
+  std::vector<WaveSignal*> by_code_;
   std::vector<Change> pending_;
   size_t batch_size_;
   CycleWindow window_;
-  // While the window may grow, changes past its end are written after a mark.
   bool window_grows_ = false;
-  bool is_marked_ = false;
-  uint64_t written_before_cycle_ = 0;
-  uint64_t late_changes_ = 0;
 };
 
 }  // namespace tpuvp

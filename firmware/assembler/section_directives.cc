@@ -2,6 +2,7 @@
 
 #include "firmware/assembler/keywords.h"
 #include "firmware/elf/manifest_notes.h"
+#include "models/arch/program/semaphore_names.h"
 #include "support/spelling.h"
 
 namespace tpuvp::assembler {
@@ -78,6 +79,21 @@ Handler Assignment(Symbol::State state) {
   };
 }
 
+// As .equiv, with a second symbol that tells waveforms the name.
+void Semaphore(Assembly& assembly, std::string_view text) {
+  constexpr int64_t kLast = std::numeric_limits<SemaphoreId>::max();
+  const auto operands = OperandsOf(text, 2, 3, "name, number[, count]");
+  const std::string name(NameIn(operands[0]));
+  const int64_t first = assembly.ParseConstant(operands[1], 1, kLast);
+  const int64_t count =
+      operands.size() == 3 ? assembly.ParseConstant(operands[2], 0, kLast + 1 - first) : 1;
+  const std::string symbol = std::string(kSemaphoreSymbolPrefix) + name;
+  for (const std::string& each : {name, symbol}) {
+    assembly.symbols.Define(each, Symbol::State::kLabel, Constant(first), assembly.origin);
+  }
+  assembly.symbols.Named(symbol).size_bytes = Constant(count);
+}
+
 void Global(Assembly& assembly, std::string_view text) {
   for (const std::string_view name : SplitOperands(text)) {
     assembly.symbols.Named(NameIn(name)).global = true;
@@ -148,6 +164,7 @@ void AddSectionAndSymbolDirectives(Keywords& keywords) {
 
   keywords[".equ"] = keywords[".set"] = Assignment(Symbol::State::kAssigned);
   keywords[".equiv"] = Assignment(Symbol::State::kLabel);
+  keywords[".tpu.semaphore"] = Semaphore;
   keywords[".globl"] = keywords[".global"] = keywords[".weak"] = Global;
   keywords[".type"] = Type;
   keywords[".size"] = Size;

@@ -12,6 +12,7 @@
 #include "models/arch/isa/instruction_text.h"
 #include "models/arch/isa/scalar_isa.h"
 #include "models/arch/isa/units.h"
+#include "models/arch/program/semaphore_names.h"
 
 namespace tpuvp {
 namespace {
@@ -19,10 +20,17 @@ namespace {
 // Longer runs of plain data, such as weights, are only counted.
 constexpr size_t kMaxShownDataBytes = 128;
 
+std::vector<ElfSymbol> LabelsOf(const ElfFile& elf) {
+  std::vector<ElfSymbol> symbols = elf.AddressSymbols();
+  const auto is_number = [](const ElfSymbol& symbol) { return NamesSemaphores(symbol.name); };
+  symbols.erase(std::remove_if(symbols.begin(), symbols.end(), is_number), symbols.end());
+  return symbols;
+}
+
 class Listing {
  public:
   Listing(const ElfFile& elf, const ProgramImage& image)
-      : image_(image), symbols_(elf.AddressSymbols()), text_(ManifestText(image.manifest)) {
+      : image_(image), symbols_(LabelsOf(elf)), text_(ManifestText(image.manifest)) {
     for (const ElfSection& section : elf.LoadedSections()) AddSection(section);
   }
 

@@ -6,6 +6,7 @@
 
 #include "firmware/elf/manifest_notes.h"
 #include "models/arch/isa/memory_map.h"
+#include "models/arch/program/semaphore_names.h"
 #include "support/input_error.h"
 
 namespace tpuvp {
@@ -151,10 +152,12 @@ std::vector<ElfSymbol> ElfFile::AddressSymbols() const {
   std::vector<ElfSymbol> symbols;
   GElf_Sym symbol;
   for (int index = 1; gelf_getsym(data, index, &symbol); ++index) {
-    if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx == SHN_ABS || symbol.st_name == 0) continue;
+    if (symbol.st_shndx == SHN_UNDEF || symbol.st_name == 0) continue;
     if (GELF_ST_TYPE(symbol.st_info) == STT_TLS) continue;  // Its value is an offset.
-    symbols.push_back({StringAt(table->header.sh_link, symbol.st_name), symbol.st_value,
-                       symbol.st_size, KindOf(symbol), GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
+    const std::string_view name = StringAt(table->header.sh_link, symbol.st_name);
+    if (symbol.st_shndx == SHN_ABS && !NamesSemaphores(name)) continue;
+    symbols.push_back({name, symbol.st_value, symbol.st_size, KindOf(symbol),
+                       GELF_ST_BIND(symbol.st_info) != STB_LOCAL});
   }
   std::stable_sort(symbols.begin(), symbols.end(),
                    [](const ElfSymbol& a, const ElfSymbol& b) { return a.value < b.value; });

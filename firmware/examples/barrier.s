@@ -5,8 +5,8 @@
 
         default ABSENT, -1
 
-        .equ BARRIER, 1
-        .equ OTHER_BARRIER, 2
+        .tpu.semaphore BARRIER, 1
+        .tpu.semaphore OTHER_BARRIER, 2
 
         .text
         .globl _start

@@ -33,10 +33,10 @@ y:      .zero   M * N
         .equ    Y,     W + K * N
 
 # Semaphores. LOADED and SUMMED are one for each MXU.
-        .equ    REQUANTISED, 1
-        .equ    STORED, 2
-        .equ    LOADED, 16
-        .equ    SUMMED, 32
+        .tpu.semaphore REQUANTISED, 1
+        .tpu.semaphore STORED, 2
+        .tpu.semaphore LOADED, 16, 16
+        .tpu.semaphore SUMMED, 32, 16
 
         .data
         .balign 8

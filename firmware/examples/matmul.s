@@ -39,12 +39,12 @@ c:      .zero   M * N * 4
         .equ    STORER, QUEUE_DMA0 + 1
 
 # Semaphores that count buffers, one of each kind for each MXU.
-        .equ    AB_FULL, 16
-        .equ    AB_FREE, 32
-        .equ    C_FULL,  48
-        .equ    C_FREE,  64
+        .tpu.semaphore AB_FULL, 16, 16
+        .tpu.semaphore AB_FREE, 32, 16
+        .tpu.semaphore C_FULL,  48, 16
+        .tpu.semaphore C_FREE,  64, 16
 
-        .equ    STORED, 1
+        .tpu.semaphore STORED, 1
 
 # A command copies its descriptor when it issues, so the code can change these at once.
         .data

@@ -19,9 +19,9 @@
         .equ SUMS, VMEM_BASE
         .equ INBOX, SUMS + BYTES
 
-        .equ MAY_SEND, 1
-        .equ LOADED, 2
-        .equ FIRST_LANDED, 3
+        .tpu.semaphore MAY_SEND, 1
+        .tpu.semaphore LOADED, 2
+        .tpu.semaphore LANDED, 3, 2 * CHIPS
 
         .tpu.torus shape=[ROWS, COLUMNS], mesh=[CHIPS]
         .tpu.argument name="x", address=x, type=f32, shape=[CHIPS, BYTES / 4], sharding=[[0], []]
@@ -64,7 +64,7 @@ _start:
         li      s4, QUEUE_DMA0
         li      s5, QUEUE_VECTOR
         li      s6, MAY_SEND
-        li      s7, FIRST_LANDED                # s7: this step's semaphore
+        li      s7, LANDED                      # s7: this step's semaphore
         li      s8, INBOX                       # s8: where this step lands
         li      s9, 1
 

@@ -13,9 +13,9 @@ x:      .zero   ROWS * COLS * 4
 y:      .zero   ROWS * COLS * 4
 
 # Semaphores.
-        .equ    LOADED, 1
-        .equ    NORMALISED, 2
-        .equ    STORED, 3
+        .tpu.semaphore LOADED, 1
+        .tpu.semaphore NORMALISED, 2
+        .tpu.semaphore STORED, 3
 
         .data
         .balign 8

@@ -13,9 +13,9 @@
         default ECHO, 0                 # A partner returns the bytes if 1, and a signal if 0.
 
 # Semaphores.
-        .equ    SENT, 1
-        .equ    ARRIVED, 2
-        .equ    ANSWERED, 3
+        .tpu.semaphore SENT, 1
+        .tpu.semaphore ARRIVED, 2
+        .tpu.semaphore ANSWERED, 3
 
 # Each of a chip's two cores has a range to read and a range to write.
         .equ    SPAN, COPIES * BYTES

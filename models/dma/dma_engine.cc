@@ -32,7 +32,11 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Place& place,
              }),
       live_(place, memories, scalar_memory),
       client_(memories.arbiter().Attach(bandwidth_)),
-      max_in_flight_(config.copies_in_flight) {}
+      max_in_flight_(config.copies_in_flight) {
+  if (MemorySockets* sockets = memories.arbiter().sockets()) {
+    tracer_ = std::make_unique<CopyTracer>(*sockets, place.core);
+  }
+}
 
 bool DmaEngine::HasRoom(QueueId queue) const {
   return in_flight_[queue - kFirstDmaQueue] < max_in_flight_;
@@ -68,7 +72,7 @@ Cycle DmaEngine::Start(Command& command, Cycle now) {
     const int core = CoreOf(descriptor.peer);
     // The way to the arbiter is the first cycle of the latency.
     Request(queue, timing_.DemandsOf(timed, core), timing_.LatencyOf(timed, core) - 1, &command,
-            now);
+            tracer_ ? tracer_->OfCopy(plan, command.id.queue, core) : nullptr, now);
   }
   return now + 1;
 }
@@ -181,10 +185,12 @@ int DmaEngine::CoreOf(Peer peer) const {
 }
 
 void DmaEngine::Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
-                        Cycle now) {
+                        TracedAccesses traced, Cycle now) {
   if (token != nullptr) static_cast<Command*>(token)->work.hbm_cycles = HbmCyclesOf(demands);
   const auto id = static_cast<StreamId>(place().core * kStreamsOfACore + stream);
-  bandwidth_.Send({demands, std::max<Cycle>(latency_cycles, 1), token, id, client_}, now + 1);
+  bandwidth_.Send({demands, std::max<Cycle>(latency_cycles, 1), token, id, client_, /*order=*/0,
+                   std::move(traced)},
+                  now + 1);
 }
 
 }  // namespace tpuvp

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <memory>
 #include <utility>
 
 #include "models/arch/chip/tables/dma.h"
 #include "models/dma/copy_mover.h"
 #include "models/dma/copy_timing.h"
+#include "models/dma/copy_tracer.h"
 #include "models/dma/live_copies.h"
 #include "models/ici/messages.h"
 #include "models/kernel/queue_unit.h"
@@ -64,7 +66,7 @@ class DmaEngine final : public QueueUnit {
   bool IsRemote(Peer peer) const;
   int CoreOf(Peer peer) const;
   void Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
-               Cycle now);
+               TracedAccesses traced, Cycle now);
   void FinishLocal(Command& command, Cycle now);
   // Before the range is moved, on a chip whose HBM has flips.
   void MeetFlips(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
@@ -93,6 +95,7 @@ class DmaEngine final : public QueueUnit {
   BandwidthArbiter::Client bandwidth_{"bandwidth", *this};
   uint8_t client_;
   int64_t max_in_flight_;
+  std::unique_ptr<CopyTracer> tracer_;  // Null without a waveform.
   std::array<int64_t, kMaxDmaQueues> in_flight_{};
 
   std::map<uint64_t, Sending> sending_;  // By copy id.

@@ -17,7 +17,8 @@ void DmaEngine::StartIndexed(Command& command, Cycle now) try {
   command.work.AddWrite(visited.destination.space, visited.bytes());
   const CopyPlan timed = copy.Visiting(mover_.TimedPart(copy.reach()));
   Request(command.id.queue - kFirstDmaQueue, timing_.DemandsOf(timed, place().core),
-          timing_.LatencyOf(timed, place().core) - 1, &command, now);
+          timing_.LatencyOf(timed, place().core) - 1, &command,
+          tracer_ ? tracer_->OfCopy(visited, command.id.queue, place().core) : nullptr, now);
 } catch (const BadCopy& bad) {
   throw Fault(fmt::format("bad copy: {}", bad.what()));
 }

@@ -50,6 +50,11 @@ Router::Router(const sc_core::sc_module_name& name, const Place& place, const Ic
       injectors_(run().cores_per_chip, Injector(config)) {
   for (Direction direction = 0; direction < kDirections; ++direction) {
     const std::optional<int> neighbour = topology.Neighbour(place.chip, direction);
+    if (chip_scope) {
+      const TraceScope sockets =
+          neighbour ? chip_scope.Child("ici").Child("sockets") : TraceScope();
+      sockets_.emplace_back(sockets.Child(DirectionName(direction)));
+    }
     if (!neighbour) continue;
     binding_[direction] =
         std::find(neighbours_.begin(), neighbours_.end(), *neighbour) - neighbours_.begin();
@@ -218,6 +223,10 @@ void Router::Transmit(Packet packet, Direction output, Link::Span span) {
     const auto* granule = std::get_if<Granule>(&packet.cargo);
     const auto [start, end] = links_[output]->last_busy();
     observer->OnLinkBusy(place().chip, output, granule ? granule->part.bytes : 0, start, end);
+  }
+  if (!sockets_.empty() && sockets_[output]) {
+    sockets_[output].OnSent(packet, run().cores_per_chip, links_[output]->last_busy(),
+                            span.tail_cycle + hop_cycles_);
   }
   if (faults_)
     faults_->OnSent(output, links_[output]->last_retries(), {now(), OriginOf(packet).pc});

@@ -9,6 +9,7 @@
 #include "models/arch/chip/topology.h"
 #include "models/ici/injector.h"
 #include "models/ici/link.h"
+#include "models/ici/link_socket.h"
 #include "models/ici/messages.h"
 #include "models/ici/packet.h"
 #include "models/kernel/block.h"
@@ -73,6 +74,7 @@ class Router : public Block {
   // For each link, the place of its far end in neighbours_.
   std::array<uint8_t, kDirections> binding_ = {};
   std::array<std::optional<Link>, kDirections> links_;
+  std::vector<LinkSocket> sockets_;  // By direction. Empty without a waveform.
   std::vector<Injector> injectors_;  // By core.
   std::vector<Route> routes_;        // Scratch.
   uint64_t deliveries_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "models/kernel/entry.h"
 #include "models/kernel/messages.h"
@@ -41,6 +42,8 @@ class Observer {
   // A scalar core stops for a wait, a full queue, a wfi or its exit. Ahead of the kernel's time
   // too.
   virtual void OnCoreStalled(Peer /*core*/, Cycle /*cycle*/) {}
+  // Comes just before that if the instruction at `pc` has found a queue full, or else is a wfi.
+  virtual void OnCoreHeld(Peer /*core*/, uint64_t /*pc*/, std::optional<QueueId> /*full_queue*/) {}
   // It goes on, or with kDraining has exited. Its launch comes as kUnfinished, with no stall
   // before.
   virtual void OnCoreResumed(Peer /*core*/, StallReason /*reason*/, Cycle /*cycle*/) {}

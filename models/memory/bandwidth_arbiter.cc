@@ -1,6 +1,7 @@
 #include "models/memory/bandwidth_arbiter.h"
 
 #include <cmath>
+#include <utility>
 
 #include "models/memory/memory_ports.h"
 
@@ -10,6 +11,7 @@ BandwidthArbiter::BandwidthArbiter(const sc_core::sc_module_name& name, const Pl
                                    TraceScope chip_scope)
     : Block(name, place) {
   if (!chip_scope) return;
+  sockets_ = std::make_unique<MemorySockets>(chip_scope);
   constexpr int kPercentBits = 7;
   probes_.push_back(
       {MemoryPorts::kHbm, chip_scope.Child("hbm").Number("busy_percent", kPercentBits)});
@@ -41,14 +43,25 @@ Cycle BandwidthArbiter::Step(Cycle now) {
 void BandwidthArbiter::OnReset() {
   streams_.clear();
   shares_ = {};
+  if (sockets_) sockets_->Abandon(now());
 }
 
-void BandwidthArbiter::Accept(const Transfer& transfer, Cycle now) {
+void BandwidthArbiter::Accept(Transfer transfer, Cycle now) {
   if (streams_.size() <= transfer.stream) streams_.resize(transfer.stream + 1);
   std::unique_ptr<Stream>& stream = streams_[transfer.stream];
   if (!stream) stream = std::make_unique<Stream>();
-  if (stream->empty()) shares_.Add(now, transfer.stream, transfer.demands);
-  stream->push_back(transfer);
+  if (transfer.traced) {
+    for (const TracedAccess& access : *transfer.traced) access.socket->Issue(now);
+  }
+  if (stream->empty()) Begin(transfer, now);
+  stream->push_back(std::move(transfer));
+}
+
+void BandwidthArbiter::Begin(const Transfer& transfer, Cycle now) {
+  shares_.Add(now, transfer.stream, transfer.demands);
+  if (!transfer.traced) return;
+  for (const auto& [socket, transaction] : *transfer.traced)
+    socket->BeginTransfer(now, transaction);
 }
 
 void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
@@ -58,8 +71,13 @@ void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
   }
   transfers_.Send({transfer.token, transfer.stream}, now + transfer.latency_cycles,
                   transfer.client);
+  if (transfer.traced) {
+    for (const TracedAccess& access : *transfer.traced) {
+      access.socket->EndTransfer(now, now + transfer.latency_cycles);
+    }
+  }
   stream.pop_front();
-  if (!stream.empty()) shares_.Add(now, stream.front().stream, stream.front().demands);
+  if (!stream.empty()) Begin(stream.front(), now);
 }
 
 }  // namespace tpuvp

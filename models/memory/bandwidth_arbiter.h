@@ -8,6 +8,7 @@
 #include "models/kernel/block.h"
 #include "models/kernel/socket.h"
 #include "models/memory/bandwidth_shares.h"
+#include "models/memory/memory_sockets.h"
 #include "traces/probe.h"
 
 namespace tpuvp {
@@ -26,6 +27,7 @@ struct Transfer {
   StreamId stream = 0;
   uint8_t client = 0;  // From Attach.
   uint16_t order = 0;  // Among those that reach a stream in one cycle.
+  TracedAccesses traced;
 
   uint64_t sender() const { return uint64_t{stream} << 16 | order; }
 };
@@ -51,6 +53,8 @@ class BandwidthArbiter : public Block {
 
   // The time that finished transfers have held HBM for, at its sustained rate.
   double hbm_busy_cycles() const { return hbm_busy_cycles_; }
+  // Null without a waveform.
+  MemorySockets* sockets() const { return sockets_.get(); }
 
  private:
   using Stream = std::deque<Transfer>;
@@ -61,7 +65,8 @@ class BandwidthArbiter : public Block {
 
   Cycle Step(Cycle now) override;
   void OnReset() override;
-  void Accept(const Transfer& transfer, Cycle now);
+  void Accept(Transfer transfer, Cycle now);
+  void Begin(const Transfer& transfer, Cycle now);
   void Finish(Stream& stream, Cycle now);
 
   Target<Transfer, TransferDone> transfers_{"transfers", *this};
@@ -71,6 +76,7 @@ class BandwidthArbiter : public Block {
   std::vector<uint64_t> ended_;
   double hbm_busy_cycles_ = 0;
   std::vector<PortProbe> probes_;
+  std::unique_ptr<MemorySockets> sockets_;
 };
 
 }  // namespace tpuvp

@@ -48,8 +48,7 @@ ScalarCore::ScalarCore(const sc_core::sc_module_name& name, const Place& place,
       hart_(chip.scalar, ImageOf(place, setup)),
       clint_(ClintOf(place, chip, 0)),
       meter_(core_scope.Child("scalar")),
-      pc_probe_(core_scope.Child("scalar").Number("pc", 32)),
-      region_probe_(core_scope.Child("scalar").Number("region", 64)) {
+      probes_(core_scope ? std::make_unique<ScalarProbes>(core_scope.Child("scalar")) : nullptr) {
   unit_of_queue_.fill(kNoUnit);
   commands.inbox().set_wakes(false);
 }
@@ -75,7 +74,9 @@ void ScalarCore::Launch(Cycle cycle) {
   region_ = 0;
   exit_cycle_.reset();
   state_ = State::kLaunching;
-  watched_ = pc_probe_ || setup_.debug || (run().observer && run().observer->WantsInstructions());
+  if (probes_) probes_->OnLaunch(hart_.memory.image().code_map(), cycle);
+  watched_ = (probes_ && probes_->follows_instructions()) || setup_.debug ||
+             (run().observer && run().observer->WantsInstructions());
   const ScalarBounds bounds =
       run().observer ? run().observer->BoundsOf(place().peer()) : ScalarBounds{};
   hart_.memory.set_null_bytes(bounds.null_bytes);
@@ -242,7 +243,12 @@ bool ScalarCore::ResumeFromWait(Cycle now) {
 void ScalarCore::Stall(State state) {
   state_ = state;
   meter_.Enter(Activity::kStalled, hart_.cycle);
-  if (Observer* observer = run().observer) observer->OnCoreStalled(place().peer(), hart_.cycle);
+  Observer* observer = run().observer;
+  if (observer == nullptr) return;
+  if (state == State::kQueueFull || state == State::kAsleep) {
+    observer->OnCoreHeld(place().peer(), hart_.registers.pc, full_queue());
+  }
+  observer->OnCoreStalled(place().peer(), hart_.cycle);
 }
 
 void ScalarCore::EndStall(StallReason reason, Cycle now) {
@@ -342,7 +348,7 @@ bool ScalarCore::ExecuteNext(Cycle now) {
   const uint64_t pc = hart_.registers.pc;
   const Cycle cycle = hart_.cycle;
   const uint32_t word = hart_.FetchBits();
-  pc_probe_.Set(cycle, pc);
+  if (probes_) probes_->OnInstruction(*this);
   const bool goes_on = Execute(op, now);
   const bool executed = goes_on || (state_ != State::kRunning && state_ != State::kQueueFull);
   if (executed && run().observer) run().observer->OnInstruction(place().peer(), pc, word, cycle);
@@ -360,6 +366,7 @@ bool ScalarCore::Execute(const Op& op, Cycle now) {
       return ExecuteEbreak(op, now);
     case ScalarCode("mret"):
       JumpTo(traps_.Return());
+      if (probes_) probes_->OnTrapReturn(hart_.cycle);
       return true;
     case ScalarCode("wfi"):
       ++hart_.cycle;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@
 #include "models/scalar/machine/host_calls.h"
 #include "models/scalar/machine/performance_counters.h"
 #include "models/scalar/machine/trap_state.h"
+#include "models/scalar/scalar_probes.h"
 
 namespace tpuvp {
 
@@ -207,8 +209,7 @@ class ScalarCore : public Block {
 
   ActivityMeter meter_;
   QueueCounters counters_;
-  NumberProbe pc_probe_;
-  NumberProbe region_probe_;
+  std::unique_ptr<ScalarProbes> probes_;  // Null without a waveform.
 };
 
 }  // namespace tpuvp

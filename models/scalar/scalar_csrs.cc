@@ -141,7 +141,7 @@ bool ScalarCore::ExecuteCsr(const Op& op, Cycle now) {
                                       : *value & ~operand);
   if (IsFloatCsr(number)) hart_.registers.float_status = FloatStatus::kDirty;
   constexpr uint32_t kRegion = CsrNumber("region");
-  if (number == kRegion) region_probe_.Set(cycle, region_);
+  if (number == kRegion && probes_) probes_->OnRegion(region_, cycle);
   return true;
 }
 

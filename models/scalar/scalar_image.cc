@@ -8,7 +8,8 @@
 namespace tpuvp {
 
 ScalarImage::ScalarImage(const ProgramImage& program, uint64_t size_bytes)
-    : base_(program.ScalarBase()),
+    : program_(&program),
+      base_(program.ScalarBase()),
       size_bytes_(size_bytes),
       entry_(program.entry),
       pages_(CeilDiv(size_bytes, kPageBytes)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/arch/isa/command_info.h"
+#include "models/arch/program/code_map.h"
 #include "models/arch/program/program_image.h"
 #include "models/scalar/decoded_page.h"
 
@@ -21,7 +22,7 @@ struct Page {
 // Scalar memory as loaded. All cores share it, with its decoded code, until they write to it.
 class ScalarImage {
  public:
-  // Takes the segments that lie in scalar memory, which must fit.
+  // Takes the segments that lie in scalar memory, which must fit. Keeps the program.
   ScalarImage(const ProgramImage& program, uint64_t size_bytes);
 
   uint64_t base() const { return base_; }
@@ -30,6 +31,10 @@ class ScalarImage {
   // The addresses of these symbols, for a program that talks to the host through them.
   std::optional<uint64_t> tohost() const { return tohost_; }
   std::optional<uint64_t> fromhost() const { return fromhost_; }
+  const CodeMap& code_map() {
+    if (!code_map_) code_map_ = std::make_unique<CodeMap>(*program_);
+    return *code_map_;
+  }
   // Pages count from the base.
   Page& PageAt(uint64_t index) { return pages_[index] ? *pages_[index] : zeros_; }
 
@@ -41,6 +46,8 @@ class ScalarImage {
  private:
   void Load(const Segment& segment);
 
+  const ProgramImage* program_;
+  std::unique_ptr<CodeMap> code_map_;  // Only a waveform needs it.
   uint64_t base_;
   uint64_t size_bytes_;
   uint64_t entry_;

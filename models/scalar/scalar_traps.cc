@@ -104,6 +104,7 @@ void ScalarCore::EnterHandler(uint64_t mcause, uint64_t mtval) {
   if (Observer* observer = run().observer) {
     observer->OnTrap(place().peer(), hart_.registers.pc, mcause, hart_.cycle);
   }
+  if (probes_) probes_->OnTrap(mcause, hart_.registers.pc, hart_.cycle);
   ++traps_taken_;
   JumpTo(traps_.Enter(mcause, mtval, hart_.registers.pc));
 }

@@ -28,6 +28,8 @@ std::vector<KnownFile> KnownFilesOfARun(const fs::path& folder) {
                                   {"wave.vcd", "$version tpuvp $end"},
                                   {"wave.fst", "\0\0\0\0\0\0\0\x01\x49"sv},
                                   {"wave.gtkw", "[signals_width] 240\n[sst_expanded] 0\n"},
+                                  {"wave.colours", "# How GTKWave shows a tpuvp state\n"},
+                                  {"wave.sucl", "# tpuvp's first view in Surfer\n"},
                                   {"commands.log", "# tpuvp command log 1\n"},
                                   {"gdb.elf", "\177ELF"},
                                   {"layers.csv", "name,macs,cycles,"}};

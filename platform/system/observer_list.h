@@ -39,6 +39,9 @@ class ObserverList final : public Observer {
   void OnCoreStalled(Peer core, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnCoreStalled(core, cycle);
   }
+  void OnCoreHeld(Peer core, uint64_t pc, std::optional<QueueId> full_queue) override {
+    for (Observer* observer : observers_) observer->OnCoreHeld(core, pc, full_queue);
+  }
   void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override {
     for (Observer* observer : observers_) observer->OnCoreResumed(core, reason, cycle);
   }

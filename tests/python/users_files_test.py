@@ -11,7 +11,8 @@ from support import ENDLESS, SOURCE, SUBTRACT, TPUVP, ScratchTest
 # Each writes the files after it in the folder out.
 COMMANDS = {
     "run m.mlir --vcd --html --timeline --log-commands": (
-        "report.json result0.npy wave.vcd wave.gtkw report.html timeline.pftrace commands.log"
+        "report.json result0.npy wave.vcd wave.gtkw wave.colours wave.sucl report.html"
+        " timeline.pftrace commands.log"
     ),
     "run layers.csv": "layers.csv report.json",
     "sweep m.mlir": "sweep.csv sweep.html",

@@ -8,7 +8,9 @@
 
 #include "tests/harness/files.h"
 #include "tests/traces/read_back/read_back.h"
-#include "traces/vcd_writer.h"
+#include "traces/formats/fst_writer.h"
+#include "traces/formats/vcd_writer.h"
+#include "traces/socket_probe.h"
 
 namespace tpuvp {
 namespace {
@@ -18,9 +20,16 @@ using testing::Pair;
 
 struct Bench {
   explicit Bench(double clock_mhz = 1000, Waveform::Selection selection = {})
-      : waveform(
-            std::make_unique<VcdWriter>(path, clock_mhz), [this] { return now; }, selection) {}
+      : clock_mhz(clock_mhz),
+        waveform(
+            folder.path() / "changes", [this] { return now; }, selection) {}
 
+  void Finish(uint64_t end_cycle) {
+    waveform.Finish(end_cycle);
+    waveform.Write(VcdWriter(path), clock_mhz);
+  }
+
+  double clock_mhz;
   ScratchFolder folder;
   std::filesystem::path path = folder.path() / "wave.vcd";
   uint64_t now = 0;
@@ -41,7 +50,7 @@ TEST(Waveform, GtkwaveReadsNumbersStatesAndTextInTheirHierarchy) {
   command.Set(6, "a b\n$end");
   command.Set(9, "");
   command.Set(13, "after the end");
-  bench.waveform.Finish(12);
+  bench.Finish(12);
 
   Changes changes = ReadBack(bench.path);
   EXPECT_THAT(changes["tpu.chip0.mxu1.valid"], ElementsAre(Pair(0, "0"), Pair(2000, "1")));
@@ -53,12 +62,15 @@ TEST(Waveform, GtkwaveReadsNumbersStatesAndTextInTheirHierarchy) {
   EXPECT_THAT(changes["tpu.chip0.mxu1.command_id"],
               ElementsAre(Pair(0, "0"), Pair(2000, "1"), Pair(4000, "2"), Pair(6000, "0")));
   EXPECT_THAT(*changes["tpu.cycle"].rbegin(), Pair(8000, "12"));
+
+  bench.waveform.Write(FstWriter(bench.folder.path() / "own.fst"), bench.clock_mhz);
+  EXPECT_EQ(ReadBack(bench.folder.path() / "own.fst"), changes);
 }
 
 TEST(Waveform, TimeStaysExactPast32Bits) {
   Bench bench(1500);
   bench.waveform.root().Number("x", 64).Set(3'000'000'000'000, ~uint64_t{0});
-  bench.waveform.Finish(3'000'000'000'000);
+  bench.Finish(3'000'000'000'000);
   EXPECT_EQ(ReadBack(bench.path)["tpu.x"][2'000'000'000'000'000], "18446744073709551615");
 }
 
@@ -75,8 +87,7 @@ std::string FileOfShuffledRun(uint64_t quantum, unsigned seed) {
       for (uint64_t i = 0; i < quantum; ++i) probe.Set(bench.now + i, (bench.now + i) * (unit + 1));
     }
   }
-  bench.waveform.Finish(kCycles);
-  EXPECT_EQ(bench.waveform.late_changes(), 0);
+  bench.Finish(kCycles);
   return ContentsOf(bench.path);
 }
 
@@ -92,7 +103,7 @@ TEST(Waveform, CodesStayDistinctPast100000Signals) {
   for (int i = 0; i < kSignals; ++i) {
     bench.waveform.root().Child("chip", i).Number("x", 32).Set(1, i + 1);
   }
-  bench.waveform.Finish(2);
+  bench.Finish(2);
   Changes changes = ReadBack(bench.path);
   for (int i = 0; i < kSignals; ++i) {
     ASSERT_EQ(changes["tpu.chip" + std::to_string(i) + ".x"][1000], std::to_string(i + 1));
@@ -107,7 +118,7 @@ void CountTo(uint64_t end, Bench& bench, const std::vector<uint64_t>& included =
     if (std::count(included.begin(), included.end(), bench.now)) bench.waveform.Include(bench.now);
     count.Set(bench.now, bench.now);
   }
-  bench.waveform.Finish(end);
+  bench.Finish(end);
 }
 
 TEST(Waveform, AWindowOpensWithTheValuesOfItsFirstCycle) {
@@ -129,6 +140,49 @@ TEST(Waveform, AWindowThatTheRunFindsIsTheSameAsOneThatIsGiven) {
     CountTo(120'000, found, {100, 200, last});
     EXPECT_TRUE(ContentsOf(found.path) == ContentsOf(given.path)) << last;
   }
+}
+
+TEST(Waveform, AChangeMayBeDatedLongBeforeThoseAlreadySpooled) {
+  Bench bench;
+  bench.waveform.ShowOnly({10, 99'000});
+  const NumberProbe count = bench.waveform.root().Number("count", 32);
+  for (; bench.now < 100'000; ++bench.now) count.Set(bench.now, bench.now);
+  const TextProbe late = bench.waveform.root().Text("late");
+  late.Set(5, "before");
+  late.Set(20, "within");
+  late.Set(99'500, "after");
+  count.Set(30, 7);
+  bench.Finish(100'000);
+  Changes changes = ReadBack(bench.path);
+  EXPECT_THAT(changes["tpu.late"], ElementsAre(Pair(10'000, "before"), Pair(20'000, "within")));
+  EXPECT_EQ(changes["tpu.count"][30'000], "7");
+  EXPECT_EQ(changes["tpu.count"][31'000], "31");
+}
+
+// The second transfer hides the first one's completion, and a reset drops the third.
+TEST(SocketProbe, ShowsTransfersInTurnAndTheirLatenciesTogether) {
+  Bench bench(1e6);
+  SocketProbe socket(bench.waveform.root());
+  socket.Issue(1);
+  socket.BeginTransfer(1, {Transaction::Direction::kRead, 100, 8});
+  socket.EndTransfer(3, 8);
+  socket.Issue(5);
+  socket.BeginTransfer(5, {Transaction::Direction::kWrite, 200, 16});
+  socket.EndTransfer(10, 15);
+  socket.Issue(20);
+  socket.BeginTransfer(20, {Transaction::Direction::kWrite, 200, 16});
+  socket.Abandon(22);
+  bench.Finish(30);
+  Changes changes = ReadBack(bench.path);
+  EXPECT_THAT(
+      changes["tpu.phase"],
+      ElementsAre(Pair(0, "idle"), Pair(1, "transfer"), Pair(3, "latency"), Pair(5, "transfer"),
+                  Pair(10, "latency"), Pair(15, "idle"), Pair(20, "transfer"), Pair(22, "idle")));
+  EXPECT_THAT(changes["tpu.outstanding"],
+              ElementsAre(Pair(0, "0"), Pair(1, "1"), Pair(5, "2"), Pair(8, "1"), Pair(15, "0"),
+                          Pair(20, "1"), Pair(22, "0")));
+  EXPECT_THAT(changes["tpu.address"], ElementsAre(Pair(0, "0"), Pair(1, "100"), Pair(5, "200")));
+  EXPECT_EQ(changes["tpu.count"][20], "3");
 }
 
 TEST(Waveform, ProbesAreOffUnlessSelected) {

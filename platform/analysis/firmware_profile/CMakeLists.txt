@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_firmware_profile PUBLIC tpuvp_kernel PRIVATE tpuvp_sdk Boost::headers)
+tpuvp_add_library(tpuvp_firmware_profile PUBLIC tpuvp_kernel PRIVATE tpuvp_sdk)

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <optional>
 
-#include "platform/analysis/firmware_profile/code_map.h"
+#include "models/arch/program/code_map.h"
 
 namespace tpuvp {
 namespace {

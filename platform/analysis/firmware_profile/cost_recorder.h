@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "models/arch/program/code_map.h"
 #include "models/kernel/observer.h"
 #include "platform/analysis/firmware_profile/code_costs.h"
-#include "platform/analysis/firmware_profile/code_map.h"
 
 namespace tpuvp {
 

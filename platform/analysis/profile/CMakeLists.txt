@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_profile PUBLIC tpuvp_report PRIVATE tpuvp_page)
+tpuvp_add_library(tpuvp_profile PUBLIC tpuvp_report tpuvp_stalls PRIVATE tpuvp_page)

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/arch/timing/matmul_timing.h"
+#include "platform/analysis/profile/command_text.h"
 
 namespace tpuvp {
 namespace {
@@ -15,16 +16,29 @@ namespace json = boost::json;
 
 constexpr size_t kMaxSpans = 8192;
 
-json::object RowData(std::string_view group, std::string_view name, std::string_view unit,
-                     const SpanList& list) {
-  json::array spans;
+json::object SpansData(const SpanList& list) {
+  json::array numbers;
+  json::array texts(1, "");
+  std::map<const std::string*, size_t> indices{{nullptr, 0}};
   Cycle last_end = 0;
-  for (const auto& [interval, busy_cycles, region] : list.spans()) {
-    spans.insert(spans.end(), {static_cast<int64_t>(interval.start - last_end),
-                               interval.end - interval.start, busy_cycles, region});
+  for (const auto& [interval, busy_cycles, region, text, parts] : list.spans()) {
+    const auto [index, is_new] = indices.try_emplace(text, texts.size());
+    if (is_new) texts.emplace_back(*text);
+    numbers.insert(numbers.end(),
+                   {static_cast<int64_t>(interval.start - last_end), interval.end - interval.start,
+                    busy_cycles, region, index->second, parts});
     last_end = interval.end;
   }
-  return {{"group", group}, {"name", name}, {"unit", unit}, {"spans", std::move(spans)}};
+  return {{"numbers", std::move(numbers)}, {"texts", std::move(texts)}};
+}
+
+json::object RowData(std::string_view group, std::string_view name, std::string_view unit,
+                     const SpanList& busy, const SpanList& waits = {}) {
+  return {{"group", group},
+          {"name", name},
+          {"unit", unit},
+          {"spans", SpansData(busy)},
+          {"waits", SpansData(waits)}};
 }
 
 std::string_view UnitOf(const Row& row) {
@@ -78,36 +92,55 @@ json::object Roofs(const RunRecord& run) {
 
 }  // namespace
 
-void SpanList::Add(Interval interval, uint64_t region) {
-  Append({interval, interval.end - interval.start, region});
+void SpanList::Add(Interval interval, uint64_t region,
+                   const std::function<std::string()>& describe) {
+  if (Append({interval, interval.end - interval.start, region, nullptr, 1}) && describe) {
+    spans_.back().text = &*texts_.insert(describe()).first;
+  }
   while (spans_.size() > kMaxSpans) {
     resolution_cycles_ = std::max<Cycle>(resolution_cycles_ + resolution_cycles_ / 2, 2);
     for (const Span& span : std::exchange(spans_, {})) Append(span);
   }
 }
 
-void SpanList::Append(const Span& span) {
+bool SpanList::Append(const Span& span) {
   if (spans_.empty() || span.interval.end - spans_.back().interval.start > resolution_cycles_) {
     spans_.push_back(span);
-    return;
+    return true;
   }
   Span& last = spans_.back();
-  if (span.busy_cycles > last.busy_cycles) last.region = span.region;
+  const bool is_busier = span.busy_cycles > last.busy_cycles;
+  if (is_busier) {
+    last.region = span.region;
+    last.text = span.text;
+  }
   last.interval.end = span.interval.end;
   last.busy_cycles += span.busy_cycles;
+  last.parts += span.parts;
+  return is_busier;
 }
 
-void Overview::Busy(const Row& row, Interval interval, uint64_t region) {
-  if (row.chip == chip_) rows_[row].Add(interval, region);
+void Overview::Busy(const Row& row, Interval interval, uint64_t region, const Command* command) {
+  if (row.chip != chip_) return;
+  if (command == nullptr) return rows_[row].busy.Add(interval, region);
+  rows_[row].busy.Add(interval, region, [this, command] {
+    return fmt::format("{}\nat {}\n{}", BriefText(*command),
+                       names_.LineOf(command->id.core, command->pc), TrafficText(command->work));
+  });
+}
+
+void Overview::Stalled(const Row& row, Interval interval, const Stall& stall) {
+  if (row.chip != chip_) return;
+  rows_[row].waits.Add(interval, stall.region, [this, &stall] { return names_.Describe(stall); });
 }
 
 json::object Overview::PageData(const RunRecord& run, const std::vector<Series>& counters,
                                 const std::vector<PathStep>& path) const {
   json::array rows = PathRows(path);
-  for (const auto& [row, list] : rows_) {
+  for (const auto& [row, spans] : rows_) {
     const bool names_core = run.chip.core.count > 1 && row.kind == Row::Kind::kQueue;
-    rows.push_back(
-        RowData(names_core ? fmt::format("core {}", row.core) : "", row.Name(), UnitOf(row), list));
+    rows.push_back(RowData(names_core ? fmt::format("core {}", row.core) : "", row.Name(),
+                           UnitOf(row), spans.busy, spans.waits));
   }
   json::array levels;
   for (const Series& series : counters) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "platform/analysis/profile/command_text.h"
+
 namespace tpuvp {
 namespace {
 
@@ -10,8 +12,11 @@ constexpr int kFirstCounterRank = 1000;
 }  // namespace
 
 PerfettoView::PerfettoView(const std::filesystem::path& path, const ChipConfig& chip,
-                           const std::vector<RegionDeclaration>& regions)
-    : writer_(path, chip.core.clock_mhz), cores_per_chip_(chip.core.count), regions_{{0, {}}} {
+                           const std::vector<RegionDeclaration>& regions, const ProgramNames& names)
+    : writer_(path, chip.core.clock_mhz),
+      names_(names),
+      cores_per_chip_(chip.core.count),
+      regions_{{0, {}}} {
   for (const RegionDeclaration& region : regions) regions_[region.id] = region;
 }
 
@@ -41,7 +46,8 @@ const RegionDeclaration& PerfettoView::RegionOf(uint64_t id) {
   return region->second;
 }
 
-void PerfettoView::Busy(const Row& row, Interval interval, uint64_t region) {
+void PerfettoView::Busy(const Row& row, Interval interval, uint64_t region,
+                        const Command* /*command*/) {
   if (row.kind == Row::Kind::kOperations) {
     const RegionDeclaration& declared = RegionOf(region);
     writer_.Slice(
@@ -58,21 +64,25 @@ void PerfettoView::Ran(const Row& row, const Command& command) {
   const std::string text = Describe(command);
   const std::string_view whole = text;
   const size_t space = std::min(whole.find(' '), whole.size() - 1);
-  writer_.Slice(TrackOf(row), whole.substr(0, space), command.start_cycle, command.end_cycle,
+  // Perfetto shows only the name under the pointer, and the arguments on a click.
+  const std::string name =
+      fmt::format("{} at {}: {}", whole.substr(0, whole.find(' ')),
+                  names_.LineOf(command.id.core, command.pc), TrafficText(command.work));
+  writer_.Slice(TrackOf(row), name, command.start_cycle, command.end_cycle,
                 {{"operands", whole.substr(space + 1)},
                  {"region", command.region},
                  {"pc", uint64_t{command.pc}}});
 }
 
-void PerfettoView::Stalled(const Row& row, Interval interval, StallReason reason) {
-  writer_.Slice(TrackOf(row), "stall: " + std::string(NameOf(reason)), interval.start,
-                interval.end);
+void PerfettoView::Stalled(const Row& row, Interval interval, const Stall& stall) {
+  writer_.Slice(TrackOf(row), "stall: " + names_.Describe(stall), interval.start, interval.end,
+                {{"reason", NameOf(stall.reason)}});
 }
 
-void PerfettoView::Released(const Row& signaller, Cycle signal_cycle, const Row& waiter,
-                            Cycle pass_cycle, SemaphoreId semaphore) {
-  writer_.Arrow(TrackOf(signaller), fmt::format("signal s{}", semaphore), signal_cycle,
-                TrackOf(waiter), fmt::format("pass s{}", semaphore), pass_cycle);
+void PerfettoView::Released(const Row& signaller, const Row& waiter, const Stall& wait) {
+  const std::string semaphore = names_.NameOf(wait.core, wait.semaphore);
+  writer_.Arrow(TrackOf(signaller), "signal " + semaphore, wait.signal->sent_cycle, TrackOf(waiter),
+                "pass " + semaphore, wait.end_cycle);
 }
 
 void PerfettoView::Finish(const std::vector<Series>& counters, const std::vector<PathStep>& path) {

@@ -8,7 +8,8 @@
 #include "platform/analysis/profile/chip_meters.h"
 #include "platform/analysis/profile/path.h"
 #include "platform/analysis/profile/timeline.h"
-#include "traces/perfetto_writer.h"
+#include "platform/analysis/stalls/program_names.h"
+#include "traces/formats/perfetto_writer.h"
 
 namespace tpuvp {
 
@@ -16,13 +17,12 @@ namespace tpuvp {
 class PerfettoView final : public TimelineView {
  public:
   PerfettoView(const std::filesystem::path& path, const ChipConfig& chip,
-               const std::vector<RegionDeclaration>& regions);
+               const std::vector<RegionDeclaration>& regions, const ProgramNames& names);
 
-  void Busy(const Row& row, Interval interval, uint64_t region) override;
+  void Busy(const Row& row, Interval interval, uint64_t region, const Command* command) override;
   void Ran(const Row& row, const Command& command) override;
-  void Stalled(const Row& row, Interval interval, StallReason reason) override;
-  void Released(const Row& signaller, Cycle signal_cycle, const Row& waiter, Cycle pass_cycle,
-                SemaphoreId semaphore) override;
+  void Stalled(const Row& row, Interval interval, const Stall& stall) override;
+  void Released(const Row& signaller, const Row& waiter, const Stall& wait) override;
 
   // Adds the counters and the critical path, which may be empty, and completes the file.
   void Finish(const std::vector<Series>& counters, const std::vector<PathStep>& path);
@@ -35,6 +35,7 @@ class PerfettoView final : public TimelineView {
   const RegionDeclaration& RegionOf(uint64_t id);
 
   PerfettoWriter writer_;
+  const ProgramNames& names_;
   int cores_per_chip_;
   std::map<uint64_t, RegionDeclaration> regions_;
   std::map<std::pair<int, int>, Track> groups_;

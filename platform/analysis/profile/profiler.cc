@@ -35,6 +35,7 @@ std::vector<int> ShownChips(const ProfileOptions& options, int chip_count) {
 
 struct Profiler::Parts {
   std::optional<PathFinder> finder;
+  std::optional<ProgramNames> names;
   std::optional<Timeline> timeline;
   std::optional<OperationSpans> operations;
   std::optional<ChipMeters> meters;
@@ -42,6 +43,7 @@ struct Profiler::Parts {
   std::optional<Occurrences> occurrences;
   std::optional<PerfettoView> perfetto;
 
+  int first_chip = 0;
   std::vector<PathStep> path;
   std::vector<Series> counters;
 };
@@ -54,10 +56,8 @@ Profiler::Profiler(const ProfileOptions& options, const ChipConfig& chip, int ch
   const std::vector<int> chips = ShownChips(options, chip_count);
   parts_->timeline.emplace(chips, chip_count, chip.core.count);
   parts_->meters.emplace(chip, chips);
-  if (options.html) {
-    parts_->timeline->Add(parts_->overview.emplace(chips.front()));
-    parts_->occurrences.emplace(chips.front(), manifest.regions.size());
-  }
+  parts_->first_chip = chips.front();
+  if (options.html) parts_->occurrences.emplace(chips.front(), manifest.regions.size());
   Parts& parts = *parts_;
   parts.operations.emplace(
       chip, chip_count, chips, manifest,
@@ -75,14 +75,18 @@ Profiler::~Profiler() = default;
 void Profiler::Attach(std::vector<Observer*>& observers) {
   if (parts_->finder) observers.push_back(&*parts_->finder);
   if (!parts_->timeline) return;
-  observers.insert(observers.end(), {&*parts_->timeline, &*parts_->operations, &*parts_->meters});
+  parts_->timeline->Attach(observers);
+  observers.insert(observers.end(), {&*parts_->operations, &*parts_->meters});
 }
 
-void Profiler::Begin(const std::filesystem::path& out,
-                     const std::vector<RegionDeclaration>& regions) {
+void Profiler::Begin(const std::filesystem::path& out, const ProgramImage& program) {
   out_ = out;
+  if (!parts_->timeline) return;
+  const ProgramNames& names = parts_->names.emplace(program, chip_.core.count);
+  if (options_.html) parts_->timeline->Add(parts_->overview.emplace(parts_->first_chip, names));
   if (!options_.timeline) return;
-  parts_->timeline->Add(parts_->perfetto.emplace(out / kTimelineFile, chip_, regions));
+  parts_->timeline->Add(
+      parts_->perfetto.emplace(out / kTimelineFile, chip_, program.manifest.regions, names));
 }
 
 void Profiler::Finish(const RunRecord& run, boost::json::object& report) {

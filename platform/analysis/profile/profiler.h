@@ -13,7 +13,7 @@ namespace tpuvp {
 
 class Observer;
 struct Manifest;
-struct RegionDeclaration;
+struct ProgramImage;
 struct RunRecord;
 
 // Makes those of the critical path, the timeline and the HTML report that are asked for. With
@@ -26,7 +26,8 @@ class Profiler {
   ~Profiler();
 
   void Attach(std::vector<Observer*>& observers);
-  void Begin(const std::filesystem::path& out, const std::vector<RegionDeclaration>& regions);
+  // Keeps the program.
+  void Begin(const std::filesystem::path& out, const ProgramImage& program);
   // Completes the timeline, and adds to the report.
   void Finish(const RunRecord& run, boost::json::object& report);
   void WritePage(const RunRecord& run, const boost::json::object& report) const;

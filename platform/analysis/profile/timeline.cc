@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "models/arch/chip/topology.h"
-#include "models/arch/isa/commands/dma.h"
 
 namespace tpuvp {
 
@@ -13,11 +12,17 @@ std::string Row::Name() const {
 }
 
 Timeline::Timeline(const std::vector<int>& chips, int chip_count, int cores_per_chip)
-    : cores_per_chip_(cores_per_chip), shown_(chip_count) {
+    : cores_per_chip_(cores_per_chip),
+      shown_(chip_count),
+      stalls_(chips, cores_per_chip, [this](const Stall& stall) { DrawStall(stall); }) {
   for (const int chip : chips) {
     shown_[chip] = true;
     for (int core = 0; core < cores_per_chip; ++core) cores_[PeerOf(chip, core, cores_per_chip)];
   }
+}
+
+void Timeline::Attach(std::vector<Observer*>& observers) {
+  observers.insert(observers.end(), {this, &stalls_});
 }
 
 Timeline::Core* Timeline::CoreAt(Peer peer) {
@@ -30,115 +35,63 @@ Row Timeline::RowOf(Peer core, Row::Kind kind, int index) const {
   return {number / cores_per_chip_, number % cores_per_chip_, kind, index};
 }
 
-StallReason Timeline::ReasonOf(Peer waiter, const EntryId& signal) const {
-  if (signal.core == kHostPeer) return StallReason::kHost;
-  // A wait for a count of 0 passes with no signal at all.
-  if (signal.core == waiter || signal.core == kThisCore) {
-    return StallOn(UnitKindOf(signal.queue));
-  }
-  const bool on_this_chip = RowOf(signal).chip == RowOf(waiter, Row::Kind::kQueue).chip;
-  return on_this_chip ? StallReason::kOtherCore : StallReason::kOtherChip;
-}
-
-void Timeline::DrawBusy(const Row& row, Interval interval, uint64_t region) {
+void Timeline::DrawBusy(const Row& row, Interval interval, uint64_t region,
+                        const Command* command) {
   if (interval.end <= interval.start) return;
-  for (TimelineView* view : views_) view->Busy(row, interval, region);
+  for (TimelineView* view : views_) view->Busy(row, interval, region, command);
 }
 
-void Timeline::Advance(const Row& row, Queue& queue, Cycle cycle, StallReason reason) {
-  if (cycle <= queue.since) return;
-  if (queue.running > 0) {
-    DrawBusy(row, {queue.since, cycle}, queue.region);
-  } else if (queue.waiting) {
-    for (TimelineView* view : views_) view->Stalled(row, {queue.since, cycle}, reason);
+void Timeline::DrawStall(const Stall& stall) {
+  if (stall.stalled_cycle == stall.end_cycle) return;
+  const Row row = RowOf(stall.core, Row::Kind::kQueue, stall.queue);
+  const bool was_released = stall.signal && stall.signal->landed_cycle >= stall.stalled_cycle &&
+                            stalls_.Follows(stall.signal->origin.core);
+  for (TimelineView* view : views_) {
+    if (was_released) view->Released(RowOf(stall.signal->origin), row, stall);
+    view->Stalled(row, {stall.stalled_cycle, stall.end_cycle}, stall);
   }
+}
+
+void Timeline::Advance(const Row& row, Queue& queue, Cycle cycle, const Command* ended) {
+  if (cycle <= queue.since) return;
+  if (queue.running > 0) DrawBusy(row, {queue.since, cycle}, queue.region, ended);
   queue.since = cycle;
 }
 
 void Timeline::OnStart(const Entry& entry, Cycle cycle) {
   Core* core = CoreAt(entry.id.core);
-  if (core == nullptr || entry.id.queue == kScalarQueue || entry.kind == EntryKind::kSignal) return;
+  if (core == nullptr || !entry.is_command()) return;
   Queue& queue = core->queues[entry.id.queue];
-  if (queue.running == 0) queue.since = cycle;
-  if (!entry.is_command()) {
-    queue.waiting = true;
-    return;
+  if (queue.running++ == 0) {
+    queue.since = cycle;
+    queue.region = entry.region;
   }
-  if (queue.running++ == 0) queue.region = entry.region;
 }
 
 void Timeline::OnEnd(const Entry& entry, Cycle cycle) {
   Core* core = CoreAt(entry.id.core);
-  if (core == nullptr) return;
+  if (core == nullptr || !entry.is_command()) return;
   Queue& queue = core->queues[entry.id.queue];
-  if (entry.kind == EntryKind::kWait) return PassWait(entry, queue, cycle);
-
-  Peer receiver = entry.kind == EntryKind::kSignal ? entry.peer : kThisCore;
-  if (entry.Is(kDmaCommand)) {
-    const auto copy = entry.command().Read<DmaDescriptor>();
-    if (copy.arrival_semaphore != kNoSemaphore) receiver = copy.peer;
-  }
-  if (CoreAt(receiver) != nullptr) sent_cycles_[{entry.id.core, entry.id.sequence}] = cycle;
-  if (!entry.is_command()) return;
-
   queue.region = entry.region;
-  Advance(RowOf(entry.id), queue, cycle, StallReason::kUnfinished);
+  Advance(RowOf(entry.id), queue, cycle, &entry.command());
   --queue.running;
   for (TimelineView* view : views_) view->Ran(RowOf(entry.id), entry.command());
-}
-
-void Timeline::DrawRelease(const Row& row, const Queue& queue, Cycle cycle) {
-  const Landing& release = queue.release;
-  if (release.cycle < queue.since || CoreAt(release.origin.core) == nullptr) return;
-  for (TimelineView* view : views_) {
-    view->Released(RowOf(release.origin), release.sent_cycle, row, cycle, release.semaphore);
-  }
-}
-
-void Timeline::PassWait(const Entry& wait, Queue& queue, Cycle cycle) {
-  if (wait.id.queue == kScalarQueue) return;
-  if (queue.running == 0) {
-    DrawRelease(RowOf(wait.id), queue, cycle);
-    Advance(RowOf(wait.id), queue, cycle, ReasonOf(wait.id.core, queue.release.origin));
-  }
-  queue.waiting = false;
-}
-
-void Timeline::OnSignalLanded(Peer peer, const SyncRequest& signal, Cycle cycle) {
-  Core* core = CoreAt(peer);
-  if (core == nullptr) return;
-  Landing& landing =
-      core->landings[signal.semaphore] = {signal.origin, signal.semaphore, cycle - 1, cycle};
-  if (signal.kind == SyncRequest::Kind::kDone) return;
-  if (const auto sent = sent_cycles_.extract({signal.origin.core, signal.origin.sequence})) {
-    landing.sent_cycle = sent.mapped();
-  }
-}
-
-void Timeline::OnWaitGranted(const SyncRequest& wait, Cycle /*cycle*/) {
-  if (Core* core = CoreAt(wait.origin.core)) {
-    core->queues[wait.origin.queue].release = core->landings[wait.semaphore];
-  }
 }
 
 void Timeline::OnCoreStalled(Peer peer, Cycle cycle) {
   Core* core = CoreAt(peer);
   if (core == nullptr) return;
   Queue& scalar = core->queues[kScalarQueue];
-  Advance(RowOf(peer, Row::Kind::kQueue), scalar, cycle, StallReason::kUnfinished);
+  Advance(RowOf(peer, Row::Kind::kQueue), scalar, cycle);
   scalar.running = 0;
-  scalar.waiting = true;
 }
 
 void Timeline::OnCoreResumed(Peer peer, StallReason reason, Cycle cycle) {
   Core* core = CoreAt(peer);
   if (core == nullptr) return;
   Queue& scalar = core->queues[kScalarQueue];
-  const Row row = RowOf(peer, Row::Kind::kQueue);
-  if (reason <= StallReason::kHost) DrawRelease(row, scalar, cycle);
-  Advance(row, scalar, cycle, reason);
+  Advance(RowOf(peer, Row::Kind::kQueue), scalar, cycle);
   scalar.running = reason == StallReason::kDraining ? 0 : 1;
-  scalar.waiting = false;
 }
 
 void Timeline::OnLinkBusy(int chip, int direction, uint32_t /*bytes*/, Cycle start, Cycle end) {
@@ -153,9 +106,10 @@ void Timeline::OnLinkBusy(int chip, int direction, uint32_t /*bytes*/, Cycle sta
 }
 
 void Timeline::Finish(Cycle end) {
+  stalls_.Finish(end);
   for (auto& [peer, core] : cores_) {
     for (auto& [id, queue] : core.queues) {
-      Advance(RowOf(peer, Row::Kind::kQueue, id), queue, end, StallReason::kUnfinished);
+      Advance(RowOf(peer, Row::Kind::kQueue, id), queue, end);
     }
   }
   for (const auto& [row, burst] : links_) DrawBusy(row, {burst.start, std::min(burst.end, end)});

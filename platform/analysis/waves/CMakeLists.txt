@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_waves PUBLIC tpuvp_mxu tpuvp_system tpuvp_traces)
+tpuvp_add_library(tpuvp_waves PUBLIC tpuvp_mxu tpuvp_stalls tpuvp_system tpuvp_traces)

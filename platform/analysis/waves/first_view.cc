@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <string>
 
 namespace tpuvp {
 namespace {
@@ -30,30 +31,85 @@ Signals Take(Signals& signals, const std::vector<std::string>& patterns) {
   return taken;
 }
 
-void ArrangeChip(const std::string& chip, Signals signals, bool is_open, GtkwaveLayout& layout) {
-  // Queues that never ran would push the others off the screen.
-  Signals unused;
-  for (const WaveSignal* signal : Signals(signals)) {
-    if (!Matches("*.command", *signal) || signal->texts_so_far > 0) continue;
-    const Signals queue = Take(signals, {signal->path.substr(0, signal->path.rfind('.')) + ".*"});
-    unused.insert(unused.end(), queue.begin(), queue.end());
+WaveView::Row::Style StyleOf(const WaveSignal& signal) {
+  using Style = WaveView::Row::Style;
+  if (Matches("*.state", signal)) return Style::kActivity;
+  if (Matches("*.@(wait|trap)", signal)) return Style::kWarning;
+  const bool is_address = Matches("*.@(pc|address|registers.*|csrs.*)", signal);
+  return is_address ? Style::kHexadecimal : Style::kPlain;
+}
+
+// A row's label is its path after the prefix.
+void AddGroup(const std::string& title, const std::string& prefix, const Signals& signals,
+              bool is_open, WaveView& view) {
+  if (signals.empty()) return;
+  WaveView::Group& group = view.groups.emplace_back(WaveView::Group{title, {}, is_open});
+  for (const WaveSignal* signal : signals) {
+    group.rows.push_back({signal, signal->path.substr(prefix.size()), StyleOf(*signal)});
   }
+}
+
+std::string ScopeOf(const WaveSignal& signal) {
+  return signal.path.substr(0, signal.path.rfind('.'));
+}
+
+// Queues that never ran, and texts that never showed, would push the others off the screen.
+Signals TakeUnused(Signals& signals) {
+  std::vector<std::string> patterns;
+  for (const WaveSignal* signal : signals) {
+    if (signal->kind != SignalKind::kText || signal->last.texts_so_far > 0) continue;
+    const std::string wait = ScopeOf(*signal) + ".wait";
+    const bool has_waited = std::any_of(signals.begin(), signals.end(), [&](const auto* other) {
+      return other->path == wait && other->last.texts_so_far > 0;
+    });
+    const bool is_whole_queue = Matches("*.command", *signal) && !has_waited;
+    patterns.push_back(is_whole_queue ? ScopeOf(*signal) + ".*" : signal->path);
+  }
+  return Take(signals, patterns);
+}
+
+// Queue by queue, in the order in which data flows.
+Signals TakeQueues(Signals& signals) {
+  std::vector<std::string> patterns;
+  for (const std::string core : {"*.core0.", "*.core1."}) {
+    for (const char* unit : {"scalar", "dma*", "mxu*", "vector"}) {
+      for (const WaveSignal* signal : signals) {
+        if (!Matches(core + unit + ".*", *signal)) continue;
+        const std::string first = ScopeOf(*signal) + ".state";
+        if (std::find(patterns.begin(), patterns.end(), first) != patterns.end()) continue;
+        for (const char* name :
+             {".state", ".wait", ".trap", ".function", ".pc", ".command", ".line"}) {
+          patterns.push_back(ScopeOf(*signal) + name);
+        }
+      }
+    }
+  }
+  return Take(signals, patterns);
+}
+
+void ArrangeChip(const std::string& chip, Signals signals, bool is_open, WaveView& view) {
   const std::string prefix = chip + '.';
-  layout.AddGroup(chip, prefix,
-                  Take(signals, {"*.scalar.@(state|pc)", "*.dma*.state", "*.mxu*.state",
-                                 "*.vector.state", "*.ici.*.state", "*.hbm.*", "*.command"}),
-                  is_open);
-  layout.AddGroup(chip + " regions", prefix, Take(signals, {"*.region"}), /*is_open=*/false);
-  layout.AddGroup(chip + " waits", prefix, Take(signals, {"*.wait", "*.semaphores.*"}),
-                  /*is_open=*/false);
-  layout.AddGroup(chip + " levels", prefix, signals, /*is_open=*/false);
-  layout.AddGroup(chip + " unused", prefix, unused, /*is_open=*/false);
+  const Signals sockets = Take(signals, {"*.sockets.*"});
+  const Signals registers = Take(signals, {"*.registers.*", "*.csrs.*"});
+  const Signals unused = TakeUnused(signals);
+  Signals units = TakeQueues(signals);
+  for (const WaveSignal* shared : Take(signals, {"*.ici.*.state", "*.hbm.*"}))
+    units.push_back(shared);
+  AddGroup(chip, prefix, units, is_open, view);
+  // These are there only if the user asked for them.
+  AddGroup(chip + " sockets", prefix, sockets, is_open, view);
+  AddGroup(chip + " registers", prefix, registers, is_open, view);
+  AddGroup(chip + " regions", prefix, Take(signals, {"*.region"}), /*is_open=*/false, view);
+  AddGroup(chip + " semaphores", prefix, Take(signals, {"*.semaphores.*"}), /*is_open=*/false,
+           view);
+  AddGroup(chip + " levels", prefix, signals, /*is_open=*/false, view);
+  AddGroup(chip + " unused", prefix, unused, /*is_open=*/false, view);
 }
 
 }  // namespace
 
 void ArrangeWavefront(const std::vector<WaveSignal*>& signals, const WavefrontChoice& choice,
-                      GtkwaveLayout& layout) {
+                      WaveView& view) {
   const std::string prefix = choice.Prefix();
   const std::string rows = fmt::format("{}row[0-{}].", prefix, kArrangedCells - 1);
   const std::string cols = fmt::format("col[0-{}].", kArrangedCells - 1);
@@ -61,8 +117,8 @@ void ArrangeWavefront(const std::vector<WaveSignal*>& signals, const WavefrontCh
   std::copy_if(
       signals.begin(), signals.end(), std::back_inserter(corner),
       [&](const WaveSignal* signal) { return Matches(prefix + "*." + cols + "*", *signal); });
-  const auto add = [&](std::string_view title, const std::string& pattern, bool is_open) {
-    layout.AddGroup(title, prefix, Take(corner, {pattern}), is_open);
+  const auto add = [&](const std::string& title, const std::string& pattern, bool is_open) {
+    AddGroup(title, prefix, Take(corner, {pattern}), is_open, view);
   };
   add("weights of column 0", rows + "col0.weight", /*is_open=*/true);
   add("activations enter", rows + "col0.activation", /*is_open=*/true);
@@ -71,7 +127,7 @@ void ArrangeWavefront(const std::vector<WaveSignal*>& signals, const WavefrontCh
   add("cells at work", rows + cols + "valid", /*is_open=*/false);
 }
 
-void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, GtkwaveLayout& layout) {
+void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, WaveView& view) {
   std::vector<std::pair<std::string, Signals>> chips;
   Signals of_the_run;
   for (const WaveSignal* signal : signals) {
@@ -86,9 +142,9 @@ void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, Gtkwave
     chips.back().second.push_back(signal);
   }
   for (const auto& [chip, own] : chips) {
-    ArrangeChip(chip, own, is_open && chip == chips.front().first, layout);
+    ArrangeChip(chip, own, is_open && chip == chips.front().first, view);
   }
-  layout.AddGroup("run", "", of_the_run, /*is_open=*/true);
+  AddGroup("run", "", of_the_run, /*is_open=*/true, view);
 }
 
 }  // namespace tpuvp

@@ -17,6 +17,14 @@ namespace {
 constexpr int64_t kMaxArrayCells = 1 << 20;
 constexpr int64_t kMaxShownMultipliers = 1 << 19;
 
+// A change for each instruction or transaction would outweigh all the rest.
+bool IsShownByDefault(std::string_view path) {
+  for (const std::string_view scope : {".registers.", ".csrs.", ".sockets."}) {
+    if (path.find(scope) != std::string_view::npos) return false;
+  }
+  return path.substr(path.rfind('.')) != ".pc";
+}
+
 CycleWindow CyclesOf(const std::string& text) {
   const std::vector<std::string> ends = PartsOf(text, "-:");
   const auto first = ends.front().empty() ? 0 : CountOf(ends.front());
@@ -136,16 +144,25 @@ bool WaveSelection::WantsSignal(std::string_view path) {
   std::from_chars(path.data() + kChip.size(), path.data() + path.size(), chip);
   if (!chips_[chip]) return false;
   if (wavefront_ && path.rfind(wavefront_->Prefix(), 0) == 0) return true;
-  // A change for each instruction would outweigh all the rest.
-  if (has_matched_.empty()) return path.substr(path.rfind('.')) != ".pc";
+  if (has_matched_.empty()) return IsShownByDefault(path);
 
   const std::string names = fmt::format(".tpu.{}.", path);
   bool is_wanted = false;
   for (auto& [pattern, has_matched] : has_matched_) {
-    if (fnmatch(("*." + pattern + ".*").c_str(), names.c_str(), FNM_CASEFOLD) != 0) continue;
-    is_wanted = has_matched = true;
+    const bool matches = pattern == "default" ? IsShownByDefault(path)
+                                              : fnmatch(("*." + pattern + ".*").c_str(),
+                                                        names.c_str(), FNM_CASEFOLD) == 0;
+    if (matches) is_wanted = has_matched = true;
   }
   return is_wanted;
+}
+
+std::vector<int> WaveSelection::Chips() const {
+  std::vector<int> chips;
+  for (size_t chip = 0; chip < chips_.size(); ++chip) {
+    if (chips_[chip]) chips.push_back(static_cast<int>(chip));
+  }
+  return chips;
 }
 
 std::vector<std::string> WaveSelection::PatternsThatMatchedNothing() const {

@@ -34,6 +34,7 @@ class WaveSelection {
                 const Manifest& manifest);
 
   bool WantsSignal(std::string_view path);
+  std::vector<int> Chips() const;
   bool WantsChip(int chip) const { return chips_[chip]; }
   // Of those asked about so far.
   std::vector<std::string> PatternsThatMatchedNothing() const;

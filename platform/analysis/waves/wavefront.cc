@@ -80,7 +80,6 @@ void Wavefront::Finish(Cycle end) {
 void Wavefront::SubmitOldest() {
   const Followed& oldest = running_.front();
   if (oldest.is_shown) oldest.job->operands.emplace(oldest.job->matmul, read_);
-  // An idle array has let the waveform move on, so it must not go back to where it stopped.
   if (!array_.is_active()) array_.RunUntil(oldest.job->ready_cycle);
   array_.Submit(oldest.job);
 }
@@ -94,12 +93,6 @@ void Wavefront::RunUntil(Cycle end) {
         mxu.job->results != mxu.results || (checks_cycles_ && mxu.job->end_cycle != mxu.end_cycle);
     forwarded_sums_ += mxu.job->forwarded_sums;
   }
-}
-
-Cycle Wavefront::SettledBefore(Cycle now) const {
-  if (array_.cycle() > last_cycle_) return now;
-  if (array_.is_active()) return std::min(now, array_.cycle());
-  return running_.size() > 1 ? std::min(now, running_[1].job->ready_cycle) : now;
 }
 
 std::vector<std::string> Wavefront::Notices() const {

@@ -25,8 +25,6 @@ class Wavefront final : private ArrayListener {
   void OnEnd(const Command& command);
   void Finish(Cycle end);
 
-  // No change of a cell is yet to come before the cycle that this returns.
-  Cycle SettledBefore(Cycle now) const;
   // When the first row entered the array.
   Cycle first_product_cycle() const { return first_product_cycle_; }
   std::vector<std::string> Notices() const;

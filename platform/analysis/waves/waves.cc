@@ -7,16 +7,20 @@
 
 #include "models/arch/numerics/approximate.h"
 #include "platform/analysis/waves/first_view.h"
-#include "platform/analysis/waves/fst_converter.h"
 #include "support/input_error.h"
-#include "traces/vcd_writer.h"
+#include "traces/formats/fst_writer.h"
+#include "traces/formats/vcd_writer.h"
+#include "traces/viewers/gtkwave.h"
+#include "traces/viewers/surfer.h"
 
 namespace tpuvp {
 namespace {
 
 constexpr char kVcd[] = "wave.vcd";
 constexpr char kFst[] = "wave.fst";
-constexpr char kLayout[] = "wave.gtkw";
+constexpr char kGtkwaveView[] = "wave.gtkw";
+constexpr char kGtkwaveColours[] = "wave.colours";
+constexpr char kSurferView[] = "wave.sucl";
 
 // Shared among all cores, since the waveform holds what they do ahead of the kernel.
 constexpr Cycle kTracedLeadCycles = 1 << 20;
@@ -29,18 +33,18 @@ enum class RunStatus : uint8_t { kRunning, kFinished, kFailed, kInterrupted };
 }  // namespace
 
 Waves::Waves(const WaveOptions& options, const ChipConfig& chip, int chip_count,
-             const Manifest& manifest, std::filesystem::path out)
+             const ProgramImage& program, std::filesystem::path out)
     : options_(options),
       chip_(chip),
       chip_count_(chip_count),
       out_(std::move(out)),
-      selection_(options, chip, chip_count, manifest),
+      selection_(options, chip, chip_count, program.manifest),
       waveform_(
-          std::make_unique<VcdWriter>(out_ / kVcd, chip.core.clock_mhz),
-          [this] { return SettledBefore(); },
-          [this](std::string_view path) { return selection_.WantsSignal(path); }) {
-  if (options.fst) RequireFstConverter();
-  for (const RegionDeclaration& region : manifest.regions) region_names_[region.id] = region.name;
+          // A failed write names the waveform.
+          out_ / fmt::format("{}.changes", options.fst ? kFst : kVcd),
+          [this] { return *system_ ? (*system_)->now() : 0; },
+          [this](std::string_view path) { return selection_.WantsSignal(path); }),
+      labels_(program, selection_.Chips(), static_cast<int>(chip.core.count), waveform_.root()) {
   options.region ? waveform_.ShowOnlyIncluded() : waveform_.ShowOnly(selection_.cycles());
 }
 
@@ -48,6 +52,7 @@ void Waves::Attach(SystemOptions& options, std::optional<System>& system) {
   system_ = &system;
   options.trace = waveform_.root();
   options.observers.push_back(this);
+  labels_.Attach(options.observers);
   options.quantum_cycles =
       std::min(options.quantum_cycles, kTracedLeadCycles / (chip_count_ * chip_.core.count));
 
@@ -70,6 +75,7 @@ void Waves::Attach(SystemOptions& options, std::optional<System>& system) {
 
 void Waves::Finish(const Outcome& outcome, bool interrupted) {
   if (wavefront_) wavefront_->Finish(outcome.cycles);
+  labels_.Finish(outcome.cycles);
   if (running_in_window_ > 0) waveform_.Include(outcome.cycles);
   const RunStatus unfailed = interrupted ? RunStatus::kInterrupted : RunStatus::kFinished;
   waveform_.root()
@@ -78,27 +84,29 @@ void Waves::Finish(const Outcome& outcome, bool interrupted) {
   shown_ = waveform_.Finish(outcome.cycles);
   if (!options_.region) window_has_begun_ = selection_.cycles().first <= outcome.cycles;
 
-  if (options_.fst) ConvertToFst(out_ / kVcd, out_ / kFst);
-  if (!options_.vcd) std::filesystem::remove(out_ / kVcd);
-  WriteLayout();
+  if (options_.vcd) waveform_.Write(VcdWriter(out_ / kVcd), chip_.core.clock_mhz);
+  if (options_.fst) waveform_.Write(FstWriter(out_ / kFst), chip_.core.clock_mhz);
+  WriteViews();
 }
 
-void Waves::WriteLayout() {
-  CycleWindow view = shown_;
+void Waves::WriteViews() {
+  CycleWindow cycles = shown_;
   if (wavefront_) {
     const Cycle begins = wavefront_->first_product_cycle();
-    if (begins <= view.last && begins > view.first + kWavefrontLeadInCycles) {
-      view.first = begins - kWavefrontLeadInCycles;
+    if (begins <= cycles.last && begins > cycles.first + kWavefrontLeadInCycles) {
+      cycles.first = begins - kWavefrontLeadInCycles;
     }
-    view.last = view.first + kWavefrontViewCycles;
+    cycles.last = cycles.first + kWavefrontViewCycles;
   }
-  GtkwaveLayout layout(options_.fst ? kFst : kVcd, kLayout,
-                       PicosecondsAt(view.first, chip_.core.clock_mhz),
-                       PicosecondsAt(view.last, chip_.core.clock_mhz));
+  WaveView view{PicosecondsAt(cycles.first, chip_.core.clock_mhz),
+                PicosecondsAt(cycles.last, chip_.core.clock_mhz)};
   const std::vector<WaveSignal*> signals = waveform_.SortedSignals();
-  if (wavefront_) ArrangeWavefront(signals, *selection_.wavefront(), layout);
-  ArrangeUnits(signals, !wavefront_, layout);
-  WriteOutputFile(out_ / kLayout, layout.text());
+  if (wavefront_) ArrangeWavefront(signals, *selection_.wavefront(), view);
+  ArrangeUnits(signals, !wavefront_, view);
+  WriteOutputFile(out_ / kGtkwaveView, GtkwaveSaveFile(view, {options_.fst ? kFst : kVcd,
+                                                              kGtkwaveView, kGtkwaveColours}));
+  WriteOutputFile(out_ / kGtkwaveColours, kGtkwaveColourFilter);
+  WriteOutputFile(out_ / kSurferView, SurferCommands(view));
 }
 
 void Waves::AddNotices(std::vector<std::string>& notices) const {
@@ -108,9 +116,6 @@ void Waves::AddNotices(std::vector<std::string>& notices) const {
   if (!window_has_begun_) {
     notices.emplace_back("the run never came to the waveform's window, so it shows the last cycle");
   }
-  if (waveform_.late_changes() > 0) {
-    notices.push_back(fmt::format("the waveform shows {} changes late", waveform_.late_changes()));
-  }
   if (!wavefront_) return;
   for (std::string& notice : wavefront_->Notices()) notices.push_back(std::move(notice));
 }
@@ -119,22 +124,14 @@ std::vector<std::string> Waves::Files() const {
   std::vector<std::string> files;
   if (options_.vcd) files.emplace_back(kVcd);
   if (options_.fst) files.emplace_back(kFst);
-  files.emplace_back(kLayout);
+  files.emplace_back(kGtkwaveView);
   return files;
 }
 
+std::vector<std::string> Waves::SideFiles() const { return {kGtkwaveColours, kSurferView}; }
+
 void Waves::OnStart(const Entry& entry, Cycle cycle) {
-  if (entry.kind == EntryKind::kSignal || !selection_.WantsChip(ChipOf(entry.id.core))) return;
-  QueueProbes& probes = ProbesOf(entry.id.core, entry.id.queue);
-  if (entry.kind == EntryKind::kWait) {
-    if (probes.wait) probes.wait.Set(cycle, Describe(entry));
-    probes.stall_cause = {};
-    return;
-  }
-  if (std::exchange(probes.region_id, entry.region) != entry.region) {
-    const auto name = region_names_.find(entry.region);
-    probes.region.Set(cycle, name == region_names_.end() ? "" : name->second);
-  }
+  if (!entry.is_command()) return;
   if (IsOfTheWindow(entry)) {
     waveform_.Include(cycle);
     window_has_begun_ = true;
@@ -147,8 +144,6 @@ void Waves::OnStart(const Entry& entry, Cycle cycle) {
 }
 
 void Waves::OnEnd(const Entry& entry, Cycle cycle) {
-  if (!selection_.WantsChip(ChipOf(entry.id.core))) return;
-  if (entry.kind == EntryKind::kWait) ProbesOf(entry.id.core, entry.id.queue).wait.Set(cycle, "");
   if (!entry.is_command()) return;
   if (IsOfTheWindow(entry)) {
     waveform_.Include(cycle);
@@ -157,44 +152,9 @@ void Waves::OnEnd(const Entry& entry, Cycle cycle) {
   if (IsOfTheWavefront(entry)) wavefront_->OnEnd(entry.command());
 }
 
-void Waves::OnExit(Peer core, uint64_t /*pc*/, Cycle /*cycle*/) {
-  ProbesOf(core, kScalarQueue).stall_cause = "draining";
-}
-
-void Waves::OnCoreStalled(Peer core, Cycle cycle) {
-  const QueueProbes& probes = ProbesOf(core, kScalarQueue);
-  if (!probes.stall_cause.empty()) probes.wait.Set(cycle, probes.stall_cause);
-}
-
-void Waves::OnCoreResumed(Peer core, StallReason /*reason*/, Cycle cycle) {
-  QueueProbes& probes = ProbesOf(core, kScalarQueue);
-  if (!std::exchange(probes.stall_cause, kQueueFull).empty()) probes.wait.Set(cycle, "");
-}
-
-Cycle Waves::SettledBefore() const {
-  if (!*system_) return 0;
-  const Cycle now = (*system_)->now();
-  return wavefront_ ? wavefront_->SettledBefore(now) : now;
-}
-
-int Waves::ChipOf(Peer core) const { return static_cast<int>((core - 1) / chip_.core.count); }
-
-Waves::QueueProbes& Waves::ProbesOf(Peer core, QueueId queue) {
-  const auto [place, is_new] = queues_.try_emplace(uint64_t{core} * kQueueIdLimit + queue);
-  if (is_new) {
-    const TraceScope scope = waveform_.root()
-                                 .Child("chip", ChipOf(core))
-                                 .Child("core", (core - 1) % chip_.core.count)
-                                 .Child(QueueName(queue));
-    place->second.wait = scope.Text("wait");
-    const bool has_regions = queue != kScalarQueue && !region_names_.empty();
-    if (has_regions) place->second.region = scope.Text("region");
-  }
-  return place->second;
-}
-
 bool Waves::IsOfTheWindow(const Entry& entry) const {
-  return selection_.regions().count(entry.region) != 0;
+  return selection_.regions().count(entry.region) != 0 &&
+         selection_.WantsChip(static_cast<int>((entry.id.core - 1) / chip_.core.count));
 }
 
 bool Waves::IsOfTheWavefront(const Entry& entry) const {

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "models/kernel/observer.h"
+#include "platform/analysis/waves/queue_labels.h"
 #include "platform/analysis/waves/wave_selection.h"
 #include "platform/analysis/waves/wavefront.h"
 #include "platform/system/system.h"
@@ -18,9 +17,9 @@ namespace tpuvp {
 // The waveform files of a run.
 class Waves final : private Observer {
  public:
-  // Keeps `chip` and `manifest`. Throws InputError, and touches no file.
+  // Keeps `chip` and `program`. Throws InputError, and touches no file.
   Waves(const WaveOptions& options, const ChipConfig& chip, int chip_count,
-        const Manifest& manifest, std::filesystem::path out);
+        const ProgramImage& program, std::filesystem::path out);
 
   // `system` is to be built with these options.
   void Attach(SystemOptions& options, std::optional<System>& system);
@@ -29,44 +28,27 @@ class Waves final : private Observer {
 
   // Once finished.
   void AddNotices(std::vector<std::string>& notices) const;
-  // The names of all that Finish writes.
+  // The names of what Finish writes: those that a summary lists, and the others.
   std::vector<std::string> Files() const;
+  std::vector<std::string> SideFiles() const;
 
  private:
-  static constexpr std::string_view kQueueFull = "queue_full";
-
-  // What a queue's own unit does not know, or not in words.
-  struct QueueProbes {
-    TextProbe wait;
-    TextProbe region;
-    uint64_t region_id = 0;
-    // Why a scalar core would stall now. Empty if it is for a wait, which has its own text.
-    std::string_view stall_cause = kQueueFull;
-  };
-
   void OnStart(const Entry& entry, Cycle cycle) override;
   void OnEnd(const Entry& entry, Cycle cycle) override;
-  void OnExit(Peer core, uint64_t pc, Cycle cycle) override;
-  void OnCoreStalled(Peer core, Cycle cycle) override;
-  void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override;
 
-  Cycle SettledBefore() const;
-  int ChipOf(Peer core) const;
-  QueueProbes& ProbesOf(Peer core, QueueId queue);
   bool IsOfTheWindow(const Entry& entry) const;
   bool IsOfTheWavefront(const Entry& entry) const;
-  void WriteLayout();
+  void WriteViews();
 
   const WaveOptions options_;
   const ChipConfig& chip_;
   const int chip_count_;
   const std::filesystem::path out_;
-  std::unordered_map<uint64_t, std::string_view> region_names_;
   WaveSelection selection_;
   Waveform waveform_;
+  QueueLabels labels_;
   std::optional<Wavefront> wavefront_;
   std::optional<System>* system_ = nullptr;
-  std::unordered_map<uint64_t, QueueProbes> queues_;
   int64_t running_in_window_ = 0;
   bool window_has_begun_ = false;
   CycleWindow shown_;

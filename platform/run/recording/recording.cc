@@ -32,8 +32,8 @@ Recording::Recording(const LoadedProgram& program, const RecordingOptions& optio
 void Recording::Attach(SystemOptions& options, std::optional<System>& system) {
   timing_only_ = options.timing_only;
   if (options_.waves.vcd || options_.waves.fst) {
-    waves_.emplace(options_.waves, program_.chip, program_.topology.chip_count(),
-                   program_.image.manifest, folder_.drafts());
+    waves_.emplace(options_.waves, program_.chip, program_.topology.chip_count(), program_.image,
+                   folder_.drafts());
     waves_->Attach(options, system);
   }
   debugging_.Attach(options);
@@ -42,7 +42,8 @@ void Recording::Attach(SystemOptions& options, std::optional<System>& system) {
 
 void Recording::Claim(std::vector<std::string> other_files) {
   files_ = std::move(other_files);
-  for (const auto& more : {debugging_.Files(), LayerFiles(), SummarisedFiles()}) {
+  const auto wave_files = waves_ ? waves_->SideFiles() : std::vector<std::string>();
+  for (const auto& more : {debugging_.Files(), LayerFiles(), wave_files, SummarisedFiles()}) {
     files_.insert(files_.end(), more.begin(), more.end());
   }
   folder_.Claim(files_);
@@ -51,7 +52,7 @@ void Recording::Claim(std::vector<std::string> other_files) {
 void Recording::Begin(System& system) {
   system_ = &system;
   debugging_.Begin(folder_, system);
-  profiler_.Begin(folder_.drafts(), program_.image.manifest.regions);
+  profiler_.Begin(folder_.drafts(), program_.image);
 }
 
 RunRecord Recording::End(const std::string& title, bool interrupted) {

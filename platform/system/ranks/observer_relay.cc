@@ -17,6 +17,7 @@ enum class Hook : uint8_t {
   kWaitGranted,
   kSemaphoreSeen,
   kCoreStalled,
+  kCoreHeld,
   kCoreResumed,
   kLinkBusy,
   kExit,
@@ -58,6 +59,9 @@ class Recorder final : public CallRecorder {
     Record(Hook::kSemaphoreSeen, request, cycle);
   }
   void OnCoreStalled(Peer core, Cycle cycle) override { Record(Hook::kCoreStalled, core, cycle); }
+  void OnCoreHeld(Peer core, uint64_t pc, std::optional<QueueId> full_queue) override {
+    Record(Hook::kCoreHeld, core, pc, full_queue);
+  }
   void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override {
     Record(Hook::kCoreResumed, core, reason, cycle);
   }
@@ -191,6 +195,8 @@ void CallPlayer::PlayNext(Tape& tape) {
       return tape.Call(observer_, &Observer::OnTrap);
     case Hook::kCoreStalled:
       return tape.Call(observer_, &Observer::OnCoreStalled);
+    case Hook::kCoreHeld:
+      return tape.Call(observer_, &Observer::OnCoreHeld);
     case Hook::kCoreResumed:
       return tape.Call(observer_, &Observer::OnCoreResumed);
     case Hook::kLinkBusy:

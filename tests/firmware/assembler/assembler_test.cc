@@ -11,6 +11,7 @@
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/isa/operand_syntax.h"
 #include "models/arch/isa/units.h"
+#include "models/arch/program/semaphore_names.h"
 #include "support/input_error.h"
 #include "tests/harness/files.h"
 
@@ -142,6 +143,16 @@ TEST(Assembler, NamesTheLineOfEachInstruction) {
   EXPECT_EQ(image.SourceOf(0x100c), name + ":4");
   EXPECT_EQ(image.SourceOf(0x1010), "pc 0x1010");
   EXPECT_EQ(image.segments[0].bytes[12], 'c');
+}
+
+TEST(Assembler, NamesSemaphores) {
+  using testing::Pair;
+  EXPECT_EQ(DataOf<uint8_t>(".tpu.semaphore FULL, 4, 2\n.byte FULL + 1"), 5);
+  EXPECT_THAT(SemaphoreNamesOf(Build(".tpu.semaphore FULL, 4, 2\n.tpu.semaphore DONE, 1\nnop")),
+              ElementsAre(Pair(1, "DONE"), Pair(4, "FULL[0]"), Pair(5, "FULL[1]")));
+  for (const std::string operands : {"A", "A, 0", "A, 65535, 2", "1, 1"}) {
+    EXPECT_THAT(ErrorOf("nop\n.tpu.semaphore " + operands), StartsWith("a.s:2")) << operands;
+  }
 }
 
 TEST(Assembler, NotesADefineThatIsNeverUsed) {

@@ -80,13 +80,23 @@ interface RunReport {
   chip: {name: string, core: {clock_mhz: number, count: number}};
 }
 
+interface Spans {
+  /**
+   * Six numbers a span: cycles since the last one's end, cycles, cycles that its parts cover,
+   * region id, index in `texts`, parts joined.
+   */
+  numbers: number[];
+  /** Lines that describe a command or a wait. */
+  texts: string[];
+}
+
 interface TimelineRow {
   /** "path" for the critical path; otherwise a core's name, or empty. */
   group: string;
   name: string;
   unit: string;
-  /** Four numbers a span: cycles since the last one's end, cycles, busy cycles, region id. */
-  spans: number[];
+  spans: Spans;
+  waits: Spans;
 }
 
 /** The mean of something in each window of the run. */

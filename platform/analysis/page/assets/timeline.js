@@ -1,7 +1,10 @@
 'use strict';
 /* exported Timeline */
 
-/** @typedef {{start: number, end: number, busy: number, region: number}} Span */
+/**
+ * @typedef {{start: number, end: number, busy: number, region: number, text: string,
+ *   parts: number, isWait: boolean}} Span
+ */
 /** @typedef {{x: number[], y: string, span: Span, colour: string}} Bar */
 
 const BARS_A_ROW = 300;
@@ -9,14 +12,16 @@ const POINTS_A_LEVEL = 600;
 const ROW_PIXELS = 19;
 const LABEL_PIXELS = 150;
 const LEAST_CYCLES_SHOWN = 20;
+const WAIT_OPACITY = 0.3;
 
-/** @param {TimelineRow} row @returns {Span[]} */
-function spansOf(row) {
+/** @param {Spans} data @param {boolean} isWait @returns {Span[]} */
+function spansOf({numbers, texts}, isWait) {
   const spans = [];
-  for (let i = 0, end = 0; i < row.spans.length; i += 4) {
-    const start = end + row.spans[i];
-    end = start + row.spans[i + 1];
-    spans.push({start, end, busy: row.spans[i + 2], region: row.spans[i + 3]});
+  for (let i = 0, end = 0; i < numbers.length; i += 6) {
+    const [gap, cycles, busy, region, text, parts] = numbers.slice(i, i + 6);
+    const start = end + gap;
+    end = start + cycles;
+    spans.push({start, end, busy, region, text: texts[text], parts, isWait});
   }
   return spans;
 }
@@ -33,14 +38,26 @@ function visibleSpans(spans, from, to) {
     if (span.end < from || span.start > to) continue;
     const last = shown[shown.length - 1];
     if (last && span.end - last.start <= 2 * grain) {
-      if (span.busy > last.busy) last.region = span.region;
+      if (span.busy > last.busy) Object.assign(last, {region: span.region, text: span.text});
       last.end = span.end;
       last.busy += span.busy;
+      last.parts += span.parts;
     } else {
       shown.push({...span});
     }
   }
   return shown;
+}
+
+/** The lines of a bar's tooltip. @param {RunReport} report @param {Span} span */
+function spanLines(report, {start, end, busy, text, parts, isWait}) {
+  const joined = `, ${percent(busy / (end - start), 0)} ${isWait ? 'waiting' : 'busy'}`;
+  return [
+    `${duration(report, end - start)}${parts > 1 ? joined : ''}`,
+    `Cycles ${start.toLocaleString('en')} to ${end.toLocaleString('en')}`,
+    ...text && parts > 1 ? [`One of ${parts} ${isWait ? 'waits' : 'commands'}:`] : [],
+    ...text ? text.split('\n') : [],
+  ];
 }
 
 /** @param {Level} level @param {number} from @param {number} to */
@@ -84,7 +101,7 @@ class Timeline {
     this.from = 0;
     this.to = this.cycles = Math.max(data.report.cycles, 1);
     this.rows = data.rows.map((row) => ({
-      unit: row.unit, spans: spansOf(row),
+      unit: row.unit, spans: spansOf(row.spans, false), waits: spansOf(row.waits, true),
       label: row.group === 'path' ? `critical: ${row.name}` : `${row.group} ${row.name}`.trim(),
     }));
     /** @type {Bar[]} */
@@ -150,12 +167,7 @@ class Timeline {
           tooltip: {
             callbacks: {
               title: (items) => clipped(this.names.get(spanAt(items).region) || items[0].label),
-              label: (item) => {
-                const {start, end, busy} = spanAt([item]);
-                const time = duration(this.report, end - start);
-                return [`${time}, ${percent(busy / (end - start), 0)} busy`,
-                  `Cycles ${start.toLocaleString('en')} to ${end.toLocaleString('en')}`];
-              },
+              label: (item) => spanLines(this.report, spanAt([item])),
             },
           },
         },
@@ -223,6 +235,12 @@ class Timeline {
         const x = [span.start / mhz, span.end / mhz];
         return {x, y: row.label, span, colour: faded(colourOf(row.unit), opacity)};
       }));
+    // First, so that commands are drawn over them where joined spans overlap.
+    this.bars.unshift(...this.rows.flatMap((row) =>
+      visibleSpans(row.waits, this.from, this.to).map((span) => ({
+        x: [span.start / mhz, span.end / mhz], y: row.label, span,
+        colour: faded(colourOf('sync'), WAIT_OPACITY * span.busy / (span.end - span.start)),
+      }))));
     const [dataset] = this.barChart.data.datasets;
     dataset.data = this.bars;
     dataset.backgroundColor = this.bars.map(({colour}) => colour);

@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <boost/json/value_to.hpp>
+
 #include "tests/platform/analysis/profile/profiled_run.h"
 
 namespace tpuvp {
@@ -158,6 +160,23 @@ TEST_F(Page, OfASweepListsEveryDesignAndSaysWhyAllFailed) {
   EXPECT_GT(near_equal.at("time_axis_share").to_number<double>(), 0.05);
   EXPECT_THAT(sweep("--max-cycles", "5").at("heading").as_string().c_str(),
               testing::AllOf(HasSubstr("All 3 designs failed"), HasSubstr("limit of 5 cycles")));
+}
+
+TEST_F(Page, ExplainsCommandsAndWaitsUnderThePointer) {
+  Simulate({folder_.Write("copy.s", std::string(R"(.tpu.semaphore LOADED, 1
+  copy: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=4096, done_semaphore=LOADED
+  _start: li t0, QUEUE_DMA0; li t1, LOADED; la t2, copy
+  tpu.dma t0, t2
+  tpu.wait zero, t1, t1
+)") + kExit),
+            "--html"});
+  const json::value seen = Browse();
+  const auto lines = [&](const char* bar) {
+    return json::value_to<std::vector<std::string>>(seen.at("tooltips").at(bar));
+  };
+  EXPECT_THAT(lines("copy"), testing::IsSupersetOf({"dma row_bytes=4096 done=1", "at copy.s:4",
+                                                    "reads 4096 B of HBM, writes 4096 B of VMEM"}));
+  EXPECT_THAT(lines("wait"), testing::Contains("wait LOADED at copy.s:5, from dma0 at copy.s:4"));
 }
 
 TEST_F(Page, SaysThatAProgramFailed) {

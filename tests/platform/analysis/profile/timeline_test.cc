@@ -191,6 +191,10 @@ _start:
   EXPECT_NEAR(trace.Integral("chip 0 shared/VMEM in use", At("/cycles")) * 256,
               copies[1].end_ns - copies[0].start_ns, 1e-6);
   EXPECT_THAT(trace.arrows, testing::ElementsAre("chip 0 core 0/dma0 to chip 0 core 0/scalar"));
+  EXPECT_THAT(copies[0].name, testing::MatchesRegex("dma at program.s:[0-9]+: reads 4096 B of HBM, "
+                                                    "writes 4096 B of VMEM"));
+  EXPECT_THAT(trace.slices["chip 0 core 0/scalar"].at(1).name,
+              testing::MatchesRegex("stall: wait s1 at program.s:[0-9]+, from dma0 at .*"));
 }
 
 TEST_F(Timeline, ShowsOnlyTheChipsAskedFor) {

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/value.hpp>
+#include <regex>
 #include <set>
 
 #include "tests/harness/files.h"
@@ -37,6 +39,43 @@ _start:
 1: j 1b
 )";
 
+// The comments are the numbers of their lines.
+constexpr char kTwoChips[] = R"(
+  .tpu.semaphore LANDED, 4, 2
+  .data
+  .balign 8
+load: .tpu.dma source=HBM_BASE+64, destination=VMEM_BASE, row_bytes=4096, done_semaphore=9
+send: .tpu.dma source=VMEM_BASE, destination=HBM_BASE, row_bytes=1024, rank=1, count=[4], source_stride=[1024], destination_stride=[8192], peer=2, arrival_semaphore=LANDED+1
+  .text
+_start:
+  li t0, QUEUE_DMA0; li t1, 1; li t2, 9; li t3, LANDED + 1; li t4, QUEUE_MXU0; li t5, 2
+  csrr a0, chip_id
+  bnez a0, receive
+  la a0, load; tpu.dma t0, a0  # 12
+  tpu.wait t0, t2, t1  # 13
+  la a0, send; tpu.dma t0, a0  # 14
+  tpu.signal t0, t5, t1  # 15
+  tpu.wait zero, t5, t1  # 16
+  j finish
+receive:
+  tpu.wait t4, t3, t1  # 19
+finish:
+  li a0, 0; li a7, 93; ecall
+)";
+
+constexpr char kTimer[] = R"(
+_start:
+  la t0, handler; csrw mtvec, t0
+  li s1, 0x2004000; li t0, 5000; sd t0, 0(s1)
+  li t0, 0x80; csrw mie, t0; csrsi mstatus, 8
+  wfi  # 6
+  csrw mtvec, zero  # 7
+  li a0, 0; li a7, 93; ecall
+handler:
+  li s2, -1; sd s2, 0(s1)
+  mret
+)";
+
 class WavesTest : public testing::Test {
  protected:
   Words Command(const fs::path& input, const Words& options) const {
@@ -51,7 +90,7 @@ class WavesTest : public testing::Test {
   std::string Run(const fs::path& input, const Words& options) const {
     const ToolResult run = RunTool(Command(input, options));
     EXPECT_EQ(run.status, 0) << run.err;
-    EXPECT_THAT(run.out, AllOf(Not(HasSubstr("changes late")), Not(HasSubstr("differs"))));
+    EXPECT_THAT(run.out, Not(HasSubstr("differs")));
     return run.out;
   }
 
@@ -83,6 +122,19 @@ class WavesTest : public testing::Test {
 
 const std::string& ValueAt(const Changes& changes, const std::string& path, uint64_t cycle) {
   return std::prev(changes.at(path).upper_bound(cycle * kCyclePs))->second;
+}
+
+// Those that a signal takes in turn, with their spaces.
+Words ValuesOf(const Changes& changes, const std::string& path) {
+  Words values;
+  for (const auto& [time, value] : changes.at("tpu." + path)) {
+    values.push_back(std::regex_replace(value, std::regex(R"(\\040)"), " "));
+  }
+  return values;
+}
+
+uint64_t CycleOfChange(const Changes& changes, const std::string& path, int index) {
+  return std::next(changes.at("tpu." + path).begin(), index)->first / kCyclePs;
 }
 
 // Summed over the units whose path has `unit` in it.
@@ -133,6 +185,87 @@ TEST_F(WavesTest, EachStallOfTheScalarCoreHasItsReason) {
     if (state == "stalled") reasons.insert(reason.substr(0, reason.find('\\')));
   }
   EXPECT_THAT(reasons, AllOf(Contains("queue_full"), Contains("wait"), Not(Contains("-"))));
+}
+
+TEST_F(WavesTest, AWaitNamesItsSemaphoreItsLineAndWhoSignalled) {
+  const Changes changes =
+      Trace(folder_.Write("two.s", kTwoChips), {"--vcd", "--topology=2x1", "--no-checks"});
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.dma0.wait"),
+              ElementsAre("-", "wait s9 at two.s:13, from dma0 at two.s:12", "-"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.wait"),
+              Contains("wait s2 at two.s:16, from dma0 at two.s:15"));
+  EXPECT_THAT(
+      ValuesOf(changes, "chip1.core0.mxu0.wait"),
+      ElementsAre("-", "wait LANDED[1] at two.s:19, from chip0.core0.dma0 at two.s:14", "-"));
+  for (const int change : {1, 2}) {
+    EXPECT_EQ(CycleOfChange(changes, "chip1.core0.mxu0.wait", change),
+              CycleOfChange(changes, "chip1.core0.mxu0.state", change));
+  }
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.dma0.line"),
+              ElementsAre("-", "two.s:12", "-", "two.s:14", "-"));
+  EXPECT_THAT(ValuesOf(changes, "chip1.core0.scalar.function"),
+              ElementsAre("-", "_start", "receive", "finish"));
+  EXPECT_THAT(changes, Each(Key(Not(testing::ContainsRegex("sockets|registers|csrs")))));
+}
+
+TEST_F(WavesTest, TheLastCycleOfADeadlockShowsItsWaits) {
+  const fs::path program = folder_.Write("stuck.s", "li t0, 3; li t1, 2\ntpu.wait zero, t0, t1\n");
+  EXPECT_EQ(RunTool(Command(program, {"--vcd"})).status, 1);
+  EXPECT_THAT(ValuesOf(ReadBack(out_ / "wave.vcd"), "chip0.core0.scalar.wait"),
+              ElementsAre("-", "wait 2 x s3 at stuck.s:2, unfinished"));
+}
+
+TEST_F(WavesTest, FirmwareInCShowsItsOwnNames) {
+  const Changes changes = Trace("tutorial/serial.toml", {"--vcd", "--timing-only"});
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.wait"),
+              Contains("wait done at serial.c:11, from vector at serial.c:11"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.function"), Contains("main"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.vector.line"), Contains("serial.c:10"));
+}
+
+TEST_F(WavesTest, TheScalarCoreShowsItsInterruptsAndOnRequestItsRegisters) {
+  const Changes changes =
+      Trace(folder_.Write("timer.s", kTimer),
+            {"--wave-signals=default", "--wave-signals=registers.s2", "--wave-signals=csrs"});
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.wait"), Contains("wfi at timer.s:6"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.trap"),
+              ElementsAre("-", "timer interrupt at timer.s:7", "-"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.function"),
+              ElementsAre("-", "_start", "handler", "_start"));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.registers.s2"),
+              ElementsAre("0", std::to_string(UINT64_MAX)));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.csrs.mcause"),
+              ElementsAre("0", std::to_string((uint64_t{1} << 63) + 7)));
+}
+
+TEST_F(WavesTest, SocketsShowTheTransactionsOfMemoriesAndLinks) {
+  const Changes changes =
+      Trace(folder_.Write("two.s", kTwoChips),
+            {"--wave-signals=sockets", "--wave-signals=dma0.line", "--topology=2x1", "--no-checks",
+             "--set=ici.granule_bytes=2048", "--set=ici.packet_payload_bytes=512"});
+  const auto hbm = [](uint64_t offset) { return std::to_string((uint64_t{1} << 40) + offset); };
+  const auto vmem = [](uint64_t offset) { return std::to_string((uint64_t{1} << 30) + offset); };
+  const std::string load = "chip0.hbm.sockets.core0.dma0.";
+  EXPECT_THAT(ValuesOf(changes, load + "address"), ElementsAre("0", hbm(64)));
+  EXPECT_THAT(ValuesOf(changes, load + "length"), ElementsAre("0", "4096"));
+  EXPECT_THAT(ValuesOf(changes, load + "direction"), ElementsAre("none", "read"));
+  EXPECT_THAT(ValuesOf(changes, load + "phase"),
+              ElementsAre("idle", "transfer", "latency", "idle"));
+  EXPECT_EQ(CycleOfChange(changes, load + "phase", 3),
+            CycleOfChange(changes, "chip0.core0.dma0.line", 2));
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.vmem.sockets.core0.dma0.direction"),
+              ElementsAre("none", "write"));
+
+  // Two granules of two rows each.
+  EXPECT_THAT(ValuesOf(changes, "chip0.core0.vmem.sockets.core0.ici_out.address"),
+              ElementsAre("0", vmem(0), vmem(2048)));
+  for (const std::string socket :
+       {"chip0.ici.sockets.x_plus.", "chip1.hbm.sockets.core0.ici_in."}) {
+    EXPECT_THAT(ValuesOf(changes, socket + "address"), ElementsAre("0", hbm(0), hbm(16384)));
+    EXPECT_THAT(ValuesOf(changes, socket + "length"), ElementsAre("0", "2048"));
+    EXPECT_EQ(ValuesOf(changes, socket + "outstanding").back(), "0");
+  }
+  EXPECT_THAT(ValuesOf(changes, "chip0.ici.sockets.x_plus.peer"), ElementsAre("0", "2"));
 }
 
 TEST_F(WavesTest, ManyChipsMakeAValidFile) {
@@ -191,22 +324,26 @@ TEST_F(WavesTest, ARegionsWindowIsItsSpanAndShowsWhatTheWholeRunDoes) {
                             {"--wave-cycles", std::to_string(first) + ':' + std::to_string(last)}));
 }
 
-TEST_F(WavesTest, FstHoldsTheSameAndTheSaveFileNamesOnlyItsSignals) {
+TEST_F(WavesTest, FstHoldsTheSameAndTheViewsNameOnlyItsSignals) {
   const Changes vcd = Trace(kRagged, {"--vcd", "--timing-only"});
   fs::remove_all(out_);
   Run(kRagged, {"--fst", "--timing-only"});
-  EXPECT_THAT(Files(), ElementsAre("report.json", "wave.fst", "wave.gtkw"));
+  EXPECT_THAT(Files(),
+              ElementsAre("report.json", "wave.colours", "wave.fst", "wave.gtkw", "wave.sucl"));
   EXPECT_TRUE(ReadBack(out_ / "wave.fst") == vcd);
-  EXPECT_THAT(vcd.at("tpu.chip0.core0.mxu0.wait"),
-              Contains(testing::Pair(testing::_, HasSubstr("semaphore=16"))));
 
-  std::istringstream layout(ContentsOf(out_ / "wave.gtkw"));
-  Words rows;
-  for (std::string word; layout >> word;) {
-    if (word.rfind("tpu.", 0) == 0) rows.push_back(word.substr(0, word.find('[')));
+  for (const auto& [view, state] :
+       {std::pair("wave.gtkw", "state_id"), std::pair("wave.sucl", "state")}) {
+    std::istringstream words(ContentsOf(out_ / view));
+    Words rows;
+    for (std::string word; words >> word;) {
+      if (word.rfind("tpu.", 0) == 0) rows.push_back(word.substr(0, word.find('[')));
+    }
+    for (const std::string& row : rows) EXPECT_EQ(vcd.count(row), 1) << row;
+    const std::string unit = "tpu.chip0.core0.mxu0.";
+    const Words its_rows = {unit + state, unit + "wait", unit + "command", unit + "line"};
+    EXPECT_NE(std::search(rows.begin(), rows.end(), its_rows.begin(), its_rows.end()), rows.end());
   }
-  EXPECT_THAT(rows, Contains("tpu.chip0.core0.mxu0.command"));
-  for (const std::string& row : rows) EXPECT_EQ(vcd.count(row), 1) << row;
 }
 
 TEST_F(WavesTest, EachCellAddsItsProductToTheSumAboveACycleLater) {
@@ -282,15 +419,13 @@ TEST_F(WavesTest, AWriteThatFailsIsAnErrorAndLeavesNoShortFile) {
   EXPECT_THAT(RunTool(Command(kSmall, {"--vcd"})).err, HasSubstr("cannot write results there"));
 }
 
-TEST_F(WavesTest, AnFstThatTheConverterLeftShortIsAnError) {
-  const fs::path converter = folder_.Write("vcd2fst", R"(#!/bin/sh
-PATH=${PATH#*:}; vcd2fst "$@" && { [ -z "$4" ] || truncate -s -9 "$4"; }
-)");
-  fs::permissions(converter, fs::perms::owner_all);
+// The FST library ignores writes that fail, and here would map a scratch file that is too short.
+TEST_F(WavesTest, AnFstThatCannotBeWrittenIsAnError) {
   const ToolResult run =
-      RunInShell("PATH=" + folder_.path().string() + R"(:$PATH exec "$@")", kSmall, {"--fst"});
+      RunInShell(R"(ASAN_OPTIONS+=:detect_leaks=0 exec prlimit --fsize=30000 "$@")", kSmall,
+                 {"--fst", "--timing-only", "--topology=8x8", "--wave-cycles=0:1"});
   EXPECT_EQ(run.status, 2);
-  EXPECT_THAT(run.err, HasSubstr("wave.fst: vcd2fst could not write it"));
+  EXPECT_THAT(run.err, HasSubstr("cannot write the FST file"));
   EXPECT_FALSE(fs::exists(out_));
 }
 

@@ -10,6 +10,16 @@
   const point = (type, pixel) => timeline.box.dispatchEvent(new PointerEvent(type,
     {bubbles: true, clientX: timeline.box.getBoundingClientRect().left + pixel}));
 
+  /** The tooltip of a row's first bar. @param {string} row @param {boolean} isWait */
+  const hover = (row, isWait) => {
+    const index = timeline.bars.findIndex(({y, span}) => y === row && span.isWait === isWait);
+    const {tooltip} = timeline.barChart;
+    if (index < 0 || !tooltip) return [];
+    tooltip.setActiveElements([{datasetIndex: 0, index}], {x: 0, y: 0});
+    return tooltip.body.flatMap(({lines}) => lines);
+  };
+
+  const tooltips = {copy: hover('dma0', false), wait: hover('scalar', true)};
   const {roofs} = pageData;
   const byTime = operationNames();
   all('#operations th')[0].click();
@@ -20,6 +30,7 @@
   tell({
     title: document.title,
     verdict: byId('verdict').innerText,
+    tooltips,
     by_time: byTime,
     by_name: operationNames(),
     scripts_in_main: all('main script, main img').length,

@@ -1,4 +1,4 @@
-#include "traces/perfetto_writer.h"
+#include "traces/formats/perfetto_writer.h"
 
 #include <algorithm>
 #include <cmath>

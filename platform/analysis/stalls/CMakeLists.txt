@@ -1,0 +1,1 @@
+tpuvp_add_library(tpuvp_stalls PUBLIC tpuvp_kernel)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+
+#include "traces/probe.h"
+
+namespace tpuvp {
+
+struct Transaction {
+  enum class Direction : uint8_t { kNone, kRead, kWrite, kSignal };
+
+  Direction direction = Direction::kNone;
+  uint64_t address = 0;  // Of its first byte, or its semaphore's number.
+  uint64_t length_bytes = 0;
+};
+
+// Shows the transactions of a socket. They take turns to transfer, and their latencies overlap, so
+// the signals describe the last one to begin its transfer. Transfers come in the order of time.
+class SocketProbe {
+ public:
+  explicit SocketProbe(TraceScope scope);
+  explicit operator bool() const {
+    return direction_ || address_ || length_ || phase_ || count_ || outstanding_;
+  }
+
+  void Issue(uint64_t cycle);
+  void BeginTransfer(uint64_t cycle, const Transaction& transaction);
+  void EndTransfer(uint64_t cycle, uint64_t completion_cycle);
+  // Drops all that has not ended its transfer, as a reset does.
+  void Abandon(uint64_t cycle);
+
+ private:
+  void ShowPhasesFrom(uint64_t cycle);
+
+  StateProbe direction_;
+  NumberProbe address_;
+  NumberProbe length_;
+  StateProbe phase_;
+  NumberProbe count_;
+  NumberProbe outstanding_;
+
+  bool is_transferring_ = false;
+  int64_t untransferred_ = 0;
+  std::set<uint64_t> completion_cycles_;  // Those still to come.
+};
+
+}  // namespace tpuvp
