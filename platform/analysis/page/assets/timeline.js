@@ -49,7 +49,10 @@ function visibleSpans(spans, from, to) {
   return shown;
 }
 
-/** The lines of a bar's tooltip. @param {RunReport} report @param {Span} span */
+/**
+ * The lines of a bar's tooltip.
+ * @param {RunReport} report @param {Span} span
+ */
 function spanLines(report, {start, end, busy, text, parts, isWait}) {
   const joined = `, ${percent(busy / (end - start), 0)} ${isWait ? 'waiting' : 'busy'}`;
   return [

@@ -126,7 +126,7 @@ TEST_F(RanksTest, EveryFileOfAWatchedRunIsTheSame) {
   ExpectTheSame(3,
                 {Shipped("network/tensor_parallel.toml"), "--vcd", "--html", "--timeline-chips",
                  "7", "--log-commands"},
-                6);
+                8);
 }
 
 TEST_F(RanksTest, WhatSteersATimingOnlyRunCrossesRanks) {

@@ -10,7 +10,10 @@
   const point = (type, pixel) => timeline.box.dispatchEvent(new PointerEvent(type,
     {bubbles: true, clientX: timeline.box.getBoundingClientRect().left + pixel}));
 
-  /** The tooltip of a row's first bar. @param {string} row @param {boolean} isWait */
+  /**
+   * The tooltip of a row's first bar.
+   * @param {string} row @param {boolean} isWait
+   */
   const hover = (row, isWait) => {
     const index = timeline.bars.findIndex(({y, span}) => y === row && span.isWait === isWait);
     const {tooltip} = timeline.barChart;
