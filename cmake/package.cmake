@@ -12,8 +12,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
 # Depends comes from the libraries that the program links.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For firmware in C, and for find_package(tpuvp).
-set(recommends picolibc-riscv64-unknown-elf
-    gcc-riscv64-unknown-elf libcsv-dev libdw-dev libelf-dev libfmt-dev libhwy-dev
+set(recommends gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf libboost-json1.81-dev
+               libcsv-dev libdw-dev libelf-dev libfmt-dev libhwy-dev
                libsystemc-dev libtomlplusplus-dev pkgconf zlib1g-dev)
 list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, cmake, g++, gdb-multiarch, gtkwave, openmpi-bin, verilator, yosys")

@@ -51,9 +51,9 @@ function(tpuvp_add_library name)
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} fmt::fmt)
 endfunction()
 
-# Sets the variable to tpuvp_FOLDER for each target under models, so that no list names a new one.
-function(tpuvp_model_libraries variable)
-  file(GLOB_RECURSE folders CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/models/CMakeLists.txt")
+# Sets the variable to tpuvp_FOLDER for each target under a folder, so that no list names a new one.
+function(tpuvp_libraries_in variable top)
+  file(GLOB_RECURSE folders CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${top}/CMakeLists.txt")
   list(TRANSFORM folders REPLACE "^.*/([^/]+)/CMakeLists.txt$" "tpuvp_\\1")
   set(${variable} ${folders} PARENT_SCOPE)
 endfunction()

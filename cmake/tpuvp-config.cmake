@@ -2,6 +2,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(PkgConfig)
 find_dependency(Threads)
+find_dependency(Boost 1.81 COMPONENTS json)
 pkg_check_modules(tpuvp_systemc QUIET IMPORTED_TARGET systemc)
 pkg_check_modules(tpuvp_libraries QUIET IMPORTED_TARGET fmt tomlplusplus libhwy libelf libdw zlib)
 find_library(TPUVP_CSV_LIBRARY csv)

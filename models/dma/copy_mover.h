@@ -10,12 +10,15 @@
 #include "models/dma/copy_rows.h"
 #include "models/kernel/block.h"
 #include "models/kernel/inbox.h"
+#include "models/memory/bursts.h"
 #include "models/memory/memory_link.h"
 #include "models/memory/memory_system.h"
 
 namespace tpuvp {
 
-// Moves the values of one engine's copies through its sockets: by DMI wherever that is granted.
+// Moves the values of one engine's copies through its sockets: by DMI wherever that is granted. In
+// a timing-only run it reaches only scalar memory and a pipelined HBM, and takes the rest for
+// zeros.
 class CopyMover {
  public:
   using FaultHandler = std::function<void(const EntryId& origin, uint64_t pc, const Fault& fault)>;
@@ -24,7 +27,9 @@ class CopyMover {
             FaultHandler on_fault);
 
   void Copy(const DmaDescriptor& descriptor, const CopyPlan& plan, int destination_core);
-  // Part of the stream of a remote copy.
+  // Copies of one row each, within this core. All are read before any is written.
+  void CopyTogether(const std::vector<DmaDescriptor>& rows);
+  // Part of the stream of a copy that leaves the chip or comes to it.
   std::vector<uint8_t> Gather(const DmaDescriptor& descriptor, const CopyPlan& plan,
                               StreamRange range);
   void Scatter(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
@@ -33,18 +38,21 @@ class CopyMover {
   // Fills `bytes` from this core's VMEM, which must hold them.
   void ReadVmem(uint64_t address, std::vector<uint8_t>& bytes);
 
-  // An external HBM may refuse DMI. It then keeps its own time, in b_transport.
+  // An external HBM keeps its own time, if it is pipelined or refuses DMI.
   bool has_external_hbm() const { return hbm_is_external_; }
+  // Whether an end is in a pipelined HBM.
+  bool Pipelines(const CopyPlan& plan) const;
   // Without the ends that keep their own time.
   CopyPlan TimedPart(CopyPlan plan);
-  // Calls `move`, in a thread if the plan would block, and then has the engine's
-  // method call `then`. A Fault goes to the handler instead.
+  // Calls `move`, in a thread and after the delay if the plan would block, and then has the
+  // engine's method call `then`. A Fault goes to the handler instead.
   void MoveExternally(const CopyPlan& plan, const EntryId& origin, uint64_t pc,
-                      std::function<void()> move, std::function<void(Cycle)> then);
+                      std::function<void()> move, std::function<void(Cycle)> then,
+                      Cycle delay_cycles = 0);
   // The engine calls this in every Step.
   void Advance(Cycle now);
   // Moves under way end after their current transaction, and call nothing back.
-  void Abandon() { ++epoch_; }
+  void Abandon();
 
  private:
   struct Moved {
@@ -54,15 +62,18 @@ class CopyMover {
   };
 
   MemoryLink& LinkTo(MemorySpace space, int core);
-  RowMemory Open(const CopyEnd& end, int core, MemoryAccess access);
+  // What is read through it is there once the bursts have drained.
+  RowMemory Open(const CopyEnd& end, int core, MemoryAccess access, Bursts& bursts);
   bool Blocks(const CopyEnd& end, MemoryAccess access);
 
   Block& engine_;
+  const MemorySizes& sizes_;
   MemoryLink& scalar_memory_;
   FaultHandler on_fault_;
   std::array<std::optional<MemoryLink>, 2> vmem_;
   std::optional<MemoryLink> cmem_;
   MemoryLink hbm_{"hbm"};
+  ExternalMemory* const pipelined_hbm_;  // May be null.
   bool hbm_is_external_;
   uint64_t external_moves_ = 0;
   uint64_t epoch_ = 0;

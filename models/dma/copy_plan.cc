@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "models/kernel/failure.h"
 
@@ -25,7 +26,7 @@ struct Rows {
   throw Fault("bad copy: " + text, FaultCause::kAddress);
 }
 
-void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes) {
+void CheckSize(const Rows& rows, std::string_view memory, uint64_t size_bytes) {
   Wide count = 1;
   for (int axis = 0; axis < rows.shape.rank; ++axis) {
     count *= rows.shape.count[axis];
@@ -33,7 +34,7 @@ void CheckSize(const Rows& rows, const MemoryWindow& window, uint64_t size_bytes
   }
   if (count * rows.row_bytes > size_bytes) {
     RefuseAddress(fmt::format("its {} bytes are out of range of {}, which holds {}",
-                              count * rows.row_bytes, window.name, size_bytes));
+                              count * rows.row_bytes, memory, size_bytes));
   }
 }
 
@@ -50,19 +51,23 @@ MemorySpace SpaceHolding(const Rows& rows, const MemorySizes& sizes) {
   return *space;
 }
 
-CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
-  const MemoryWindow& window = *WindowAt(rows.address);
+void CheckRange(const Rows& rows, std::string_view memory, uint64_t base, uint64_t size_bytes) {
   Wide first = rows.address;
   Wide last = first + rows.row_bytes - 1;
   for (int axis = 0; axis < rows.shape.rank; ++axis) {
     const Wide reach = Wide{rows.shape.count[axis] - 1} * rows.shape.stride[axis];
     (reach < 0 ? first : last) += reach;
   }
-  const uint64_t window_last = window.base + sizes[static_cast<size_t>(space)] - 1;
-  if (first < window.base || last > window_last) {
+  const uint64_t memory_last = base + size_bytes - 1;
+  if (first < base || last > memory_last) {
     RefuseAddress(fmt::format("its {}, {:#x} to {:#x}, is out of range of {} ({:#x} to {:#x})",
-                              rows.role, first, last, window.name, window.base, window_last));
+                              rows.role, first, last, memory, base, memory_last));
   }
+}
+
+CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
+  const MemoryWindow& window = *WindowAt(rows.address);
+  CheckRange(rows, window.name, window.base, sizes[static_cast<size_t>(space)]);
   StridedBytes bytes = rows.shape;
   bytes.offset = static_cast<int64_t>(rows.address - window.base);
   bytes.row_bytes = static_cast<int64_t>(rows.row_bytes);
@@ -72,6 +77,32 @@ CopyEnd Locate(const Rows& rows, MemorySpace space, const MemorySizes& sizes) {
 bool IsEmpty(const Rows& rows) {
   const auto counts = rows.shape.count.begin();
   return rows.row_bytes == 0 || std::count(counts, counts + rows.shape.rank, 0) != 0;
+}
+
+CopyEnd LocateDestination(const Rows& written, const MemorySizes& sizes) {
+  const MemorySpace space = SpaceHolding(written, sizes);
+  CheckSize(written, WindowOf(space).name, sizes[static_cast<size_t>(space)]);
+  return Locate(written, space, sizes);
+}
+
+// What a copy reads, and what it writes.
+std::pair<Rows, Rows> EndsOf(const DmaDescriptor& descriptor) {
+  if (descriptor.rank > kDmaAxes) {
+    throw BadCopy(fmt::format("its rank is {}, and the most is {}", descriptor.rank, kDmaAxes));
+  }
+  std::pair<Rows, Rows> ends{{"source", descriptor.source, descriptor.row_bytes},
+                             {"destination", descriptor.destination, descriptor.row_bytes}};
+  auto& [read, written] = ends;
+  read.shape.rank = written.shape.rank = static_cast<int>(descriptor.rank);
+  for (int axis = 0; axis < read.shape.rank; ++axis) {
+    read.shape.count[axis] = UnpaddedCount(descriptor, axis);
+    read.shape.stride[axis] = descriptor.source_stride[axis];
+    read.address +=
+        descriptor.pad_before[axis] * static_cast<uint64_t>(descriptor.source_stride[axis]);
+    written.shape.count[axis] = descriptor.count[axis];
+    written.shape.stride[axis] = descriptor.destination_stride[axis];
+  }
+  return ends;
 }
 
 }  // namespace
@@ -88,27 +119,35 @@ CopyEnd PlanRows(const NamedRows& rows, const MemorySizes& sizes) {
   return IsEmpty(end) ? CopyEnd{} : Locate(end, SpaceHolding(end, sizes), sizes);
 }
 
-CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes) {
-  if (descriptor.rank > kDmaAxes) {
-    throw BadCopy(fmt::format("its rank is {}, and the most is {}", descriptor.rank, kDmaAxes));
-  }
-  Rows read{"source", descriptor.source, descriptor.row_bytes};
-  Rows written{"destination", descriptor.destination, descriptor.row_bytes};
-  read.shape.rank = written.shape.rank = static_cast<int>(descriptor.rank);
-  for (int axis = 0; axis < read.shape.rank; ++axis) {
-    read.shape.count[axis] = UnpaddedCount(descriptor, axis);
-    read.shape.stride[axis] = descriptor.source_stride[axis];
-    read.address +=
-        descriptor.pad_before[axis] * static_cast<uint64_t>(descriptor.source_stride[axis]);
-    written.shape.count[axis] = descriptor.count[axis];
-    written.shape.stride[axis] = descriptor.destination_stride[axis];
-  }
+std::optional<HostCopyPlan> PlanHostCopy(const DmaDescriptor& descriptor,
+                                         const MemorySizes& sizes) {
+  // Only padding can put `source` outside the memory that is read.
+  const bool is_padded =
+      std::any_of(std::begin(descriptor.pad_before), std::end(descriptor.pad_before),
+                  [](uint32_t rows) { return rows != 0; });
+  if (!is_padded && !IsOnHost(descriptor.source) && !IsOnHost(descriptor.destination)) return {};
+  const auto [read, written] = EndsOf(descriptor);
+  const bool from_host = IsOnHost(read.address) && !IsEmpty(read);
+  HostCopyPlan plan{IsOnHost(written.address)};
+  if (IsEmpty(written) || (!from_host && !plan.to_host)) return {};
+  if (from_host && plan.to_host) throw BadCopy("both its ends are in host memory");
 
+  if (from_host) {
+    plan.on_chip.destination = LocateDestination(written, sizes);
+  } else {
+    CheckSize(written, "one copy to the host", kMaxHostCopyBytes);
+    if (!IsEmpty(read)) plan.on_chip.source = Locate(read, SpaceHolding(read, sizes), sizes);
+  }
+  CheckRange(from_host ? read : written, "host memory", kHostBase, kHostBytes);
+  plan.bytes = written.shape.rows() * static_cast<int64_t>(written.row_bytes);
+  return plan;
+}
+
+CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes) {
+  const auto [read, written] = EndsOf(descriptor);
   CopyPlan plan;
   if (IsEmpty(written)) return plan;
-  const MemorySpace space = SpaceHolding(written, sizes);
-  CheckSize(written, WindowOf(space), sizes[static_cast<size_t>(space)]);
-  plan.destination = Locate(written, space, sizes);
+  plan.destination = LocateDestination(written, sizes);
   if (!IsEmpty(read)) plan.source = Locate(read, SpaceHolding(read, sizes), sizes);
   if (plan.bytes() > kMaxInterleavedCopyBytes && plan.EndsInterleave()) {
     throw BadCopy(fmt::format("its source and destination interleave, and it moves over {} bytes",

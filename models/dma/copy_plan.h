@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string_view>
 
@@ -12,6 +13,7 @@
 namespace tpuvp {
 
 inline constexpr uint64_t kMaxCopyRows = uint64_t{1} << 32;
+inline constexpr uint64_t kMaxHostCopyBytes = uint64_t{1} << 40;
 // A copy whose two ends interleave is staged in host memory.
 inline constexpr int64_t kMaxInterleavedCopyBytes = int64_t{1} << 30;
 
@@ -43,6 +45,15 @@ struct CopyPlan {
 // Takes any bytes as a descriptor; throws BadCopy, or Fault for bytes outside their memory. It does
 // not look at the peer or the semaphores.
 CopyPlan PlanCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes);
+
+// A copy with one end in the host's memory.
+struct HostCopyPlan {
+  bool to_host = false;
+  int64_t bytes = 0;
+  CopyPlan on_chip;  // Without that end.
+};
+// As PlanCopy, but nothing for a copy that does not touch the host's memory.
+std::optional<HostCopyPlan> PlanHostCopy(const DmaDescriptor& descriptor, const MemorySizes& sizes);
 
 // Evenly spaced rows, with a name for messages.
 struct NamedRows {

@@ -32,7 +32,8 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const Place& place,
              }),
       live_(place, memories, scalar_memory),
       client_(memories.arbiter().Attach(bandwidth_)),
-      max_in_flight_(config.copies_in_flight) {
+      max_in_flight_(config.copies_in_flight),
+      start_cycles_(config.start_cycles) {
   if (MemorySockets* sockets = memories.arbiter().sockets()) {
     tracer_ = std::make_unique<CopyTracer>(*sockets, place.core);
   }
@@ -47,34 +48,42 @@ void DmaEngine::OnReset() {
   mover_.Abandon();
   live_.Reset();
   in_flight_ = {};
+  pipelined_parts_.clear();
+  incoming_granules_ = 0;
   sending_.clear();
   passing_ = {};
   arrived_bytes_.clear();
 }
 
-Cycle DmaEngine::Start(Command& command, Cycle now) {
-  if (!command.Is(kDmaCommand)) {
-    StartIndexed(command, now);
-    ++in_flight_[command.id.queue - kFirstDmaQueue];
-    return now + 1;
-  }
+Cycle DmaEngine::Start(Command& command, Cycle now) try {
+  command.Is(kDmaCommand) ? StartCopy(command, now) : StartIndexed(command, now);
+  ++in_flight_[command.id.queue - kFirstDmaQueue];
+  return now + 1;
+} catch (const BadCopy& bad) {
+  throw Fault(fmt::format("bad copy: {}", bad.what()));
+}
+
+void DmaEngine::StartCopy(Command& command, Cycle now) {
   const auto descriptor = command.Read<DmaDescriptor>();
+  if (const auto plan = PlanHostCopy(descriptor, sizes_)) return StartHostCopy(command, *plan, now);
   const CopyPlan plan = CheckedPlan(descriptor);
-  const int queue = command.id.queue - kFirstDmaQueue;
-  ++in_flight_[queue];
   command.work.AddRead(plan.source.space, plan.source.bytes.bytes());
   command.work.AddWrite(plan.destination.space, plan.bytes());
 
-  if (IsRemote(descriptor.peer)) {
-    Offer(command, plan, now);
-  } else {
-    const CopyPlan timed = mover_.TimedPart(plan);
-    const int core = CoreOf(descriptor.peer);
-    // The way to the arbiter is the first cycle of the latency.
-    Request(queue, timing_.DemandsOf(timed, core), timing_.LatencyOf(timed, core) - 1, &command,
-            tracer_ ? tracer_->OfCopy(plan, command.id.queue, core) : nullptr, now);
-  }
-  return now + 1;
+  if (IsRemote(descriptor.peer)) return Offer(command, plan, now);
+  StartLocal(command, plan, mover_.TimedPart(plan), CoreOf(descriptor.peer), now);
+}
+
+void DmaEngine::StartLocal(Command& command, const CopyPlan& whole, const CopyPlan& timed, int core,
+                           Cycle now) {
+  // The way to the arbiter is the first cycle of the latency.
+  Request(command.id.queue - kFirstDmaQueue, timing_.DemandsOf(timed, core),
+          timing_.LatencyOf(timed, core) - 1, &command,
+          tracer_ ? tracer_->OfCopy(whole, command.id.queue, core) : nullptr, now);
+  if (!mover_.Pipelines(whole)) return;
+  pipelined_parts_[&command] = 2;
+  MoveExternally(command, start_cycles_,
+                 [this, &command](Cycle moved) { FinishLocal(command, moved); });
 }
 
 Cycle DmaEngine::Advance(Cycle now) {
@@ -96,43 +105,62 @@ Cycle DmaEngine::Advance(Cycle now) {
 
 void DmaEngine::FinishLocal(Command& command, Cycle now) {
   if (!mover_.has_external_hbm()) return EndAt(command, now);
-  const auto end = [this, &command](Cycle moved) { EndAt(command, moved); };
+  if (const auto parts = pipelined_parts_.find(&command); parts != pipelined_parts_.end()) {
+    if (--parts->second > 0) return;
+    pipelined_parts_.erase(parts);
+    return EndAt(command, now);
+  }
+  if (run().timing_only) return EndAt(command, now);
+  MoveExternally(command, 0, [this, &command](Cycle moved) { EndAt(command, moved); });
+}
+
+void DmaEngine::MoveExternally(Command& command, Cycle delay_cycles,
+                               std::function<void(Cycle)> then) {
   if (!command.Is(kDmaCommand)) {
+    const CopyPlan reach = IndexedCopy(command, sizes_).reach();
     // The move may outlast a reset, and so its command.
-    return mover_.MoveExternally(
-        IndexedCopy(command, sizes_).reach(), command.id, command.pc,
-        [this, command] { MoveIndexed(command); }, end);
+    const auto move = [this, command, pipelines = mover_.Pipelines(reach)] {
+      pipelines ? PipelineIndexed(command) : MoveIndexed(command);
+    };
+    return mover_.MoveExternally(reach, command.id, command.pc, move, std::move(then),
+                                 delay_cycles);
   }
   const auto descriptor = command.Read<DmaDescriptor>();
   const CopyPlan plan = PlanCopy(descriptor, sizes_);
   mover_.MoveExternally(
       plan, command.id, command.pc,
-      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); }, end);
+      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); },
+      std::move(then), delay_cycles);
 }
 
 void DmaEngine::End(Command& command, Cycle now) {
   --in_flight_[command.id.queue - kFirstDmaQueue];
   if (!command.Is(kDmaCommand)) {
-    if (!mover_.has_external_hbm()) MoveIndexed(command);
+    if (run().timing_only || !mover_.has_external_hbm()) MoveIndexed(command);
     return;
   }
   const auto descriptor = command.Read<DmaDescriptor>();
   if (!IsRemote(descriptor.peer)) {
-    if (flips_ != nullptr) {
-      const CopyPlan plan = PlanCopy(descriptor, sizes_);
-      MeetFlips(descriptor, plan, {0, plan.bytes()}, command.id, OccasionOf(command));
-    }
-    if (run().timing_only) {
-      live_.Copy(descriptor, command.region, CoreOf(descriptor.peer));
-    } else if (!mover_.has_external_hbm()) {
-      mover_.Copy(descriptor, PlanCopy(descriptor, sizes_), CoreOf(descriptor.peer));
-    }
+    const std::optional<HostCopyPlan> with_host = PlanHostCopy(descriptor, sizes_);
+    with_host ? FollowHostCopy(command, *with_host) : MoveLocal(command, descriptor);
     if (descriptor.arrival_semaphore != kNoSemaphore) {
       Signal(ArrivalSignal(command, descriptor.peer, descriptor.arrival_semaphore), now);
     }
   }
   if (descriptor.done_semaphore != kNoSemaphore) {
     Signal(DoneSignal(command, descriptor.done_semaphore), now);
+  }
+}
+
+void DmaEngine::MoveLocal(const Command& command, const DmaDescriptor& descriptor) {
+  if (flips_ != nullptr) {
+    const CopyPlan plan = PlanCopy(descriptor, sizes_);
+    MeetFlips(descriptor, plan, {0, plan.bytes()}, command.id, OccasionOf(command));
+  }
+  if (run().timing_only) {
+    live_.Copy(descriptor, command.region, CoreOf(descriptor.peer));
+  } else if (!mover_.has_external_hbm()) {
+    mover_.Copy(descriptor, PlanCopy(descriptor, sizes_), CoreOf(descriptor.peer));
   }
 }
 
@@ -159,21 +187,17 @@ void DmaEngine::MeetFlips(const DmaDescriptor& descriptor, const CopyPlan& plan,
 }
 
 CopyPlan DmaEngine::CheckedPlan(const DmaDescriptor& descriptor) const {
-  try {
-    const Peer peer = descriptor.peer;
-    if (peer != kThisCore && !run().NamesACore(peer)) {
-      throw BadCopy(fmt::format("its peer is {}, and the cores are 1 to {}", peer,
-                                run().chip_count * run().cores_per_chip));
-    }
-    const CopyPlan plan = PlanCopy(descriptor, sizes_);
-    if (peer != kThisCore && peer != place().peer() &&
-        plan.destination.space == MemorySpace::kScalar) {
-      throw BadCopy("its destination is in the scalar memory of another core");
-    }
-    return plan;
-  } catch (const BadCopy& bad) {
-    throw Fault(fmt::format("bad copy: {}", bad.what()));
+  const Peer peer = descriptor.peer;
+  if (peer != kThisCore && !run().NamesACore(peer)) {
+    throw BadCopy(fmt::format("its peer is {}, and the cores are 1 to {}", peer,
+                              run().chip_count * run().cores_per_chip));
   }
+  const CopyPlan plan = PlanCopy(descriptor, sizes_);
+  if (peer != kThisCore && peer != place().peer() &&
+      plan.destination.space == MemorySpace::kScalar) {
+    throw BadCopy("its destination is in the scalar memory of another core");
+  }
+  return plan;
 }
 
 bool DmaEngine::IsRemote(Peer peer) const {

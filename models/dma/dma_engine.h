@@ -11,6 +11,7 @@
 #include "models/dma/copy_mover.h"
 #include "models/dma/copy_timing.h"
 #include "models/dma/copy_tracer.h"
+#include "models/dma/host_copy.h"
 #include "models/dma/live_copies.h"
 #include "models/ici/messages.h"
 #include "models/kernel/queue_unit.h"
@@ -29,6 +30,7 @@ class DmaEngine final : public QueueUnit {
   // A chip without neighbours can leave these unbound.
   Initiator<ToRouter> to_router{"to_router", *this};
   Target<ToDmaEngine> from_router{"from_router", *this};
+  Initiator<HostCopy> to_host_link{"to_host_link", *this};
 
   // Binds itself to the memories.
   DmaEngine(const sc_core::sc_module_name& name, const Place& place, const DmaConfig& config,
@@ -36,6 +38,8 @@ class DmaEngine final : public QueueUnit {
 
   // What moves values in a timing-only run.
   LiveCopies& live() { return live_; }
+  // Whether bytes from another chip have yet to be written.
+  bool is_receiving() const { return incoming_granules_ > 0; }
 
  private:
   // The granules of remote copies have two streams, after those of the queues.
@@ -62,12 +66,18 @@ class DmaEngine final : public QueueUnit {
   bool HasRoom(QueueId queue) const override;
   void OnReset() override;
 
+  void StartCopy(Command& command, Cycle now);
   CopyPlan CheckedPlan(const DmaDescriptor& descriptor) const;
   bool IsRemote(Peer peer) const;
   int CoreOf(Peer peer) const;
   void Request(int stream, const PortDemands& demands, Cycle latency_cycles, void* token,
                TracedAccesses traced, Cycle now);
+  // `timed` is without the ends that keep their own time.
+  void StartLocal(Command& command, const CopyPlan& whole, const CopyPlan& timed, int core,
+                  Cycle now);
   void FinishLocal(Command& command, Cycle now);
+  void MoveExternally(Command& command, Cycle delay_cycles, std::function<void(Cycle)> then);
+  void MoveLocal(const Command& command, const DmaDescriptor& descriptor);
   // Before the range is moved, on a chip whose HBM has flips.
   void MeetFlips(const DmaDescriptor& descriptor, const CopyPlan& plan, StreamRange range,
                  const EntryId& origin, const Occasion& occasion);
@@ -75,6 +85,11 @@ class DmaEngine final : public QueueUnit {
   // In indexed_commands.cc.
   void StartIndexed(Command& command, Cycle now);
   void MoveIndexed(const Command& command);
+  void PipelineIndexed(const Command& command);
+
+  // In host_copies.cc.
+  void StartHostCopy(Command& command, const HostCopyPlan& plan, Cycle now);
+  void FollowHostCopy(const Command& command, const HostCopyPlan& plan);
 
   // In remote_copies.cc.
   void Offer(Command& command, const CopyPlan& plan, Cycle now);
@@ -95,9 +110,13 @@ class DmaEngine final : public QueueUnit {
   BandwidthArbiter::Client bandwidth_{"bandwidth", *this};
   uint8_t client_;
   int64_t max_in_flight_;
+  Cycle start_cycles_;
   std::unique_ptr<CopyTracer> tracer_;  // Null without a waveform.
   std::array<int64_t, kMaxDmaQueues> in_flight_{};
 
+  // A copy takes its ports and a pipelined HBM side by side. How many of the two are unfinished.
+  std::map<const Command*, int> pipelined_parts_;
+  int incoming_granules_ = 0;
   std::map<uint64_t, Sending> sending_;  // By copy id.
   std::array<PassingList, 2> passing_;
   // The bytes so far of copies that have partly arrived, by sender and copy id.

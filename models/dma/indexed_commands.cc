@@ -1,7 +1,5 @@
 // The part of DmaEngine that runs tpu.gather and tpu.scatter.
 
-#include <fmt/core.h>
-
 #include "models/dma/dma_engine.h"
 #include "models/dma/indexed_copy.h"
 #include "models/kernel/fault_ledger.h"
@@ -9,18 +7,26 @@
 namespace tpuvp {
 
 // Its time and its bytes are those of indices that are all in range and far apart.
-void DmaEngine::StartIndexed(Command& command, Cycle now) try {
+void DmaEngine::StartIndexed(Command& command, Cycle now) {
   const IndexedCopy copy(command, sizes_);
   const CopyPlan visited = copy.Visiting(copy.reach());
   command.work.AddRead(MemorySpace::kVmem, copy.indices_bytes());
   command.work.AddRead(visited.source.space, visited.source.bytes.bytes());
   command.work.AddWrite(visited.destination.space, visited.bytes());
-  const CopyPlan timed = copy.Visiting(mover_.TimedPart(copy.reach()));
-  Request(command.id.queue - kFirstDmaQueue, timing_.DemandsOf(timed, place().core),
-          timing_.LatencyOf(timed, place().core) - 1, &command,
-          tracer_ ? tracer_->OfCopy(visited, command.id.queue, place().core) : nullptr, now);
-} catch (const BadCopy& bad) {
-  throw Fault(fmt::format("bad copy: {}", bad.what()));
+  StartLocal(command, visited, copy.Visiting(mover_.TimedPart(copy.reach())), place().core, now);
+}
+
+void DmaEngine::PipelineIndexed(const Command& command) {
+  const IndexedCopy copy(command, sizes_);
+  std::vector<uint8_t> indices(copy.indices_bytes());
+  if (!run().timing_only) {
+    mover_.ReadVmem(copy.indices_address(), indices);
+  } else if (!live_.ReadVmem(copy.indices_address(), indices)) {
+    indices = copy.RandomIndices(command.id.sequence);
+  }
+  std::vector<DmaDescriptor> rows;
+  copy.ForEachRow(indices, [&](const DmaDescriptor& row) { rows.push_back(row); });
+  mover_.CopyTogether(rows);
 }
 
 void DmaEngine::MoveIndexed(const Command& command) {

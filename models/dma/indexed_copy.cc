@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "models/kernel/draw.h"
 #include "models/memory/vmem_bounds.h"
 
 namespace tpuvp {
@@ -62,6 +63,16 @@ CopyPlan IndexedCopy::Visiting(CopyPlan plan) const {
                  {stride}};
   table.is_indexed = true;
   return plan;
+}
+
+std::vector<uint8_t> IndexedCopy::RandomIndices(uint64_t seed) const {
+  const int index_bytes = BytesOf(descriptor_.index_type);
+  std::vector<uint8_t> indices(indices_bytes());
+  for (uint64_t row = 0; row < descriptor_.count; ++row) {
+    const uint64_t index = KeyedBits(seed, 0, row) % std::max<uint64_t>(descriptor_.index_count, 1);
+    std::memcpy(&indices[row * index_bytes], &index, index_bytes);
+  }
+  return indices;
 }
 
 void IndexedCopy::ForEachRow(const std::vector<uint8_t>& indices,

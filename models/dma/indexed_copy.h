@@ -28,6 +28,9 @@ class IndexedCopy {
     return uint64_t{descriptor_.count} * BytesOf(descriptor_.index_type);
   }
 
+  // In place of those that a timing-only run does not know.
+  std::vector<uint8_t> RandomIndices(uint64_t seed) const;
+
   // Calls `copy` for each row in order.
   void ForEachRow(const std::vector<uint8_t>& indices,
                   const std::function<void(const DmaDescriptor&)>& copy) const;

@@ -38,6 +38,7 @@ void DmaEngine::Handle(const CopySent& sent, Cycle now) {
 }
 
 void DmaEngine::Handle(Granule& granule, Cycle now) {
+  ++incoming_granules_;
   // The sender has checked the descriptor, and its chip is the same as this one.
   const CopyPlan plan{{}, PlanCopy(granule.descriptor, sizes_).destination};
   Pass(kIncoming, {std::move(granule), plan},
@@ -77,6 +78,11 @@ void DmaEngine::MoveBytes(Stream stream, Passing& passing) {
     MeetFlips(granule.descriptor, passing.plan, range, granule.arrival.origin,
               {now(), granule.arrival.pc});
   }
+  if (run().timing_only && mover_.Pipelines(passing.plan)) {
+    std::vector<uint8_t> zeros(range.bytes);
+    if (stream == kOutgoing) mover_.Gather(granule.descriptor, passing.plan, range);
+    if (stream == kIncoming) mover_.Scatter(granule.descriptor, passing.plan, range, zeros);
+  }
   if (stream == kOutgoing) {
     granule.data = run().timing_only ? live_.Gather(granule.descriptor, range)
                                      : mover_.Gather(granule.descriptor, passing.plan, range);
@@ -89,6 +95,7 @@ void DmaEngine::MoveBytes(Stream stream, Passing& passing) {
 
 void DmaEngine::Deliver(Stream stream, Granule& granule, Cycle now) {
   if (stream == kOutgoing) return to_router.Send(std::move(granule), now + 1);
+  --incoming_granules_;
   if (granule.part.bytes != granule.copy_bytes) {
     const auto copy =
         arrived_bytes_.try_emplace({granule.arrival.origin.core, granule.part.copy_id}).first;

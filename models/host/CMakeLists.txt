@@ -1,1 +1,1 @@
-tpuvp_add_library(tpuvp_host PUBLIC tpuvp_memory PRIVATE tpuvp_scalar)
+tpuvp_add_library(tpuvp_host PUBLIC tpuvp_dma PRIVATE tpuvp_scalar)

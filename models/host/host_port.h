@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/arch/chip/chip_config.h"
+#include "models/host/host_link.h"
 #include "models/host/host_signal.h"
 #include "models/kernel/messages.h"
 #include "models/kernel/socket.h"
@@ -13,12 +14,14 @@
 
 namespace tpuvp {
 
+class ExternalMemory;
 class HbmFlips;
 class KnownBytes;
+class MemoryPorts;
 class MemorySystem;
 class ScalarCore;
 
-// What a host sees of a chip: its memories, a launch, doorbells and a mailbox.
+// What a host sees of a chip: its memories, its link, a launch, doorbells and a mailbox.
 class HostPort : public Block {
  public:
   // Bind each of these to every core's sync unit, in order.
@@ -26,13 +29,22 @@ class HostPort : public Block {
   Target<SyncRequest> from_cores{"from_cores", *this};
 
   HostPort(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& config,
-           MemorySystem& memories);
+           MemorySystem& memories, TraceScope chip_scope);
+
+  HostLink& link() { return link_; }
 
   // Call for each core, in order.
   void Attach(ScalarCore& core) { cores_.push_back(&core); }
 
   // Takes no time. Returns false if the range is not within one of the memories that the core sees.
   bool AccessMemory(int core, uint64_t address, uint8_t* data, uint64_t bytes, bool is_write);
+  // Its end comes into the mailbox.
+  void Transfer(const HostTransfer& transfer);
+  // Sends a copy over the link. Give it all but its chip's end, which is this address of the
+  // core's.
+  void Copy(HostCopy copy, int core, uint64_t address);
+  // The same for a copy that has its chip's end.
+  void Copy(HostCopy copy);
   void Start(Cycle cycle);
   void RingDoorbell(Cycle cycle, int core, SemaphoreId semaphore, uint32_t count);
   std::deque<HostSignal>& mailbox() { return mailbox_; }
@@ -50,14 +62,22 @@ class HostPort : public Block {
 
   Cycle Step(Cycle now) override;
   void OnReset() override { mailbox_.clear(); }
+  PortDemands DemandsOf(int core, uint64_t address, const HostCopy& copy) const;
+  void MoveBurst(int core, uint64_t address, std::vector<uint8_t>& burst, bool is_write);
+  void EndTransfer(const HostTransfer& transfer, Cycle arrival);
+  void Post(const HostSignal& signal);
 
   std::vector<ScalarCore*> cores_;
+  const MemoryPorts& ports_;
+  ExternalMemory* const pipelined_hbm_;  // May be null.
   HbmFlips* const flips_;
   // HBM, CMEM and then each core's VMEM.
   std::vector<TensorMemory> memories_;
   int running_cores_ = 0;
   uint64_t doorbells_ = 0;
   std::deque<HostSignal> mailbox_;
+  HostLink link_;
+  Initiator<HostCopy> to_link_{"to_link", *this};
 };
 
 }  // namespace tpuvp

@@ -39,6 +39,8 @@ const SyncRequest& OriginOf(const Packet& packet) {
 Router::Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
                const Topology& topology, TraceScope chip_scope)
     : Block(name, place),
+      config_(config),
+      scope_(chip_scope.Child("ici")),
       topology_(topology),
       coordinates_(topology.CoordinatesOf(place.chip)),
       hop_cycles_(std::max<Cycle>(clock().CyclesInNs(config.hop_ns), 1)),
@@ -59,7 +61,7 @@ Router::Router(const sc_core::sc_module_name& name, const Place& place, const Ic
     binding_[direction] =
         std::find(neighbours_.begin(), neighbours_.end(), *neighbour) - neighbours_.begin();
     links_[direction].emplace(config, clock().BytesPerCycle(config.link_gb_s),
-                              chip_scope.Child("ici").Child(DirectionName(direction)));
+                              scope_.Child(DirectionName(direction)));
   }
 }
 
@@ -101,6 +103,16 @@ Cycle Router::Step(Cycle now) {
   // A fault can wait for the next packet, unless some are waiting already.
   if (faults_ && (wants_credit || next != kNever)) next = std::min(next, faults_->next_cycle());
   return next;
+}
+
+void Router::OnReset() {
+  deliveries_ = 0;
+  injectors_.assign(injectors_.size(), Injector(config_));
+  for (Direction direction = 0; direction < kDirections; ++direction) {
+    if (!HasLink(direction)) continue;
+    links_[direction].emplace(config_, clock().BytesPerCycle(link_gb_s_),
+                              scope_.Child(DirectionName(direction)));
+  }
 }
 
 void Router::TakeFaults(Cycle now) {

@@ -33,6 +33,7 @@ class Router : public Block {
   Initiator<Packet, LinkCredit> to_links{"to_links", *this};
   Target<Packet, LinkCredit> from_links{"from_links", *this};
 
+  // `config` must outlive the router.
   Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
          const Topology& topology, TraceScope chip_scope = {});
   ~Router() override;
@@ -50,6 +51,8 @@ class Router : public Block {
 
  private:
   Cycle Step(Cycle now) override;
+  // Only all routers of a torus together, since each holds credits of its neighbours.
+  void OnReset() override;
   void TakeFaults(Cycle now);
   void Inject(ToRouter message, Cycle now);
   void Inject(const SyncRequest& signal, Cycle now);
@@ -62,6 +65,8 @@ class Router : public Block {
   void Transmit(Packet packet, Direction output, Link::Span span);
   void RequestReads(Cycle now);
 
+  const IciConfig& config_;
+  TraceScope scope_;
   Topology topology_;
   Coordinates coordinates_;
   Cycle hop_cycles_;

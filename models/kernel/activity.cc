@@ -9,6 +9,12 @@ ActivityMeter::ActivityMeter(TraceScope scope) {
   if (scope) probe_ = scope.State("state", {"idle", "busy", "stalled"});
 }
 
+void ActivityMeter::Restart() {
+  const StateProbe probe = probe_;
+  *this = ActivityMeter(TraceScope());
+  probe_ = probe;
+}
+
 void ActivityMeter::Read(Cycle end, QueueCounters& counters) const {
   ActivityMeter closed = *this;
   closed.Blame(StallReason::kUnfinished, std::max(end, since_));

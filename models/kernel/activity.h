@@ -28,6 +28,9 @@ class ActivityMeter {
     return std::exchange(unblamed_cycles_, 0);
   }
 
+  // Idle at cycle 0, with nothing counted.
+  void Restart();
+
   // Fills in the cycles of a run that ended at `end`.
   void Read(Cycle end, QueueCounters& counters) const;
 

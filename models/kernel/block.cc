@@ -57,6 +57,15 @@ void Block::Reset() {
   OnReset();
 }
 
+void Block::BeginJob(Cycle origin) {
+  halted_from_ = Renumbered(halted_from_, origin);
+  wake_cycle_ = Renumbered(wake_cycle_, origin);
+  for (InboxBase* inbox = inboxes_; inbox != nullptr; inbox = inbox->next_inbox_) {
+    inbox->Renumber(origin);
+  }
+  OnBeginJob(origin);
+}
+
 void Block::Arm(Cycle cycle) {
   wake_cycle_ = cycle;
   if (stepping_) return;

@@ -27,6 +27,7 @@ class InboxBase {
   ~InboxBase() = default;
 
   virtual void Clear() = 0;
+  virtual void Renumber(Cycle origin) = 0;
 
   Block& owner_;
   Cycle next_cycle_ = kNever;
@@ -58,6 +59,10 @@ class Block : public sc_core::sc_module {
   // Drops all messages and all work under way. The blocks of a chip are reset together, and never
   // from a Step.
   void Reset();
+  // The clock has restarted in what was the cycle `origin`, for another job of an embedded chip.
+  // No core is running, but messages and the host's copies may be under way.
+  void BeginJob(Cycle origin);
+  bool awaits_step() const { return wake_cycle_ != kNever; }
 
  protected:
   Block(const sc_core::sc_module_name& name, const Place& place);
@@ -68,6 +73,8 @@ class Block : public sc_core::sc_module {
   virtual Cycle Step(Cycle now) = 0;
   // Makes the block's own state that of an idle one. Counters and the bytes of memories stay.
   virtual void OnReset() {}
+  // Zeroes the counters, and renumbers or forgets every cycle that the block remembers.
+  virtual void OnBeginJob(Cycle /*origin*/) {}
 
   // Reports a fault at the current cycle, against the instruction that issued an entry.
   void Fail(const EntryId& entry, uint64_t pc, std::string cause) const;

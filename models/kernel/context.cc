@@ -21,6 +21,16 @@ Cycle Jitter::Draw(uint64_t who, uint64_t what) const {
   return (bits >> 8) % ((max_cycles >> (bits % 4 * 2)) + 1);
 }
 
+Cycle RunContext::BeginJob() {
+  const Cycle origin = clock.Now();
+  clock.Restart();
+  failures = {};
+  regions.clear();
+  for (auto& [chip, ledger] : ledgers) ledger = RegionLedger(*this, regions);
+  power = PowerMeter(power.prices());
+  return origin;
+}
+
 void FailureLog::Report(Failure failure) {
   if (!first_ || OrderOf(failure) < OrderOf(*first_)) first_ = std::move(failure);
   if (on_report) on_report();

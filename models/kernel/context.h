@@ -26,6 +26,9 @@ struct Jitter {
   uint64_t seed = 0;
   Cycle max_cycles = 0;  // 0 is off.
 
+  // What a user gets, who gives only a seed.
+  static Jitter Seeded(uint64_t seed) { return {seed, 2000}; }
+
   // Depends only on the seed and the keys, so not on the order of calls.
   Cycle CyclesFor(uint64_t who, uint64_t what) const { return max_cycles ? Draw(who, what) : 0; }
   Cycle Draw(uint64_t who, uint64_t what) const;
@@ -42,6 +45,8 @@ struct RunContext {
   int queue_depth = 32;
   int semaphores = UINT16_MAX;
   bool timing_only = false;
+  // A user's platform may write it without the chip knowing.
+  bool hbm_is_external = false;
   SteeringPlan steering;
   // Where the units of a timing-only run take turns to compute what steers. Made on first use.
   std::shared_ptr<uint8_t[]> vmem_image;
@@ -65,6 +70,8 @@ struct RunContext {
   }
   // `regions`, with what the ledgers and `vmem_use` still hold.
   RegionTable RegionsSoFar() const;
+  // Restarts the clock, and forgets what earlier jobs reported. Returns what Block::BeginJob needs.
+  Cycle BeginJob();
 
   // For a peer that names a core.
   int ChipOf(Peer peer) const { return static_cast<int>(peer - 1) / cores_per_chip; }

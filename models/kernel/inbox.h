@@ -51,6 +51,11 @@ class Inbox : public InboxBase {
     next_cycle_ = kNever;
   }
 
+  void Renumber(Cycle origin) final {
+    for (Letter& letter : letters_) letter.cycle = Renumbered(letter.cycle, origin);
+    next_cycle_ = Renumbered(next_cycle_, origin);
+  }
+
   static bool Follows(const Letter& letter, Cycle cycle, const Message& message) {
     if (letter.cycle != cycle) return letter.cycle > cycle;
     return letter.message.sender() > message.sender();

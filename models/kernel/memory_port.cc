@@ -12,19 +12,23 @@ PortAccess AccessOf(const tlm::tlm_generic_payload& payload, bool is_debug,
           payload.get_data_length(),
           payload.is_write(),
           is_debug,
-          delay};
+          delay,
+          &payload};
 }
 
 }  // namespace
 
-MemoryPort::MemoryPort(const char* name, Handler handler)
-    : socket(name), handler_(std::move(handler)) {
+MemoryPort::MemoryPort(const char* name, Handler handler, ByteEnables byte_enables)
+    : socket(name), handler_(std::move(handler)), byte_enables_(byte_enables) {
   socket.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
 }
 
 tlm::tlm_response_status MemoryPort::Serve(tlm::tlm_generic_payload& payload,
                                            const sc_core::sc_time& delay) {
-  if (payload.get_byte_enable_ptr() != nullptr) return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  if (payload.get_byte_enable_ptr() != nullptr &&
+      (byte_enables_ == ByteEnables::kRefused || payload.get_byte_enable_length() == 0)) {
+    return tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE;
+  }
   if (payload.get_streaming_width() < payload.get_data_length()) {
     return tlm::TLM_BURST_ERROR_RESPONSE;
   }

@@ -15,16 +15,24 @@ struct PortAccess {
   bool is_debug = false;
   // When the initiator means it to happen, from the kernel's time.
   sc_core::sc_time delay;
+  const tlm::tlm_generic_payload* payload = nullptr;
+
+  bool IsEnabled(uint64_t byte) const {
+    const uint8_t* enables = is_debug ? nullptr : payload->get_byte_enable_ptr();
+    return enables == nullptr || enables[byte % payload->get_byte_enable_length()] != 0;
+  }
 };
 
+enum class ByteEnables : uint8_t { kRefused, kHonoured };
+
 // A base-protocol target that completes every transaction at once, and grants no DMI. It refuses
-// byte enables and streaming.
+// streaming.
 class MemoryPort final : private tlm::tlm_fw_transport_if<> {
  public:
   // Returns false for an address error.
   using Handler = std::function<bool(const PortAccess&)>;
 
-  MemoryPort(const char* name, Handler handler);
+  MemoryPort(const char* name, Handler handler, ByteEnables byte_enables = ByteEnables::kRefused);
 
   tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>
       socket;
@@ -38,6 +46,7 @@ class MemoryPort final : private tlm::tlm_fw_transport_if<> {
   tlm::tlm_response_status Serve(tlm::tlm_generic_payload& payload, const sc_core::sc_time& delay);
 
   Handler handler_;
+  ByteEnables byte_enables_;
 };
 
 }  // namespace tpuvp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/kernel/activity.h"
 #include "models/kernel/observer.h"
@@ -160,6 +161,12 @@ void QueueUnit::OnReset() {
   ledger_.Close();
   occupied_ = 0;
   current_ = nullptr;
+}
+
+void QueueUnit::OnBeginJob(Cycle /*origin*/) {
+  for (int i = 0; i < queue_count(); ++i) {
+    if (std::exchange(queues_[i], nullptr)) QueueOf(first_queue_ + i);
+  }
 }
 
 void QueueUnit::Accept(Entry& entry, Cycle now) {

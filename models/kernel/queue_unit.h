@@ -51,8 +51,9 @@ class QueueUnit : public Block {
   virtual Cycle Advance(Cycle /*now*/) { return kNever; }
   // While false the queue starts no command, though it is asked again at every Step.
   virtual bool HasRoom(QueueId /*queue*/) const { return true; }
-  // A unit that remembers anything from one command to the next overrides this, and calls it.
+  // A unit that remembers anything from one command to the next overrides these, and calls them.
   void OnReset() override;
+  void OnBeginJob(Cycle origin) override;
 
   // From Start the cycle must lie ahead; from Advance it may be now. Commands of an MXU or the
   // vector unit never end before an earlier one.

@@ -46,6 +46,11 @@ void BandwidthArbiter::OnReset() {
   if (sockets_) sockets_->Abandon(now());
 }
 
+void BandwidthArbiter::OnBeginJob(Cycle origin) {
+  shares_.Renumber(origin);
+  hbm_busy_cycles_ = 0;
+}
+
 void BandwidthArbiter::Accept(Transfer transfer, Cycle now) {
   if (streams_.size() <= transfer.stream) streams_.resize(transfer.stream + 1);
   std::unique_ptr<Stream>& stream = streams_[transfer.stream];

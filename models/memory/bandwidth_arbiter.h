@@ -13,10 +13,12 @@
 
 namespace tpuvp {
 
-// A chip's streams. Each core has a block of them, and each memory has one for its sockets.
+// A chip's streams. Each core has a block of them, each memory has one for its sockets, and the
+// host link has one each way.
 using StreamId = uint8_t;
 inline constexpr StreamId kStreamsOfACore = kMaxDmaQueues + 2;
 inline constexpr StreamId kFirstMemoryStream = 2 * kStreamsOfACore;
+inline constexpr StreamId kFirstHostStream = kFirstMemoryStream + 2 * std::size(kMemoryWindows);
 
 // Asks for time on some ports. It carries no bytes.
 struct Transfer {
@@ -65,6 +67,7 @@ class BandwidthArbiter : public Block {
 
   Cycle Step(Cycle now) override;
   void OnReset() override;
+  void OnBeginJob(Cycle origin) override;
   void Accept(Transfer transfer, Cycle now);
   void Begin(const Transfer& transfer, Cycle now);
   void Finish(Stream& stream, Cycle now);

@@ -43,6 +43,12 @@ class BandwidthShares {
   // Removes the transfers that end by this cycle, and appends their ranks.
   void RemoveEnded(uint64_t cycle, std::vector<uint64_t>& ranks);
 
+  // Cycles count from `origin` from now on.
+  void Renumber(uint64_t origin) {
+    cycle_ -= origin;  // Only differences from it matter, so it may wrap.
+    planned_ = false;
+  }
+
   bool empty() const { return transfers_.empty(); }
   // Unless a transfer is added before then.
   uint64_t NextEndCycle();

@@ -4,8 +4,17 @@
 
 namespace tpuvp {
 
-ExternalMemory::ExternalMemory(const sc_core::sc_module_name& name) : sc_module(name) {
-  socket.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+ExternalMemory::ExternalMemory(const sc_core::sc_module_name& name, const ExternalHbm& options)
+    : sc_module(name), socket("socket", options.outstanding), options_(options) {
+  socket.on_invalidate_dmi = [this](uint64_t first, uint64_t last) {
+    for (const auto& initiator : initiators_) (*initiator)->invalidate_direct_mem_ptr(first, last);
+  };
+}
+
+void ExternalMemory::Abandon() {
+  socket.Abandon();
+  ++resets_;
+  abandoned_.notify(sc_core::SC_ZERO_TIME);
 }
 
 tlm::tlm_target_socket<>& ExternalMemory::AddSocket() {
@@ -25,19 +34,9 @@ bool ExternalMemory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
 
 unsigned ExternalMemory::transport_dbg(Payload& payload) { return socket->transport_dbg(payload); }
 
-void ExternalMemory::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) {
-  for (const auto& initiator : initiators_) (*initiator)->invalidate_direct_mem_ptr(first, last);
-}
-
 tlm::tlm_sync_enum ExternalMemory::nb_transport_fw(Payload& payload, tlm::tlm_phase& /*phase*/,
                                                    sc_core::sc_time& /*delay*/) {
   payload.set_response_status(tlm::TLM_COMMAND_ERROR_RESPONSE);
-  return tlm::TLM_COMPLETED;
-}
-
-tlm::tlm_sync_enum ExternalMemory::nb_transport_bw(Payload& /*payload*/, tlm::tlm_phase& /*phase*/,
-                                                   sc_core::sc_time& /*delay*/) {
-  SC_REPORT_ERROR(name(), "nb_transport_bw was called, but no nb_transport_fw was");
   return tlm::TLM_COMPLETED;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <tlm>
@@ -22,6 +23,13 @@ class HeapPayload final : private tlm::tlm_mm_interface, public tlm::tlm_generic
     return Hold(new HeapPayload(access, address, bytes));
   }
 
+  void EnableOnly(uint32_t first, uint32_t bytes) {
+    enables_.assign(data_.size(), TLM_BYTE_DISABLED);
+    std::fill_n(enables_.begin() + first, bytes, TLM_BYTE_ENABLED);
+    set_byte_enable_ptr(enables_.data());
+    set_byte_enable_length(enables_.size());
+  }
+
  private:
   HeapPayload(MemoryAccess access, uint64_t address, uint32_t bytes)
       : tlm_generic_payload(static_cast<tlm_mm_interface*>(this)), data_(bytes) {
@@ -36,6 +44,7 @@ class HeapPayload final : private tlm::tlm_mm_interface, public tlm::tlm_generic
   void free(tlm_generic_payload* /*payload*/) override { delete this; }
 
   std::vector<uint8_t> data_;
+  std::vector<uint8_t> enables_;
 };
 
 }  // namespace tpuvp

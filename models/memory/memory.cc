@@ -194,10 +194,11 @@ bool Memory::GrantDmi(const Payload& request, tlm::tlm_dmi& dmi) {
   dmi.set_start_address(extent.first);
   dmi.set_end_address(extent.end - 1);
   dmi.set_dmi_ptr(extent.data);
-  dmi.set_read_latency(
-      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(MemoryAccess::kRead))));
-  dmi.set_write_latency(
-      sc_time::from_value(clock().TicksAt(timing_.latency_cycles(MemoryAccess::kWrite))));
+  const auto latency = [this](MemoryAccess access) {
+    return sc_time::from_value(clock().period_ticks() * timing_.latency_cycles(access));
+  };
+  dmi.set_read_latency(latency(MemoryAccess::kRead));
+  dmi.set_write_latency(latency(MemoryAccess::kWrite));
   return true;
 }
 

@@ -4,14 +4,14 @@
 #include <utility>
 
 #include "models/arch/chip/chip_config.h"
-#include "models/memory/external_memory.h"
 #include "models/memory/hbm_flips.h"
 #include "models/memory/memory.h"
 
 namespace tpuvp {
 
 MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& place,
-                           const ChipConfig& config, TraceScope chip_scope, HbmModel hbm_model)
+                           const ChipConfig& config, TraceScope chip_scope,
+                           const std::optional<ExternalHbm>& external_hbm)
     : sc_module(name), ports_(config), arbiter_("arbiter", place, chip_scope) {
   const auto make = [&](const char* memory_name, MemorySpace space, int core) {
     return std::make_unique<Memory>(memory_name, Place{place.run, place.chip, core}, space, ports_,
@@ -21,7 +21,7 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& pla
     vmem_.at(core) = make(core == 0 ? "vmem0" : "vmem1", MemorySpace::kVmem, core);
   }
   if (ports_.SizeOf(MemorySpace::kCmem) != 0) cmem_ = make("cmem", MemorySpace::kCmem, 0);
-  if (hbm_model == HbmModel::kBuiltIn) {
+  if (!external_hbm) {
     auto hbm = make("hbm", MemorySpace::kHbm, 0);
     if (std::vector<FaultId> ids = FaultsAt(place, FaultKind::kHbmFlip); !ids.empty()) {
       hbm_flips_ =
@@ -33,8 +33,8 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& pla
     }
     hbm_ = std::move(hbm);
   } else {
-    auto external = std::make_unique<ExternalMemory>("hbm");
-    external_hbm_ = &external->socket;
+    auto external = std::make_unique<ExternalMemory>("hbm", *external_hbm);
+    external_hbm_ = external.get();
     hbm_ = std::move(external);
   }
 }

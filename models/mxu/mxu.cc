@@ -100,6 +100,11 @@ void Mxu::OnReset() {
   array_free_at_ = 0;
 }
 
+void Mxu::OnBeginJob(Cycle origin) {
+  QueueUnit::OnBeginJob(origin);
+  array_free_at_ = Renumbered(array_free_at_, origin);
+}
+
 void Mxu::FollowLiveValues(const Command& command) {
   // A timing-only run feeds RTL zeros, and does not work out what stuck cells do.
   if (!config_.rtl.empty() || !stuck_cells_.empty()) return live.Follow(command, nullptr);

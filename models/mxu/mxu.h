@@ -24,6 +24,7 @@ class Mxu : public QueueUnit {
   Cycle Start(Command& command, Cycle now) override;
   void End(Command& command, Cycle now) override;
   void OnReset() override;
+  void OnBeginJob(Cycle origin) override;
 
   // Checks a command, fills in its work, and gives the time that the design says it takes.
   MatmulTiming Admit(Command& command) const;

@@ -106,6 +106,16 @@ void ScalarCore::OnReset() {
   meter_.Enter(Activity::kIdle, now());
 }
 
+void ScalarCore::OnBeginJob(Cycle /*origin*/) {
+  hart_.cycle = hart_.instructions = traps_taken_ = sequence_ = 0;
+  hart_.trail = {};
+  yielded_cycle_ = kNever;
+  exit_cycle_.reset();
+  stopped_at_.reset();
+  counters_ = {};
+  meter_.Restart();
+}
+
 std::optional<QueueId> ScalarCore::full_queue() const {
   return state_ == State::kQueueFull ? std::optional(full_queue_) : std::nullopt;
 }

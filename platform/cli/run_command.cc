@@ -18,8 +18,6 @@
 namespace tpuvp {
 namespace {
 
-constexpr Cycle kJitterCycles = 2000;
-
 Scenario ScenarioOf(const CommandLine& line) {
   const std::string& input = *line.operand;
   Scenario scenario;
@@ -57,7 +55,7 @@ SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
   if (line.Has("checks") || !(timing_only || line.Has("no-checks")))
     options.make_checker = MakeChecker;
   options.check_finite = line.Has("check-finite");
-  if (const auto seed = line.Count("jitter", 0)) options.jitter = {*seed, kJitterCycles};
+  if (const auto seed = line.Count("jitter", 0)) options.jitter = Jitter::Seeded(*seed);
   options.quantum_cycles = line.Count("quantum", 1).value_or(options.quantum_cycles);
   options.reverse_build_order = line.Has("reverse-build-order");
   return options;

@@ -1,7 +1,8 @@
 # The library that other platforms link: one archive, with the objects of all that a chip needs. A
 # linker takes only those that are used, so it needs neither the compiler nor MPI.
-tpuvp_model_libraries(parts)
-list(APPEND parts tpuvp_elf tpuvp_support tpuvp_system tpuvp_traces)
+tpuvp_libraries_in(parts models)
+tpuvp_libraries_in(analyses platform/analysis)
+list(APPEND parts ${analyses} tpuvp_elf tpuvp_recording tpuvp_sdk tpuvp_support tpuvp_system tpuvp_traces)
 list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
 
 add_library(tpuvp_embed STATIC ${parts})
@@ -13,4 +14,5 @@ target_include_directories(tpuvp_embed
 target_compile_features(tpuvp_embed PUBLIC cxx_std_17)
 target_compile_definitions(tpuvp_embed PRIVATE SC_INCLUDE_DYNAMIC_PROCESSES)
 target_link_libraries(tpuvp_embed
-  PUBLIC PkgConfig::tpuvp_systemc PRIVATE PkgConfig::tpuvp_libraries csv Threads::Threads)
+  PUBLIC PkgConfig::tpuvp_systemc
+  PRIVATE PkgConfig::tpuvp_libraries Boost::json csv Threads::Threads)

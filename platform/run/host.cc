@@ -18,6 +18,10 @@ bool HasUnshardedFirstAxis(const TensorDeclaration& tensor) {
 
 }  // namespace
 
+int64_t BytesOnAChip(const TensorDeclaration& tensor, const Mesh& mesh) {
+  return ElementCount(mesh.StoredShard(tensor).shape) * BytesOf(tensor.type);
+}
+
 Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
     : plan_(plan),
       program_(program),
@@ -36,6 +40,12 @@ Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
                                              program.chip.core.semaphores));
   }
   slots_ = mailbox_.shape[0];
+  const int chip_count = program.topology.chip_count();
+  answers_by_core_.resize(chip_count * program.chip.core.count);
+  results_by_chip_.resize(chip_count);
+  doorbells_.resize(chip_count);
+  answers_by_slot_.resize(slots_);
+  results_by_slot_.resize(slots_);
   for (const std::string& name : plan.sends)
     sends_.push_back(&FindRing(/*is_argument=*/true, name));
   for (const std::string& name : plan.receives)
@@ -72,10 +82,6 @@ std::vector<TensorDeclaration> Host::WholeTensors() const {
 
 RunState Host::Serve(System& system, const std::function<RunState(const RunLimits&)>& run,
                      ChipMemories& memories, const NamedTensors& arguments, RunLimits limits) {
-  const int cores_per_chip = program_.chip.core.count;
-  const int core_count = program_.topology.chip_count() * cores_per_chip;
-  std::vector<int64_t> signals_by_core(core_count);
-  std::vector<int> signals_by_slot(slots_);
   for (int64_t slot = 0; slot < slots_; ++slot) Send(0, system, memories, arguments);
 
   limits.pause_on_host_signal = true;
@@ -83,20 +89,39 @@ RunState Host::Serve(System& system, const std::function<RunState(const RunLimit
   while (state == RunState::kHostSignal) {
     state = run(limits);
     for (const HostSignal& signal : system.TakeHostSignals()) {
-      int64_t& request = signals_by_core[signal.chip * cores_per_chip + signal.core];
-      const int64_t requests_sent = std::min<int64_t>(sent_.size(), plan_.requests);
-      // A signal for a request that has not come is no answer.
-      for (uint32_t i = 0;
-           i < signal.count && request < requests_sent && sent_[request].doorbell <= signal.cycle;
-           ++i) {
-        if (++signals_by_slot[request++ % slots_] < core_count) continue;
-        signals_by_slot[answered_ % slots_] = 0;
-        Receive(signal.cycle, memories);
-        Send(sent_[answered_ - 1].answer, system, memories, arguments);
+      if (signal.kind == HostSignal::Kind::kFromCore) {
+        TakeAnswers(signal, system, memories);
+      } else if (signal.kind == HostSignal::Kind::kReachedChip) {
+        RequestRecord& request = sent_[doorbells_[signal.chip].size()];
+        request.doorbell = std::max(request.doorbell, signal.cycle);
+        doorbells_[signal.chip].push_back(signal.cycle);
+      } else if (TakeResults(signal)) {
+        Send(sent_[answered_++].answer, system, memories, arguments);
       }
     }
   }
   return state;
+}
+
+void Host::TakeAnswers(const HostSignal& signal, System& system, ChipMemories& memories) {
+  int64_t& request = answers_by_core_[signal.chip * program_.chip.core.count + signal.core];
+  const std::vector<Cycle>& doorbells = doorbells_[signal.chip];
+  const int64_t rung = std::min<int64_t>(doorbells.size(), plan_.requests);
+  // A signal for a request that has not come is no answer.
+  for (uint32_t i = 0; i < signal.count && request < rung && doorbells[request] <= signal.cycle;
+       ++i, ++request) {
+    size_t& answers = answers_by_slot_[request % slots_];
+    answers = (answers + 1) % answers_by_core_.size();
+    if (answers == 0) Receive(request, signal.cycle, system, memories);
+  }
+}
+
+bool Host::TakeResults(const HostSignal& signal) {
+  const int64_t request = results_by_chip_[signal.chip]++;
+  sent_[request].answer = std::max(sent_[request].answer, signal.cycle);
+  size_t& results = results_by_slot_[request % slots_];
+  results = (results + 1) % results_by_chip_.size();
+  return results == 0;
 }
 
 std::vector<RequestRecord> Host::requests() const {
@@ -122,32 +147,36 @@ void Host::Send(Cycle slot_free, System& system, ChipMemories& memories,
   program_.mesh.Scatter(SlotOf(mailbox_, request), number, memories);
 
   const Cycle arrival = clock_.CyclesInNs((request - is_exit) * plan_.interval_ns);
-  const Cycle ready = std::max(arrival, slot_free);
-  for (const TensorDeclaration* ring : sends_) {
-    if (!is_exit) to_chips_.Send(SlotOf(*ring, request), ready);
-  }
-  const Cycle doorbell = std::max(to_chips_.SignalArrival(ready), system.now() + 1);
-  sent_.push_back({arrival, doorbell});
-  for (int chip = 0; chip < program_.topology.chip_count(); ++chip) {
-    for (int core = 0; core < program_.chip.core.count; ++core) {
-      system.RingDoorbell(doorbell, chip, core, plan_.doorbell);
-    }
-  }
+  sent_.push_back({arrival});
+  HostTransfer transfer{std::max(arrival, slot_free)};
+  transfer.doorbell = plan_.doorbell;
+  Transfer(transfer, is_exit ? Rings() : sends_, request, system);
 }
 
-void Host::Receive(Cycle signal, ChipMemories& memories) {
+void Host::Transfer(HostTransfer transfer, const Rings& rings, int64_t request,
+                    System& system) const {
+  for (const TensorDeclaration* ring : rings) {
+    const TensorDeclaration slot = SlotOf(*ring, request);
+    // Firmware itself fetches what lies in the host's memory.
+    if (IsOnHost(slot.address)) continue;
+    transfer.parts.push_back(
+        {slot.address, static_cast<uint64_t>(BytesOnAChip(slot, program_.mesh))});
+  }
+  for (; transfer.chip < program_.topology.chip_count(); ++transfer.chip) system.Transfer(transfer);
+}
+
+void Host::Receive(int64_t request, Cycle signal, System& system, ChipMemories& memories) {
+  sent_[request].signal = signal;
+  Transfer({signal, 0, /*to_host=*/true}, receives_, request, system);
   for (const TensorDeclaration* ring : receives_) {
-    from_chips_.Send(SlotOf(*ring, answered_), signal);
     if (timing_only_) continue;
     Shape shape = ring->shape;
     shape[0] = plan_.requests;
     Tensor& whole = received_.try_emplace(ring->name, ring->type, shape).first->second;
-    const Tensor part = program_.mesh.Gather(SlotOf(*ring, answered_), memories);
+    const Tensor part = program_.mesh.Gather(SlotOf(*ring, request), memories);
     std::copy(part.bytes.begin(), part.bytes.end(),
-              whole.bytes.begin() + answered_ * part.bytes.size());
+              whole.bytes.begin() + request * part.bytes.size());
   }
-  sent_[answered_].signal = signal;
-  sent_[answered_++].answer = from_chips_.SignalArrival(signal);
 }
 
 TensorDeclaration Host::SlotOf(const TensorDeclaration& ring, int64_t request) const {

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "platform/analysis/report/run_record.h"
-#include "platform/run/host_link.h"
 #include "platform/run/loaded_program.h"
 #include "platform/run/scenario/reference.h"
 #include "platform/system/system.h"
 
 namespace tpuvp {
+
+// What crosses each chip's host link for this tensor.
+int64_t BytesOnAChip(const TensorDeclaration& tensor, const Mesh& mesh);
 
 // Serves a queue of requests to a resident program, through a ring of slots in the chips' memory
 // (docs/reference/scenarios.md). The tensors that it sends and receives have a slot for each index
@@ -35,10 +37,17 @@ class Host {
   const Tensor& Received(const std::string& name) const { return received_.at(name); }
 
  private:
+  using Rings = std::vector<const TensorDeclaration*>;
+
   const TensorDeclaration& FindRing(bool is_argument, const std::string& name) const;
   // The request after the last is the order to exit.
   void Send(Cycle slot_free, System& system, ChipMemories& memories, const NamedTensors& arguments);
-  void Receive(Cycle signal, ChipMemories& memories);
+  void Receive(int64_t request, Cycle signal, System& system, ChipMemories& memories);
+  // Has every chip's link carry these rings' slots for the request.
+  void Transfer(HostTransfer transfer, const Rings& rings, int64_t request, System& system) const;
+  void TakeAnswers(const HostSignal& signal, System& system, ChipMemories& memories);
+  // Returns whether those of the oldest request are now all there.
+  bool TakeResults(const HostSignal& signal);
   TensorDeclaration SlotOf(const TensorDeclaration& ring, int64_t request) const;
 
   const HostPlan& plan_;
@@ -47,13 +56,19 @@ class Host {
   bool timing_only_;
   const TensorDeclaration& mailbox_;
   int64_t slots_;
-  std::vector<const TensorDeclaration*> sends_;
-  std::vector<const TensorDeclaration*> receives_;
+  Rings sends_;
+  Rings receives_;
   NamedTensors received_;
   std::vector<RequestRecord> sent_;
   int64_t answered_ = 0;
-  HostChannel to_chips_{program_.chip, program_.mesh};
-  HostChannel from_chips_{program_.chip, program_.mesh};
+  // How many requests each core has answered, and each chip has sent back the results of.
+  std::vector<int64_t> answers_by_core_;
+  std::vector<int64_t> results_by_chip_;
+  // By chip: the cycle of each doorbell so far.
+  std::vector<std::vector<Cycle>> doorbells_;
+  // By slot: how many cores have answered its request, and how many chips' results have come.
+  std::vector<size_t> answers_by_slot_;
+  std::vector<size_t> results_by_slot_;
 };
 
 }  // namespace tpuvp

@@ -7,6 +7,7 @@
 
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/program/steering.h"
+#include "models/host/host_wire.h"
 #include "platform/run/arguments.h"
 #include "platform/run/checkpoint/checkpoint.h"
 #include "platform/run/tensors/npy.h"
@@ -123,11 +124,18 @@ void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::
 }
 
 TransferRecord TensorExchange::TransferOf(TensorRole role) const {
-  HostChannel channel(program_.chip, program_.mesh);
+  // The chip is idle then, so the wire alone sets the time.
+  const Clock clock(program_.chip.core.clock_mhz);
+  HostWire wire(program_.chip.host_link, clock);
+  int64_t total_bytes = 0;
   for (const TensorDeclaration& tensor : tensors_) {
-    if (tensor.role == role && !IsServed(tensor)) channel.Send(tensor);
+    if (tensor.role != role || IsServed(tensor) || IsOnHost(tensor.address)) continue;
+    const int64_t bytes = BytesOnAChip(tensor, program_.mesh);
+    wire.Begin(0);
+    wire.Carry(bytes);
+    total_bytes += bytes;
   }
-  return channel.Total();
+  return {total_bytes, total_bytes > 0 ? wire.arrival_cycle() : 0};
 }
 
 void TensorExchange::Judge(const TensorDeclaration& declared, const Tensor& result,

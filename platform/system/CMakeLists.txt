@@ -1,2 +1,2 @@
-tpuvp_model_libraries(models)
+tpuvp_libraries_in(models models)
 tpuvp_add_library(tpuvp_system PUBLIC ${models})

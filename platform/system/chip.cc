@@ -25,9 +25,7 @@ Chip::Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setu
   const ChipConfig& config = setup.config;
   const Place place{&setup.run, index};
   const int core_count = static_cast<int>(cores_.size());
-  memories_ =
-      std::make_unique<MemorySystem>("memories", place, config, scope,
-                                     setup.external_hbm ? HbmModel::kExternal : HbmModel::kBuiltIn);
+  memories_ = std::make_unique<MemorySystem>("memories", place, config, scope, setup.external_hbm);
   setup.BuildEach(core_count + 2, [&](int part) {
     if (part < core_count) {
       cores_[part] = std::make_unique<Core>(("core" + std::to_string(part)).c_str(),
@@ -36,7 +34,7 @@ Chip::Chip(const sc_core::sc_module_name& name, int index, const ChipSetup& setu
     } else if (part == core_count) {
       router_ = std::make_unique<Router>("router", place, config.ici, setup.topology, scope);
     } else {
-      host_ = std::make_unique<HostPort>("host", place, config, *memories_);
+      host_ = std::make_unique<HostPort>("host", place, config, *memories_, scope);
     }
   });
   for (int core = 0; core < core_count; ++core) ConnectCore(core);
@@ -57,15 +55,36 @@ void Chip::ConnectCore(int index) {
   DmaEngine& dma = cores_[index]->dma();
   dma.to_router.bind(router_->from_dma);
   router_->to_dma.bind(dma.from_router);
+  dma.to_host_link.bind(host_->link().copies);
 }
 
-tlm::tlm_initiator_socket<>* Chip::external_hbm() const { return memories_->external_hbm(); }
+tlm::tlm_initiator_socket<>* Chip::external_hbm() const {
+  ExternalMemory* const hbm = memories_->external_hbm();
+  return hbm == nullptr ? nullptr : &hbm->socket;
+}
 
 void Chip::HaltFrom(Cycle cycle) {
   ForEachBlockIn(*this, [cycle](Block& block) { block.HaltFrom(cycle); });
 }
 
-void Chip::Reset() { ForEachBlockIn(*this, &Block::Reset); }
+void Chip::Reset() {
+  ForEachBlockIn(*this, [this](Block& block) {
+    if (&block != router_.get()) block.Reset();
+  });
+}
+
+void Chip::BeginJob(Cycle origin) {
+  router_->Reset();
+  ForEachBlockIn(*this, [origin](Block& block) { block.BeginJob(origin); });
+}
+
+bool Chip::HasTraffic() const {
+  return router_->awaits_step() || host_->awaits_step() ||
+         std::any_of(cores_.begin(), cores_.end(), [](const std::unique_ptr<Core>& core) {
+           return core->sync().awaits_step() || core->dma().awaits_step() ||
+                  core->dma().is_receiving();
+         });
+}
 
 ChipOutcome Chip::OutcomeAt(Cycle end) const {
   // The host will read what the last flips have left.

@@ -25,9 +25,13 @@ class Chip : public sc_core::sc_module {
   // Null unless the setup asks for an external HBM, and then to be bound to it.
   tlm::tlm_initiator_socket<>* external_hbm() const;
 
-  // As Block's, for every block.
+  // As Block's, for every block. But the router serves other chips too, so it is reset only as a
+  // job begins.
   void HaltFrom(Cycle cycle);
   void Reset();
+  void BeginJob(Cycle origin);
+  // Whether a signal or another chip's bytes are still on their way through it.
+  bool HasTraffic() const;
 
   ChipOutcome OutcomeAt(Cycle end) const;
   // As Outcome::assumed_indices.

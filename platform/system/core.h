@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "models/kernel/queue_unit.h"
+#include "models/memory/external_memory.h"
 #include "models/mxu/rtl/rtl_library.h"
 #include "models/scalar/scalar_core.h"
 #include "models/sync/sync_unit.h"
@@ -25,7 +27,7 @@ struct ChipSetup {
   // No result may depend on the order in which modules are made, and this is how tests know.
   bool reverse_build_order = false;
   // See MemorySystem::external_hbm.
-  bool external_hbm = false;
+  std::optional<ExternalHbm> external_hbm;
   // What all MXUs are made of, or null.
   std::shared_ptr<const RtlLibrary> rtl = LoadRtl(config.mxu);
 

@@ -8,8 +8,6 @@
 
 #include "models/arch/program/core_programs.h"
 
-#include "models/kernel/fault_ledger.h"
-
 namespace tpuvp {
 namespace {
 
@@ -43,8 +41,7 @@ void Abandon(std::vector<std::unique_ptr<Module>>& modules) {
 }  // namespace
 
 LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
-    : run_(setup.run),
-      first_chip_(first_chip),
+    : DirectPod(setup, first_chip),
       chip_setup_{setup.chip, setup.topology, run_, {}, setup.settings.reverse_build_order},
       chips_(chip_count) {
   const SystemSettings& settings = setup.settings;
@@ -60,7 +57,8 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
         {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
   };
   if (run_.timing_only) run_.steering = SteeringPlan(setup.program, run_.chip_count);
-  Observe(setup);
+  run_.failures.on_report = PauseKernel;
+  if (setup.debug != nullptr) setup.debug->on_stop = PauseKernel;
   const bool is_watched = setup.watcher || setup.debug || settings.check_finite;
   if (!is_watched && run_.chip_count >= settings.run_ahead_from_chips) BuildAgendas();
   BuildChips(setup.trace);
@@ -71,16 +69,6 @@ LocalPod::~LocalPod() {
   Abandon(chips_);
   Abandon(cuts_);
   Abandon(agendas_);
-}
-
-void LocalPod::Observe(const PodSetup& setup) {
-  if (setup.watcher != nullptr) observers_.Add(setup.watcher);
-  if (setup.settings.check_finite) observers_.Add(&finite_check_);
-  run_.collective_regions = setup.program.manifest.CollectiveRegions();
-  if (!setup.program.manifest.memory.empty()) run_.vmem_use.reset();
-  run_.observer = observers_.Combined();
-  run_.failures.on_report = PauseKernel;
-  if (setup.debug != nullptr) setup.debug->on_stop = PauseKernel;
 }
 
 void LocalPod::BuildAgendas() {
@@ -101,7 +89,7 @@ void LocalPod::BuildChips(TraceScope trace) {
   std::vector<Router*> routers;
   for (const std::unique_ptr<Chip>& chip : chips_) {
     routers.push_back(&chip->router());
-    for (const std::unique_ptr<Core>& core : chip->cores()) cores_.push_back(core.get());
+    Add(*chip);
     chip->host().on_signal = [this] {
       has_host_signals_ = true;
       if (heeds_host_) PauseKernel();
@@ -122,17 +110,6 @@ void LocalPod::Launch(const ProgramImage& program) {
     }
   }
   for (const std::unique_ptr<Chip>& chip : chips_) chip->host().Start(0);
-}
-
-bool LocalPod::Access(int chip, int core, uint64_t address, uint8_t* data, uint64_t bytes,
-                      bool is_write) {
-  return ChipAt(chip).host().AccessMemory(core, address, data, bytes, is_write);
-}
-
-void LocalPod::RingDoorbell(const HostSignal& doorbell) {
-  ChipAt(doorbell.chip)
-      .host()
-      .RingDoorbell(doorbell.cycle, doorbell.core, doorbell.semaphore, doorbell.count);
 }
 
 PodOutput LocalPod::Advance(Cycle last_cycle, bool heeds_host) {
@@ -180,18 +157,6 @@ PodState LocalPod::State() {
   }
   state.last_exit = last_exit_;
   return state;
-}
-
-Outcome LocalPod::OutcomeAt(Cycle end) {
-  Outcome outcome{end};
-  for (const std::unique_ptr<Chip>& chip : chips_) {
-    outcome.chips.push_back(chip->OutcomeAt(end));
-    outcome.assumed_indices = outcome.assumed_indices || chip->AssumedIndices();
-  }
-  outcome.regions = run_.RegionsSoFar();
-  outcome.power = run_.power;
-  if (run_.faults) outcome.faults = run_.faults->effects();
-  return outcome;
 }
 
 }  // namespace tpuvp

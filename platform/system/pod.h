@@ -60,6 +60,7 @@ class Pod {
   virtual bool Access(int chip, int core, uint64_t address, uint8_t* data, uint64_t bytes,
                       bool is_write) = 0;
   virtual void RingDoorbell(const HostSignal& doorbell) = 0;
+  virtual void Transfer(const HostTransfer& transfer) = 0;
 
   // Does what is next, and perhaps more, but nothing after `last_cycle`. With `heeds_host` it
   // stops in the cycle of a signal to the host.

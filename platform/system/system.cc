@@ -60,7 +60,8 @@ class System::Impl {
   const Topology topology_;
   const ProgramImage& program_;
   const SystemOptions options_;
-  RunContext run_;
+  std::optional<RunContext> own_context_;
+  RunContext& run_;
   std::unique_ptr<RunCheck> checker_;
   ObserverList watchers_;
   std::unique_ptr<Pod> pod_;
@@ -74,7 +75,9 @@ System::Impl::Impl(ChipConfig config, const Topology& topology, const ProgramIma
       topology_(topology),
       program_(program),
       options_(std::move(options)),
-      run_(ContextFor(config_, topology, options_)) {
+      run_(options_.context != nullptr
+               ? *options_.context
+               : own_context_.emplace(ContextFor(config_, topology, options_))) {
   CheckSegmentsFit(program, config_);
   if (options_.make_checker) {
     checker_ = options_.make_checker(config_, program_, run_);
@@ -196,6 +199,8 @@ Outcome System::outcome() const { return impl_->outcome(); }
 void System::RingDoorbell(Cycle cycle, int chip, int core, SemaphoreId semaphore, uint32_t count) {
   impl_->pod().RingDoorbell({std::max(cycle, now() + 1), chip, core, semaphore, count});
 }
+
+void System::Transfer(const HostTransfer& transfer) { impl_->pod().Transfer(transfer); }
 
 std::vector<HostSignal> System::TakeHostSignals() { return impl_->TakeHostSignals(); }
 

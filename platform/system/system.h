@@ -62,6 +62,8 @@ struct SystemOptions : SystemSettings {
   DebugControl* debug = nullptr;
   // If empty, all chips are in this process.
   std::function<std::unique_ptr<Pod>(const PodSetup&)> make_pod;
+  // Of chips that exist already, which `make_pod` then gives.
+  RunContext* context = nullptr;
 };
 
 // Why Run returned.
@@ -80,7 +82,7 @@ struct RunLimits {
 };
 
 // A torus of chips with one program launched on every core. SystemC elaborates only once, so a
-// process can have only one System.
+// process can have only one System that builds its own chips.
 class System {
  public:
   // Loads the program, which must outlive this. Throws InputError if it does not fit the chip.
@@ -104,6 +106,8 @@ class System {
 
   // The host adds to a core's semaphore, in a cycle after now().
   void RingDoorbell(Cycle cycle, int chip, int core, SemaphoreId semaphore, uint32_t count = 1);
+  // Its end comes as a signal to the host.
+  void Transfer(const HostTransfer& transfer);
   // Those since the last call, in the order of cycle, chip and core.
   std::vector<HostSignal> TakeHostSignals();
 

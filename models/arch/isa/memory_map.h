@@ -15,6 +15,11 @@ inline constexpr uint64_t kVmemBase = 0x4000'0000;
 inline constexpr uint64_t kCmemBase = 0x1'0000'0000;
 inline constexpr uint64_t kHbmBase = 0x100'0000'0000;
 
+// The host's memory, from its address 0. Only a tpu.dma reaches it, over the host link.
+inline constexpr uint64_t kHostBase = uint64_t{1} << 56;
+inline constexpr uint64_t kHostBytes = uint64_t{1} << 56;
+constexpr bool IsOnHost(uint64_t address) { return address - kHostBase < kHostBytes; }
+
 // Where scalar memory starts for a program that is linked there, as most RISC-V boards have it.
 inline constexpr uint64_t kHighScalarBase = 0x8000'0000;
 

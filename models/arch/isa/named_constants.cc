@@ -50,6 +50,7 @@ std::vector<NamedConstant> NamedConstants() {
       {"VMEM_BASE", kVmemBase, "The first byte of this core's VMEM"},
       {"CMEM_BASE", kCmemBase, "The first byte of the chip's CMEM"},
       {"HBM_BASE", kHbmBase, "The first byte of the chip's HBM"},
+      {"HOST_BASE", kHostBase, "Address 0 of the host's memory"},
       {"PEER_HOST", kHostPeer, "The host, as the peer of a signal"},
       {"PEER_SHIFT", kPeerShift, "tpu.signal takes `peer << PEER_SHIFT` plus the semaphore"},
   };

@@ -70,18 +70,19 @@ void CheckTensorFits(const TensorDeclaration& tensor, const ProgramImage& progra
   const std::optional<MemorySpace> space = SpaceOf(tensor.address);
   const std::string name = fmt::format("'{}', {} at {:#x},", tensor.name,
                                        TypeText(tensor.type, tensor.shape), tensor.address);
-  if (!space) throw InputError(name + " is in no memory");
+  if (!space && !IsOnHost(tensor.address)) throw InputError(name + " is in no memory");
 
-  const MemoryWindow& window = WindowOf(*space);
+  const uint64_t capacity_bytes = space ? CapacityBytes(*space, chip) : kHostBytes;
   const Shape strides = mesh.ShardStrides(tensor);
-  Number first = static_cast<Number>(tensor.address) - BaseOf(*space, program);
+  Number first =
+      static_cast<Number>(tensor.address) - (space ? BaseOf(*space, program) : kHostBase);
   Number end = first + BytesOf(tensor.type);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     (strides[axis] < 0 ? first : end) += static_cast<Number>(strides[axis]) * (shape[axis] - 1);
   }
-  if (first >= 0 && end <= CapacityBytes(*space, chip)) return;
-  throw InputError(fmt::format("{} does not fit the {} bytes of {}", name,
-                               CapacityBytes(*space, chip), window.name));
+  if (first >= 0 && end <= capacity_bytes) return;
+  throw InputError(fmt::format("{} does not fit the {} bytes of {}", name, capacity_bytes,
+                               space ? WindowOf(*space).name : "host memory"));
 }
 
 }  // namespace

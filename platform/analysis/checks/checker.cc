@@ -53,6 +53,14 @@ void Checker::OnHostWrite(Peer core, uint64_t address, uint64_t bytes) {
   MemoryOf(core, *SpaceOf(address)).written.Add({address, bytes});
 }
 
+void Checker::SwapWrittenBytes(Checker& other) {
+  for (size_t core = 0; core < cores_.size(); ++core) {
+    for (size_t space = 0; space < std::size(kMemoryWindows); ++space) {
+      std::swap(cores_[core].memories[space].written, other.cores_[core].memories[space].written);
+    }
+  }
+}
+
 void Checker::OnIssue(const Entry& entry) {
   const std::shared_ptr<Operation> operation = order_.Issue(entry);
   if (!entry.Is(kDmaCommand)) return;
@@ -101,7 +109,7 @@ void Checker::Check(const std::shared_ptr<Operation>& operation, const Footprint
   if (footprint.is_write) {
     const ByteSet span{access.bytes.address, access.end - access.bytes.address};
     memory.written.Add(footprint.is_indexed ? span : access.bytes);
-  } else if (!footprint.is_indexed) {
+  } else if (!footprint.is_indexed && !(space == MemorySpace::kHbm && run_.hbm_is_external)) {
     if (const std::optional<ByteRange> range = memory.written.FindUnwritten(access.bytes)) {
       unwritten_reads_.Report(
           FailureAt(id, operation->pc, operation->cycle,
@@ -182,6 +190,15 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
 void Checker::OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) {
   request.kind == SyncRequest::Kind::kTry ? OnWaitGranted(request, cycle)
                                           : order_.Read(request, cycle);
+}
+
+// A host may start a chip again while others still run, and is taken to have seen every exit.
+void Checker::OnCoreResumed(Peer core, StallReason reason, Cycle /*cycle*/) {
+  if (reason == StallReason::kDraining) cores_[core - 1].has_exited = true;
+  if (reason != StallReason::kUnfinished || !cores_[core - 1].has_exited) return;
+  for (Peer other = 1; other <= cores_.size(); ++other) {
+    if (cores_[other - 1].has_exited) order_.LearnOfExit(core, other);
+  }
 }
 
 void Checker::OnExit(Peer core, uint64_t pc, Cycle cycle) {

@@ -27,11 +27,15 @@ class Checker final : public RunCheck {
   // wait for this call at the end of the run.
   void Finish(Cycle cycle) override;
 
+  // Memory outlasts an embedded chip's job, so one checker passes on which bytes were written.
+  void SwapWrittenBytes(Checker& other);
+
   void OnIssue(const Entry& entry) override;
   void OnStart(const Entry& entry, Cycle cycle) override;
   void OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) override;
   void OnWaitGranted(const SyncRequest& wait, Cycle cycle) override;
   void OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) override;
+  void OnCoreResumed(Peer core, StallReason reason, Cycle cycle) override;
   void OnExit(Peer core, uint64_t pc, Cycle cycle) override;
   void OnScalarAccess(Peer core, uint64_t pc, uint64_t address, uint64_t bytes, bool is_write,
                       Cycle cycle) override;
@@ -57,6 +61,7 @@ class Checker final : public RunCheck {
     const MemoryLayout* layout = nullptr;
     std::map<uint64_t, Allocation> allocations;  // By address.
     uint64_t exit_pc = 0;
+    bool has_exited = false;
     // By MemorySpace. Core 0 has the chip's.
     std::array<Memory, std::size(kMemoryWindows)> memories;
     std::map<SemaphoreId, Semaphore> semaphores;

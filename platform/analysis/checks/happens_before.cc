@@ -1,5 +1,6 @@
 #include "platform/analysis/checks/happens_before.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "models/arch/isa/units.h"
@@ -58,6 +59,7 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     if (!queue.closing) queue.closing = std::make_shared<ClosingSignal>();
     issued.operation->cycle = cycle;
     issued.operation->closing = queue.closing;
+    queue.last_command = EndOf(entry.id);
   }
   if (entry.kind == EntryKind::kSignal) {
     SentSignal signal{entry.id, entry.pc, cycle, entry.count, queue.clock, EndOf(entry.id)};
@@ -93,7 +95,8 @@ void HappensBefore::Send(Peer peer, SemaphoreId semaphore, const SentSignal& sig
 void HappensBefore::RingDoorbell(Peer core, const SyncRequest& signal, Cycle cycle) {
   const Epoch epoch{threads_ - 1, signal.origin.sequence};
   host_clock_.Raise(epoch);
-  Send(core, signal.semaphore, {signal.origin, 0, cycle - 1, signal.count, host_clock_, epoch});
+  Send(core, signal.semaphore,
+       {signal.origin, 0, std::max<Cycle>(cycle, 1) - 1, signal.count, host_clock_, epoch});
 }
 
 std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle cycle) {
@@ -104,6 +107,15 @@ std::optional<SyncRequest> HappensBefore::Grant(const SyncRequest& wait, Cycle c
   semaphore.signals.Wait(wait, StartOf(wait.origin), cycle, clock);
   clock.Raise(StartOf(wait.origin));
   return is_ordered ? std::nullopt : last;
+}
+
+void HappensBefore::LearnOfExit(Peer core, Peer exited) {
+  VectorClock& clock = QueueOf(core, kScalarQueue).clock;
+  for (const std::unique_ptr<Queue>& queue : cores_[exited - 1].queues) {
+    if (!queue || &queue->clock == &clock) continue;
+    clock.Join(queue->clock);
+    if (queue->last_command) clock.Raise(*queue->last_command);
+  }
 }
 
 void HappensBefore::Read(const SyncRequest& read, Cycle cycle) {

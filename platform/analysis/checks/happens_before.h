@@ -34,6 +34,9 @@ class HappensBefore {
   // The scalar core has found the request's count on a semaphore, and left it there.
   void Read(const SyncRequest& read, Cycle cycle);
 
+  // A scalar core comes to know all that the queues of `exited` have done.
+  void LearnOfExit(Peer core, Peer exited);
+
   // What the entry that started last knows.
   const VectorClock& ClockOf(Peer core, QueueId queue) { return QueueOf(core, queue).clock; }
 
@@ -49,6 +52,7 @@ class HappensBefore {
     std::deque<Issued> issued;
     // For the next signal, if a command has started since the last.
     std::shared_ptr<ClosingSignal> closing;
+    std::optional<Epoch> last_command;
   };
   struct Semaphore {
     SignalHistory signals;

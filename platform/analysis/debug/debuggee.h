@@ -13,6 +13,8 @@ struct Debuggee {
   const ChipConfig& chip;
   int chip_count;
   const ProgramImage& program;
+  // The process is ours to start again, for `monitor reset`.
+  bool can_restart = true;
 
   int cores_per_chip() const { return static_cast<int>(chip.core.count); }
   Peer last_core() const { return chip_count * cores_per_chip(); }

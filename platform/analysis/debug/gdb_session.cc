@@ -113,9 +113,12 @@ GdbSession::Answer GdbSession::Query(std::string_view packet) {
     return Reply(core != 0 ? ToHex(DescribeCore(debuggee_, core)) : kError);
   }
   if (TakePrefix(packet, "Rcmd,")) {
-    if (FromHex(packet) == "reset") return {{}, Next::kReset};
+    const std::string command = FromHex(packet);
+    if (command == "reset" && debuggee_.can_restart) return {{}, Next::kReset};
     // GDB does not say which thread its user has selected.
-    Answer answer{Printing(RunMonitorCommand(debuggee_, control_, stop_.core, FromHex(packet)))};
+    Answer answer{Printing(command == "reset"
+                               ? "only its host can reset an embedded chip\n"
+                               : RunMonitorCommand(debuggee_, control_, stop_.core, command))};
     answer.packets.emplace_back(kOk);
     return answer;
   }

@@ -11,6 +11,8 @@ struct DebugOptions {
   bool log_instructions = false;  // With the commands.
   bool profile = false;
   bool coverage = false;
+  // As Debuggee's.
+  bool can_restart = true;
 };
 
 }  // namespace tpuvp

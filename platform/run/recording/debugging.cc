@@ -34,7 +34,8 @@ std::optional<std::string> DebuggedSdkFolder(const DebugOptions& options,
 Debugging::Debugging(const DebugOptions& options, const LoadedProgram& program)
     : options_(options), program_(program) {
   if (options.gdb_port) {
-    const std::optional<GdbHandover> handover = TakeGdbHandover();
+    const std::optional<GdbHandover> handover =
+        options.can_restart ? TakeGdbHandover() : std::nullopt;
     handover ? gdb_.emplace(*handover) : gdb_.emplace(*options.gdb_port);
   }
   if (options.profile || options.coverage) {
@@ -86,7 +87,9 @@ void Debugging::Begin(OutputFolder& folder, const System& system) {
 
 RunState Debugging::Run(System& system, const RunLimits& limits) {
   if (!gdb_) return system.Run(limits);
-  return gdb_->Run({system, program_.chip, program_.topology.chip_count(), program_.image}, limits);
+  return gdb_->Run(
+      {system, program_.chip, program_.topology.chip_count(), program_.image, options_.can_restart},
+      limits);
 }
 
 void Debugging::Finish(Cycle end) {

@@ -66,6 +66,9 @@ class HelperRank {
       case kDoorbell:
         part_.pod().RingDoorbell(Unpack<HostSignal>(order.bytes));
         return Pack(part_.pod().State().next);
+      case kTransfer:
+        part_.pod().Transfer(Unpack<HostTransfer>(order.bytes));
+        return Pack(part_.pod().State().next);
       case kWaits:
         return Pack(part_.pod().FindWaits());
       case kOutcome:

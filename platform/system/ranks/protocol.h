@@ -21,6 +21,7 @@ enum Tag : int {
   kStep,      // The last cycle -> StepReport
   kAccess,    // RemoteAccess -> the bytes read, or nothing if there is no such memory
   kDoorbell,  // HostSignal -> the rank's next cycle
+  kTransfer,  // HostTransfer -> the rank's next cycle
   kWaits,     // -> Waits
   kOutcome,   // The run's end -> Outcome
   // Before it answers, a rank may ask whether a signal is traced: SignalDeclaration -> bool

@@ -26,6 +26,7 @@ class SplitPod final : public Pod {
   bool Access(int chip, int core, uint64_t address, uint8_t* data, uint64_t bytes,
               bool is_write) override;
   void RingDoorbell(const HostSignal& doorbell) override;
+  void Transfer(const HostTransfer& transfer) override;
   PodOutput Advance(Cycle last_cycle, bool heeds_host) override;
   Cycle now() const override { return state_.now; }
   PodState State() override { return state_; }
@@ -41,6 +42,9 @@ class SplitPod final : public Pod {
   std::string Ask(int rank, const Ranks::Message& order);
   bool Declare(int rank, SignalDeclaration declared);
   PodOutput EndStep(StepReport own);
+  // Passes an order of the host's to the rank that has its chip.
+  template <typename Order>
+  void Tell(Tag tag, void (Pod::*take)(const Order&), const Order& order);
 
   template <typename Part>
   Part Gather(Part own, const Ranks::Message& order) {
@@ -117,10 +121,17 @@ bool SplitPod::Access(int chip, int core, uint64_t address, uint8_t* data, uint6
 }
 
 void SplitPod::RingDoorbell(const HostSignal& doorbell) {
-  const int rank = partition_.RankOf(doorbell.chip);
-  if (rank == 0) own_->pod().RingDoorbell(doorbell);
+  Tell(kDoorbell, &Pod::RingDoorbell, doorbell);
+}
+
+void SplitPod::Transfer(const HostTransfer& transfer) { Tell(kTransfer, &Pod::Transfer, transfer); }
+
+template <typename Order>
+void SplitPod::Tell(Tag tag, void (Pod::*take)(const Order&), const Order& order) {
+  const int rank = partition_.RankOf(order.chip);
+  if (rank == 0) (own_->pod().*take)(order);
   const Cycle next =
-      rank == 0 ? own_->pod().State().next : Unpack<Cycle>(Ask(rank, {kDoorbell, Pack(doorbell)}));
+      rank == 0 ? own_->pod().State().next : Unpack<Cycle>(Ask(rank, {tag, Pack(order)}));
   state_.next = std::min(state_.next, next);
 }
 

@@ -4,14 +4,13 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
-
 #include "models/arch/isa/csrs.h"
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/isa/named_constants.h"
 #include "models/arch/isa/operand_syntax.h"
 #include "models/arch/isa/units.h"
 #include "tests/harness/files.h"
+#include "tests/harness/generated_text.h"
 
 namespace tpuvp {
 namespace {
@@ -95,30 +94,19 @@ std::string VectorTable() {
   return text;
 }
 
-// A table follows its comment and ends at the next empty line, or at the end.
-void Replace(std::string& page, std::string_view name, const std::string& table) {
-  const std::string comment = fmt::format("<!-- generated: {} -->\n", name);
-  const size_t found = page.find(comment);
-  ASSERT_NE(found, std::string::npos) << comment;
-  const size_t start = found + comment.size();
-  const size_t end = std::min(page.find("\n\n", start - 1), page.size() - 1) + 1;
-  page.replace(start, end - start, table);
-}
-
 TEST(IsaManual, MatchesTheTables) {
   const auto path = SourceFolder() / "docs/reference/isa.md";
   std::string page = ContentsOf(path);
-  Replace(page, "memories", MemoryTable());
-  Replace(page, "constants", ConstantTable());
-  Replace(page, "TPU instructions", TpuTable());
-  Replace(page, "CSRs", CsrTable());
-  Replace(page, "types", TypeTable());
-  Replace(page, "vector instructions", VectorTable());
+  ReplaceTable(page, "memories", MemoryTable());
+  ReplaceTable(page, "constants", ConstantTable());
+  ReplaceTable(page, "TPU instructions", TpuTable());
+  ReplaceTable(page, "CSRs", CsrTable());
+  ReplaceTable(page, "types", TypeTable());
+  ReplaceTable(page, "vector instructions", VectorTable());
   for (const DescriptorLayout& layout : DescriptorLayouts()) {
-    Replace(page, layout.name, FieldTable(layout));
+    ReplaceTable(page, layout.name, FieldTable(layout));
   }
-  if (std::getenv("TPUVP_UPDATE_DOCS")) std::ofstream(path) << page;
-  EXPECT_EQ(ContentsOf(path), page) << "Run this test with TPUVP_UPDATE_DOCS=1.";
+  ExpectGenerated(path, page);
 }
 
 }  // namespace

@@ -128,7 +128,7 @@ class DmaTest : public ::testing::Test {
     run_.chip_count = 2;
   }
 
-  void Build(HbmModel hbm = HbmModel::kBuiltIn) {
+  void Build(const std::optional<ExternalHbm>& hbm = {}) {
     memories_.emplace("memories", Place{&run_}, config_, TraceScope{}, hbm);
     one_.emplace("one", Place{&run_, 0, 1}, config_, *memories_);
     zero_.emplace("zero", Place{&run_, 0, 0}, config_, *memories_);
@@ -299,10 +299,10 @@ TEST_F(DmaTest, ARemoteCopyArrivesWhenAllItsGranulesHave) {
 }
 
 TEST_F(DmaTest, AnHbmThatRefusesDmiKeepsItsOwnTime) {
-  Build(HbmModel::kExternal);
+  Build(ExternalHbm());
   ProtocolChecker checker("checker");
   PlainMemory hbm("hbm");
-  memories_->external_hbm()->bind(checker.from_initiator);
+  memories_->external_hbm()->socket.bind(checker.from_initiator);
   checker.to_target.bind(hbm.socket);
   std::iota(hbm.bytes.begin(), hbm.bytes.end(), 0);
   const Command& load = zero_->Dma(0, Rows(kHbmBase + 1, kVmemBase, 2, 2, 16, 2));

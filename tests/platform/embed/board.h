@@ -12,6 +12,20 @@
 
 namespace tpuvp {
 
+// Returns the payload's length, or 0 if it lies outside the bytes.
+inline unsigned MoveBytes(tlm::tlm_generic_payload& payload, std::vector<uint8_t>& bytes) {
+  const unsigned count = payload.get_data_length();
+  if (payload.get_address() + count > bytes.size()) return 0;
+  uint8_t* const own = bytes.data() + payload.get_address();
+  uint8_t* const data = payload.get_data_ptr();
+  const uint8_t* const enables = payload.get_byte_enable_ptr();
+  for (unsigned i = 0; i < count; ++i) {
+    if (enables != nullptr && enables[i % payload.get_byte_enable_length()] == 0) continue;
+    payload.is_read() ? data[i] = own[i] : own[i] = data[i];
+  }
+  return count;
+}
+
 // Refuses DMI, and waits in b_transport.
 class SlowMemory : public sc_core::sc_module {
  public:
@@ -41,20 +55,15 @@ class SlowMemory : public sc_core::sc_module {
                                                     : tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
 
-  unsigned Debug(tlm::tlm_generic_payload& payload) {
-    const unsigned count = payload.get_data_length();
-    if (payload.get_address() + count > bytes.size()) return 0;
-    uint8_t* const own = bytes.data() + payload.get_address();
-    if (payload.is_read()) std::copy_n(own, count, payload.get_data_ptr());
-    if (payload.is_write()) std::copy_n(payload.get_data_ptr(), count, own);
-    return count;
-  }
+  unsigned Debug(tlm::tlm_generic_payload& payload) { return MoveBytes(payload, bytes); }
 };
 
 // A platform of someone else's, with a protocol checker on each of the device's own sockets.
 class Board : public sc_core::sc_module {
+  const std::unique_ptr<Device> own_device_;
+
  public:
-  Device device;
+  Device& device;
   SlowMemory ram{"ram"};
   std::unique_ptr<SlowMemory> hbm;
   sc_core::sc_signal<bool> reset{"reset"};
@@ -62,16 +71,16 @@ class Board : public sc_core::sc_module {
   tlm_utils::simple_initiator_socket<Board> bus{"bus"};
 
   explicit Board(const sc_core::sc_module_name& name, const DeviceOptions& options = {})
-      : sc_module(name), device("device", options) {
-    bus.bind(port_checker_.from_initiator);
-    port_checker_.to_target.bind(device.host_port);
-    device.host_memory.bind(ram_checker_.from_initiator);
-    ram_checker_.to_target.bind(ram.socket);
-    device.reset.bind(reset);
-    device.interrupt.bind(interrupt);
-    if (!options.external_hbm) return;
+      : sc_module(name),
+        own_device_(std::make_unique<Device>("device", options)),
+        device(*own_device_) {
+    Bind();
+    if (!options.external_hbm || options.hbm_outstanding > 0) return;
     hbm = std::make_unique<SlowMemory>("hbm");
     device.hbm().bind(hbm->socket);
+  }
+  Board(const sc_core::sc_module_name& name, Device& linked) : sc_module(name), device(linked) {
+    Bind();
   }
 
   static void Fill(tlm::tlm_generic_payload& payload, tlm::tlm_command command, uint64_t address,
@@ -132,6 +141,15 @@ class Board : public sc_core::sc_module {
   }
 
  private:
+  void Bind() {
+    bus.bind(port_checker_.from_initiator);
+    port_checker_.to_target.bind(device.host_port);
+    device.host_memory.bind(ram_checker_.from_initiator);
+    ram_checker_.to_target.bind(ram.socket);
+    device.reset.bind(reset);
+    device.interrupt.bind(interrupt);
+  }
+
   ProtocolChecker port_checker_{"port_checker"};
   ProtocolChecker ram_checker_{"ram_checker"};
 };

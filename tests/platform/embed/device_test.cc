@@ -1,96 +1,9 @@
 #include <random>
 
-#include "models/arch/isa/memory_map.h"
-#include "tests/harness/files.h"
-#include "tests/harness/process.h"
-#include "tests/platform/embed/board.h"
+#include "tests/platform/embed/device_fixture.h"
 
 namespace tpuvp {
 namespace {
-
-using sc_core::SC_NS;
-using sc_core::sc_time;
-using sc_core::SC_US;
-using sc_core::wait;
-using testing::AllOf;
-using testing::HasSubstr;
-
-constexpr uint16_t kBf16One = 0x3f80;
-constexpr uint16_t kBf16Three = 0x4040;
-constexpr int kDepth = 96;
-
-// Runs each as a thread, until the kernel has no events left.
-void RunHosts(const std::vector<std::function<void()>>& hosts) {
-  size_t returned = 0;
-  for (const std::function<void()>& host : hosts) {
-    sc_core::sc_spawn([&] {
-      host();
-      ++returned;
-    });
-  }
-  sc_core::sc_start();
-  EXPECT_EQ(returned, hosts.size());
-  EXPECT_EQ(sc_core::sc_get_status(), sc_core::SC_PAUSED) << "something called sc_stop";
-}
-void RunHost(const std::function<void()>& host) { RunHosts({host}); }
-
-class DeviceTest : public testing::Test {
- protected:
-  Firmware Build(const std::filesystem::path& source, std::vector<std::string> words = {}) {
-    const std::string elf = folder_.path() / (std::to_string(++elves_) + ".elf");
-    words.insert(words.begin(), {"asm", source, "-o", elf});
-    EXPECT_EQ(RunTpuvp(words).err, "");
-    return Firmware(elf);
-  }
-
-  // The code's first line is line 1, and it exits at its end.
-  Firmware Assemble(const std::string& code) {
-    const std::string macros = SourceFolder() / "firmware/examples/macros.inc";
-    return Build(folder_.Write(
-        "test.s", ".include \"" + macros + "\"; .globl _start; _start: " + code + "\n.text; exit"));
-  }
-
-  Firmware Matmul() {
-    return Build(SourceFolder() / "firmware/examples/matmul.s",
-                 {"-DM=160", "-DN=200", "-DK=" + std::to_string(kDepth), "-DTILE_M=64",
-                  "-DTILE_K=32", "-DTILE_N=128"});
-  }
-
-  uint64_t CyclesOfRun(const Firmware& firmware, const std::string& chip) {
-    const std::string out =
-        RunTpuvp({"run", firmware.path(), "--chip", chip, "--out", folder_.path() / "out"}).out;
-    return std::stoull(out.substr(out.find(" us, ") + 5));
-  }
-
-  // Every element of a is `bf16`, and every element of b is 1.
-  static void StartMatmul(Board& board, const Firmware& matmul, uint16_t bf16) {
-    for (const FirmwareTensor& argument : matmul.arguments()) {
-      std::vector<uint16_t> values(argument.bytes / 2, argument.name == "a" ? bf16 : kBf16One);
-      EXPECT_TRUE(
-          board.Access(tlm::TLM_WRITE_COMMAND, argument.address, values.data(), argument.bytes));
-    }
-    board.Write(host::kControl, host::kStart);
-  }
-
-  // Returns the cycles.
-  static uint64_t FinishMatmul(Board& board, const Firmware& matmul, float element) {
-    EXPECT_EQ(board.AwaitInterrupt(), host::kExited) << board.device.failure_message();
-    const FirmwareTensor& c = matmul.Result("c");
-    std::vector<float> values(c.bytes / 4);
-    EXPECT_TRUE(board.Access(tlm::TLM_READ_COMMAND, c.address, values.data(), c.bytes));
-    EXPECT_EQ(std::count(values.begin(), values.end(), element), 160 * 200);
-    return board.Read(host::kCycles);
-  }
-
-  static uint64_t RunMatmul(Board& board, const Firmware& matmul) {
-    EXPECT_TRUE(board.device.Load(matmul));
-    StartMatmul(board, matmul, kBf16One);
-    return FinishMatmul(board, matmul, kDepth);
-  }
-
-  ScratchFolder folder_;
-  int elves_ = 0;
-};
 
 class AtResolution : public DeviceTest,
                      public testing::WithParamInterface<sc_core::sc_time_unit> {};
@@ -377,10 +290,11 @@ TEST_F(DeviceTest, RefusesWhatThePortDoesNotSupport) {
   RunHost([&] {
     uint64_t word = 0;
     for (const uint64_t address : {kHbmBase - 4, kCmemBase, host::kCoreWindowBytes, host::kControl,
-                                   host::kStatus + 4, host::kCopyBytes + 8}) {
+                                   host::kStatus + 4, host::kRegisterBase + 0x100}) {
       EXPECT_FALSE(board.Access(tlm::TLM_READ_COMMAND, address, &word, 8)) << address;
     }
-    EXPECT_FALSE(board.Access(tlm::TLM_READ_COMMAND, host::kStatus, &word, 4));
+    EXPECT_FALSE(board.Access(tlm::TLM_READ_COMMAND, host::kStatus, &word, 3));
+    EXPECT_FALSE(board.TryWrite(host::kCycles, 0));
     EXPECT_FALSE(board.TryWrite(host::kControl, 99));
     EXPECT_FALSE(board.TryWrite(host::kDoorbell, host::SignalWord(1, 1)));
     EXPECT_FALSE(board.TryWrite(host::kDoorbell, host::SignalWord(0, 0)));
@@ -389,12 +303,116 @@ TEST_F(DeviceTest, RefusesWhatThePortDoesNotSupport) {
     Board::Fill(streaming, tlm::TLM_READ_COMMAND, kHbmBase, &word, 8);
     streaming.set_streaming_width(4);
     EXPECT_EQ(board.Send(streaming), tlm::TLM_BURST_ERROR_RESPONSE);
-    tlm::tlm_generic_payload masked;
-    Board::Fill(masked, tlm::TLM_READ_COMMAND, kHbmBase, &word, 8);
-    unsigned char enable = TLM_BYTE_ENABLED;
-    masked.set_byte_enable_ptr(&enable);
-    masked.set_byte_enable_length(1);
-    EXPECT_EQ(board.Send(masked), tlm::TLM_BYTE_ENABLE_ERROR_RESPONSE);
+  });
+}
+
+// A driver on a 32-bit bus, which sees only the BAR.
+class BarTest : public DeviceTest {
+ protected:
+  static DeviceOptions Options() {
+    DeviceOptions options{"v4"};
+    options.port_is_bar = true;
+    return options;
+  }
+  uint32_t Read(uint64_t offset) {
+    uint32_t word = 0;
+    EXPECT_TRUE(board_.Access(tlm::TLM_READ_COMMAND, offset, &word, 4)) << offset;
+    return word;
+  }
+  void Write(uint64_t offset, uint32_t word) {
+    EXPECT_TRUE(board_.Access(tlm::TLM_WRITE_COMMAND, offset, &word, 4)) << offset;
+  }
+  void WriteEnabled(uint64_t offset, uint64_t word, std::vector<uint8_t> enables) {
+    tlm::tlm_generic_payload payload;
+    Board::Fill(payload, tlm::TLM_WRITE_COMMAND, offset, &word, 8);
+    payload.set_byte_enable_ptr(enables.data());
+    payload.set_byte_enable_length(enables.size());
+    EXPECT_EQ(board_.Send(payload), tlm::TLM_OK_RESPONSE);
+  }
+  std::string Text(uint64_t offset) {
+    std::string text;
+    for (char letter = 0;
+         board_.Access(tlm::TLM_READ_COMMAND, offset++, &letter, 1) && letter != 0;) {
+      text += letter;
+    }
+    return text;
+  }
+
+  Board board_{"board", Options()};
+};
+
+TEST_F(BarTest, SaysWhatItIsAndReachesMemoryThroughAWindow) {
+  RunHost([&] {
+    EXPECT_EQ(Text(TPUVP_REG_ID), "TPUV\2");
+    EXPECT_EQ(Text(TPUVP_REG_CHIP_NAME), "v4");
+    EXPECT_EQ(board_.Read(TPUVP_REG_CORE_COUNT), uint64_t{1'050'000} << 32 | 2);
+
+    Write(TPUVP_REG_WINDOW_BASE + 4, kHbmBase >> 32);
+    Write(TPUVP_REG_WINDOW_BASE, 0x30'0000);
+    board_.Write(TPUVP_REG_WINDOW + 8, 0x1111'1111'1111'1111);
+    WriteEnabled(TPUVP_REG_WINDOW + 8, 0xffee'ddcc'bbaa'9988, {0xff, 0, 0});
+    WriteEnabled(TPUVP_REG_WINDOW_BASE, ~uint64_t{0xf7}, {0xff, 0, 0, 0, 0, 0, 0, 0});
+    EXPECT_EQ(board_.Read(TPUVP_REG_WINDOW_BASE), kHbmBase + 0x30'0008);
+    EXPECT_EQ(board_.Read(TPUVP_REG_WINDOW), 0x11ee'1111'bb11'1188);
+    EXPECT_FALSE(board_.TryWrite(TPUVP_BAR_BYTES - 4, 0));
+    EXPECT_FALSE(board_.TryWrite(kHbmBase, 0));
+  });
+}
+
+TEST_F(BarTest, TakesWideRegistersInHalvesAndMasksTheInterrupt) {
+  EXPECT_TRUE(board_.device.Load(Assemble(R"(
+      csrr t0, core_id; bnez t0, 1f
+      sync tpu.wait, 0, 1, 8
+      sync tpu.signal, 0, 0xffffff0005, 6
+      sync tpu.signal, 0, 0xffffff0007, 9
+      1:)")));
+  RunHost([&] {
+    Write(TPUVP_REG_INTERRUPT_ENABLE, TPUVP_STATUS_FAILED);
+    Write(TPUVP_REG_CONTROL, TPUVP_COMMAND_START);
+    Write(TPUVP_REG_DOORBELL + 4, 7);
+    Write(TPUVP_REG_DOORBELL, 1);
+    wait(5, SC_US);
+    EXPECT_EQ(Read(TPUVP_REG_STATUS), TPUVP_STATUS_RUNNING);
+    Write(TPUVP_REG_DOORBELL, 1);
+    wait(1, SC_US);
+    EXPECT_EQ(Read(TPUVP_REG_STATUS), TPUVP_STATUS_EXITED | TPUVP_STATUS_HAS_SIGNAL);
+    EXPECT_FALSE(board_.interrupt.read());
+    Write(TPUVP_REG_INTERRUPT_ENABLE, TPUVP_STATUS_HAS_SIGNAL);
+    for (const auto& [semaphore, count] : {std::pair(5, 6), std::pair(7, 9)}) {
+      Board::Settle();
+      EXPECT_TRUE(board_.interrupt.read());
+      EXPECT_EQ(Read(TPUVP_REG_MAILBOX), semaphore);
+      EXPECT_EQ(Read(TPUVP_REG_MAILBOX + 4), count);
+    }
+    Board::Settle();
+    EXPECT_FALSE(board_.interrupt.read());
+  });
+}
+
+TEST_F(BarTest, GivesTheCauseAndPlaceOfAFault) {
+  const Firmware bad_copy = Assemble(R"(
+      csrr t0, core_id; beqz t0, 1f
+      li t0, QUEUE_DMA0 + 1; la t1, bad; culprit: tpu.dma t0, t1
+      1: .data; .balign 8; bad: .tpu.dma source=1 << 50, destination=VMEM_BASE, row_bytes=8)");
+  const Firmware bad_exit = Assemble("li a0, 7; li a7, 93; ecall");
+  RunHost([&] {
+    EXPECT_TRUE(board_.device.Load(bad_copy));
+    Write(TPUVP_REG_CONTROL, TPUVP_COMMAND_START);
+    wait(board_.interrupt.posedge_event());
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_CAUSE), TPUVP_CAUSE_FIRMWARE);
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_CORE), 1);
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_QUEUE), 33);
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_PC), bad_copy.AddressOf("culprit"));
+    EXPECT_EQ(Text(TPUVP_REG_FAULT_TEXT), board_.device.failure_message());
+    EXPECT_THAT(Text(TPUVP_REG_FAULT_TEXT),
+                HasSubstr("dma1, cycle " + std::to_string(Read(TPUVP_REG_FAULT_CYCLE))));
+
+    EXPECT_TRUE(board_.device.Load(bad_exit));
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_CAUSE), 0);
+    Write(TPUVP_REG_CONTROL, TPUVP_COMMAND_START);
+    wait(board_.interrupt.posedge_event());
+    EXPECT_EQ(Read(TPUVP_REG_FAULT_CAUSE), TPUVP_CAUSE_EXIT_STATUS);
+    EXPECT_EQ(Read(TPUVP_REG_EXIT_STATUS), 7);
   });
 }
 

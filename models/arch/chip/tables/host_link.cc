@@ -14,6 +14,8 @@ std::vector<Key> KeysOf(HostLinkConfig& config) {
        "Header, framing and checksum of a packet"},
       {"host_link.latency_ns", Key::Real{&config.latency_ns, 0, 1e6},
        "For data or a signal to cross the link"},
+      {"host_link.shares_memory_ports", Key::Flag{&config.shares_memory_ports},
+       "Whether what crosses the link takes its time on the ports of the chip's memories", "false"},
   };
 }
 

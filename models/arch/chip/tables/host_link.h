@@ -13,6 +13,7 @@ struct HostLinkConfig {
   int64_t packet_payload_bytes = 0;
   int64_t packet_header_bytes = 0;
   double latency_ns = 0;
+  bool shares_memory_ports = false;
 };
 
 std::vector<Key> KeysOf(HostLinkConfig& config);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <tpuvp/device_options.h>
 #include <tpuvp/firmware.h>
 #include <tpuvp/registers.h>
+#include <tpuvp/slice.h>
 
 #include <cstdint>
 #include <functional>
@@ -13,29 +15,13 @@
 
 namespace tpuvp {
 
-struct DeviceOptions {
-  // A shipped chip's name or a chip file's path, and "KEY=VALUE" overrides of its keys.
-  std::string chip = "v5e";
-  std::vector<std::string> overrides;
-  // Leaves out the built-in HBM, for a model of your own on Device::hbm().
-  bool external_hbm = false;
-  // The same cycles without tensor values: VMEM, CMEM and HBM keep only what steers.
-  bool timing_only = false;
-  // How far a scalar core may run ahead of the kernel. It changes no cycle count, unless the host
-  // reads or writes scalar memory without a doorbell or a signal to order that.
-  uint64_t quantum_cycles = 100000;
-  // Takes what a core writes to file descriptor 1 or 2. By default that goes to std::cout or
-  // std::cerr. It must neither wait nor access the device.
-  std::function<void(int core, int descriptor, const std::string& text)> on_output;
-};
-
 // One chip, for any SystemC platform. It schedules no event while it is idle, and reports whatever
 // goes wrong in a job through host::kFailed and failure_message().
 class Device : public sc_core::sc_module {
  public:
   // The chip's memories and the registers of registers.h.
   tlm::tlm_target_socket<> host_port{"host_port"};
-  // The chip's way to the host's memory, by b_transport. Only host::kLoad and the copies need it.
+  // The chip's way to the host's memory, by b_transport. Only loads and copies need it.
   tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND>
       host_memory{"host_memory"};
   // Both are active high.
@@ -44,11 +30,18 @@ class Device : public sc_core::sc_module {
 
   // Set the time resolution first, if at all. Throws std::runtime_error for a bad chip or setting.
   explicit Device(const sc_core::sc_module_name& name, DeviceOptions options = {});
+  // One of several. Throws std::logic_error if the slice has no such chip, or has its device
+  // already.
+  Device(const sc_core::sc_module_name& name, const Slice& slice, int chip);
   ~Device() override;
 
   // To be bound to your HBM, whose first byte has address 0. Throws std::logic_error without
   // DeviceOptions::external_hbm.
   tlm::tlm_initiator_socket<>& hbm();
+  // Bind ici_out(side) to the neighbour's ici_in(OppositeOf(side)), for each side that has one.
+  // They throw std::logic_error for any other.
+  tlm::tlm_initiator_socket<>& ici_out(Side side);
+  tlm::tlm_target_socket<>& ici_in(Side side);
 
   // Resets the device and loads the firmware, in no simulated time and perhaps before the
   // simulation. If the firmware does not suit the chip, it returns false and the device has failed.
@@ -59,6 +52,10 @@ class Device : public sc_core::sc_module {
   // Which queues wait for what, for a job that is still running when the kernel has no events left.
   // Empty if no job is running.
   std::string ExplainDeadlock() const;
+
+  // Ends the slice's job, if it has one, and writes its files. Chips that were running have then
+  // failed. The destructor calls it too.
+  void EndJob();
 
   int core_count() const;
   // The chip's clock period, rounded to the time resolution.
