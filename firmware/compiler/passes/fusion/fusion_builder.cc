@@ -289,6 +289,14 @@ class FusionBuilder {
                                [](const Coordinate& place) { return place.terms.size() > 1; });
   }
 
+  bool RootOnlyConverts(const Node& reduce) const {
+    const Node* node = root_;
+    while (node != nullptr && node->operands.size() == 1 &&
+           (node->As<op::Lane>() || node->As<op::Reshape>()))
+      node = node->operands[0].node;
+    return node == &reduce;
+  }
+
   int Expand(Value value, const Index& index) {
     const Node& node = *value.node;
     if (node.As<op::Splat>()) return AddScalar(value);
@@ -303,7 +311,7 @@ class FusionBuilder {
     if (node.As<op::Lookup>()) return BuildLookup(node, index);
     if (node.As<op::Reduce>()) {
       if (!context_.policy.fuse_reductions && !context_.stored.LiesBetweenProducts(node) &&
-          !SweepsWindows(node))
+          !SweepsWindows(node) && !RootOnlyConverts(node))
         return Stop(value);
       const std::vector<int> terms = BuildReduce(node, index);
       for (size_t i = 0; i < terms.size(); ++i) built_[{node.result(i), index}] = terms[i];

@@ -143,8 +143,7 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
   }
 
   const double room_bytes = machine.group_room_bytes;
-  const double sum_bytes =
-      1.0 * (plan.softmax ? kBytesPerSum : sizeof(float)) * ElementsOf(matmul) / rows;
+  const double sum_bytes = plan.softmax ? 1.0 * kBytesPerSum * ElementsOf(matmul) / rows : 0;
   double row_bytes = wide_bytes / rows + sum_bytes;
   int64_t most_rows = CeilDiv(rows, machine.cores);
   std::optional<PositionMask> mask;
