@@ -129,7 +129,7 @@ void PathFinder::EndCommand(Queue& queue, const Command& command, Path& path) {
   } else if (IsMxuQueue(command.id.queue)) {
     path = PathToMatmulEnd(queue, command, path);
   } else {
-    path = path.Then(StepOf(command, ComputingOn(UnitKindOf(command.id.queue)), command.end_cycle));
+    path = path.Then(StepOf(command, CauseOf(command), command.end_cycle));
   }
   queue.command_end = path;
 }

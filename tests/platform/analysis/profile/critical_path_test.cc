@@ -134,6 +134,11 @@ TEST_F(CriticalPath, AddsUpWhenTheRunIsCutShort) {
   }
 }
 
+TEST_F(CriticalPath, CountsAGatherAsACopy) {
+  Simulate({Shipped("transformers/decode.toml"), "--critical-path"});
+  ExpectItAddsUp();
+}
+
 TEST_F(CriticalPath, ExplainsEveryCycleOfTheShippedScenarios) {
   const std::pair<const char*, const char*> kScenarios[] = {
       {"matmul/ragged.toml", "dma/hbm"},
