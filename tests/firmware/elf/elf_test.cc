@@ -23,6 +23,8 @@ constexpr char kManifest[] = R"(.tpu.torus shape=[2, 2], mesh=[4], placement=[0,
 .tpu.argument name="x", address=HBM_BASE, type=bf16, shape=[128, 256], strides=[512, 2], sharding=[[0], []]
 .tpu.result name="a \"b\"\012", address=HBM_BASE+0x100, type=i32, shape=[]
 .tpu.region id=1, name="mlp/dot", kind="dot_general", source="model.py:12", detail="2x2"
+.tpu.region id=2, name="%3", shapes="f32[8] -> f32[]", needed_bytes=36, spilled_bytes=4
+.tpu.holds memory=VMEM_BASE, bytes=4096, kind="tiles", name="%3"
 .tpu.notice text="rounded"
 .tpu.needs_values reason="branches"
 )";

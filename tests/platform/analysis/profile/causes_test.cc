@@ -68,7 +68,6 @@ TEST_F(Causes, NoOperationOfAPipelinePassesAPeak) {
   Simulate({Shipped("cim/dit_block.mlir"), "--set", "compiler.schedule=best"});
   // v5e does 393 Top/s in int8.
   constexpr double kPeakMacsPerUs = 2 * 4 * 128 * 128 * 1500.0;
-  int overlapped = 0;
   for (const json::value& region : report_.at("regions").as_array()) {
     const double working_us = region.at("working_time_us").to_number<double>();
     EXPECT_LE(region.at("mxu_macs").to_number<double>(), kPeakMacsPerUs * working_us * (1 + 1e-9));
@@ -76,10 +75,31 @@ TEST_F(Causes, NoOperationOfAPipelinePassesAPeak) {
     for (const auto& [resource, share] : region.at("utilisation").as_object()) {
       EXPECT_LE(share.to_number<double>(), 1) << resource;
     }
-    overlapped += working_us > region.at("own_time_us").to_number<double>();
   }
-  EXPECT_GT(overlapped, 0);
   EXPECT_LE(SumOver("regions", "own_time_us"), RealAt("/time_us"));
+}
+
+TEST_F(Causes, HiddenWorkCostsNothingAndKeepsItsRate) {
+  Simulate({folder_.Write("p.s", std::string(R"(
+  .data
+  .balign 8
+copy1: .tpu.dma source=VMEM_BASE, destination=VMEM_BASE + (1 << 25), row_bytes=1 << 25, done_semaphore=1
+copy2: .tpu.dma source=HBM_BASE, destination=VMEM_BASE + (1 << 26), row_bytes=1 << 20, done_semaphore=1
+  .text
+_start:
+  .irp n, 1, 2
+  csrwi region, \n
+  li t0, QUEUE_DMA0 + \n
+  la t2, copy\n
+  tpu.dma t0, t2
+  .endr
+  li t0, 1
+  li t1, 2
+  tpu.wait zero, t0, t1
+)") + kExit)});
+  EXPECT_EQ(RealAt("/regions/1/own_time_us"), 0);
+  EXPECT_NEAR(RealAt("/regions/1/bound_time_us"), (1 << 20) / 819e3, 1e-9);
+  EXPECT_NEAR(RealAt("/regions/1/utilisation/hbm"), 0.9, 0.1);
 }
 
 TEST_F(Causes, GivesBytesAndTimeBesideWhatIsNeeded) {
