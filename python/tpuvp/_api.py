@@ -12,7 +12,8 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tpuvp._command import find_binary, run_command
+from tpuvp._command import find_binary, printed_by, run_command
+from tpuvp._device import Device, device_of
 from tpuvp._errors import InputError
 from tpuvp._jax_version import require_jax
 
@@ -36,17 +37,25 @@ class Result:
         return self.summary.rstrip()
 
 
-def export(function: Callable[..., Any], /, *arguments: Any) -> str:
+def export(
+    function: Callable[..., Any],
+    /,
+    *arguments: Any,
+    chip: _Path | None = None,
+    overrides: Mapping[str, bool | float | str] | None = None,
+    binary: _Path | None = None,
+) -> str:
     """Returns the StableHLO text that `run` would run, partitioned if the function is sharded.
 
-    Only the shapes, types and shardings of the arguments matter, unless they are static.
+    Only the shapes, types and shardings of the arguments matter, unless they are static. The
+    keywords are those of `run`, and matter only to Pallas kernels that ask what chip they are on.
     """
     if _is_torch_module(function):
         raise InputError("export takes a JAX function; save a module with torch.onnx.export")
     require_jax()
     from tpuvp._jax_call import JaxCall
 
-    return JaxCall(function, arguments).stablehlo()
+    return JaxCall(function, arguments, _device(chip, overrides, binary)).stablehlo()
 
 
 def run(
@@ -114,7 +123,7 @@ def run(
             require_jax()
             from tpuvp._jax_call import JaxCall
 
-            call = JaxCall(program, arguments)
+            call = JaxCall(program, arguments, _device(chip, overrides, binary))
             arguments = (call.small_arrays(),) if timing_only else call.arrays()
             program, rebuild = call.stablehlo(), call.pytree_of
         command += [_program_word(program, folder), *_input_words(arguments, folder)]
@@ -140,6 +149,16 @@ def _saved(tensors: list[dict[str, Any]], folder: Path) -> list[tuple[str, NDArr
 
 def _words(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
+
+
+def _device(
+    chip: _Path | None, overrides: Mapping[str, object] | None, binary: _Path | None
+) -> Device:
+    if chip is None and not overrides:
+        return Device()
+    name, *settings = _target_words(chip or "v5e", None, overrides or {})
+    command = [find_binary(binary), "chips", name.removeprefix("--chip="), *settings]
+    return device_of(printed_by(command))
 
 
 def _target_words(

@@ -26,6 +26,14 @@ def find_binary(given: str | os.PathLike[str] | None) -> str:
     return os.path.abspath(found)
 
 
+def printed_by(command: Sequence[str]) -> str:
+    """Runs a command that simulates nothing."""
+    child = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if child.returncode != 0:
+        raise (InputError if child.returncode == 2 else Error)(child.stderr.strip())
+    return child.stdout
+
+
 def run_command(command: Sequence[str], folder: Path, out: Path) -> tuple[str, dict[str, Any]]:
     """Runs `tpuvp run` in a folder, and returns what it printed and the report it left in `out`."""
     # The ranks of a Python program under mpirun each have a simulation of their own.

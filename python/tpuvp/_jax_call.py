@@ -8,7 +8,9 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from tpuvp._device import Device
 from tpuvp._errors import InputError
+from tpuvp._pallas import attached, with_kernels_apart
 from tpuvp._partition import partitioned
 
 # What the compiler keeps of a whole pod.
@@ -16,16 +18,20 @@ _MOST_STEERING_BYTES = 256 << 20
 
 
 class JaxCall:
-    def __init__(self, function: Callable[..., Any], arguments: Sequence[Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], arguments: Sequence[Any], device: Device
+    ) -> None:
         jitted: Any = function if isinstance(function, jax.stages.Wrapped) else jax.jit(function)
         # JAX has no public way to ask which arguments are static.
         static = {n + len(arguments) if n < 0 else n for n in jitted._jit_info.static_argnums}
         self._leaves = jax.tree.leaves([x for n, x in enumerate(arguments) if n not in static])
         traced = [x if n in static else jax.tree.map(_unplaced, x) for n, x in enumerate(arguments)]
-        self._lowered = jitted.trace(*traced).lower(lowering_platforms=("tpu",))
+        with attached(device):
+            self._lowered = jitted.trace(*traced).lower(lowering_platforms=("tpu",))
 
     def stablehlo(self) -> str:
-        return partitioned(self._lowered.as_text(debug_info=True))
+        module, kernels = with_kernels_apart(self._lowered.as_text(debug_info=True))
+        return partitioned(module) + kernels
 
     def arrays(self) -> tuple[NDArray[Any], ...]:
         """The values of the module's arguments, which leave out those that nothing uses."""

@@ -5,8 +5,11 @@ devices. The module is taken just after that pass: later ones fuse it and widen 
 CPU. None of this is public in JAX, which is why the package names the versions that it suits.
 """
 
+import contextlib
+import ctypes
 import math
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +22,10 @@ from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import sdy
 
 from tpuvp._errors import InputError
+
+# The CPU's compiler must find something to call for a Pallas kernel, though it never will.
+_NO_KERNEL = ctypes.CFUNCTYPE(None)(lambda: None)
+xla_client.register_custom_call_target("tpu_custom_call", jax.ffi.pycapsule(_NO_KERNEL), "cpu")
 
 
 def partitioned(text: str) -> str:
@@ -61,6 +68,19 @@ def _prime_factors(number: int) -> list[int]:
     return [factor, *_prime_factors(number // factor)]
 
 
+@contextlib.contextmanager
+def _logs_silenced() -> Iterator[None]:
+    """The CPU's compiler logs an error for each Pallas kernel, whose convention it deprecates."""
+    level = jax.config.jax_logging_level
+    jax.config.update("jax_logging_level", "CRITICAL")
+    try:
+        yield
+    finally:
+        # JAX's default. Its usual setting, NOTSET, would leave XLA's level as it is.
+        jax.config.update("jax_logging_level", "WARNING")
+        jax.config.update("jax_logging_level", level)
+
+
 def _run_partitioner(text: str, chips: int) -> tuple[Any, Any]:
     """Returns the module that each chip runs, and an executable that knows the shardings."""
     # Nothing is run, so one device can stand for every chip.
@@ -82,7 +102,8 @@ def _run_partitioner(text: str, chips: int) -> tuple[Any, Any]:
             ("xla_cpu_use_fusion_emitters", False),
         ]
         try:
-            executable = client.compile_and_load(text, client.devices() * chips, options)
+            with _logs_silenced() if "@tpu_custom_call" in text else contextlib.nullcontext():
+                executable = client.compile_and_load(text, client.devices() * chips, options)
         except jax.errors.JaxRuntimeError as error:
             raise InputError(f"XLA cannot partition the function: {error}") from error
         (dump,) = Path(folder).glob("*.after_spmd-partitioning.*.txt")

@@ -9,9 +9,9 @@ namespace tpuvp::compiler {
 std::vector<MemoryAccess> AccessesOf(const Statement& statement, const Program& program) {
   std::vector<MemoryAccess> accesses;
   std::set<std::tuple<BufferId, Unit, bool>> seen;
-  for (const auto& [id, unit, writes] : BufferUsesOf(statement)) {
+  for (const auto& [id, unit, writes, is_signalled] : BufferUsesOf(statement)) {
     const Buffer& buffer = program.buffers[id];
-    if (buffer.bytes == 0 || !seen.emplace(id, unit, writes).second) continue;
+    if (is_signalled || buffer.bytes == 0 || !seen.emplace(id, unit, writes).second) continue;
     const uint64_t begin = WindowOf(buffer.space).base + buffer.offset;
     accesses.push_back({unit, writes, buffer.space, begin, begin + buffer.bytes});
   }

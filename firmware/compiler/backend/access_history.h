@@ -21,7 +21,8 @@ struct MemoryAccess {
   }
 };
 
-// All that a statement may touch, each once. Buffers must have their offsets.
+// All that a statement may touch, each once, short of copies that have their own semaphores.
+// Buffers must have their offsets.
 std::vector<MemoryAccess> AccessesOf(const Statement& statement, const Program& program);
 
 // When each unit last read and wrote each address. Times are positive and never go back.

@@ -64,7 +64,12 @@ class BufferLiveness {
  private:
   void Walk(const Block& block) {
     for (const Statement& statement : block) {
-      const bool is_kernel = std::holds_alternative<Kernel>(statement.what);
+      const auto* kernel = std::get_if<Kernel>(&statement.what);
+      if (kernel != nullptr && kernel->is_pallas()) {
+        WalkPallas(*kernel);
+        continue;
+      }
+      const bool is_kernel = kernel != nullptr;
       const std::vector<const Block*> blocks = BlocksOf(statement);
       if (is_kernel || blocks.empty()) {
         AddStep(BufferUsesOf(statement), is_kernel);
@@ -75,6 +80,15 @@ class BufferLiveness {
       for (const Block* inner : blocks) Walk(*inner);
       if (loops) ranges_.LeaveLoop();
     }
+  }
+
+  void WalkPallas(const Kernel& kernel) {
+    std::vector<BufferUse> held;
+    for (const BufferId id : kernel.reads) held.push_back({id, kScalarQueue, /*writes=*/false});
+    for (const BufferId id : kernel.writes) held.push_back({id, kScalarQueue, /*writes=*/true});
+    AddStep(held, /*is_kernel=*/false);
+    Walk(kernel.body);
+    AddStep(held, /*is_kernel=*/false);
   }
 
   void AddStep(const std::vector<BufferUse>& uses, bool is_kernel) {

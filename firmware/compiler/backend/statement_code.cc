@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <unordered_map>
 
@@ -10,10 +11,14 @@
 #include "firmware/compiler/backend/records.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
 #include "firmware/compiler/ir/tile/walk.h"
+#include "firmware/elf/manifest_text.h"
 #include "models/arch/isa/instruction_text.h"
 
 namespace tpuvp::compiler {
 namespace {
+
+// After the model itself.
+constexpr size_t kFirstSourceFile = 2;
 
 // Labelled pieces of text, of which equal ones are kept once.
 class Pool {
@@ -46,7 +51,9 @@ struct Shared {
   std::map<uint64_t, const RegionDeclaration*> regions;
   Pool routines{"\n  .text\n"};
   Pool descriptors{"\n  .data\n"};
-  Pool vector_programs{"\n  .section .rodata\n"};
+  Pool constants{"\n  .section .rodata\n"};
+  // As .file has numbered them.
+  std::map<std::string, size_t> source_files;
 };
 
 std::string QueueSymbol(QueueId queue) {
@@ -131,7 +138,7 @@ class StatementCode {
     for (const VectorInstruction& instruction : vector.program) {
       text += "  " + VectorInstructionText(Encode(instruction)) + '\n';
     }
-    const std::string label = shared_.vector_programs.LabelOf("program", text);
+    const std::string label = shared_.constants.LabelOf("program", text);
     Fill("tile", RecordOf(vector, label, shared_.program));
     code_.Op("tpu.vector {}", kDescriptorRegister);
   }
@@ -143,6 +150,22 @@ class StatementCode {
     const std::string mnemonic =
         fmt::format("l{}{}", WidthLetter(bytes), bytes < 4 && !IsSigned(load.type) ? "u" : "");
     exprs_.Load(load.variable, mnemonic, ValueOf({load.source.offset, load.source.buffer}));
+  }
+
+  void operator()(const Store& store) {
+    const Register address = ValueOf({store.destination.offset, store.destination.buffer});
+    code_.Op("s{} {}, 0({})", WidthLetter(BytesOf(store.type)), exprs_.Value(store.value, 1), address);
+  }
+
+  void operator()(const Abort& abort) {
+    const std::string line = abort.message + '\n';
+    const std::string text = fmt::format("  .ascii {}\n", StringLiteral(line));
+    code_.Op("li a0, 2");
+    code_.Add("la a1, " + shared_.constants.LabelOf("message", text), 2);
+    code_.Add(fmt::format("li a2, {}", line.size()), 2);
+    code_.Op("li a7, 64  # write");
+    code_.Op("ecall");
+    code_.Op("ebreak");
   }
 
   void operator()(const For& loop) {
@@ -191,8 +214,13 @@ class StatementCode {
     code_.Verbatim(Comment(kernel.comment));
     const auto line = shared_.program.lines.find(kernel.region_id);
     code_.Verbatim(LineMark(line == shared_.program.lines.end() ? 0 : line->second));
+    in_pallas_ |= kernel.is_pallas();
+    if (in_pallas_) MarkSource(shared_.regions.at(kernel.region_id)->source);
     code_.Op("csrw region, {}", exprs_.Value(kernel.region_id));
     Write(kernel.body);
+    if (!kernel.is_pallas()) return;
+    in_pallas_ = false;
+    if (!shared_.source_files.empty()) code_.Verbatim(fmt::format("  .loc {} 0", kFirstSourceFile));
   }
 
   // Waits that follow belong to other kernels, and must not count as time spent communicating.
@@ -206,11 +234,23 @@ class StatementCode {
   }
 
   void operator()(const Signal& signal) {
-    Synchronise("tpu.signal", signal.queue, signal.peer * (1 << kPeerShift) + signal.semaphore, 1);
+    Synchronise("tpu.signal", signal.queue, signal.peer * (1 << kPeerShift) + signal.semaphore, signal.count);
   }
 
  private:
   static char WidthLetter(int bytes) { return "bhwd"[__builtin_ctz(bytes)]; }
+
+  // A Pallas kernel's races and faults are its author's, so they are reported at its Python lines.
+  void MarkSource(const std::string& source) {
+    const size_t colon = source.rfind(':');
+    int line = 0;
+    if (colon == 0 || colon == std::string::npos || source.find('\0') != std::string::npos) return;
+    std::from_chars(source.data() + colon + 1, source.data() + source.size(), line);
+    std::map<std::string, size_t>& files = shared_.source_files;
+    const auto [file, is_new] = files.try_emplace(source.substr(0, colon), files.size() + kFirstSourceFile);
+    if (is_new) code_.Verbatim(fmt::format("  .file {} {}", file->second, StringLiteral(file->first)));
+    code_.Verbatim(fmt::format("  .loc {} {}", file->second, std::max(line, 0)));
+  }
 
   // Kernel after kernel uses the same few channels.
   void CallRoutineOf(Block::const_iterator first, Block::const_iterator end) {
@@ -250,6 +290,7 @@ class StatementCode {
   Shared& shared_;
   Code code_;
   ExprCode exprs_;
+  bool in_pallas_ = false;
 };
 
 }  // namespace
@@ -265,7 +306,7 @@ std::string CodeText(const Program& program, const Homes& homes, int mxu_count) 
   std::string text = fmt::format("\n  .text\n  .globl _start\n_start:\n  li {}, 1\n", kOneRegister);
   text += body.Text() + LineMark(0) + "\n\n  li a0, 0\n  li a7, 93  # exit\n  ecall\n";
   text += shared.routines.text();
-  text += shared.descriptors.text() + shared.vector_programs.text();
+  text += shared.descriptors.text() + shared.constants.text();
   if (homes.slot_count > 0) {
     text +=
         fmt::format("\n  .bss\n  .balign 8\n{}:\n  .zero 8 * {}\n", kSlotsSymbol, homes.slot_count);

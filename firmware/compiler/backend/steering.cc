@@ -30,6 +30,8 @@ std::set<const Expr*> PassiveExprsOf(const Statement& statement) {
     exprs = {&assign->value};
   } else if (const auto* load = std::get_if<Load>(&statement.what)) {
     exprs = {&load->source.offset};
+  } else if (const auto* store = std::get_if<Store>(&statement.what)) {
+    exprs = {&store->destination.offset, &store->value};
   }
   return exprs;
 }

@@ -42,6 +42,8 @@ Limits LimitsOf(const ChipConfig& chip, int chips) {
   }
   limits.expert_rows = chip.compiler.expert_rows;
   limits.tile_room_bytes = Machine(chip).tile_room_bytes;
+  limits.vmem_bytes = chip.vmem.size_kib * 1024;
+  limits.cores = static_cast<int>(chip.core.count);
   return limits;
 }
 

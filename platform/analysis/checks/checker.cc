@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "models/arch/program/pallas.h"
+
 namespace tpuvp {
 namespace {
 
@@ -30,6 +32,7 @@ Checker::Checker(const ChipConfig& chip, const ProgramImage& program, RunContext
       vector_shape_{static_cast<int>(chip.vector.lanes), static_cast<int>(chip.vector.sublanes)},
       order_(chip, run, [this](const auto&... parties) { ReportRival(parties...); }),
       cores_(run.chip_count * run.cores_per_chip) {
+  if (HasPallasKernel(program.manifest)) order_.AssumeArrivalsInOrder();
   for (Peer core = 1; core <= cores_.size(); ++core) {
     const ProgramImage& own = program.On(core);
     cores_[core - 1].layout = &layouts_.try_emplace(&own, own, run.chip_count).first->second;
@@ -168,6 +171,7 @@ void Checker::OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) 
     serves_host_ = true;
     order_.RingDoorbell(core, signal, cycle);
   }
+  order_.Land(core, signal);
   Semaphore& semaphore = cores_[core - 1].semaphores[signal.semaphore];
   semaphore.value += signal.count;
   semaphore.last_signal = signal;
@@ -176,6 +180,13 @@ void Checker::OnSignalLanded(Peer core, const SyncRequest& signal, Cycle cycle) 
 void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
   cores_[wait.origin.core - 1].semaphores[wait.semaphore].value -= wait.count;
   const std::optional<SyncRequest> rival = order_.Grant(wait, cycle);
+  if (const Operation* copy = order_.Overtaken(wait)) {
+    found_race_ = true;
+    run_.failures.Report(FailureAt(
+        wait.origin, wait.pc, cycle,
+        fmt::format("race on semaphore {}: a later copy has overtaken the one that this waits for; give each its own semaphore\n  {}: {} sent that one",
+                    wait.semaphore, program_.On(copy->id.core).SourceOf(copy->pc), NameOf(copy->id))));
+  }
   if (!rival) return;
   found_race_ = true;
   run_.failures.Report(FailureAt(
@@ -249,10 +260,11 @@ void Checker::FindUnwrittenResults(Cycle cycle) {
 
 void Checker::Finish(Cycle cycle) {
   if (found_race_) return;
-  if (unwritten_reads_.first()) run_.failures.Report(*unwritten_reads_.first());
+  const bool must_write = !HasPallasKernel(program_.manifest);
+  if (unwritten_reads_.first() && must_write) run_.failures.Report(*unwritten_reads_.first());
   if (run_.failures.first()) return;
   if (!leftovers_.first()) FindLeftoverSignals(cycle);
-  if (!leftovers_.first()) FindUnwrittenResults(cycle);
+  if (!leftovers_.first() && must_write) FindUnwrittenResults(cycle);
   if (leftovers_.first()) run_.failures.Report(*leftovers_.first());
 }
 

@@ -74,6 +74,7 @@ std::shared_ptr<Operation> HappensBefore::Start(const Entry& entry, Cycle cycle)
     SentSignal signal{entry.id, entry.pc, cycle, 1, queue.clock, {}, issued.operation};
     Send(kThisCore, d.done_semaphore, signal);
     signal.is_arrival = true;
+    signal.keeps_order = arrivals_in_order_ && issued.operation->leaves_chip;
     Send(d.peer, d.arrival_semaphore, signal);
   }
   return std::move(issued.operation);
@@ -85,10 +86,28 @@ void HappensBefore::Send(Peer peer, SemaphoreId semaphore, const SentSignal& sig
     host_clock_.Join(signal.clock);
   } else if (semaphore != kNoSemaphore && run_.NamesACore(peer)) {
     Semaphore& target = cores_[peer - 1].semaphores[semaphore];
+    if (signal.keeps_order) target.arriving.push_back(signal.copy);
     if (const std::optional<TakenSignal> relied_on = target.signals.Add(signal)) {
       on_rival_(signal, *relied_on);
     }
   }
+}
+
+void HappensBefore::Land(Peer core, const SyncRequest& signal) {
+  if (!arrivals_in_order_) return;
+  auto& arriving = cores_[core - 1].semaphores[signal.semaphore].arriving;
+  const auto landed = std::find_if(arriving.begin(), arriving.end(), [&](const auto& copy) {
+    return copy->id.core == signal.origin.core && copy->id.sequence == signal.origin.sequence;
+  });
+  if (landed != arriving.end()) arriving.erase(landed);
+}
+
+const Operation* HappensBefore::Overtaken(const SyncRequest& wait) {
+  if (!arrivals_in_order_) return nullptr;
+  for (const auto& copy : cores_[wait.origin.core - 1].semaphores[wait.semaphore].arriving) {
+    if (copy->LandedBefore(ClockOf(wait.origin.core, wait.origin.queue))) return copy.get();
+  }
+  return nullptr;
 }
 
 // The host is taken to know all that it has been signalled.

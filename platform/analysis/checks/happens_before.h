@@ -25,6 +25,13 @@ class HappensBefore {
 
   HappensBefore(const ChipConfig& chip, const RunContext& run, RivalHandler on_rival);
 
+  // Pallas kernels rely on a copy to another chip landing after those that had left before it. The
+  // network does not promise that, so Overtaken tells of a wait that it has misled.
+  void AssumeArrivalsInOrder() { arrivals_in_order_ = true; }
+  void Land(Peer core, const SyncRequest& signal);
+  // A copy that this wait is taken to have waited for, but that has yet to land; or null.
+  const Operation* Overtaken(const SyncRequest& wait);
+
   // These two give a command's operation, and null for a wait or a signal.
   std::shared_ptr<Operation> Issue(const Entry& entry);
   std::shared_ptr<Operation> Start(const Entry& entry, Cycle cycle);
@@ -57,6 +64,8 @@ class HappensBefore {
   struct Semaphore {
     SignalHistory signals;
     std::optional<SyncRequest> last_wait;
+    // Those that keep their order.
+    std::vector<std::shared_ptr<Operation>> arriving;
   };
   struct Core {
     std::array<std::unique_ptr<Queue>, kQueueIdLimit> queues;
@@ -71,6 +80,7 @@ class HappensBefore {
 
   const RunContext& run_;
   RivalHandler on_rival_;
+  bool arrivals_in_order_ = false;
   // The DMA queues come last, and their second threads after them.
   std::array<uint8_t, kQueueIdLimit> thread_of_queue_{};
   uint32_t dma_queues_;

@@ -38,7 +38,7 @@ std::optional<TakenSignal> SignalHistory::Challenge(const SentSignal& rival, siz
     Witness& witness = *taken.signal.witness();
     if (rival.clock.Covers(witness.wait)) break;
     if (known_wait != 0 && taken.wait.origin.sequence != known_wait) break;
-    if (taken.signal.KnownTo(rival.clock)) {
+    if (taken.signal.Precedes(rival)) {
       known_wait = taken.wait.origin.sequence;
       continue;
     }
@@ -151,7 +151,7 @@ void SignalHistory::WaitForSome(Iterator end, int64_t spare, VectorClock& clock)
 
   std::vector<Iterator> known;
   for (auto signal = begin; signal != end; ++signal) {
-    const bool may_be_needed = signal->copy && signal->KnownTo(known_to_any);
+    const bool may_be_needed = signal->copy && (signal->keeps_order || signal->KnownTo(known_to_any));
     if (signal->KnownTo(clock) || (may_be_needed && IsNeeded(signal, end, spare))) {
       known.push_back(signal);
     }
@@ -170,7 +170,7 @@ bool SignalHistory::IsNeeded(Iterator copy_signal, Iterator end, int64_t spare) 
   int64_t seen = 0;
   for (auto other = std::prev(end); other != copy_signal && spare >= 0; --other) {
     if (++seen > kSignalsPerWait && --credit_ < 0) break;
-    if (copy_signal->KnownTo(other->clock)) spare -= other->count;
+    if (copy_signal->Precedes(*other)) spare -= other->count;
   }
   return spare < 0;
 }

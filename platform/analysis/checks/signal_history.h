@@ -23,6 +23,8 @@ struct SentSignal {
   bool is_arrival = false;
   // Of a queue's signal that is the first after a command.
   std::shared_ptr<ClosingSignal> closing;
+  // Of an arrival: it is taken not to overtake one whose copy had left the same core before it.
+  bool keeps_order = false;
 
   // Null if no access can rely on this signal alone.
   Witness* witness() const {
@@ -32,6 +34,9 @@ struct SentSignal {
   bool KnownTo(const VectorClock& other) const {
     if (!copy) return other.Covers(epoch) && !(closing && closing->Misleads(other));
     return is_arrival ? copy->LandedBefore(other) : copy->EndedBefore(other);
+  }
+  bool Precedes(const SentSignal& other) const {
+    return KnownTo(other.clock) || (keeps_order && other.keeps_order && origin.core == other.origin.core && copy->EndedBefore(other.clock));
   }
 };
 

@@ -29,6 +29,7 @@ target_compile_options(tpuvp_fuzz_mutator PRIVATE -fno-sanitize=all)
 
 add_fuzzer(assembly tpuvp_assembler tpuvp_elf)
 add_fuzzer(stablehlo tpuvp_compiler)
+add_fuzzer(mosaic tpuvp_compiler)
 add_fuzzer(layers tpuvp_compiler)
 add_fuzzer(onnx tpuvp_compiler tpuvp_onnx_models)
 add_fuzzer(transformer tpuvp_compiler Boost::json)

@@ -60,6 +60,11 @@ Tensors CustomCallRule(const Call& call) {
       target == "annotate_device_placement" || target == "xla.sdy.FuncResultSharding") {
     return call.operands();
   }
+  if (target == "AllocateBuffer") {
+    // A Pallas kernel may leave it partly unwritten. Anything else would fail the checks that way.
+    const bool for_kernel = !call.module().kernels.empty();
+    return {for_kernel ? Undefined(call.builder(), call.result()) : Full(call.builder(), call.result(), 0)};
+  }
   if (target == "ApproxTopK") return ApproximateTopK(call);
   if (target == "TopK" && call.operands().size() == 1 && !call.result().shape.empty()) {
     return TopK(call[0], call.result().shape.back());
@@ -67,8 +72,8 @@ Tensors CustomCallRule(const Call& call) {
   if (!RuleNameOf(target).empty() && RuleNameOf(target) != "custom_call")
     return Apply(target, call);
   const char* advice = "write it with JAX's own operations";
-  if (target == "tpu_custom_call" || has("mosaic") || has("triton")) {
-    advice = "it is a Pallas kernel, so export with interpret=True or port it to the C SDK";
+  if (has("mosaic_gpu") || has("triton")) {
+    advice = "it is a Pallas kernel for a GPU, so use its TPU version";
   } else if (has("callback")) {
     advice = "it runs on the host, so remove callbacks and prints";
   } else if (has("SPMD") || has("sdy.")) {

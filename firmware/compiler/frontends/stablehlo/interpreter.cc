@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/compiler/frontends/mosaic/reader.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
+#include "models/arch/program/pallas.h"
 #include "support/input_error.h"
 
 namespace tpuvp::compiler::stablehlo {
@@ -43,6 +45,20 @@ std::vector<Type> ArgumentTypes(const Block& block) {
   std::vector<Type> types;
   for (const Argument& argument : block.arguments) types.push_back(argument.type);
   return types;
+}
+
+bool CallsPallasKernel(const Op& op) {
+  if (RuleNameOf(op.name) != "custom_call" || op.attributes.empty()) return false;
+  const Attribute* target = FindKey(op.attributes, "call_target_name");
+  return (target != nullptr ? target : &op.attributes[0])->text == "tpu_custom_call";
+}
+
+int64_t OperationCount(const Op& op) {
+  int64_t count = 1;
+  for (const Block& block : op.regions) {
+    for (const Op& inner : block.ops) count += OperationCount(inner);
+  }
+  return count;
 }
 
 bool Matches(const std::string& pattern, const std::string& name) {
@@ -107,10 +123,14 @@ std::string Interpreter::Enter(const Op& op) {
     name = name.substr(0, name.find('#'));
   }
   name = (caller_.name + name).substr(0, kMaxNameLength);
-  if (source.empty()) source = caller_.source;
-  if (source.empty()) source = fmt::format("{}:{}", file_.substr(file_.rfind('/') + 1), op.line);
-  builder_.StartOrigin({name, std::string(KindOf(op)), std::move(source), op.line});
+  builder_.StartOrigin({name, std::string(KindOf(op)), SourceOf(op, std::move(source)), op.line});
   return name;
+}
+
+std::string Interpreter::SourceOf(const Op& op, std::string located) const {
+  if (!located.empty()) return located;
+  if (!caller_.source.empty()) return caller_.source;
+  return fmt::format("{}:{}", file_.substr(file_.rfind('/') + 1), op.line);
 }
 
 Bindings Interpreter::Run(const Block& block, Bindings arguments) {
@@ -183,6 +203,7 @@ Bindings Interpreter::OperandsOf(const Op& op) const {
 Bindings Interpreter::Evaluate(const Op& op, const std::string& name) {
   if (KindOf(op) == "call" || KindOf(op) == "composite") return Inline(op, name);
   if (op.name == "sdy.manual_computation") return RunOnEachChip(op);
+  if (CallsPallasKernel(op)) return CallPallasKernel(op, name);
   // Whoever needs a sharding checks it.
   if (op.name == "sdy.sharding_constraint" || op.name == "sdy.reshard" ||
       op.name == "sdy.propagation_barrier")
@@ -286,6 +307,20 @@ Bindings Interpreter::ApplyRule(const Op& op) {
   Call call(op, module_, builder_, Unsharded(OperandsOf(op)), std::move(regions));
   const Tensors results = Apply(op.name, call);
   RequireTypes(builder_, "it gives", TypesOf(results), LeavesOf(op.result_types));
+  return Distribute(results, op.result_types);
+}
+
+Bindings Interpreter::CallPallasKernel(const Op& op, const std::string& name) {
+  const Origin origin{name, std::string(kPallasRegionKind), SourceOf(op, Resolve(op.location, module_).source), op.line};
+  builder_.StartOrigin(origin);
+  const mosaic::CallSite site{op, module_, file_, origin, builder_};
+  const Op& kernel = mosaic::KernelOf(site);
+  steps_ += OperationCount(kernel);
+  Charge(op);
+  const Tensors operands = Unsharded(OperandsOf(op));
+  for (const Tensor& operand : operands) operand.Require(!operand.wide(), "its operands have at most 32 bits");
+  Tensors results;
+  for (const Value result : mosaic::CallKernel(kernel, site, PartsOf(operands))) results.emplace_back(builder_, result);
   return Distribute(results, op.result_types);
 }
 

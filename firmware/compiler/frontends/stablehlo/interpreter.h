@@ -43,6 +43,7 @@ class Interpreter {
   const std::vector<NamedTensor>& Dumps() const;
 
  private:
+  std::string SourceOf(const Op& op, std::string located) const;
   // Throws once inlining has made too much work of a short text.
   void Charge(const Op& op);
   Bindings OperandsOf(const Op& op) const;
@@ -50,6 +51,7 @@ class Interpreter {
   Bindings Inline(const Op& op, const std::string& name);
   Bindings RunOnEachChip(const Op& op);
   Bindings ApplyRule(const Op& op);
+  Bindings CallPallasKernel(const Op& op, const std::string& name);
   // Notes an f64 constant, or a view of one, for the conversions that follow.
   void DeferF64(const Op& op);
   Tensor Narrowed(ValueId f64_value, ElementType element, int depth = 0);

@@ -144,7 +144,7 @@ void AppendIntegers(const Attribute& attribute, const GraphBuilder& builder,
   const std::string_view word = attribute.text;
   if (attribute.kind == Kind::kDense) return AppendDense(attribute, builder, list);
   for (const Attribute& item : attribute.items) AppendIntegers(item, builder, list);
-  if (word.empty() || word == "array" || ElementTypeNamed(word)) return;
+  if (word.empty() || word == "array" || ElementTypeNamed(word) || word == "si32") return;
   const std::optional<uint64_t> bits = ElementBits(word, ElementType::kI64);
   if (!bits) builder.Fail(fmt::format("expected an integer, not '{}'", word.substr(0, 40)));
   list.push_back(*bits);

@@ -46,6 +46,10 @@ class Parser {
         module_.aliases[alias] = in_.Sees("loc") ? ReadLocation() : in_.ReadAtom();
       } else if (in_.Accept("{-#")) {
         ReadResources("#-}");
+      } else if (in_.Sees("\"tpuvp.kernel\"")) {
+        in_.SetInKernel(true);
+        module_.kernels.push_back(ReadOp());
+        in_.SetInKernel(false);
       } else {
         ops.push_back(ReadOp());
       }

@@ -137,19 +137,32 @@ int Scanner::ReadCount() {
   return count;
 }
 
-Type Scanner::ReadTensorType() {
-  TensorType type;
+Shape Scanner::ReadShape(bool may_be_dynamic) {
+  Shape shape;
   Expect("<");
-  while (!AtEnd() && IsDigit(rest_[0])) {
-    type.shape.push_back(ReadCount());
+  while (!AtEnd() && (IsDigit(rest_[0]) || (may_be_dynamic && rest_[0] == '?'))) {
+    shape.push_back(Accept("?") ? Type::kDynamicSize : ReadCount());
     if (rest_.substr(0, 1) != "x") FailExpecting("'x'");
     Take(1);
   }
   if (Sees("?") || Sees("*")) Fail("a shape is dynamic; export the model with static shapes");
-  if (type.shape.size() > kMaxTensorRank) {
+  if (shape.size() > kMaxTensorRank) {
     Fail(fmt::format("a tensor has more than {} dimensions", kMaxTensorRank));
   }
-  if (!IsCountable(type.shape)) Fail("a tensor has more than 2^56 elements");
+  if (!IsCountable(shape)) Fail("a tensor has more than 2^56 elements");
+  return shape;
+}
+
+ElementType Scanner::ElementOf(std::string_view name) const {
+  if (const std::optional<ElementType> element = ElementNamed(name)) return *element;
+  Fail(fmt::format(
+      "the element type {} is not supported; use f32, bf16, f16, f8E4M3FN, f8E5M2, f8E8M0FNU, "
+      "f4E2M1FN, complex<f32>, i1 or integers of 4 to 64 bits",
+      name));
+}
+
+Type Scanner::ReadTensorType() {
+  TensorType type{{}, ReadShape(/*may_be_dynamic=*/false)};
   const std::string_view name = ReadWord();
   if (AtEnd()) FailExpecting("'>'");
   if (name == "complex") {
@@ -160,20 +173,32 @@ Type Scanner::ReadTensorType() {
     return {TensorType{ElementType::kC64, type.shape}, {}};
   }
   const bool is_f64 = name == "f64";
-  const std::optional<ElementType> element = is_f64 ? ElementType::kU64 : ElementNamed(name);
-  if (!element) {
-    Fail(fmt::format(
-        "the element type {} is not supported; use f32, bf16, f16, f8E4M3FN, f8E5M2, f8E8M0FNU, "
-        "f4E2M1FN, complex<f32>, i1 or integers of 4 to 64 bits",
-        name));
-  }
-  type.element = *element;
+  type.element = is_f64 ? ElementType::kU64 : ElementOf(name);
   Expect(">");
   return {type, {}, is_f64};
 }
 
+Type Scanner::ReadMosaicType() {
+  Type type{TensorType{ElementType::kI32, {}}};
+  type.kind = Accept("vector") ? Type::Kind::kVector : Accept("memref") ? Type::Kind::kMemref : Type::Kind::kScalar;
+  if (type.kind != Type::Kind::kScalar) type.tensor->shape = ReadShape(type.kind == Type::Kind::kMemref);
+  if (std::count(type.tensor->shape.begin(), type.tensor->shape.end(), 0) != 0) Fail("a Pallas kernel has an empty array");
+  const std::string_view name = ReadWord();
+  if (name != "index" && name != "!tpu.semaphore" && name != "!tpu.dma_semaphore") type.tensor->element = ElementOf(name);
+  if (BytesOf(type.tensor->element) > 4) Fail("a Pallas kernel's elements have at most 32 bits");
+  if (type.kind == Type::Kind::kScalar) return type;
+  while (Accept(",")) {
+    const Attribute space = ReadAtom();
+    if (space.text != "#tpu.memory_space" || space.items.size() != 1) FailExpecting("only a memory space");
+    type.memory_space = space.items[0].text;
+  }
+  Expect(">");
+  return type;
+}
+
 Type Scanner::ReadType() {
   const Nested nested(*this);
+  if (in_kernel_) return ReadMosaicType();
   if (Accept("tensor")) return ReadTensorType();
   if (Accept("!stablehlo.token") || Accept("!mhlo.token")) return {};
   if (!Accept("tuple")) FailExpecting("a tensor type");
@@ -202,8 +227,9 @@ Attribute Scanner::ReadDense(Attribute::Kind kind) {
   dense.text = has_quoted_name ? ReadString() : Take(rest_.find('>'));
   Expect(">");
   Expect(":");
-  Expect("tensor");
-  dense.dense_type = ReadTensorType();
+  if (!in_kernel_) Expect("tensor");
+  dense.dense_type = in_kernel_ ? ReadMosaicType() : ReadTensorType();
+  if (dense.dense_type.kind == Type::Kind::kMemref) Fail("a constant cannot be a memref");
   return dense;
 }
 

@@ -29,6 +29,9 @@ class Scanner {
 
   Scanner(std::string_view text, const std::string& file) : rest_(text), file_(file) {}
 
+  // Whether types are Mosaic's or StableHLO's.
+  void SetInKernel(bool in_kernel) { in_kernel_ = in_kernel; }
+
   // These skip white space and comments first.
   int line();
   bool AtEnd();
@@ -57,7 +60,10 @@ class Scanner {
   void SkipSpace();
   std::string_view Take(size_t count);
   size_t WordLength() const;
+  Shape ReadShape(bool may_be_dynamic);
+  ElementType ElementOf(std::string_view name) const;
   Type ReadTensorType();
+  Type ReadMosaicType();
   std::vector<Attribute> ReadItems(char closer);
   Attribute ReadItem(char closer);
   Attribute ReadDense(Attribute::Kind kind);
@@ -66,6 +72,7 @@ class Scanner {
   const std::string& file_;
   int line_ = 1;
   int depth_ = 0;
+  bool in_kernel_ = false;
 };
 
 }  // namespace tpuvp::compiler::stablehlo

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,10 +16,17 @@ namespace tpuvp::compiler::stablehlo {
 
 // A tensor, or a tuple. A token is a tuple of nothing.
 struct Type {
+  // Only a Pallas kernel has the others, which `tensor` describes too. A semaphore is an i32.
+  enum class Kind : uint8_t { kTensor, kScalar, kVector, kMemref };
+  static constexpr int64_t kDynamicSize = -1;
+
   std::optional<TensorType> tensor;
   std::vector<Type> elements;
   // No lane holds an f64. `tensor` then describes its bits, as u64.
   bool is_f64 = false;
+  Kind kind = Kind::kTensor;
+  // Of a memref, which alone may have a dynamic size.
+  std::string_view memory_space;
 };
 
 // The tensors of these types, with tuples flattened.
@@ -83,6 +91,8 @@ struct Op {
 struct Module {
   // A "module" whose region holds functions and meshes.
   Op root;
+  // The Mosaic modules of Pallas kernels, as tpuvp.export writes them after the root.
+  std::vector<Op> kernels;
   std::map<std::string_view, Attribute> aliases;
   // The strings of the file's dialect_resources.
   std::map<std::string_view, std::string_view> resources;

@@ -17,7 +17,8 @@ Expr ScalarForm(const VectorOpInfo& instruction, const std::vector<Expr>& operan
 // partition id, and whatever else an address or a branch needs.
 class ScalarValues {
  public:
-  explicit ScalarValues(const Region& body);
+  // The `given` parameters come in registers.
+  explicit ScalarValues(const Region& body, std::set<Value> given = {});
 
   bool InRegister(Value value) const { return registers_.count(value) != 0; }
   // It reaches its register from tensor memory, instead of being computed there.

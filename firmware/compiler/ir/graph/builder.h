@@ -70,6 +70,7 @@ class GraphBuilder {
   Value Barrier(Value value);
   // For a Dot, a Gather, a Lookup or a Collective without a region.
   Value Add(Operation operation, Values operands, const TensorType& type);
+  Values Pallas(op::Pallas call, Values operands, std::vector<TensorType> types);
   // For a Reduce, a Scan or a Collective that combines. `combine` works on rank-0 values.
   Values AddCombining(Operation operation, Values operands, std::vector<TensorType> types,
                       const RegionBody& combine);

@@ -168,6 +168,10 @@ Values GraphBuilder::AddWithRegion(Operation operation, Values operands,
   return ResultsOf(Share(std::move(node)));
 }
 
+Values GraphBuilder::Pallas(op::Pallas call, Values operands, std::vector<TensorType> types) {
+  return ResultsOf(Append({0, std::move(call), std::move(operands), std::move(types)}));
+}
+
 Values GraphBuilder::AddCombining(Operation operation, Values operands,
                                   std::vector<TensorType> types, const RegionBody& combine) {
   Values like;

@@ -31,6 +31,7 @@ struct TensorType {
 };
 
 struct Node;
+struct PallasKernel;
 
 // One result of a node.
 struct Value {
@@ -187,6 +188,12 @@ struct Collective {
   // Partition ids. For kPermute, {source, target} pairs; for kBroadcast, the first one sends.
   std::vector<std::vector<int>> groups;
 };
+// A kernel that comes with its own tile IR. Its operands and results lie whole in HBM.
+struct Pallas {
+  std::shared_ptr<const PallasKernel> kernel;
+  // For each result, the operand that it starts as and may overwrite; or -1.
+  std::vector<int> aliases;
+};
 
 }  // namespace op
 
@@ -194,7 +201,7 @@ using Operation =
     std::variant<op::Parameter, op::Constant, op::Splat, op::Undefined, op::Iota, op::PartitionId,
                  op::Lane, op::View, op::Reshape, op::Update, op::Pad, op::Barrier, op::Reduce,
                  op::Scan, op::Dot, op::Gather, op::Lookup, op::Scatter, op::Sort, op::While,
-                 op::Case, op::Collective>;
+                 op::Case, op::Collective, op::Pallas>;
 
 // Nodes stand in the order they run, and each one is used.
 struct Region {
@@ -224,6 +231,14 @@ const TensorType& Value::type() const { return node->types[index]; }
 // Such a node reads its operands whole from memory, and is no fusion.
 inline bool HasIndexingKernel(const Node& node) {
   return node.As<op::Gather>() || node.As<op::Scatter>() || node.As<op::Sort>();
+}
+// Its operands and results are in HBM, where other chips can reach them.
+inline bool WorksInHbm(const Node& node) { return node.As<op::Collective>() || node.As<op::Pallas>(); }
+// The operand whose memory a result takes over, if nothing else still needs it; or -1.
+inline int OperandUpdatedBy(Value result) {
+  const Node& node = *result.node;
+  if (const auto* pallas = node.As<op::Pallas>()) return pallas->aliases[result.index];
+  return node.As<op::Update>() || node.As<op::Scatter>() ? result.index : -1;
 }
 inline bool operator==(Value a, Value b) { return a.node == b.node && a.index == b.index; }
 inline bool operator!=(Value a, Value b) { return !(a == b); }
@@ -280,6 +295,8 @@ struct Limits {
   int64_t tile_room_bytes = 0;
   // The most tokens that pass an expert together.
   int64_t expert_rows = 1;
+  int64_t vmem_bytes = 0;
+  int cores = 1;
 };
 
 }  // namespace tpuvp::compiler

@@ -80,6 +80,9 @@ struct OperationPrinter {
   std::string operator()(const op::While& loop) const {
     return loop.turns == op::While::Turns::kIndependent ? "while, independent turns" : "while";
   }
+  std::string operator()(const op::Pallas& pallas) const {
+    return "pallas aliases=" + ListText(pallas.aliases);
+  }
   std::string operator()(const op::Case&) const { return "case"; }
   std::string operator()(const op::Collective& collective) const {
     constexpr const char* kNames[] = {"all_reduce", "all_gather", "reduce_scatter",

@@ -41,6 +41,8 @@ int64_t Evaluate(ScalarOp op, int64_t a, int64_t b) {
       return a < b;
     case ScalarOp::kEqual:
       return a == b;
+    case ScalarOp::kBelow:
+      return ua < ub;
   }
   return 0;
 }
@@ -92,7 +94,7 @@ Expr Expr::Apply(ScalarOp op, const Expr& left, const Expr& right) {
 
 std::string ToString(const Expr& expr) {
   constexpr const char* kSymbols[] = {"+", "-", "*",  "/",   "%",  "min", "max", "&",
-                                      "|", "^", "<<", ">>>", ">>", "<",   "=="};
+                                      "|", "^", "<<", ">>>", ">>", "<",   "==", "<u"};
   if (const auto constant = expr.constant()) return std::to_string(*constant);
   if (const auto variable = expr.variable()) {
     if (variable->id == kCoreIndex.id) return "core";

@@ -34,6 +34,8 @@ enum class ScalarOp : uint8_t {
   kSra,
   kLess,
   kEqual,
+  // Less, as unsigned numbers.
+  kBelow,
 };
 
 // An immutable integer expression. Constants fold as it is built.
@@ -80,6 +82,8 @@ inline Expr Min(const Expr& a, const Expr& b) { return Expr::Apply(ScalarOp::kMi
 inline Expr Max(const Expr& a, const Expr& b) { return Expr::Apply(ScalarOp::kMax, a, b); }
 inline Expr Less(const Expr& a, const Expr& b) { return Expr::Apply(ScalarOp::kLess, a, b); }
 inline Expr Equal(const Expr& a, const Expr& b) { return Expr::Apply(ScalarOp::kEqual, a, b); }
+// Whether `a` is at least 0 and less than `end`, which must not be negative.
+inline Expr Below(const Expr& a, const Expr& end) { return Expr::Apply(ScalarOp::kBelow, a, end); }
 inline Expr Not(const Expr& a) { return Equal(a, 0); }
 
 std::string ToString(const Expr& expr);

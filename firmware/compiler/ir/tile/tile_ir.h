@@ -66,7 +66,8 @@ struct Copy {
   std::optional<View> source;
   uint32_t fill = 0;
   View destination;
-  // Only in an Exchange, and as in DmaDescriptor. Such a copy has at most kDmaAxes axes.
+  // Only in an Exchange or a Pallas kernel, and as in DmaDescriptor. Such a copy has at most kDmaAxes
+  // axes, and only its semaphores order it.
   Expr peer = kThisCore;
   Expr done_semaphore = kNoSemaphore;
   Expr arrival_semaphore = kNoSemaphore;
@@ -144,6 +145,17 @@ struct Load {
   ElementType type = ElementType::kI32;
 };
 
+struct Store {
+  View destination;
+  ElementType type = ElementType::kI32;
+  Expr value;
+};
+
+// Fails the run.
+struct Abort {
+  std::string message;
+};
+
 // For variable = begin; variable < end; ++variable. The bounds are evaluated once.
 struct For {
   enum class Kind {
@@ -178,7 +190,7 @@ struct While {
   int sharing_cores = 1;
 };
 
-// The commands of one source operation or fusion. Kernels do not nest.
+// The commands of one source operation or fusion. Only a Pallas kernel holds other kernels.
 struct Kernel {
   std::string comment;
   Block body;
@@ -189,6 +201,12 @@ struct Kernel {
   bool after_all = false;
   // Of Program::manifest.regions.
   uint64_t region_id = 0;
+  // The buffers that a Pallas kernel has from its start to its end. Its own semaphores order the
+  // copies between them, so the core waits for all of them before it starts.
+  std::vector<BufferId> reads;
+  std::vector<BufferId> writes;
+
+  bool is_pallas() const { return !writes.empty(); }
 };
 
 // A collective, or a part of one. It orders its own commands, here and between chips. To the rest
@@ -202,7 +220,7 @@ struct Exchange {
   Block body;
 };
 
-// Outside an Exchange, only the semaphore pass makes these two.
+// Outside an Exchange and a Pallas kernel, only the semaphore pass makes these two.
 struct Wait {
   QueueId queue = kScalarQueue;
   Expr semaphore = kNoSemaphore;
@@ -212,10 +230,11 @@ struct Signal {
   QueueId queue = kScalarQueue;
   Expr semaphore = kNoSemaphore;
   Expr peer = kThisCore;
+  Expr count = 1;
 };
 
 struct Statement {
-  std::variant<Copy, IndexedCopy, Matmul, Vector, Assign, Load, For, If, While, Kernel, Exchange,
+  std::variant<Copy, IndexedCopy, Matmul, Vector, Assign, Load, Store, Abort, For, If, While, Kernel, Exchange,
                Wait, Signal>
       what;
 };
@@ -223,7 +242,7 @@ struct Statement {
 struct Program {
   std::vector<Buffer> buffers;
   int variable_count = kFirstFreeVariable;
-  // Exchanges use those from 1 to this one.
+  // Exchanges and Pallas kernels use those from 1 to this one.
   int reserved_semaphores = 0;
   Block body;
   // Addresses are still missing: tensor i of the manifest lies at the start of tensor_buffers[i].

@@ -78,6 +78,11 @@ class Printer {
     Line(fmt::format("{} = load {} {}", ToString(load.variable), NameOf(load.type),
                      ViewText(load.source)));
   }
+  void operator()(const Store& store) {
+    Line(fmt::format("store {} {} = {}", NameOf(store.type), ViewText(store.destination),
+                     ToString(store.value)));
+  }
+  void operator()(const Abort& abort) { Line("abort: " + abort.message); }
   void operator()(const For& loop) {
     constexpr const char* kKinds[] = {"serial", "independent", "pipelined"};
     Nest(fmt::format("{} for {} from {} to {}", kKinds[static_cast<int>(loop.kind)],
@@ -107,8 +112,9 @@ class Printer {
                      wait.count.Is(1) ? "" : " for " + ToString(wait.count)));
   }
   void operator()(const Signal& signal) {
-    Line(fmt::format("{} signal s{}{}", QueueText(signal.queue), ToString(signal.semaphore),
-                     signal.peer.Is(kThisCore) ? "" : " of peer " + ToString(signal.peer)));
+    Line(fmt::format("{} signal s{}{}{}", QueueText(signal.queue), ToString(signal.semaphore),
+                     signal.peer.Is(kThisCore) ? "" : " of peer " + ToString(signal.peer),
+ signal.count.Is(1) ? "" : " by " + ToString(signal.count)));
   }
 
  private:

@@ -24,8 +24,10 @@ void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
     uses.emplace_back(BufferUse{buffer, unit}).writes = true;
   };
   if (const auto* copy = std::get_if<Copy>(&statement.what)) {
-    if (copy->source) read(copy->source->buffer, DmaQueue(copy->dma_queue));
-    write(copy->destination.buffer, DmaQueue(copy->dma_queue));
+    const Unit unit = DmaQueue(copy->dma_queue);
+    const bool is_signalled = !copy->done_semaphore.Is(kNoSemaphore);
+    if (copy->source) uses.push_back({copy->source->buffer, unit, false, is_signalled});
+    uses.push_back({copy->destination.buffer, unit, true, is_signalled});
   } else if (const auto* rows = std::get_if<IndexedCopy>(&statement.what)) {
     const Unit unit = DmaQueue(rows->dma_queue);
     read(rows->indices.buffer, unit);
@@ -44,10 +46,19 @@ void AppendUses(const Statement& statement, std::vector<BufferUse>& uses) {
     }
   } else if (const auto* load = std::get_if<Load>(&statement.what)) {
     read(load->source.buffer, kScalarQueue);
+  } else if (const auto* store = std::get_if<Store>(&statement.what)) {
+    write(store->destination.buffer, kScalarQueue);
   } else if (const auto* exchange = std::get_if<Exchange>(&statement.what)) {
     for (const BufferId buffer : exchange->reads) read(buffer, exchange->gate);
     for (const BufferId buffer : exchange->writes) write(buffer, exchange->gate);
   } else {
+    if (const auto* kernel = std::get_if<Kernel>(&statement.what)) {
+      // Once the core has waited for its copies, any queue can tell of the kernel's end.
+      for (const Unit unit : {kScalarQueue, kVectorQueue}) {
+        for (const BufferId buffer : kernel->reads) read(buffer, unit);
+        for (const BufferId buffer : kernel->writes) write(buffer, unit);
+      }
+    }
     for (const Block* block : BlocksOf(statement)) {
       for (const Statement& inner : *block) AppendUses(inner, uses);
     }
@@ -98,6 +109,8 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                  },
                  [&](const Assign& assign) { exprs = {&assign.value}; },
                  [&](const Load& load) { exprs = {&load.source.offset}; },
+                 [&](const Store& store) { exprs = {&store.destination.offset, &store.value}; },
+                 [&](const Abort&) {},
                  [&](const For& loop) {
                    exprs = {&loop.begin, &loop.end};
                  },
@@ -109,7 +122,7 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                    exprs = {&wait.semaphore, &wait.count};
                  },
                  [&](const Signal& signal) {
-                   exprs = {&signal.semaphore, &signal.peer};
+                   exprs = {&signal.semaphore, &signal.peer, &signal.count};
                  },
              },
              statement.what);
@@ -121,6 +134,26 @@ std::vector<Expr*> ExprsOf(Statement& statement) {
   for (const Expr* expr : ExprsOf(std::as_const(statement)))
     exprs.push_back(const_cast<Expr*>(expr));
   return exprs;
+}
+
+std::vector<View*> ViewsOf(Statement& statement) {
+  std::vector<View*> views;
+  std::visit(Overloaded{
+                 [&](Copy& copy) {
+                   views = {&copy.destination};
+                   if (copy.source) views.push_back(&*copy.source);
+                 },
+                 [&](IndexedCopy& copy) { views = {&copy.table, &copy.list, &copy.indices}; },
+                 [&](Matmul& matmul) { views = {&matmul.acc, &matmul.lhs, &matmul.rhs}; },
+                 [&](Vector& vector) {
+                   for (Vector::Operand& operand : vector.operands) views.push_back(&operand.view);
+                 },
+                 [&](Load& load) { views = {&load.source}; },
+                 [&](Store& store) { views = {&store.destination}; },
+                 [](auto&) {},
+             },
+             statement.what);
+  return views;
 }
 
 std::optional<Variable> VariableSetBy(const Statement& statement) {

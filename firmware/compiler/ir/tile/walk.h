@@ -22,6 +22,8 @@ struct BufferUse {
   BufferId buffer;
   Unit unit;
   bool writes = false;
+  // By a copy that has semaphores of its own.
+  bool is_signalled = false;
 };
 
 // The blocks directly inside a statement, in order.
@@ -34,6 +36,7 @@ std::vector<BufferUse> BufferUsesOf(const Statement& statement);
 // The statement's own, without those of inner statements.
 std::vector<const Expr*> ExprsOf(const Statement& statement);
 std::vector<Expr*> ExprsOf(Statement& statement);
+std::vector<View*> ViewsOf(Statement& statement);
 std::optional<Variable> VariableSetBy(const Statement& statement);
 
 void ForEachVariable(const Expr& expr, const std::function<void(Variable)>& visit);

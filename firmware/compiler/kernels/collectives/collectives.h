@@ -24,6 +24,8 @@ class CollectiveLowering {
 
   // They are numbered from 1.
   int semaphore_count() const { return resources_.semaphore_count; }
+  // For other code that orders itself. Gives the first.
+  int ReserveSemaphores(int count) { return (resources_.semaphore_count += count) - count + 1; }
 
  private:
   Emitter& emitter_;

@@ -110,7 +110,7 @@ void StoredValues::Require(const Node& node) {
       for (const Region& branch : node.regions) whole(branch.results[i]);
     } else if (node.As<op::Update>() || node.As<op::Barrier>() || node.As<op::Lookup>()) {
       whole(node.operands[0]);
-    } else if (HasIndexingKernel(node) || node.As<op::Collective>()) {
+    } else if (HasIndexingKernel(node) || WorksInHbm(node)) {
       for (const Value operand : node.operands) whole(operand);
     }
   }

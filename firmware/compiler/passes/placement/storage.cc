@@ -247,14 +247,14 @@ class StoragePlanner {
   void AssignResults(const Step& step) {
     const Node& node = step.node();
     for (const Value value : Writes(step)) {
-      const int slot = node.As<op::Update>() || node.As<op::Scatter>()
-                           ? Inherit(value, node.operands[value.index], step)
-                           : NewSlot(value);
+      const int updated = OperandUpdatedBy(value);
+      const int slot = updated >= 0 ? Inherit(value, node.operands[updated], step) : NewSlot(value);
       slots_[slot].shared_by_cores |=
           HasTwoCores() && !IsPrivate(slots_[slot].home) && !IsCheapToRepeat(step, machine_);
-      if (node.As<op::Collective>()) {
-        slots_[slot].needs_hbm = slots_[SlotOf(node.operands[0])].needs_hbm = true;
-      }
+      slots_[slot].needs_hbm |= WorksInHbm(node);
+    }
+    if (WorksInHbm(node)) {
+      for (const Value operand : node.operands) slots_[SlotOf(operand)].needs_hbm = true;
     }
     for (const Sequence& branch : step.regions) {
       Assign(branch);

@@ -11,6 +11,7 @@
 #include "firmware/compiler/kernels/kernels.h"
 #include "firmware/compiler/passes/placement/sharing.h"
 #include "firmware/compiler/passes/tiles/region_facts.h"
+#include "firmware/compiler/passes/tiles/pallas_lowering.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
 
@@ -26,7 +27,8 @@ class Lowering {
         scalars_(scalars),
         plan_(plan),
         emitter_(program_, target.machine),
-        collectives_(emitter_, target.chip, target.topology) {
+        collectives_(emitter_, target.chip, target.topology),
+        pallas_(graph, program_, emitter_, collectives_, target.topology.chip_count()) {
     program_.manifest = graph.manifest;
     program_.manifest.topology = target.topology.shape();
     program_.manifest.placement = collectives_.placement();
@@ -237,6 +239,7 @@ class Lowering {
     if (HasIndexingKernel(node)) LowerIndexing(node, block);
     if (node.As<op::While>()) LowerLoop(step, block);
     if (node.As<op::Case>()) LowerCase(step, block);
+    if (node.As<op::Pallas>()) AppendKernel(pallas_.Lower(node), node.origin, block);
     if (node.As<op::Collective>()) {
       for (Kernel& part : collectives_.Lower(node))
         AppendKernel(std::move(part), node.origin, block);
@@ -301,6 +304,7 @@ class Lowering {
   Program program_;
   Emitter emitter_;
   CollectiveLowering collectives_;
+  PallasLowering pallas_;
   std::map<int, size_t> region_of_;
   std::deque<Node> own_nodes_;
   const Value core_index_ = NewValue({ElementType::kI32, {}});

@@ -145,7 +145,8 @@ class FactFinder {
         HasIndependentTurns(node) ? Walk(inner, times_in_run * turns, &traffic)
                                   : Walk(inner, times * turns, group);
       }
-      Count(own, times);
+      // A Pallas kernel decides at run time what it touches.
+      Count(own, node.As<op::Pallas>() ? kUnknownTurns : times);
     }
   }
 

@@ -93,7 +93,7 @@ class Firmware : public testing::Test, protected Sketch {
       const Assign& leaf = variables[Pick(variables.size())];
       return {Pick(3) == 0 ? leaf.value : Expr(leaf.variable), leaf.value};
     }
-    const auto op = static_cast<ScalarOp>(Pick(static_cast<int>(ScalarOp::kEqual) + 1));
+    const auto op = static_cast<ScalarOp>(Pick(static_cast<int>(ScalarOp::kBelow) + 1));
     const auto left = RandomExpr(depth - 1, variables);
     const auto right = RandomExpr(depth - 1, variables);
     return {Expr::Apply(op, left.first, right.first), Expr::Apply(op, left.second, right.second)};

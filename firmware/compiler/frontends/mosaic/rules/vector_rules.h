@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "firmware/compiler/frontends/stablehlo/syntax.h"
+#include "firmware/compiler/ir/graph/builder.h"
+
+// Mosaic's operations that compute a value from values, as nodes of a graph. Integers have no sign
+// in Mosaic, so they are held as signed ones.
+
+namespace tpuvp::compiler::mosaic {
+
+enum class RuleKind : uint8_t {
+  kElementwise,
+  kReshape,
+  // Another arrangement, which costs nothing inside a fusion.
+  kView,
+  kOther,
+};
+
+// Nothing for an operation that has no rule.
+std::optional<RuleKind> KindOfRule(std::string_view name);
+Value ApplyRule(const stablehlo::Op& op, const stablehlo::Module& module, GraphBuilder& builder,
+                const Values& operands);
+
+// The same bytes. A last dimension appears or goes where the types' widths differ.
+Value Reinterpreted(GraphBuilder& builder, Value value, ElementType element);
+Value Summed(GraphBuilder& builder, Value a, Value b);
+Value Selected(GraphBuilder& builder, Value condition, Value a, Value b);
+
+}  // namespace tpuvp::compiler::mosaic

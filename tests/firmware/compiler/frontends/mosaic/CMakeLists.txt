@@ -1,0 +1,2 @@
+tpuvp_add_tests(mosaic_test Boost::json)
+add_dependencies(mosaic_test tpuvp)

@@ -1,0 +1,215 @@
+"""Kernels of our own, for what JAX's library does not use. NumPy gives the expected values."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental import pallas as pl
+from jax.experimental.pallas import tpu as pltpu
+from jax.sharding import PartitionSpec as P
+
+from pallas_library import BF16, F32, Case, normal
+
+IN_HBM = pl.BlockSpec(memory_space=pl.ANY)
+IN_SMEM = pl.BlockSpec(memory_space=pltpu.SMEM)
+X = normal(0, 16, 128, dtype=F32)
+
+
+def like(tree: Any) -> Any:
+    return jax.tree.map(lambda x: jax.ShapeDtypeStruct(x.shape, x.dtype), tree)
+
+
+def case(body: Callable[..., None], arguments: Any, expected: Any, **options: Any) -> Case:
+    return Case(pl.pallas_call(body, like(expected), **options), arguments, expected, 1e-5)
+
+
+def of_values(function: Callable[..., Any], *arguments: Any, plain: Any = None) -> Case:
+    def body(*refs: Any) -> None:
+        results = function(*(ref[...] for ref in refs[: len(arguments)]))
+        for ref, result in zip(refs[len(arguments) :], results, strict=True):
+            ref[...] = result
+
+    return case(body, arguments, tuple(jax.jit(plain or function)(*arguments)))
+
+
+def arithmetic() -> Case:
+    def function(x: Any, n: Any) -> Any:
+        unsigned = n.astype("u4")
+        floats = jnp.exp2(x), jax.nn.sigmoid(x), jax.lax.rsqrt(1 + x * x), jnp.round(4 * x)
+        integers = n // 7, n % 7, n >> 3, unsigned >> 3, (n.astype("i1") > 0).astype("i4")
+        return *floats, *integers, (unsigned > 9).astype("i4"), jnp.isnan(jnp.log(x)).astype("i4")
+
+    return of_values(function, X, (X * 1000).astype("i4"))
+
+
+def rearranging() -> Case:
+    def function(x: Any, places: Any) -> Any:
+        joined = jnp.concatenate([x[8:], 2 * x[:8]]), jnp.tile(x, (1, 2)), x.T
+        reduced = x.min(0, keepdims=True), x.argmax(1, keepdims=True), x - x.sum()
+        return *joined, *reduced, jnp.take_along_axis(x, places, 1, mode="promise_in_bounds")
+
+    return of_values(function, X, np.random.default_rng(0).integers(128, size=X.shape, dtype="i4"))
+
+
+def rolling() -> Case:
+    def body(shift: Any, x: Any, plain: Any, skewed: Any) -> None:
+        plain[...] = pltpu.roll(x[...], shift[0], 0)
+        skewed[...] = pltpu.roll(x[...], 3, 1, stride=20, stride_axis=0)
+
+    expected = np.roll(X, 5, 0), np.stack([np.roll(X[i], 3 + 20 * i) for i in range(16)])
+    return case(body, (np.array([5], "i4"), X), expected, in_specs=[IN_SMEM, pl.BlockSpec()])
+
+
+def packing() -> Case:
+    def body(x: Any, words: Any, again: Any) -> None:
+        words[...] = pltpu.bitcast(x[...], jnp.uint32)
+        again.bitcast(jnp.uint32)[...] = words[...]
+
+    x = X.astype(BF16)
+    halves = x.view("u2").astype("u4")
+    return Case(
+        pl.pallas_call(body, (jax.ShapeDtypeStruct((8, 128), "u4"), like(x))),
+        (x,),
+        (halves[0::2] | halves[1::2] << 16, x),
+        0,
+    )
+
+
+def stores_in_place() -> Case:
+    def body(x: Any, y: Any, old: Any) -> None:
+        y[...] = x[...]
+        y[...] = y[...].T
+        top, bottom = y[:64], y[64:]
+        y[:64], y[64:] = bottom, top
+        before = 2 * y[...]
+        y[pl.ds(0, 64, 2), :] = jnp.zeros((64, 128))
+        old[...] = before
+
+    x = normal(0, 128, 128, dtype=F32)
+    swapped = np.roll(x.T, 64, 0)
+    return case(body, (x,), (swapped * (np.arange(128, dtype=F32)[:, None] % 2), 2 * swapped))
+
+
+def loops() -> Case:
+    def body(scale: Any, x: Any, y: Any, count: Any) -> None:
+        a, b = jax.lax.fori_loop(0, 5, lambda _, c: (c[1], c[0] + c[1]), (x[...], 2 * x[...]))
+        steps, total = jax.lax.while_loop(
+            lambda c: c[1] < 100, lambda c: (c[0] + 1, c[1] * scale[0]), (0, 1.0)
+        )
+        y[...] = jax.lax.cond(jnp.max(a) > 0, lambda: a + total, lambda: b)
+        count[0] = steps
+
+    expected = 13 * X + 243, np.array([5], "i4")
+    specs = {"in_specs": [IN_SMEM, pl.BlockSpec()], "out_specs": (pl.BlockSpec(), IN_SMEM)}
+    return case(body, (np.array([3], F32), X), expected, **specs)
+
+
+def edge_blocks(buffers: int) -> Case:
+    def body(x: Any, y: Any) -> None:
+        y[...] = x[...] + pl.program_id(1).astype(F32)
+
+    x = normal(0, 20, 300, dtype=F32)
+    spec = pl.BlockSpec((8, 128), lambda i, j: (i, j), pipeline_mode=pl.Buffered(buffers))
+    expected = x + np.arange(300, dtype=F32) // 128
+    parallel = pltpu.CompilerParams(dimension_semantics=("parallel", "parallel"))
+    return case(
+        body, (x,), expected, grid=(3, 3), in_specs=[spec], out_specs=spec, compiler_params=parallel
+    )
+
+
+def overlapping_windows() -> Case:
+    def body(x: Any, y: Any) -> None:
+        y[...] = x[8:] + jnp.where(pl.program_id(0) > 0, x[:8], 0)
+
+    window = pl.BlockSpec((pl.Element(16, (8, 0)), pl.Element(128)), lambda i: (8 * i, 0))
+    block = pl.BlockSpec((8, 128), lambda i: (i, 0))
+    expected = np.concatenate([X[:8], X[:8] + X[8:]])
+    return case(body, (X,), expected, grid=(2,), in_specs=[window], out_specs=block)
+
+
+def aliasing() -> Case:
+    def body(x: Any, y: Any) -> None:
+        y[...] = -x[...]
+
+    def function(x: Any, steps: Any) -> Any:
+        block = pl.BlockSpec((8, 128), lambda i: (i, 0))
+        options = {"in_specs": [block], "out_specs": block, "input_output_aliases": {0: 0}}
+        return pl.pallas_call(body, like(x), grid=(steps,), **options)(x), x + 1
+
+    return Case(function, (X, np.int32(1)), (np.concatenate([-X[:8], X[8:]]), X + 1), 0)
+
+
+def one_wait_for_several_copies(cut: int | None) -> Case:
+    def body(rows: Any, x: Any, y: Any, semaphore: Any) -> None:
+        first = rows[0] if cut is None else cut
+        for part in pl.ds(0, first), pl.ds(first, 16 - first):
+            pltpu.make_async_copy(x.at[part], y.at[part], semaphore).start()
+        pltpu.make_async_copy(x, y, semaphore).wait()
+
+    options = {"in_specs": [IN_SMEM, IN_HBM], "scratch_shapes": [pltpu.SemaphoreType.DMA]}
+    return case(body, (np.array([3], "i4"), X), X, **options)
+
+
+def inner_pipeline() -> Case:
+    def step(x: Any, y: Any) -> None:
+        y[...] = x[...] + 1
+
+    def body(x: Any, y: Any) -> None:
+        block = pl.BlockSpec((8, 128), lambda i: (i, 0))
+        deep = pl.BlockSpec((8, 128), lambda i: (i, 0), pipeline_mode=pl.Buffered(3))
+        pltpu.emit_pipeline(step, grid=(5,), in_specs=[deep], out_specs=[block])(x, y)
+
+    x = normal(0, 40, 128, dtype=F32)
+    return case(body, (x,), x + 1, in_specs=[IN_HBM], out_specs=IN_HBM)
+
+
+def batched_in_a_loop() -> Case:
+    def body(x: Any, w: Any, y: Any) -> None:
+        y[...] = jnp.einsum("bmk,bnk->bmn", x[...], w[...], precision="highest")
+
+    def function(x: Any, w: Any) -> Any:
+        kernel = jax.vmap(pl.pallas_call(body, jax.ShapeDtypeStruct(x.shape[1:], F32)), (0, None))
+        return jax.lax.fori_loop(0, 2, lambda _, x: kernel(x, w) + 1, x)
+
+    x, w = normal(0, 3, 2, 8, 128, dtype=F32), normal(1, 2, 128, 128, dtype=F32)
+    return Case(function, (x, w), (x @ w.mT + 1) @ w.mT + 1, 1e-5)
+
+
+def remote_copies() -> Case:
+    def send_right(x: Any, y: Any, sent: Any, received: Any) -> None:
+        right = (jax.lax.axis_index("i") + 1) % 4
+        pltpu.async_remote_copy(x, y, sent, received, (right,)).wait()
+
+    def on_each_chip(x: Any) -> Any:
+        semaphores = [pltpu.SemaphoreType.DMA] * 2
+        kernel = pl.pallas_call(send_right, like(x), scratch_shapes=semaphores)
+        return kernel(kernel(x) + jax.lax.psum(x, "i"))
+
+    mesh = jax.sharding.AbstractMesh((4,), ("i",))
+    rows = P("i")
+    sharded = jax.shard_map(on_each_chip, mesh=mesh, in_specs=rows, out_specs=rows, check_vma=False)
+    x = normal(0, 32, 128, dtype=F32)
+    expected = np.roll(x, 16, 0) + np.tile(x.reshape(4, 8, 128).sum(0), (4, 1))
+    return Case(sharded, (x,), expected, 1e-5, "2x2")
+
+
+CASES: dict[str, Callable[[], Case]] = {
+    "arithmetic": arithmetic,
+    "rearranging": rearranging,
+    "rolling": rolling,
+    "packing": packing,
+    "stores_in_place": stores_in_place,
+    "loops": loops,
+    "edge_blocks": functools.partial(edge_blocks, 2),
+    "single_buffers": functools.partial(edge_blocks, 1),
+    "overlapping_windows": overlapping_windows,
+    "aliasing": aliasing,
+    "one_wait_for_equal_copies": functools.partial(one_wait_for_several_copies, 8),
+    "one_wait_for_dynamic_copies": functools.partial(one_wait_for_several_copies, None),
+    "inner_pipeline": inner_pipeline,
+    "batched_in_a_loop": batched_in_a_loop,
+    "remote_copies": remote_copies,
+}
