@@ -68,7 +68,7 @@ def _kernel_text(name: str, attribute: str) -> str:
         module.operation.attributes["sym_name"] = ir.StringAttr.get(name)
         for key, value in _options(configuration).items():
             module.operation.attributes[f"tpuvp.{key}"] = ir.Attribute.parse(str(int(value)))
-        text = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
+        text: str = module.operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
     # All the modules of a file share its aliases.
     text = re.sub(r'"(?:[^"\\]|\\.)*"|#(?=(?:loc|map)\d*\b)', lambda m: _prefixed(m, name), text)
     return text.replace('"builtin.module"', '"tpuvp.kernel"', 1)

@@ -178,6 +178,24 @@ def batched_in_a_loop() -> Case:
     return Case(function, (x, w), (x @ w.mT + 1) @ w.mT + 1, 1e-5)
 
 
+def core_map_into_empty() -> Case:
+    def function(x: Any) -> Any:
+        source, target = jax.new_ref(x), jax.new_ref(jax.lax.empty(x.shape, x.dtype))
+
+        def add_one(buffer: Any) -> None:
+            pltpu.sync_copy(source, buffer)
+            buffer[...] += 1
+            pltpu.sync_copy(buffer, target)
+
+        @pl.core_map(pltpu.create_tensorcore_mesh("core", num_cores=1))
+        def _() -> None:
+            pl.run_scoped(add_one, pltpu.VMEM(x.shape, x.dtype))
+
+        return target[...]
+
+    return Case(function, (X,), X + 1, 0)
+
+
 def remote_copies() -> Case:
     def send_right(x: Any, y: Any, sent: Any, received: Any) -> None:
         right = (jax.lax.axis_index("i") + 1) % 4
@@ -211,5 +229,6 @@ CASES: dict[str, Callable[[], Case]] = {
     "one_wait_for_dynamic_copies": functools.partial(one_wait_for_several_copies, None),
     "inner_pipeline": inner_pipeline,
     "batched_in_a_loop": batched_in_a_loop,
+    "core_map_into_empty": core_map_into_empty,
     "remote_copies": remote_copies,
 }

@@ -6,7 +6,6 @@
 
 #include "firmware/compiler/kernels/kernels.h"
 #include "firmware/compiler/passes/fusion/fuse.h"
-#include "firmware/compiler/passes/fusion/siblings.h"
 #include "support/input_error.h"
 
 namespace tpuvp::compiler {
@@ -24,12 +23,8 @@ class ComputationLowering {
       emitter_.PlaceScalar(value, scalar);
     }
     const ScalarValues registers(graph_.body, std::move(given));
-    FusionPolicy policy = FusionPolicyFor(emitter_.machine());
-    Sequence sequence = Fuse(graph_, registers, policy);
-    // Joined kernels keep more of the vector unit's slots busy, however small they are. None moves
-    // above a parameter that it reads, and so above an earlier store.
-    policy.on_chip_bytes = policy.small_bytes = 0;
-    JoinSiblings(sequence, policy);
+    // Siblings stay apart, so that one can run beside a matmul that needs only the other.
+    const Sequence sequence = Fuse(graph_, registers, FusionPolicyFor(emitter_.machine()));
     for (const Step& step : sequence.steps) {
       const Node& node = step.node();
       if (step.kind == Step::Kind::kFusion) {
