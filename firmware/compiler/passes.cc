@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "firmware/compiler/backend/capacity.h"
 #include "firmware/compiler/backend/copies.h"
+#include "firmware/compiler/backend/core_shards.h"
 #include "firmware/compiler/backend/semaphores.h"
 #include "firmware/compiler/ir/graph/graph_text.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
@@ -11,7 +14,7 @@
 #include "firmware/compiler/passes/fusion/siblings.h"
 #include "firmware/compiler/passes/groups/groups.h"
 #include "firmware/compiler/passes/layout/layouts.h"
-#include "firmware/compiler/passes/order/overlap.h"
+#include "firmware/compiler/passes/order/order.h"
 #include "firmware/compiler/passes/placement/storage.h"
 #include "firmware/compiler/passes/rewrites/reduce_scatter.h"
 #include "firmware/compiler/passes/tiles/lower.h"
@@ -32,6 +35,7 @@ struct Compilation {
   Program program;
   Homes homes;
   Firmware firmware;
+  OrderGoal order_goal = OrderGoal::kOverlap;
 };
 
 void RunRewrites(Compilation& c) { c.graph = ScatterSlicedReductions(std::move(c.graph)); }
@@ -48,7 +52,7 @@ void RunPlacement(Compilation& c) {
 void RunTiles(Compilation& c) {
   c.program = Lower(c.graph, *c.scalars, c.steps, c.storage, c.target);
 }
-void RunOrder(Compilation& c) { OverlapExchanges(c.program, c.target.machine); }
+void RunOrder(Compilation& c) { OrderStatements(c.program, c.order_goal, c.target.machine); }
 void RunCopies(Compilation& c) { FitCopies(c.program); }
 
 // Layers that run one after another can each take the place of the last. The host then has no
@@ -66,13 +70,16 @@ bool GiveUpTensorsOfLayers(Compilation& c) {
 }
 
 // Placement goes by sizes alone. If gaps between its tensors overflow a memory once they have
-// addresses, it runs again with that much less room, and so spills the least useful.
+// addresses, it runs again with that much less room, and so spills the least useful. The last
+// resort is the order that needs least memory.
 void RunBuffers(Compilation& c) {
-  while (const std::optional<Shortage> shortage =
-             PlaceBuffers(c.program, CapacityOf(c.target.chip))) {
+  const auto place =
+      c.target.machine.cores < c.target.chip.core.count ? PlaceBuffersOfEachCore : PlaceBuffers;
+  while (const std::optional<Shortage> shortage = place(c.program, CapacityOf(c.target.chip))) {
     if (shortage->space == MemorySpace::kHbm && GiveUpTensorsOfLayers(c)) continue;
     const int64_t capacity = CapacityOf(c.target.chip)[static_cast<size_t>(shortage->space)];
-    if (!c.room.Shrink(shortage->space, shortage->needed_bytes - capacity))
+    if (!c.room.Shrink(shortage->space, shortage->needed_bytes - capacity) &&
+        std::exchange(c.order_goal, OrderGoal::kLeastMemory) == OrderGoal::kLeastMemory)
       throw DoesNotFit(*shortage, c.program, c.graph, c.target.chip);
     for (const auto run : {RunPlacement, RunTiles, RunOrder, RunCopies}) run(c);
   }
@@ -80,8 +87,8 @@ void RunBuffers(Compilation& c) {
 
 void RunSemaphores(Compilation& c) {
   const ChipConfig& chip = c.target.chip;
-  const int semaphores = InsertSemaphores(c.program, static_cast<int>(chip.core.count),
-                                          static_cast<int>(chip.mxu.count));
+  const int semaphores =
+      InsertSemaphores(c.program, c.target.machine.cores, static_cast<int>(chip.mxu.count));
   if (semaphores <= chip.core.semaphores) return;
   throw InputError(
       c.graph.file,
@@ -122,14 +129,16 @@ constexpr Pass kPasses[] = {
 }  // namespace
 
 Firmware CompileGraph(Graph graph, const ChipConfig& chip, const Topology& topology) {
-  Compilation compilation{std::move(graph), {chip, topology}};
+  const Machine machine = MachineOfShard(graph.manifest, chip, topology);
+  Compilation compilation{std::move(graph), {chip, topology, machine}};
   for (const Pass& pass : kPasses) pass.run(compilation);
   return std::move(compilation.firmware);
 }
 
 std::string PrintPass(std::string_view name, Graph graph, const ChipConfig& chip,
                       const Topology& topology) {
-  Compilation compilation{std::move(graph), {chip, topology}};
+  const Machine machine = MachineOfShard(graph.manifest, chip, topology);
+  Compilation compilation{std::move(graph), {chip, topology, machine}};
   for (const Pass& pass : kPasses) {
     pass.run(compilation);
     if (pass.name == name) return pass.print(compilation);

@@ -280,8 +280,10 @@ void DecodeNote(uint32_t type, std::string_view descriptor, Manifest& manifest) 
 void CheckTorus(const Manifest& manifest) {
   const int64_t chips = PositionsIn(manifest.topology, "torus");
   if (manifest.topology.size() > 3) throw std::invalid_argument("a torus has at most 3 axes");
-  if (!manifest.mesh.empty() && PositionsIn(manifest.mesh, "mesh") != chips) {
-    throw std::invalid_argument(fmt::format("the mesh must have the torus's {} chips", chips));
+  const int64_t shards = manifest.mesh.empty() ? chips : PositionsIn(manifest.mesh, "mesh");
+  if (shards != chips && shards != 2 * chips) {
+    throw std::invalid_argument(
+        fmt::format("the mesh must have the torus's {} chips, or two cores of each", chips));
   }
   if (manifest.placement.empty()) return;
   std::vector<int> sorted = manifest.placement;

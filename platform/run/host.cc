@@ -19,7 +19,8 @@ bool HasUnshardedFirstAxis(const TensorDeclaration& tensor) {
 }  // namespace
 
 int64_t BytesOnAChip(const TensorDeclaration& tensor, const Mesh& mesh) {
-  return ElementCount(mesh.StoredShard(tensor).shape) * BytesOf(tensor.type);
+  return ElementCount(mesh.StoredShard(tensor).shape) * BytesOf(tensor.type) *
+         mesh.shards_per_chip();
 }
 
 Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)

@@ -28,7 +28,7 @@ TensorExchange::TensorExchange(const Scenario& scenario,
     FindTensor(tensors_, /*is_argument=*/false, expected.name, expected.place);
   }
   if (!scenario.weights.empty()) {
-    checkpoint_ = std::make_shared<Checkpoint>(scenario, program.mesh.chip_count());
+    checkpoint_ = std::make_shared<Checkpoint>(scenario, program.mesh.shard_count());
   }
   if (!scenario.timing_only) CheckHostMemory();
 }
@@ -42,7 +42,8 @@ void TensorExchange::CheckHostMemory() const {
   for (const TensorDeclaration& tensor : tensors_) {
     const double element_bytes = BytesOf(tensor.type);
     (tensor.role == TensorRole::kArgument ? argument_bytes : result_bytes) +=
-        element_bytes * ElementCount(program_.mesh.ShardShape(tensor)) * program_.mesh.chip_count();
+        element_bytes * ElementCount(program_.mesh.ShardShape(tensor)) *
+        program_.mesh.shard_count();
     largest_bytes = std::max(largest_bytes, element_bytes * ElementCount(tensor.shape));
   }
   // Results may lie where arguments did.

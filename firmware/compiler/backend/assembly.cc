@@ -29,7 +29,8 @@ uint64_t AddressOf(const Buffer& buffer) { return WindowOf(buffer.space).base + 
 int64_t BytesUsed(const Program& program, MemorySpace space) {
   int64_t end = 0;
   for (const Buffer& buffer : program.buffers) {
-    if (buffer.space == space) end = std::max(end, buffer.offset + buffer.bytes);
+    if (buffer.space == space)
+      end = std::max(end, buffer.offset + buffer.second_copy_distance + buffer.bytes);
   }
   return end;
 }

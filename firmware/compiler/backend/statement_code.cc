@@ -154,7 +154,8 @@ class StatementCode {
 
   void operator()(const Store& store) {
     const Register address = ValueOf({store.destination.offset, store.destination.buffer});
-    code_.Op("s{} {}, 0({})", WidthLetter(BytesOf(store.type)), exprs_.Value(store.value, 1), address);
+    code_.Op("s{} {}, 0({})", WidthLetter(BytesOf(store.type)), exprs_.Value(store.value, 1),
+             address);
   }
 
   void operator()(const Abort& abort) {
@@ -216,7 +217,7 @@ class StatementCode {
     code_.Verbatim(LineMark(line == shared_.program.lines.end() ? 0 : line->second));
     in_pallas_ |= kernel.is_pallas();
     if (in_pallas_) MarkSource(shared_.regions.at(kernel.region_id)->source);
-    code_.Op("csrw region, {}", exprs_.Value(kernel.region_id));
+    code_.Op("csrw region, {}", exprs_.Value(region_id_ = kernel.region_id));
     Write(kernel.body);
     if (!kernel.is_pallas()) return;
     in_pallas_ = false;
@@ -225,8 +226,9 @@ class StatementCode {
 
   // Waits that follow belong to other kernels, and must not count as time spent communicating.
   void operator()(const Exchange& exchange) {
+    if (exchange.region_id != 0) code_.Op("csrw region, {}", exprs_.Value(exchange.region_id));
     Write(exchange.body);
-    code_.Op("csrw region, {}", exprs_.Value(0));
+    code_.Op("csrw region, {}", exprs_.Value(exchange.region_id != 0 ? region_id_ : 0));
   }
 
   void operator()(const Wait& wait) {
@@ -234,7 +236,8 @@ class StatementCode {
   }
 
   void operator()(const Signal& signal) {
-    Synchronise("tpu.signal", signal.queue, signal.peer * (1 << kPeerShift) + signal.semaphore, signal.count);
+    Synchronise("tpu.signal", signal.queue, signal.peer * (1 << kPeerShift) + signal.semaphore,
+                signal.count);
   }
 
  private:
@@ -247,8 +250,10 @@ class StatementCode {
     if (colon == 0 || colon == std::string::npos || source.find('\0') != std::string::npos) return;
     std::from_chars(source.data() + colon + 1, source.data() + source.size(), line);
     std::map<std::string, size_t>& files = shared_.source_files;
-    const auto [file, is_new] = files.try_emplace(source.substr(0, colon), files.size() + kFirstSourceFile);
-    if (is_new) code_.Verbatim(fmt::format("  .file {} {}", file->second, StringLiteral(file->first)));
+    const auto [file, is_new] =
+        files.try_emplace(source.substr(0, colon), files.size() + kFirstSourceFile);
+    if (is_new)
+      code_.Verbatim(fmt::format("  .file {} {}", file->second, StringLiteral(file->first)));
     code_.Verbatim(fmt::format("  .loc {} {}", file->second, std::max(line, 0)));
   }
 
@@ -291,6 +296,8 @@ class StatementCode {
   Code code_;
   ExprCode exprs_;
   bool in_pallas_ = false;
+  // Of the latest kernel.
+  uint64_t region_id_ = 0;
 };
 
 }  // namespace

@@ -92,7 +92,8 @@ class SteeringSlice {
       if (!is_kept_[id] || !IsInTensorMemory(id)) continue;
       const Buffer& buffer = program_.buffers[id];
       const uint64_t first = WindowOf(buffer.space).base + buffer.offset;
-      ranges.push_back({first, first + buffer.bytes});
+      for (const uint64_t copy : {first, first + buffer.second_copy_distance})
+        ranges.push_back({copy, copy + buffer.bytes});
     }
     return Joined(std::move(ranges));
   }

@@ -16,7 +16,8 @@ namespace tpuvp {
 Mesh::Mesh(const Manifest& manifest, int chip_count)
     : axes_(manifest.mesh.begin(), manifest.mesh.end()), positions_(chip_count) {
   if (axes_.empty()) axes_ = {chip_count};
-  if (*std::min_element(axes_.begin(), axes_.end()) < 1 || ElementCount(axes_) != chip_count) {
+  if (*std::min_element(axes_.begin(), axes_.end()) < 1 ||
+      (ElementCount(axes_) != chip_count && ElementCount(axes_) != 2 * chip_count)) {
     throw InputError(
         fmt::format("its mesh {} does not match the {} chips", ShapeText(axes_), chip_count));
   }
@@ -45,6 +46,8 @@ void Mesh::CheckSharding(const TensorDeclaration& tensor) const {
   if (!tensor.strides.empty() && tensor.strides.size() != rank) refuse("needs a stride an axis");
   if (!tensor.sharding.empty() && tensor.sharding.size() != rank)
     refuse("needs a sharding an axis");
+  if (tensor.form.packed_dimension && shards_per_chip() > 1)
+    refuse("is packed, so it cannot have a shard for each core");
   std::set<int> used;
   for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
     int64_t parts = 1;
@@ -84,7 +87,12 @@ TensorDeclaration Mesh::StoredShard(const TensorDeclaration& tensor) const {
   return shard;
 }
 
-AddressRange Mesh::ShardRange(const TensorDeclaration& declared) const {
+AddressRange Mesh::ShardRange(const TensorDeclaration& tensor) const {
+  const auto [first, end] = FirstShardRange(tensor);
+  return {first, first + (end - first) * shards_per_chip()};
+}
+
+AddressRange Mesh::FirstShardRange(const TensorDeclaration& declared) const {
   const TensorDeclaration tensor = StoredShard(declared);
   const Shape shape = ShardShape(tensor);
   if (ElementCount(shape) == 0) return {tensor.address, tensor.address};
@@ -97,38 +105,50 @@ AddressRange Mesh::ShardRange(const TensorDeclaration& declared) const {
   return range;
 }
 
-int64_t Mesh::ShardOffset(const TensorDeclaration& tensor, int chip) const {
-  const Shape shard = ShardShape(tensor);
+std::vector<Mesh::Shard> Mesh::ShardsOf(const TensorDeclaration& tensor) const {
+  const Shape shape = ShardShape(tensor);
   const Shape strides = DenseStrides(tensor.shape, BytesOf(tensor.type));
   const Shape mesh_strides = DenseStrides(axes_, 1);
-  int64_t offset = 0;
-  for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
-    int64_t part = 0;
-    for (const int mesh_axis : tensor.sharding[axis]) {
-      part =
-          part * axes_[mesh_axis] + positions_[chip] / mesh_strides[mesh_axis] % axes_[mesh_axis];
+  const auto [first, end] = FirstShardRange(tensor);
+  const int cores = shards_per_chip();
+  std::vector<Shard> shards;
+  for (int index = 0; index < chip_count() * cores; ++index) {
+    Shard& shard = shards.emplace_back(Shard{index / cores, 0, index % cores * (end - first)});
+    const int position = positions_[shard.chip] * cores + index % cores;
+    for (size_t axis = 0; axis < tensor.sharding.size(); ++axis) {
+      int64_t part = 0;
+      for (const int mesh_axis : tensor.sharding[axis])
+        part = part * axes_[mesh_axis] + position / mesh_strides[mesh_axis] % axes_[mesh_axis];
+      shard.offset += part * shape[axis] * strides[axis];
     }
-    offset += part * shard[axis] * strides[axis];
   }
-  return offset;
+  return shards;
 }
 
-void Mesh::ForEachRunOfShard(const TensorDeclaration& tensor, int chip,
+std::vector<Mesh::Shard> Mesh::DistinctShardsOf(const TensorDeclaration& tensor) const {
+  std::vector<Shard> shards;
+  std::set<int64_t> offsets;
+  for (const Shard& shard : ShardsOf(tensor)) {
+    if (offsets.insert(shard.offset).second) shards.push_back(shard);
+  }
+  return shards;
+}
+
+void Mesh::ForEachRunOfShard(const TensorDeclaration& tensor, const Shard& shard,
                              const RunVisitor& visit) const {
   const int element_bytes = BytesOf(tensor.type);
-  const int64_t start = ShardOffset(tensor, chip);
   ForEachRun(ShardShape(tensor), element_bytes, DenseStrides(tensor.shape, element_bytes),
              ShardStrides(tensor), [&](int64_t on_host, int64_t on_chip, int64_t bytes) {
-               visit(start + on_host, tensor.address + on_chip, bytes);
+               visit(shard.offset + on_host, tensor.address + shard.displacement + on_chip, bytes);
              });
 }
 
 void Mesh::Scatter(const TensorDeclaration& declared, const Tensor& whole,
                    ChipMemories& memories) const {
   TensorAccess access(declared, *this, memories);
-  for (int chip = 0; chip < chip_count(); ++chip) {
-    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
-      access.Write(chip, address, &whole.bytes[offset], bytes);
+  for (const Shard& shard : ShardsOf(declared)) {
+    ForEachRunOfShard(declared, shard, [&](int64_t offset, uint64_t address, int64_t bytes) {
+      access.Write(shard.chip, address, &whole.bytes[offset], bytes);
     });
   }
 }
@@ -141,13 +161,12 @@ void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, c
   const Shape whole_strides = DenseStrides(declared.shape, element_bytes);
   const Shape host_strides = DenseStrides(block.shape, element_bytes);
   const Shape chip_strides = ShardStrides(declared);
-  for (int chip = 0; chip < chip_count(); ++chip) {
-    const int64_t shard_offset = ShardOffset(declared, chip);
+  for (const Shard& holder : ShardsOf(declared)) {
     Shape common;
     int64_t offset = 0;
-    uint64_t address = declared.address;
+    uint64_t address = declared.address + holder.displacement;
     for (size_t axis = 0; axis < shard.size(); ++axis) {
-      const int64_t origin = shard_offset / whole_strides[axis] % declared.shape[axis];
+      const int64_t origin = holder.offset / whole_strides[axis] % declared.shape[axis];
       const int64_t first = std::max(origin, start[axis]);
       const int64_t end = std::min(origin + shard[axis], start[axis] + block.shape[axis]);
       common.push_back(std::max<int64_t>(end - first, 0));
@@ -157,16 +176,16 @@ void Mesh::ScatterBlock(const TensorDeclaration& declared, const Shape& start, c
     if (ElementCount(common) == 0) continue;
     ForEachRun(common, element_bytes, host_strides, chip_strides,
                [&](int64_t on_host, int64_t on_chip, int64_t bytes) {
-                 access.Write(chip, address + on_chip, &block.bytes[offset + on_host], bytes);
+                 access.Write(holder.chip, address + on_chip, &block.bytes[offset + on_host],
+                              bytes);
                });
   }
 }
 
 std::vector<int> Mesh::FirstHolders(const TensorDeclaration& tensor) const {
   std::vector<int> chips;
-  std::set<int64_t> offsets;
-  for (int chip = 0; chip < chip_count(); ++chip) {
-    if (offsets.insert(ShardOffset(tensor, chip)).second) chips.push_back(chip);
+  for (const Shard& shard : DistinctShardsOf(tensor)) {
+    if (chips.empty() || chips.back() != shard.chip) chips.push_back(shard.chip);
   }
   return chips;
 }
@@ -174,9 +193,9 @@ std::vector<int> Mesh::FirstHolders(const TensorDeclaration& tensor) const {
 Tensor Mesh::Gather(const TensorDeclaration& declared, ChipMemories& memories) const {
   TensorAccess access(declared, *this, memories);
   Tensor whole(declared.type, declared.shape);
-  for (const int chip : FirstHolders(declared)) {
-    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
-      access.Read(chip, address, &whole.bytes[offset], bytes);
+  for (const Shard& shard : DistinctShardsOf(declared)) {
+    ForEachRunOfShard(declared, shard, [&](int64_t offset, uint64_t address, int64_t bytes) {
+      access.Read(shard.chip, address, &whole.bytes[offset], bytes);
     });
   }
   return whole;
@@ -189,8 +208,10 @@ std::optional<Mesh::Disagreement> Mesh::CompareCopies(const TensorDeclaration& d
   const int element_bytes = BytesOf(declared.type);
   std::optional<Disagreement> first;
   std::vector<uint8_t> run;
-  for (int chip = 1; chip < chip_count() && !first; ++chip) {
-    ForEachRunOfShard(declared, chip, [&](int64_t offset, uint64_t address, int64_t bytes) {
+  const std::vector<Shard> shards = ShardsOf(declared);
+  for (size_t i = 1; i < shards.size() && !first; ++i) {
+    const int chip = shards[i].chip;
+    ForEachRunOfShard(declared, shards[i], [&](int64_t offset, uint64_t address, int64_t bytes) {
       run.resize(bytes);
       access.Read(chip, address, run.data(), bytes);
       const auto differing = std::mismatch(run.begin(), run.end(), &whole.bytes[offset]).first;

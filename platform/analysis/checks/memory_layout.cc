@@ -84,8 +84,8 @@ std::optional<ByteSet> MemoryLayout::BytesOfShard(const TensorDeclaration& tenso
   const Shape shape = mesh_.StoredShard(tensor).shape;
   if (ElementCount(shape) == 0) return std::nullopt;
   if (tensor.strides.empty()) {
-    return ByteSet{tensor.address,
-                   static_cast<uint64_t>(ElementCount(shape)) * BytesOf(tensor.type)};
+    const uint64_t elements = ElementCount(shape) * mesh_.shards_per_chip();
+    return ByteSet{tensor.address, elements * BytesOf(tensor.type)};
   }
   if (shape.size() > ByteSet::kMaxAxes) return std::nullopt;
   ByteSetBuilder builder(tensor.address, BytesOf(tensor.type));

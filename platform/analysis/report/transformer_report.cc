@@ -30,7 +30,8 @@ boost::json::object HbmByKind(const RunRecord& run, const ProgramImage& program,
     int64_t bytes = 0;
     for (const auto& [tensor, place] : run.tensors) {
       if (Begins(tensor.name, prefix))
-        bytes += ElementCount(mesh.ShardShape(tensor)) * BytesOf(tensor.type);
+        bytes +=
+            ElementCount(mesh.ShardShape(tensor)) * BytesOf(tensor.type) * mesh.shards_per_chip();
     }
     kinds[kind] = bytes + (kinds.contains(kind) ? kinds[kind].as_int64() : 0);
     rest -= bytes;
@@ -52,7 +53,8 @@ void AddTransformerStep(const RunRecord& run, const ProgramImage& program, const
     if (!Begins(name, "recompute/")) model_macs += NumberAt(region, "/macs");
     if (name.substr(name.rfind('/') + 1) == "stages") {
       bubble_us += NumberAt(region, "/own_time_us");
-    } else if (kind == "all_reduce" || kind == "all_gather" || kind == "reduce_scatter") {
+    } else if (kind == "all_reduce" || kind == "all_gather" || kind == "reduce_scatter" ||
+               kind == "all_to_all") {
       communication_us += NumberAt(region, "/own_time_us");
     }
   }

@@ -24,12 +24,12 @@ Tensor BlockOf(const CheckpointWeight& weight, const TensorDeclaration& argument
 
 }  // namespace
 
-Checkpoint::Checkpoint(const Scenario& scenario, int chip_count) : folder_(scenario.weights) {
+Checkpoint::Checkpoint(const Scenario& scenario, int shard_count) : folder_(scenario.weights) {
   if (compiler::FormatOf(scenario.program) != compiler::ModelFormat::kTransformer) {
     throw InputError(scenario.program, "is no transformer's config.json, so it takes no --weights");
   }
   weights_ =
-      compiler::transformer::CheckpointLayout(scenario.program, scenario.defines, chip_count);
+      compiler::transformer::CheckpointLayout(scenario.program, scenario.defines, shard_count);
   tensors_ = ListSafetensors(folder_);
   for (const CheckpointWeight& weight : weights_) {
     for (const CheckpointWeight::Piece& piece : weight.pieces) {

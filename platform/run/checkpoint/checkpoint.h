@@ -14,7 +14,7 @@ namespace tpuvp {
 class Checkpoint {
  public:
   // Reads no values yet. Throws InputError, which names any tensor that is missing or misshapen.
-  Checkpoint(const Scenario& scenario, int chip_count);
+  Checkpoint(const Scenario& scenario, int shard_count);
 
   const std::string& folder() const { return folder_; }
   bool Has(const std::string& argument) const { return WeightOf(argument) != nullptr; }

@@ -39,6 +39,8 @@ struct Buffer {
   int64_t offset = 0;
   // In place of the contents.
   std::shared_ptr<const Weights> weights;
+  // If not 0, core 1 has a copy of its own so many bytes further on.
+  int64_t second_copy_distance = 0;
 };
 
 // Offset and strides are in bytes.
@@ -66,8 +68,8 @@ struct Copy {
   std::optional<View> source;
   uint32_t fill = 0;
   View destination;
-  // Only in an Exchange or a Pallas kernel, and as in DmaDescriptor. Such a copy has at most kDmaAxes
-  // axes, and only its semaphores order it.
+  // Only in an Exchange or a Pallas kernel, and as in DmaDescriptor. Such a copy has at most
+  // kDmaAxes axes, and only its semaphores order it.
   Expr peer = kThisCore;
   Expr done_semaphore = kNoSemaphore;
   Expr arrival_semaphore = kNoSemaphore;
@@ -212,12 +214,21 @@ struct Kernel {
 // A collective, or a part of one. It orders its own commands, here and between chips. To the rest
 // of the program it is one command of the `gate` queue, which reads and writes whole buffers.
 struct Exchange {
+  // The body's statements up to `end`. The network then works for about `cycles`, so other work
+  // may be issued before the next leg; or, for a leg that is one For, before its next turn too.
+  struct Leg {
+    size_t end = 0;
+    double cycles = 0;
+    bool has_turns = false;
+  };
   QueueId gate = kFirstDmaQueue;
   std::vector<BufferId> reads;
   std::vector<BufferId> writes;
-  // Roughly how long the network goes on working once the body has been issued.
-  double flight_cycles = 0;
+  // Without any, nothing overlaps it.
+  std::vector<Leg> legs;
   Block body;
+  // Of steps that stand inside another kernel, whose region resumes after them.
+  uint64_t region_id = 0;
 };
 
 // Outside an Exchange and a Pallas kernel, only the semaphore pass makes these two.
@@ -234,8 +245,8 @@ struct Signal {
 };
 
 struct Statement {
-  std::variant<Copy, IndexedCopy, Matmul, Vector, Assign, Load, Store, Abort, For, If, While, Kernel, Exchange,
-               Wait, Signal>
+  std::variant<Copy, IndexedCopy, Matmul, Vector, Assign, Load, Store, Abort, For, If, While,
+               Kernel, Exchange, Wait, Signal>
       what;
 };
 

@@ -49,29 +49,25 @@ int64_t ScatteringStride(int64_t ranks) {
 // Writes one collective. Each Write function returns the name of its algorithm.
 class CollectiveWriter {
  public:
-  CollectiveWriter(const Node& node, Groups groups, const Topology& topology,
+  CollectiveWriter(const Node& node, Groups groups, const Shards& shards,
                    const NetworkEstimates& network, ExchangeWriter& writer)
       : node_(node),
         groups_(std::move(groups)),
-        topology_(topology),
+        shards_(shards),
         network_(network),
         writer_(writer),
         input_(PieceOf(node.operands[0])),
-        output_(PieceOf(node.result())),
-        cycles_(network.copy_cycles + input_.max_bytes() / network.link_bytes_per_cycle) {}
-
-  // A rough time for what Write has written.
-  double cycles() const { return cycles_; }
+        output_(PieceOf(node.result())) {}
 
   std::string Write() {
     const Kind kind = node_.As<op::Collective>()->kind;
     if (kind == Kind::kPermute) return WritePermute();
-    std::vector<int> is_member(topology_.chip_count());
+    std::vector<int> is_member(shards_.count());
     for (const std::vector<int>& group : groups_) {
       for (const int chip : group) is_member[chip] = 1;
     }
     const bool all = std::count(is_member.begin(), is_member.end(), 0) == 0;
-    const Expr takes_part = all ? 1 : writer_.LookUp(is_member, kChipIndex);
+    const Expr takes_part = all ? 1 : writer_.LookUp(is_member, writer_.shard());
     std::string algorithm = "none";
     writer_.When(Not(takes_part), [&] { writer_.Clear(output_); });
     if (!groups_.empty()) writer_.When(takes_part, [&] { algorithm = WriteForMembers(kind); });
@@ -83,6 +79,8 @@ class CollectiveWriter {
     return FlatPiece(writer_.emitter().BufferOf(tensor), BytesOf(tensor.element()),
                      ElementCount(tensor.shape()));
   }
+
+  double WireCycles() const { return input_.max_bytes() / network_.link_bytes_per_cycle; }
 
   std::string WriteForMembers(Kind kind) {
     if (groups_[0].size() == 1) {
@@ -103,26 +101,24 @@ class CollectiveWriter {
     }
   }
 
-  // Other kernels can run between a collective's parts only if it makes do with the VMEM that they
+  // Other kernels can run between a collective's steps only if it makes do with the VMEM that they
   // leave, which it does unless that slows it by more than a tenth.
   CollectivePlan PlanFor(op::Collective::Kind kind) {
-    using Kind = op::Collective::Kind;
     const bool scatters = kind == Kind::kAllReduce || kind == Kind::kReduceScatter;
     const bool gathers = kind != Kind::kReduceScatter;
     const bool ranks_matter = kind == Kind::kReduceScatter || kind == Kind::kAllGather;
-    const std::vector<GroupGrid> grids = GridsOf(groups_, topology_, ranks_matter);
+    const std::vector<GroupGrid> grids = GridsOf(groups_, shards_, ranks_matter);
     const auto plan_in = [&](int64_t vmem_bytes) {
       return ChoosePlan({scatters, gathers, std::max(input_.max_bytes(), output_.max_bytes()),
                          std::min(input_.max_columns, output_.max_columns), vmem_bytes},
                         grids, network_);
     };
-    const int64_t room_bytes = writer_.emitter().machine().tile_room_bytes;
-    CollectivePlan alone = plan_in(room_bytes * 7 / 8);
-    CollectivePlan beside = plan_in(room_bytes / 6);
-    const bool shares = beside.cycles <= 1.1 * alone.cycles;
-    writer_.set_may_pause(shares);
-    cycles_ = shares ? beside.cycles : alone.cycles;
-    return std::move(shares ? beside : alone);
+    const Machine& machine = writer_.emitter().machine();
+    CollectivePlan alone = plan_in(machine.tile_room_bytes * 7 / 8);
+    CollectivePlan beside = plan_in(machine.spare_vmem_bytes);
+    if (beside.cycles <= 1.1 * alone.cycles) return beside;
+    writer_.ForbidOverlap();
+    return alone;
   }
 
   static void Meet(const CollectivePlan& plan, const Member& member) {
@@ -231,26 +227,26 @@ class CollectiveWriter {
     CollectivePlan plan = PlanFor(op::Collective::Kind::kBroadcast);
     const int size = plan.grid.group_size;
     const bool sends_all =
-        network_.forced_algorithm != "ring" &&
-        input_.max_bytes() * (size - 2) / network_.link_bytes_per_cycle < plan.cycles;
+        network_.forced_algorithm != "ring" && WireCycles() * (size - 2) < plan.cycles;
     if (sends_all) plan.strands = {Strand()};
     const Member member(writer_, plan.grid);
-    std::vector<int> roots(topology_.chip_count());
+    std::vector<int> roots(shards_.count());
     for (const std::vector<int>& group : groups_) {
       for (const int chip : group) roots[chip] = group[0];
     }
-    const Expr root = writer_.LookUp(roots, kChipIndex);
+    const Expr root = writer_.LookUp(roots, writer_.shard());
     roots.insert(roots.end(), plan.grid.chips.begin(), plan.grid.chips.end());
     const Expr ready = writer_.MeetingSemaphore(std::move(roots));
     const Expr landed = writer_.NewSemaphores(kSendQueue);
     writer_.Post(kSendQueue, ready, writer_.PeerAt(root));
-    writer_.When(Equal(root, kChipIndex), [&] {
+    writer_.When(Equal(root, writer_.shard()), [&] {
       writer_.Await(kSendQueue, ready, size);
       const Expr first_place = writer_.Keep(member.place() - Modulo(member.place(), size));
       writer_.Repeat(0, size,
                      [&](const Expr& i) { SendParts(plan, member, first_place + i, landed); });
     });
     writer_.Await(kSendQueue, landed, plan.strands.size());
+    writer_.Fly(network_.copy_cycles + WireCycles());
     if (sends_all) return fmt::format("direct, to {} chips", size);
     Meet(plan, member);
     WriteGathers(output_, plan, member);
@@ -279,7 +275,8 @@ class CollectiveWriter {
     const Piece own = writer_.Keep(output_.Columns(member.position(0), columns, size));
     const Expr landed = writer_.NewSemaphores(kSendQueue);
     writer_.Move(kSendQueue, input_.Columns(member.position(0), columns, size), own, {});
-    writer_.Repeat(0, passes, [&](const Expr& pass) {
+    const double cycles = WireCycles() * AllToAllLoad(groups_[0], shards_);
+    writer_.RepeatWithPauses(0, passes, cycles, [&](const Expr& pass) {
       const Piece to = writer_.Keep(own.Cut(pass, passes));
       writer_.Repeat(1, size, [&](const Expr& step) {
         const Expr place = member.PlaceAhead(0, Modulo(step * ScatteringStride(size), size));
@@ -288,18 +285,19 @@ class CollectiveWriter {
       });
     });
     writer_.Await(kSendQueue, landed, passes * (size - 1));
+    writer_.Fly(network_.copy_cycles + network_.hop_cycles);
     return fmt::format("direct, among {} chips, in {} passes", size, passes);
   }
 
   std::string WritePermute() {
-    std::vector<int> sources(topology_.chip_count(), kNoChip);
+    std::vector<int> sources(shards_.count(), kNoChip);
     std::vector<int> targets = sources;
     for (const std::vector<int>& pair : groups_) {
       targets[pair[0]] = pair[1];
       sources[pair[1]] = pair[0];
     }
-    const Expr source = writer_.LookUp(sources, kChipIndex);
-    const Expr target = writer_.LookUp(targets, kChipIndex);
+    const Expr source = writer_.LookUp(sources, writer_.shard());
+    const Expr target = writer_.LookUp(targets, writer_.shard());
     const Expr ready = writer_.MeetingSemaphore(targets);
     const Expr landed = writer_.NewSemaphores(kSendQueue);
     const Expr receives = Less(source, kNoChip);
@@ -310,17 +308,17 @@ class CollectiveWriter {
       writer_.Move(kSendQueue, input_, output_, {writer_.PeerAt(target), landed});
     });
     writer_.When(receives, [&] { writer_.Await(kSendQueue, landed); });
+    writer_.Fly(network_.copy_cycles + network_.hop_cycles + WireCycles());
     return "direct";
   }
 
   const Node& node_;
   Groups groups_;
-  const Topology& topology_;
+  const Shards& shards_;
   const NetworkEstimates& network_;
   ExchangeWriter& writer_;
   Piece input_;
   Piece output_;
-  double cycles_;
 };
 
 }  // namespace
@@ -328,37 +326,47 @@ class CollectiveWriter {
 CollectiveLowering::CollectiveLowering(Emitter& emitter, const ChipConfig& chip,
                                        const Topology& topology)
     : emitter_(emitter),
-      topology_(topology),
+      shards_{topology, static_cast<int>(chip.core.count) / emitter.machine().cores},
       network_(chip),
       placement_(PlacementOf(topology, chip.compiler.mesh_order)),
-      partition_(PartitionOf(kChipIndex, topology, chip.compiler.mesh_order)),
-      chip_of_partition_(topology.chip_count()) {
-  for (int i = 0; i < topology.chip_count(); ++i) {
-    chip_of_partition_[placement_.empty() ? i : placement_[i]] = i;
+      partition_(WithCore(PartitionOf(kChipIndex, topology, chip.compiler.mesh_order))),
+      shard_of_partition_(shards_.count()) {
+  for (int shard = 0; shard < shards_.count(); ++shard) {
+    const int own_chip = shard / shards_.per_chip;
+    const int position = placement_.empty() ? own_chip : placement_[own_chip];
+    shard_of_partition_[position * shards_.per_chip + shard % shards_.per_chip] = shard;
   }
 }
 
-std::vector<Kernel> CollectiveLowering::Lower(const Node& collective) {
+Expr CollectiveLowering::WithCore(const Expr& number) const {
+  return shards_.per_chip == 1 ? number : number * shards_.per_chip + kCoreIndex;
+}
+
+// Collectives among the same shards need the same links, so they may as well queue. Others take
+// the track that has had the fewest bytes.
+int CollectiveLowering::TrackOf(const Node& collective) {
+  const int idlest =
+      std::min_element(track_bytes_.begin(), track_bytes_.end()) - track_bytes_.begin();
+  const int track =
+      tracks_.try_emplace(collective.As<op::Collective>()->groups, idlest).first->second;
+  track_bytes_[track] +=
+      std::max(collective.operands[0].type().bytes(), collective.types[0].bytes());
+  return track;
+}
+
+Kernel CollectiveLowering::Lower(const Node& collective) {
   Groups groups = collective.As<op::Collective>()->groups;
   for (std::vector<int>& group : groups) {
-    for (int& member : group) member = chip_of_partition_.at(member);
+    for (int& member : group) member = shard_of_partition_.at(member);
   }
-  ExchangeWriter writer(emitter_, resources_);
-  CollectiveWriter collective_writer(collective, std::move(groups), topology_, network_, writer);
-  const std::string algorithm = collective_writer.Write();
-  std::vector<Block> parts = writer.Finish();
-  const bool has_other_core = emitter_.machine().cores > 1;
-  std::vector<Kernel> kernels;
-  for (Block& part : parts) {
-    Exchange exchange = {kSendQueue,
-                         {emitter_.BufferOf(collective.operands[0])},
-                         writer.scratch(),
-                         collective_writer.cycles() / parts.size()};
-    exchange.writes.push_back(emitter_.BufferOf(collective.result()));
-    AppendIf(has_other_core ? Not(kCoreIndex) : 1, std::move(part), exchange.body);
-    kernels.push_back({algorithm, {{std::move(exchange)}}, emitter_.machine().cores});
-  }
-  return kernels;
+  ExchangeWriter writer(emitter_, resources_, TrackOf(collective), WithCore(kChipIndex));
+  Kernel kernel{CollectiveWriter(collective, std::move(groups), shards_, network_, writer).Write()};
+  kernel.sharing_cores = emitter_.machine().cores;
+  Block exchange;
+  exchange.push_back({writer.Finish(emitter_.BufferOf(collective.operands[0]),
+                                    emitter_.BufferOf(collective.result()))});
+  AppendIf(kernel.sharing_cores > 1 ? Not(kCoreIndex) : 1, std::move(exchange), kernel.body);
+  return kernel;
 }
 
 }  // namespace tpuvp::compiler

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <vector>
 
 #include "firmware/compiler/ir/graph/graph.h"
@@ -15,12 +17,11 @@ class CollectiveLowering {
 
   // As in Manifest.
   const std::vector<int>& placement() const { return placement_; }
-  // The running chip's partition id.
+  // The running shard's partition id.
   const Expr& partition() const { return partition_; }
 
-  // The kernels of a collective, whose operand and result are in HBM. Each but the last leaves
-  // copies in flight. Their regions are left to the caller.
-  std::vector<Kernel> Lower(const Node& collective);
+  // Its operand and result are in HBM. The kernel's region is left to the caller.
+  Kernel Lower(const Node& collective);
 
   // They are numbered from 1.
   int semaphore_count() const { return resources_.semaphore_count; }
@@ -28,12 +29,18 @@ class CollectiveLowering {
   int ReserveSemaphores(int count) { return (resources_.semaphore_count += count) - count + 1; }
 
  private:
+  // From a chip's number or partition id, the running shard's.
+  Expr WithCore(const Expr& number) const;
+  int TrackOf(const Node& collective);
+
   Emitter& emitter_;
-  const Topology& topology_;
+  Shards shards_;
   NetworkEstimates network_;
   std::vector<int> placement_;
   Expr partition_;
-  std::vector<int> chip_of_partition_;
+  std::vector<int> shard_of_partition_;
+  std::map<Groups, int> tracks_;
+  std::array<int64_t, kTracks> track_bytes_{};
   ExchangeResources resources_;
 };
 

@@ -17,12 +17,12 @@ std::vector<Expr> ExtentsOf(const Piece& piece) {
 }  // namespace
 
 Piece ExchangeWriter::NewScratch(MemorySpace space, const Piece& like, int64_t count) {
-  scratch_.push_back(emitter_.NewBuffer("exchange", space, count * like.max_bytes()));
-  return like.PackedIn(scratch_.back());
+  exchange_.writes.push_back(emitter_.NewBuffer("exchange", space, count * like.max_bytes()));
+  return like.PackedIn(exchange_.writes.back());
 }
 
 Expr ExchangeWriter::NewSemaphores(QueueId waiting_queue, int count) {
-  std::vector<SemaphoreId>& runs = resources_.semaphore_runs[{waiting_queue, count}];
+  std::vector<SemaphoreId>& runs = resources_.tracks[track_].semaphore_runs[{waiting_queue, count}];
   const size_t index = runs_taken_[{waiting_queue, count}]++;
   if (index == runs.size()) {
     runs.push_back(resources_.semaphore_count + 1);
@@ -32,7 +32,7 @@ Expr ExchangeWriter::NewSemaphores(QueueId waiting_queue, int count) {
 }
 
 Expr ExchangeWriter::MeetingSemaphore(std::vector<int> who) {
-  SemaphoreId& semaphore = resources_.meetings[std::move(who)];
+  SemaphoreId& semaphore = resources_.tracks[track_].meetings[std::move(who)];
   if (semaphore == kNoSemaphore) semaphore = ++resources_.semaphore_count;
   return semaphore;
 }
@@ -64,8 +64,12 @@ Expr ExchangeWriter::LookUp(const std::vector<int>& table, const Expr& index) {
 }
 
 void ExchangeWriter::Move(QueueId queue, const Piece& from, const Piece& to, const Route& route) {
-  Copy copy = {
-      queue - kFirstDmaQueue, from.element_bytes, ExtentsOf(from), from.view(), 0, to.view()};
+  Copy copy = {OnTrack(queue) - kFirstDmaQueue,
+               from.element_bytes,
+               ExtentsOf(from),
+               from.view(),
+               0,
+               to.view()};
   copy.peer = route.peer;
   copy.arrival_semaphore = route.arrival;
   copy.done_semaphore = route.done;
@@ -73,16 +77,16 @@ void ExchangeWriter::Move(QueueId queue, const Piece& from, const Piece& to, con
 }
 
 void ExchangeWriter::Clear(const Piece& piece) {
-  block_->push_back(
-      {Copy{kFirstCollectiveQueue, piece.element_bytes, ExtentsOf(piece), {}, 0, piece.view()}});
+  const int queue = OnTrack(kSendQueue) - kFirstDmaQueue;
+  block_->push_back({Copy{queue, piece.element_bytes, ExtentsOf(piece), {}, 0, piece.view()}});
 }
 
 void ExchangeWriter::Await(QueueId queue, const Expr& semaphore, const Expr& count) {
-  if (!count.Is(0)) block_->push_back({Wait{queue, semaphore, count}});
+  if (!count.Is(0)) block_->push_back({Wait{OnTrack(queue), semaphore, count}});
 }
 
 void ExchangeWriter::Post(QueueId queue, const Expr& semaphore, const Expr& peer) {
-  block_->push_back({Signal{queue, semaphore, peer}});
+  block_->push_back({Signal{OnTrack(queue), semaphore, peer}});
 }
 
 void ExchangeWriter::Append(Block statements) { compiler::Append(std::move(statements), *block_); }
@@ -112,12 +116,29 @@ void ExchangeWriter::Repeat(int64_t begin, int64_t end,
 }
 
 void ExchangeWriter::Pause() {
-  if (may_pause_ && block_ == &part_) parts_.push_back(std::exchange(part_, {}));
+  std::vector<Exchange::Leg>& legs = exchange_.legs;
+  if (block_ != &exchange_.body) return;
+  if (legs.empty() || legs.back().end < block_->size()) legs.push_back({block_->size()});
+  legs.back().cycles += std::exchange(flight_cycles_, 0);
 }
 
-std::vector<Block> ExchangeWriter::Finish() {
-  parts_.push_back(std::move(part_));
-  return std::move(parts_);
+void ExchangeWriter::RepeatWithPauses(int64_t begin, int64_t end, double cycles,
+                                      const std::function<void(const Expr&)>& write) {
+  Pause();
+  Repeat(begin, end, write);
+  Fly(cycles);
+  if (end - begin <= 1 || block_ != &exchange_.body) return;
+  Pause();
+  exchange_.legs.back().has_turns = true;
+}
+
+Exchange ExchangeWriter::Finish(BufferId input, BufferId output) {
+  Pause();
+  if (!may_overlap_) exchange_.legs.clear();
+  exchange_.gate = OnTrack(kSendQueue);
+  exchange_.reads = {input};
+  exchange_.writes.push_back(output);
+  return std::move(exchange_);
 }
 
 }  // namespace tpuvp::compiler

@@ -9,7 +9,7 @@ namespace tpuvp::compiler {
 Member::Member(ExchangeWriter& writer, const GroupGrid& grid) : writer_(writer), grid_(grid) {
   std::vector<int> places(*std::max_element(grid.chips.begin(), grid.chips.end()) + 1);
   for (size_t place = 0; place < grid.chips.size(); ++place) places[grid.chips[place]] = place;
-  place_ = writer.LookUp(places, kChipIndex);
+  place_ = writer.LookUp(places, writer.shard());
   for (const GridRing& ring : grid.rings) {
     positions_.push_back(writer.Keep(Modulo(Quotient(place_, ring.stride), ring.size)));
   }

@@ -8,6 +8,9 @@
 namespace tpuvp::compiler {
 namespace {
 
+// A gather this short fits its queue, where its waits hold up nothing else, so it needs no pause.
+constexpr int64_t kQueuedLaneTurns = 12;
+
 // Every chip sends to every other, and then waits for all that it is sent.
 class DirectPhase {
  public:
@@ -78,41 +81,51 @@ void AwaitEarlierStages(bool fetches, ExchangeWriter& writer) {
   writer.Await(kSendQueue, ended);
 }
 
-// The queues are in order, so all links take a turn before any takes its next.
-void TakeTurns(const std::vector<RingPhase>& rings, int64_t begin, int64_t end,
-               ExchangeWriter& writer) {
+// The queues are in order, so all links take a turn before any takes its next. All turns are below
+// `end`.
+void TakeTurn(const std::vector<RingPhase>& rings, const Expr& turn, int64_t end,
+              ExchangeWriter& writer) {
   int lanes = 0;
   for (const RingPhase& ring : rings) lanes = std::max(lanes, ring.lanes());
-  writer.Repeat(begin, end, [&](const Expr& turn) {
-    writer.Repeat(0, lanes, [&](const Expr& lane) {
-      for (const RingPhase& ring : rings) {
-        const Expr has_lane = ring.lanes() == lanes ? 1 : Less(lane, ring.lanes());
-        const Expr has_turn = ring.turns() >= end ? 1 : Less(turn, ring.turns());
-        writer.When(has_lane * has_turn, [&] { ring.TakeTurn(turn, lane); });
-      }
-    });
+  writer.Repeat(0, lanes, [&](const Expr& lane) {
+    for (const RingPhase& ring : rings) {
+      const Expr has_lane = ring.lanes() == lanes ? 1 : Less(lane, ring.lanes());
+      const Expr has_turn = ring.turns() >= end ? 1 : Less(turn, ring.turns());
+      writer.When(has_lane * has_turn, [&] { ring.TakeTurn(turn, lane); });
+    }
   });
 }
 
 }  // namespace
 
 void WriteStage(const std::vector<PhaseWork>& works, const PhaseContext& context) {
+  ExchangeWriter& writer = context.writer;
   std::vector<DirectPhase> directs;
   std::vector<RingPhase> rings;
   int64_t turns = 0;
+  int64_t lane_turns = 0;
+  double cycles = 0;
   for (const PhaseWork& work : works) {
+    cycles = std::max(cycles, work.phase.cycles);
     if (work.phase.direct) {
       directs.emplace_back(work, context);
     } else {
       turns = std::max(turns, rings.emplace_back(work, context).turns());
+      lane_turns += rings.back().lanes() * rings.back().turns();
     }
   }
-  AwaitEarlierStages(!rings.empty() && !works[0].gathers(), context.writer);
+  AwaitEarlierStages(!rings.empty() && !works[0].gathers(), writer);
   for (const DirectPhase& direct : directs) direct.Send();
-  TakeTurns(rings, 0, 1, context.writer);
-  // What a gather waits for holds up no queue that other work needs.
-  if (!works[0].gathers()) context.writer.Pause();
-  TakeTurns(rings, 1, turns, context.writer);
+  TakeTurn(rings, 0, 1, writer);
+  const auto take_turn = [&](const Expr& turn) { TakeTurn(rings, turn, turns, writer); };
+  if (works[0].gathers() && lane_turns <= kQueuedLaneTurns) {
+    writer.Repeat(1, turns, take_turn);
+    writer.Fly(cycles);
+  } else {
+    const double first_cycles = cycles / std::max<int64_t>(turns - 1, 1);
+    writer.Fly(first_cycles);
+    writer.RepeatWithPauses(1, turns, cycles - first_cycles, take_turn);
+  }
   for (const DirectPhase& direct : directs) direct.Receive();
 }
 

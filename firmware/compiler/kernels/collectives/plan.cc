@@ -22,16 +22,25 @@ constexpr int kChunksPerLane = 4;
 class Planner {
  public:
   Planner(const CollectiveTask& task, const GroupGrid& grid, const NetworkEstimates& network)
-      : task_(task), grid_(grid), network_(network), rings_(grid.rings.size()) {}
+      : task_(task),
+        grid_(grid),
+        network_(network),
+        rings_(grid.rings.size()),
+        on_chip_(rings_ > 1 && grid.rings[0].ring_hops == 0 ? 1 : 0) {}
+
+  int most_strands() const { return std::min<int64_t>(rings_ - on_chip_, task_.columns); }
 
   // The first `scattered` rings of each strand scatter and gather; the others reduce.
   CollectivePlan Plan(int strands, int scattered) const {
     CollectivePlan plan = {grid_, std::vector<Strand>(strands)};
     double all_shares = 0;
-    for (int i = 0; i < strands; ++i) all_shares += 1 / grid_.rings[i].ring_load;
+    const auto share_of = [&](int strand) {
+      return 1 / grid_.rings[RingOf(strand, on_chip_)].ring_load;
+    };
+    for (int i = 0; i < strands; ++i) all_shares += share_of(i);
     for (int i = 0; i < strands; ++i) {
       Strand& strand = plan.strands[i];
-      strand.share = 1 / grid_.rings[i].ring_load / all_shares;
+      strand.share = share_of(i) / all_shares;
       plan.cycles = std::max(plan.cycles, AddPhases(i, strands, scattered, strand));
     }
     return plan;
@@ -44,21 +53,26 @@ class Planner {
     double vmem_bytes = 0;
   };
 
-  double AddPhases(int first_ring, int strands, int scattered, Strand& strand) const {
+  // A chip's two cores go first, which halves what each sends over the links.
+  int RingOf(int strand, int phase) const {
+    return phase < on_chip_ ? 0 : on_chip_ + (strand + phase - on_chip_) % (rings_ - on_chip_);
+  }
+
+  double AddPhases(int number, int strands, int scattered, Strand& strand) const {
     double room_bytes = static_cast<double>(task_.vmem_bytes) / strands;
     double bytes = task_.bytes * strand.share;
     double cycles = 0;
     std::vector<Phase> gathers;
     for (int i = 0; i < rings_; ++i) {
       // Later phases have less data.
-      const double allowed_bytes = room_bytes * (i + 1 == rings_ ? 1 : 0.6);
+      const double allowed_bytes = room_bytes * (i + 1 == rings_ ? 1 : i < on_chip_ ? 0.25 : 0.6);
       const auto add = [&](Phase phase, std::vector<Phase>& phases) {
         const Timed best = Quickest(phase, bytes, allowed_bytes, strands);
-        phases.push_back(best.phase);
+        phases.emplace_back(best.phase).cycles = best.cycles;
         cycles += best.cycles;
         room_bytes -= best.vmem_bytes;
       };
-      const int ring = (first_ring + i) % rings_;
+      const int ring = RingOf(number, i);
       if (i >= scattered) {
         add({Phase::Kind::kReduce, ring}, strand.phases);
         continue;
@@ -129,6 +143,8 @@ class Planner {
   const GroupGrid& grid_;
   const NetworkEstimates& network_;
   int rings_;
+  // 1 if the first ring is of a chip's cores, and there are others.
+  int on_chip_;
 };
 
 }  // namespace
@@ -164,10 +180,11 @@ CollectivePlan ChoosePlan(const CollectiveTask& task, const std::vector<GroupGri
   std::optional<CollectivePlan> best;
   for (const GroupGrid& grid : grids) {
     const int rings = static_cast<int>(grid.rings.size());
-    for (const int strands : {1, static_cast<int>(std::min<int64_t>(rings, task.columns))}) {
+    const Planner planner(task, grid, network);
+    for (const int strands : {1, planner.most_strands()}) {
       const int fewest = task.scatters && task.gathers ? 0 : rings;
       for (int scattered = rings; scattered >= fewest; --scattered) {
-        CollectivePlan plan = Planner(task, grid, network).Plan(strands, scattered);
+        CollectivePlan plan = planner.Plan(strands, scattered);
         if (!best || plan.cycles < best->cycles) best = std::move(plan);
       }
     }

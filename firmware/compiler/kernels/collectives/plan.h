@@ -42,6 +42,7 @@ struct Phase {
   // A lane of a scatter sends its share in this many chunks, each all the way round before the
   // next.
   int64_t chunks = 1;
+  double cycles = 0;
 };
 
 // A share of the data. Strands take the rings in different orders, so that all links are busy.

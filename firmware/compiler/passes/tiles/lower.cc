@@ -10,8 +10,8 @@
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/kernels.h"
 #include "firmware/compiler/passes/placement/sharing.h"
-#include "firmware/compiler/passes/tiles/region_facts.h"
 #include "firmware/compiler/passes/tiles/pallas_lowering.h"
+#include "firmware/compiler/passes/tiles/region_facts.h"
 #include "models/arch/chip/topology.h"
 #include "support/input_error.h"
 
@@ -240,10 +240,7 @@ class Lowering {
     if (node.As<op::While>()) LowerLoop(step, block);
     if (node.As<op::Case>()) LowerCase(step, block);
     if (node.As<op::Pallas>()) AppendKernel(pallas_.Lower(node), node.origin, block);
-    if (node.As<op::Collective>()) {
-      for (Kernel& part : collectives_.Lower(node))
-        AppendKernel(std::move(part), node.origin, block);
-    }
+    if (node.As<op::Collective>()) AppendKernel(collectives_.Lower(node), node.origin, block);
   }
 
   Block LowerRegion(const Step& step, size_t region) {

@@ -19,7 +19,7 @@ namespace tpuvp::compiler {
 namespace {
 
 using Kind = op::Collective::Kind;
-using Shards = std::vector<std::vector<uint32_t>>;  // By partition.
+using Data = std::vector<std::vector<uint32_t>>;  // By partition.
 
 constexpr ElementType kU32 = ElementType::kU32;
 constexpr Kind kGroupKinds[] = {Kind::kAllReduce, Kind::kAllGather, Kind::kReduceScatter,
@@ -31,8 +31,8 @@ int64_t SizeAfter(const op::Collective& step, int64_t size) {
 }
 
 // The definitions in the StableHLO specification.
-Shards Reference(const op::Collective& step, const Shards& in) {
-  Shards out(in.size(), std::vector<uint32_t>(SizeAfter(step, in[0].size())));
+Data Reference(const op::Collective& step, const Data& in) {
+  Data out(in.size(), std::vector<uint32_t>(SizeAfter(step, in[0].size())));
   for (const std::vector<int>& group : step.groups) {
     const size_t part = std::max(in[0].size(), out[0].size()) / group.size();
     for (size_t rank = 0; rank < group.size(); ++rank) {
@@ -70,29 +70,49 @@ struct Trial {
   std::vector<op::Collective> steps;
   int repeats = 1;
   Jitter jitter;
+  // If there are any, their result is added to that of the steps, and so is 81 times the data.
+  std::vector<op::Collective> beside;
+  int shards_per_chip = 1;
 
-  Shards Expected(int chips) const {
-    Shards shards(chips, std::vector<uint32_t>(elements));
+  Data Expected(int chips) const {
+    Data shards(chips, std::vector<uint32_t>(elements));
     for (int chip = 0; chip < chips; ++chip) {
       for (int64_t i = 0; i < elements; ++i) shards[chip][i] = (i + 1) * (chip * 1000 + 7);
     }
     for (int i = 0; i < repeats; ++i) {
+      const Data before = shards;
+      Data other = shards;
       for (const op::Collective& step : steps) shards = Reference(step, shards);
+      for (const op::Collective& step : beside) other = Reference(step, other);
+      for (int chip = 0; chip < chips && !beside.empty(); ++chip) {
+        for (int64_t j = 0; j < elements; ++j)
+          shards[chip][j] += other[chip][j] + 81 * before[chip][j];
+      }
     }
     return shards;
   }
 
-  Value AddSteps(GraphBuilder& builder, Value data) const {
+  static Value AddChain(GraphBuilder& builder, const std::vector<op::Collective>& chain,
+                        Value data) {
     const RegionBody add = [&](const Values& terms) {
       return Values{builder.Lane("v.add", kU32, terms)};
     };
-    for (const op::Collective& step : steps) {
+    for (const op::Collective& step : chain) {
       const TensorType type = {kU32, {SizeAfter(step, data.shape()[0])}};
       const bool reduces = step.kind == Kind::kAllReduce || step.kind == Kind::kReduceScatter;
       data = reduces ? builder.AddCombining(step, {data}, {type}, add)[0]
                      : builder.Add(step, {data}, type);
     }
     return data;
+  }
+
+  Value AddSteps(GraphBuilder& builder, Value data) const {
+    const Value result = AddChain(builder, steps, data);
+    if (beside.empty()) return result;
+    const Value other = AddChain(builder, beside, data);
+    for (int i = 0; i < 4; ++i)
+      data = builder.Barrier(builder.Lane("v.mul", kU32, {data, builder.Splat(data.type(), 3)}));
+    return builder.Lane("v.add", kU32, {builder.Lane("v.add", kU32, {result, other}), data});
   }
 
   Graph Build(const ChipConfig& chip, int chips) const {
@@ -115,6 +135,7 @@ struct Trial {
     data = repeats == 1 ? AddSteps(builder, data)
                         : builder.While({builder.Splat({kU32, {}}, 0), data}, goes_on, turn)[1];
     builder.manifest().tensors.push_back({TensorRole::kResult, "y", kU32, data.shape()});
+    builder.manifest().mesh = {chips};
     return builder.Finish({data});
   }
 
@@ -122,16 +143,22 @@ struct Trial {
   std::string RunHere(SystemOptions options, bool tells_timing) const {
     const ChipConfig chip = LoadChip(machine.chip, machine.settings);
     const Topology topology(machine.shape, chip.ici);
-    const Firmware firmware = CompileGraph(Build(chip, topology.chip_count()), chip, topology);
+    const int shards = topology.chip_count() * shards_per_chip;
+    const Firmware firmware = CompileGraph(Build(chip, shards), chip, topology);
     const ProgramImage program = ReadElf(firmware.Assemble("test.s"), "test.elf");
     options.jitter = jitter;
     System system(chip, topology, program, options);
     system.Run();
     if (system.outcome().failure) return system.outcome().failure_message;
     const Manifest& manifest = program.manifest;
-    const Shards expected = Expected(topology.chip_count());
+    const Data expected = Expected(shards);
     for (int i = 0; i < topology.chip_count(); ++i) {
-      const auto& shard = expected[manifest.placement.empty() ? i : manifest.placement[i]];
+      const int position = manifest.placement.empty() ? i : manifest.placement[i];
+      std::vector<uint32_t> shard;
+      for (int core = 0; core < shards_per_chip; ++core) {
+        const std::vector<uint32_t>& own = expected[position * shards_per_chip + core];
+        shard.insert(shard.end(), own.begin(), own.end());
+      }
       std::vector<uint32_t> got(shard.size());
       if (!system.Read(i, 0, manifest.tensors[0].address, got.data(), 4 * got.size()) ||
           got != shard) {
@@ -171,14 +198,16 @@ Groups Shuffled(int chips, size_t size, unsigned seed) {
   return Split(order, size);
 }
 
-void ExpectEveryKindRight(Machine machine, const Groups& groups, int64_t part) {
+void ExpectEveryKindRight(Machine machine, const Groups& groups, int64_t part,
+                          int shards_per_chip = 1) {
   machine.settings.emplace_back();
   for (const char* algorithm : {"auto", "ring", "direct"}) {
     machine.settings.back() = fmt::format("compiler.collective_algorithm={}", algorithm);
     for (const Kind kind : kGroupKinds) {
       const bool divides = kind == Kind::kReduceScatter || kind == Kind::kAllToAll;
       const int64_t whole = part * groups[0].size() + (divides ? 0 : 1);
-      const Trial trial = {machine, kind == Kind::kAllGather ? part : whole, {{kind, groups}}};
+      Trial trial = {machine, kind == Kind::kAllGather ? part : whole, {{kind, groups}}};
+      trial.shards_per_chip = shards_per_chip;
       EXPECT_EQ(trial.Run(), "ok") << algorithm << ", kind " << static_cast<int>(kind);
     }
   }
@@ -202,6 +231,23 @@ TEST(Collectives, InGroupsOfOneChip) { ExpectEveryKindRight({"v5e", {2, 1}}, Str
 
 TEST(Collectives, InManyChunksThroughASmallVmem) {
   ExpectEveryKindRight({"v5e", {2, 4}, {"vmem.size_kib=512"}}, Strided(8, 8), 20011);
+}
+
+TEST(Collectives, AmongCores) {
+  ExpectEveryKindRight({"7x", {2, 2}}, Strided(8, 8), 130, /*shards_per_chip=*/2);
+  ExpectEveryKindRight({"7x", {3, 1}}, Strided(6, 3, 3), 37, /*shards_per_chip=*/2);
+}
+
+TEST(Collectives, BesideEachOtherAndInsideTheLoopsOfKernels) {
+  for (const char* chip : {"v5e", "v5p"}) {
+    Trial trial = {{chip, {2, 3}, {"vmem.size_kib=2048", "compiler.collective_algorithm=ring"}},
+                   6 * 30011,
+                   {{Kind::kReduceScatter, Strided(6, 3)}, {Kind::kAllGather, Strided(6, 3)}},
+                   /*repeats=*/2,
+                   /*jitter=*/{1, 5000},
+                   {{Kind::kAllReduce, Strided(6, 2, 2)}, {Kind::kAllToAll, Strided(6, 2, 2)}}};
+    EXPECT_EQ(trial.Run(), "ok") << chip;
+  }
 }
 
 TEST(Collectives, ChipsThatNobodySendsToGetZeros) {
@@ -249,17 +295,17 @@ TEST(Collectives, ChipsThatRunAheadOfTheKernelTakeTheSameCycles) {
 
 TEST(GroupGrid, FoldsALineSoThatNoStepIsLong) {
   const Topology line({6, 1}, LoadChip("v5e").ici);
-  const GroupGrid grid = GridsOf(Strided(6, 6), line, false)[0];
+  const GroupGrid grid = GridsOf(Strided(6, 6), {line}, false)[0];
   EXPECT_THAT(grid.chips, testing::ElementsAre(0, 2, 4, 5, 3, 1));
   EXPECT_EQ(grid.rings[0].ring_hops, 2);
 }
 
 TEST(GroupGrid, HasARingForEachAxisOnlyIfRanksFollowTheAxes) {
   const Topology cube({4, 4, 4}, LoadChip("v4").ici);
-  EXPECT_EQ(GridsOf(Strided(64, 64, 4), cube, true)[0].rings.size(), 3);
-  EXPECT_EQ(GridsOf(Strided(64, 16), cube, true)[0].rings.size(), 2);
-  EXPECT_EQ(GridsOf(Shuffled(64, 64, 1), cube, true)[0].rings.size(), 1);
-  EXPECT_EQ(GridsOf(Shuffled(64, 64, 1), cube, false)[0].rings.size(), 3);
+  EXPECT_EQ(GridsOf(Strided(64, 64, 4), {cube}, true)[0].rings.size(), 3);
+  EXPECT_EQ(GridsOf(Strided(64, 16), {cube}, true)[0].rings.size(), 2);
+  EXPECT_EQ(GridsOf(Shuffled(64, 64, 1), {cube}, true)[0].rings.size(), 1);
+  EXPECT_EQ(GridsOf(Shuffled(64, 64, 1), {cube}, false)[0].rings.size(), 3);
 }
 
 }  // namespace
