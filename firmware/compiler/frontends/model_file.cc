@@ -60,7 +60,9 @@ Graph ReadModel(const std::string& path, const ChipConfig& chip, const Topology&
   }
   if (format == ModelFormat::kTransformer) {
     using transformer::Routing;
-    return transformer::ReadTransformer(path, options.defines, limits,
+    const transformer::Pod chips{topology.chip_count(), static_cast<int>(chip.core.count),
+                                 chip.hbm.size_mib << 20, Machine(chip).group_room_bytes};
+    return transformer::ReadTransformer(path, options.defines, limits, chips,
                                         options.timing_only ? Routing::kStated : Routing::kRouter);
   }
   if (!options.defines.empty()) throw InputError(path, "is a model, so it takes no defines");

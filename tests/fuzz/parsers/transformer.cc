@@ -40,10 +40,13 @@ class TransformerTarget : public FuzzTarget {
     limits.reduce_elements = 1 << 16;
     limits.lanes = 128;
     limits.tile_room_bytes = 16 << 20;
+    transformer::Pod chip;
+    chip.hbm_bytes = 1 << 30;
+    chip.tile_bytes = 1 << 20;
     const Defines defines = {{"phase", kPhases[input.size() % std::size(kPhases)]},
                              {"tokens", "8"}};
     compiler::GraphText(transformer::ReadTransformer(
-        folder_.Write("config.json", input), defines, limits,
+        folder_.Write("config.json", input), defines, limits, chip,
         input.size() % 2 == 0 ? transformer::Routing::kRouter : transformer::Routing::kStated));
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "firmware/compiler/frontends/transformer/network/parameters.h"
+#include "firmware/compiler/frontends/transformer/network/weights/parameters.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {
@@ -54,8 +54,8 @@ void ListPieces(const Description& model, int kind, const Weight& weight,
   const std::string name = TensorNameOf(model, weight);
   if (kind == kOuter) return source.pieces.push_back({name, 0, {}});
   const size_t number_at = name.find(kExpertNumber);
-  for (int64_t layer = 0, place = 0; layer < static_cast<int64_t>(model.layers.size()); ++layer) {
-    if (model.layers[layer] != kind) continue;
+  int64_t place = 0;
+  for (const int64_t layer : model.kinds[kind].stack) {
     const std::string prefix = fmt::format("model.layers.{}.", layer);
     if (!weight.of_experts()) source.pieces.push_back({prefix + name, 0, {place}});
     for (int64_t expert = 0; weight.of_experts() && expert < model.experts.count; ++expert) {
@@ -93,8 +93,8 @@ CheckpointWeight SourceOf(const Description& model, int kind, const Weight& weig
 }  // namespace
 
 std::vector<CheckpointWeight> CheckpointLayout(const std::string& path, const Defines& defines,
-                                               int chips) {
-  const Workload workload = WorkloadOf(defines, path, chips, Routing::kStated);
+                                               int shards) {
+  const Workload workload = WorkloadOf(defines, path, {shards}, Routing::kStated);
   const Description model = ReadDescription(path, workload);
   std::vector<CheckpointWeight> layout;
   for (int kind = kOuter; kind < static_cast<int>(model.kinds.size()); ++kind) {

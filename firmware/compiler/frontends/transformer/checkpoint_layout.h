@@ -46,6 +46,6 @@ struct CheckpointWeight {
 
 // For the program that ReadTransformer makes of the same. Throws InputError.
 std::vector<CheckpointWeight> CheckpointLayout(const std::string& path, const Defines& defines,
-                                               int chips);
+                                               int shards);
 
 }  // namespace tpuvp::compiler::transformer

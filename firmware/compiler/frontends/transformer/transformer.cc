@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "firmware/compiler/frontends/transformer/phases/memory.h"
 #include "firmware/compiler/frontends/transformer/phases/phases.h"
 
 namespace tpuvp::compiler::transformer {
@@ -40,10 +41,12 @@ void AddNotices(Shard& shard, const Parameters& parameters) {
 
 }  // namespace
 
-Graph ReadTransformer(const std::string& path, const Defines& defines, const Limits& limits,
-                      Routing routing) {
-  const Workload workload = WorkloadOf(defines, path, limits.chips, routing);
+Graph ReadTransformer(const std::string& path, const Defines& defines, Limits limits,
+                      const Pod& chips, Routing routing) {
+  Workload workload = WorkloadOf(defines, path, chips, routing);
   const Description model = ReadDescription(path, workload);
+  if (workload.microbatch_may_grow) workload.microbatch = LargestMicrobatch(model, workload);
+  limits.chips = workload.shards.count;
   Shard shard(model, workload, limits);
   const bool decodes = workload.phase == Phase::kDecode;
   const Tensor tokens = shard.Tokens(
@@ -53,6 +56,7 @@ Graph ReadTransformer(const std::string& path, const Defines& defines, const Lim
                                : Iota(shard.builder(), {workload.tokens}, 0);
   Parameters parameters(shard);
   AddNotices(shard, parameters);
+  if (workload.shards.count > chips.count) shard.builder().AddNotice("each core is a shard");
 
   Job job{shard, parameters, tokens, {}};
   shard.Enter("angles", "rope");

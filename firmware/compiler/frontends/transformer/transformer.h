@@ -9,7 +9,7 @@ namespace tpuvp::compiler::transformer {
 
 // The program that the defines ask for, of the transformer that a JSON file describes, sharded over
 // all chips. Throws InputError.
-Graph ReadTransformer(const std::string& path, const Defines& defines, const Limits& limits,
-                      Routing routing);
+Graph ReadTransformer(const std::string& path, const Defines& defines, Limits limits,
+                      const Pod& chips, Routing routing);
 
 }  // namespace tpuvp::compiler::transformer

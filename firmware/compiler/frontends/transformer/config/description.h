@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,6 +22,9 @@ struct LayerKind {
   // "full", "sliding" or "chunked", then "_experts" if it has them. A second of a name is "full2".
   std::string name;
   int64_t layer_count = 0;
+  // The layer at each place of the kind's stacked tensors. Every stage of a pipeline has as many
+  // places, and its spare ones repeat the kind's first layer.
+  std::vector<int64_t> stack;
   int64_t mlp_width = 0;  // 0 for a layer with experts.
   int64_t kv_heads = 0;
   // Of queries and keys; in latent attention, without the part that turns.
@@ -91,8 +95,9 @@ struct Description {
   int64_t heads = 0;
   int64_t vocabulary = 0;
   std::vector<LayerKind> kinds;
-  // For each layer, an index into `kinds`. Every stage of a pipeline has the same.
+  // For each layer, an index into `kinds`; and the same, stage by stage.
   std::vector<int> layers;
+  std::vector<std::vector<int>> stages;
   Experts experts;
   std::optional<LatentAttention> latent;
   std::optional<QueryTemperature> temperature;
@@ -115,6 +120,10 @@ struct Description {
   bool layer_scale = false;
   // Each head has one more score, which takes its share of the softmax and has no value.
   bool sinks = false;
+
+  bool HasLikeStages() const {
+    return std::equal(stages.begin() + 1, stages.end(), stages.begin());
+  }
 };
 
 // Reads a description of our own or a Hugging Face config.json. Throws InputError, also if the

@@ -196,18 +196,31 @@ void AddLayer(LayerKind kind, Description& model) {
   model.layers.push_back(index);
 }
 
-// All chips run one program.
-void CheckStages(const JsonKeys& keys, const std::vector<int>& layers, int64_t stages) {
-  if (layers.size() % stages != 0) {
-    keys.Fail(
-        "num_hidden_layers",
-        fmt::format("gives {} layers, which do not divide among {} stages", layers.size(), stages));
+// The first stages have a layer more, if the layers do not divide.
+void DealToStages(const JsonKeys& keys, int64_t stages, Description& model) {
+  const int64_t count = model.layers.size();
+  if (count < stages) {
+    keys.Fail("num_hidden_layers",
+              fmt::format("gives {} layers, which do not divide among {} stages", count, stages));
   }
-  if (!std::equal(layers.begin() + layers.size() / stages, layers.end(), layers.begin())) {
-    keys.Fail(
-        "num_hidden_layers",
-        fmt::format("gives {} stages that differ in their kinds of layers, which is not modelled",
-                    stages));
+  model.stages.resize(stages);
+  // By kind, then by stage.
+  std::vector members(model.kinds.size(), std::vector<std::vector<int64_t>>(stages));
+  for (int64_t stage = 0, layer = 0; stage < stages; ++stage) {
+    for (int64_t left = (count + stages - 1 - stage) / stages; left > 0; --left, ++layer) {
+      model.stages[stage].push_back(model.layers[layer]);
+      members[model.layers[layer]][stage].push_back(layer);
+    }
+  }
+  for (int kind = 0; kind < static_cast<int>(members.size()); ++kind) {
+    size_t places = 0;
+    for (const std::vector<int64_t>& own : members[kind]) places = std::max(places, own.size());
+    const auto first = std::find(model.layers.begin(), model.layers.end(), kind);
+    std::vector<int64_t>& stack = model.kinds[kind].stack;
+    for (std::vector<int64_t>& own : members[kind]) {
+      own.resize(places, first - model.layers.begin());
+      stack.insert(stack.end(), own.begin(), own.end());
+    }
   }
 }
 
@@ -236,7 +249,7 @@ void ReadLayers(const JsonKeys& keys, const Workload& workload, Description& mod
         ReadKind(overrides[i] ? keys.Under(*overrides[i]) : keys, layers[i], workload, model);
     if (i < count) AddLayer(std::move(kind), model);
   }
-  CheckStages(keys, model.layers, workload.plan.pipeline);
+  DealToStages(keys, workload.plan.pipeline, model);
 }
 
 }  // namespace tpuvp::compiler::transformer

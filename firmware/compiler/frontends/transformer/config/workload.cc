@@ -6,7 +6,6 @@
 #include <charconv>
 #include <vector>
 
-#include "support/arithmetic.h"
 #include "support/input_error.h"
 #include "support/spelling.h"
 
@@ -106,8 +105,8 @@ std::string PlanText(const Plan& plan) {
   return text;
 }
 
-Plan ReadPlan(DefineReader& reader, int chips) {
-  Plan plan;
+void ReadPlan(DefineReader& reader, const Pod& chips, Workload& workload) {
+  Plan& plan = workload.plan;
   bool is_given = false;
   double product = 1;
   for (const auto& [name, field] : kSplits) {
@@ -115,14 +114,19 @@ Plan ReadPlan(DefineReader& reader, int chips) {
     is_given = is_given || parts;
     product *= plan.*field = parts.value_or(1);
   }
-  if (!is_given) plan.tensor = chips;
-  if (is_given && product != chips) {
-    throw InputError(reader.file(),
-                     fmt::format("the product of data, fsdp, pipeline, expert and tensor is {}, "
-                                 "but it must be the number of chips, {}",
-                                 product, chips));
+  if (!is_given) product = plan.tensor = chips.count;
+  const int cores = chips.count * chips.cores;
+  if (product != chips.count && product != cores) {
+    throw InputError(
+        reader.file(),
+        fmt::format("the product of data, fsdp, pipeline, expert and tensor is {}, but it must be "
+                    "the number of chips, {}{}",
+                    product, chips.count,
+                    chips.cores > 1 ? fmt::format(", or of their cores, {}", cores) : ""));
   }
-  return plan;
+  workload.shards = product == chips.count
+                        ? chips
+                        : Pod{cores, 1, chips.hbm_bytes / chips.cores, chips.tile_bytes};
 }
 
 // A pipeline needs a microbatch for each stage, and training needs room for what it keeps.
@@ -135,20 +139,32 @@ int64_t UsualMicrobatch(const Workload& workload) {
 }
 
 void ReadBatch(DefineReader& reader, Workload& workload) {
-  const int64_t shards = workload.plan.batch_axis().size;
-  workload.batch = reader.Whole("batch", 1, kMaxBatch).value_or(shards);
-  if (workload.batch % shards != 0) {
+  Plan& plan = workload.plan;
+  const std::optional<size_t> dispatch = reader.Choice("dispatch", {"shared", "all_to_all"});
+  const std::optional<int64_t> microbatch = reader.Whole("microbatch", 1, kMaxBatch);
+  const int64_t shards = plan.data * plan.fsdp;
+  plan.all_to_all = dispatch == 1 && plan.expert > 1;
+  workload.batch = reader.Whole("batch", 1, kMaxBatch).value_or(plan.batch_axis().size);
+  if (workload.batch % plan.batch_axis().size != 0) {
     reader.Fail("batch", std::to_string(workload.batch),
-                fmt::format("a multiple of the {} data and fsdp shards", shards));
+                fmt::format("a multiple of the {} {} shards", plan.batch_axis().size,
+                            plan.all_to_all ? "data, fsdp and expert" : "data and fsdp"));
   }
-  workload.microbatch =
-      reader.Whole("microbatch", 1, kMaxBatch).value_or(UsualMicrobatch(workload));
-  if (workload.own_batch() % workload.microbatch != 0) {
-    reader.Fail("microbatch", std::to_string(workload.microbatch),
-                shards == 1
-                    ? "a divisor of 'batch'"
-                    : fmt::format("a divisor of each shard's {} sequences", workload.own_batch()));
+  const int64_t sequences = workload.batch / shards;
+  if (microbatch && sequences % *microbatch != 0) {
+    reader.Fail("microbatch", std::to_string(*microbatch),
+                shards == 1 ? "a divisor of 'batch'"
+                            : fmt::format("a divisor of each shard's {} sequences", sequences));
   }
+  const bool divides =
+      microbatch ? *microbatch % plan.expert == 0 : sequences % (plan.expert * plan.pipeline) == 0;
+  if (!dispatch) plan.all_to_all = workload.trains() && plan.expert > 1 && divides;
+  if (microbatch && *microbatch % plan.senders() != 0) {
+    reader.Fail("microbatch", std::to_string(*microbatch),
+                fmt::format("a multiple of the {} expert shards, for an all-to-all", plan.expert));
+  }
+  workload.microbatch = microbatch ? *microbatch / plan.senders() : UsualMicrobatch(workload);
+  workload.microbatch_may_grow = !microbatch && workload.trains() && plan.pipeline == 1;
 }
 
 void ReadTypes(DefineReader& reader, Workload& workload) {
@@ -176,21 +192,20 @@ void ReadTraining(DefineReader& reader, Workload& workload) {
 
 }  // namespace
 
-Workload WorkloadOf(const Defines& defines, const std::string& file, int chips, Routing routing) {
+Workload WorkloadOf(const Defines& defines, const std::string& file, const Pod& chips,
+                    Routing routing) {
   DefineReader reader(defines, file);
   Workload workload;
   const size_t phase =
       reader.Choice("phase", Names(std::begin(kPhaseNames), std::end(kPhaseNames))).value_or(0);
   workload.phase = static_cast<Phase>(phase);
-  const int64_t tokens = workload.tokens = reader.Whole("tokens", 1, kMaxTokens).value_or(128);
+  workload.tokens = reader.Whole("tokens", 1, kMaxTokens).value_or(128);
   workload.layers = reader.Whole("layers", 1, kMaxLayers);
-  workload.plan = ReadPlan(reader, chips);
+  ReadPlan(reader, chips, workload);
   ReadBatch(reader, workload);
   ReadTypes(reader, workload);
-  if (workload.phase != Phase::kDecode) {
-    workload.query_block =
-        reader.Whole("query_block", CeilDiv(tokens, kMaxQueryBlocks), kMaxTokens);
-  }
+  if (workload.phase != Phase::kDecode)
+    workload.query_block = reader.Whole("query_block", 1, kMaxTokens);
   workload.routing = routing;
   workload.skew = reader.Real("skew", kMaxSkew).value_or(0);
   workload.seed = reader.Whole("seed", 0, INT32_MAX).value_or(0);
@@ -209,7 +224,9 @@ std::string WorkloadText(const Workload& workload) {
                   workload.batch, workload.tokens);
   const Plan& plan = workload.plan;
   if (plan.batch_axis().size * plan.pipeline * plan.expert == 1) return text;
-  return fmt::format("{}; {}, microbatch {}", text, PlanText(plan), workload.microbatch);
+  return fmt::format("{}; {}{}, microbatch {}", text, PlanText(plan),
+                     plan.all_to_all ? " with all-to-all" : "",
+                     workload.microbatch * plan.senders());
 }
 
 }  // namespace tpuvp::compiler::transformer

@@ -3,7 +3,7 @@
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
-#include "firmware/compiler/frontends/transformer/network/experts.h"
+#include "firmware/compiler/frontends/transformer/network/experts/experts.h"
 #include "firmware/compiler/frontends/transformer/network/operations.h"
 
 namespace tpuvp::compiler::transformer {

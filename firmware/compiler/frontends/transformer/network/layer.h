@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "firmware/compiler/frontends/transformer/network/attention.h"
-#include "firmware/compiler/frontends/transformer/network/parameters.h"
+#include "firmware/compiler/frontends/transformer/network/attention/attention.h"
+#include "firmware/compiler/frontends/transformer/network/weights/parameters.h"
 
 namespace tpuvp::compiler::transformer {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
+#include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
 #include "firmware/compiler/frontends/transformer/network/operations.h"
 
@@ -81,6 +82,38 @@ Tensors ForEachLayer(const std::vector<int>& kinds, Order order, Tensors carries
     });
   }
   return carries;
+}
+
+// Each turn has a loop for each kind, of one turn or none, which keeps the carries in place where a
+// branch would copy them.
+Tensors ForEachLayerOf(const std::vector<Layers>& lists, const Tensor& choice, Order order,
+                       const Tensors& carries, const LayerStep& step) {
+  const int64_t length = lists[0].size();
+  int kinds = 0;
+  std::vector<int32_t> table;
+  for (const Layers& layers : lists) {
+    for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
+      kinds = std::max(kinds, *layer + 1);
+      table.insert(table.end(),
+                   {*layer, static_cast<int32_t>(std::count(layers.begin(), layer, *layer))});
+    }
+    table.insert(table.end(), 2 * (length - layers.size()), -1);
+  }
+  const Tensor own =
+      Pick(Table(choice.builder(), {static_cast<int64_t>(lists.size()), length, 2}, table), 0,
+           At(choice));
+  return Loop(length, order, carries, [&](const Tensor& turn, Tensors& outer) {
+    const Tensor entry = Pick(own, 0, At(turn));
+    const Tensor own_kind = Pick(entry, 0, {0});
+    for (int kind = 0; kind < kinds; ++kind) {
+      const Tensor turns = Convert(own_kind == kind, ElementType::kI32);
+      const LayerPlace layer{kind, At(Pick(entry, 0, {1}) * turns)};
+      outer = Repeat(turns, outer, [&](const Tensor& /*turn*/, Tensors inner) {
+        step(layer, inner);
+        return inner;
+      });
+    }
+  });
 }
 
 }  // namespace tpuvp::compiler::transformer

@@ -23,5 +23,8 @@ using LayerStep = std::function<void(const LayerPlace&, Tensors&)>;
 // A loop over the repeats of the layers' pattern, with a loop inside for each run of one kind.
 Tensors ForEachLayer(const std::vector<int>& kinds, Order order, Tensors carries,
                      const LayerStep& step);
+// The same for one of several lists of kinds, which an i32 chooses. The first is the longest.
+Tensors ForEachLayerOf(const std::vector<std::vector<int>>& lists, const Tensor& choice,
+                       Order order, const Tensors& carries, const LayerStep& step);
 
 }  // namespace tpuvp::compiler::transformer

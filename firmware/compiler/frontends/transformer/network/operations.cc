@@ -75,15 +75,19 @@ Traced Clamped(Shard& shard, const Traced& x, double lowest, double shift) {
 
 Tensor SumOfRows(const Tensor& x) { return Sum(x, Range(0, x.rank() - 1)); }
 
-Traced ProductAs(Shard& shard, const Traced& x, const Traced& weights, ElementType result) {
+// `inputs` is the dimension of the weights that is summed over.
+Traced ProductAs(Shard& shard, const Traced& x, const Traced& weights, int inputs,
+                 ElementType result) {
   const ElementType element = shard.element();
   const Tensor rhs = Convert(weights.value(), element);
-  const auto pullback = [x, rhs, element](const Tensor& given) {
-    const Tensor gradient = Convert(given, element);
-    return Tensors{Multiply(gradient, rhs, {{}, {}, {1}, {1}}, element),
-                   Multiply(x.value(), gradient, {{}, {}, {0}, {0}}, ElementType::kF32)};
+  const auto pullback = [x, rhs, inputs, element](const Tensor& given) {
+    Tensors factors(2, Convert(given, element));
+    factors[inputs] = x.value();
+    return Tensors{Multiply(factors[1 - inputs], rhs, {{}, {}, {1}, {1 - inputs}}, element),
+                   Multiply(factors[0], factors[1], {{}, {}, {0}, {0}}, ElementType::kF32)};
   };
-  return shard.Trace(Multiply(x.value(), rhs, {{}, {}, {1}, {0}}, result), {x, weights}, pullback);
+  return shard.Trace(Multiply(x.value(), rhs, {{}, {}, {1}, {inputs}}, result), {x, weights},
+                     pullback);
 }
 
 }  // namespace
@@ -105,6 +109,15 @@ Tensor AlongRows(const Tensor& numbers, const Tensor& like) {
 
 Tensor InEachRow(const Tensor& row, const Tensor& like) {
   return Broadcast(row, like.shape(), {like.rank() - 1});
+}
+
+Tensor Quotient(const Tensor& x, int64_t divisor) {
+  return divisor == 1 ? x : Lane("v.divu", ElementType::kI32, {x, FullLike(x, divisor)});
+}
+
+Tensor Remainder(const Tensor& x, int64_t divisor) {
+  if (divisor == 1) return FullLike(x, 0);
+  return Lane("v.remu", ElementType::kI32, {x, FullLike(x, divisor)});
 }
 
 Tensor IsBelow(const Tensor& x, int64_t end) {
@@ -129,20 +142,24 @@ Tensor AddAt(const Tensor& sum, const std::optional<Position>& position, const T
   return WriteAt(sum, *position, entry + Pick(sum, 0, *position));
 }
 
-Tensors RepeatAsOftenAs(const Tensor& count, const Tensors& starts,
-                        const std::function<void(const Tensor&, Tensors&)>& body) {
-  Tensors ends = While(
-      Concatenated(starts, {FullLike(count, 0)}),
-      [&](const Tensors& carries) { return Tensors{carries.back() < count}; },
-      [&](Tensors carries) {
-        const Tensor turn = carries.back();
-        carries.pop_back();
-        body(turn, carries);
-        carries.push_back(turn + 1);
-        return carries;
-      });
-  ends.pop_back();
-  return ends;
+Tensors RepeatIndependently(int64_t count, const Tensors& starts, const LoopBody& body) {
+  if (count == 1) return Repeat(count, starts, body);
+  GraphBuilder& builder = starts[0].builder();
+  const Tensors first = Concatenated({Full(builder, {ElementType::kI32, {}}, 0)}, starts);
+  const auto goes_on = [&](const Tensors& carries) { return Tensors{carries[0] < count}; };
+  const auto turn = [&](const Tensors& carries) {
+    return Concatenated({carries[0] + 1}, body(carries[0], {carries.begin() + 1, carries.end()}));
+  };
+  const Tensors ends =
+      FromParts(first, builder.While(PartsOf(first), OnParts(first, goes_on), OnParts(first, turn),
+                                     {op::While::Turns::kIndependent}));
+  return {ends.begin() + 1, ends.end()};
+}
+
+Tensor Table(GraphBuilder& builder, const Shape& shape, const std::vector<int32_t>& entries) {
+  return Constant(
+      builder, {ElementType::kI32, shape},
+      {reinterpret_cast<const char*>(entries.data()), entries.size() * sizeof(int32_t)});
 }
 
 Traced Plus(Shard& shard, const Traced& a, const Traced& b) {
@@ -190,12 +207,6 @@ Traced SideBySide(Shard& shard, const Traced& left, const Traced& right) {
                      });
 }
 
-Traced Transposed(Shard& shard, const Traced& matrix) {
-  return shard.Trace(Transpose(matrix.value(), {1, 0}), {matrix}, [](const Tensor& given) {
-    return Tensors{Transpose(given, {1, 0})};
-  });
-}
-
 Traced Reshaped(Shard& shard, const Traced& x, const Shape& shape) {
   return shard.Trace(Reshape(x.value(), shape), {x}, [x](const Tensor& gradient) {
     return Tensors{Reshape(gradient, x.value().shape())};
@@ -208,11 +219,15 @@ Traced Stored(Shard& shard, const Traced& x) {
 }
 
 Traced Product(Shard& shard, const Traced& x, const Traced& weights) {
-  return ProductAs(shard, x, weights, shard.element());
+  return ProductAs(shard, x, weights, 0, shard.element());
+}
+
+Traced ProductWithRows(Shard& shard, const Traced& x, const Traced& weights) {
+  return ProductAs(shard, x, weights, 1, shard.element());
 }
 
 Traced WideProduct(Shard& shard, const Traced& x, const Traced& weights) {
-  return ProductAs(shard, x, weights, ElementType::kF32);
+  return ProductAs(shard, x, weights, 0, ElementType::kF32);
 }
 
 Traced RmsNorm(Shard& shard, const Traced& x, const Traced& gains, double epsilon) {

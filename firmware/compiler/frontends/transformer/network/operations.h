@@ -17,6 +17,9 @@ Tensor RowReduce(const char* mnemonic, const Tensor& x, double start);
 Tensor AlongRows(const Tensor& numbers, const Tensor& like);
 // Repeats one row for each row of `like`.
 Tensor InEachRow(const Tensor& row, const Tensor& like);
+// Of i32s that are not negative.
+Tensor Quotient(const Tensor& x, int64_t divisor);
+Tensor Remainder(const Tensor& x, int64_t divisor);
 // Whether 0 <= x < end.
 Tensor IsBelow(const Tensor& x, int64_t end);
 Tensor Multiply(const Tensor& lhs, const Tensor& rhs, op::Dot dot, ElementType result);
@@ -28,9 +31,11 @@ Position At(const Tensor& index);
 Tensor WriteAt(const Tensor& stack, const Position& position, const Tensor& entry);
 // To one position of the first dimension, or to all of the sum.
 Tensor AddAt(const Tensor& sum, const std::optional<Position>& position, const Tensor& entry);
-// As Repeat, where an i32 gives the count. `body` changes the carries.
-Tensors RepeatAsOftenAs(const Tensor& count, const Tensors& starts,
-                        const std::function<void(const Tensor&, Tensors&)>& body);
+// As Repeat, where each turn writes its own part of the carries and reads none, so that a chip's
+// cores can share the turns.
+Tensors RepeatIndependently(int64_t count, const Tensors& starts, const LoopBody& body);
+// An i32 constant.
+Tensor Table(GraphBuilder& builder, const Shape& shape, const std::vector<int32_t>& entries);
 
 Traced Plus(Shard& shard, const Traced& a, const Traced& b);
 Traced Times(Shard& shard, const Traced& a, const Traced& b);
@@ -41,13 +46,14 @@ Traced ScaleRows(Shard& shard, const Traced& x, const Traced& scales);
 Traced Sigmoid(Shard& shard, const Traced& x);
 // Joins their rows.
 Traced SideBySide(Shard& shard, const Traced& left, const Traced& right);
-Traced Transposed(Shard& shard, const Traced& matrix);
 Traced Reshaped(Shard& shard, const Traced& x, const Shape& shape);
 // Nothing fuses across it.
 Traced Stored(Shard& shard, const Traced& x);
 // Of two matrices. The weights may be f32, and their gradient is.
 Traced Product(Shard& shard, const Traced& x, const Traced& weights);
-// The same, with an f32 result.
+// The same, of weights that are [outputs, inputs].
+Traced ProductWithRows(Shard& shard, const Traced& x, const Traced& weights);
+// As Product, with an f32 result.
 Traced WideProduct(Shard& shard, const Traced& x, const Traced& weights);
 Traced RmsNorm(Shard& shard, const Traced& x, const Traced& gains, double epsilon);
 // `project` multiplies by the matrix "gate", "up" or "down".

@@ -25,8 +25,8 @@ Shape PartShape(Shape whole, const Cuts& cuts) {
 Shard::Shard(const Description& model, const Workload& workload, const Limits& limits)
     : model_(model), workload_(workload), builder_(model.file, limits) {
   std::set<int64_t, std::greater<>> strides;
-  for (const Axis axis : {plan().data_axis(), plan().fsdp_axis(), plan().stage_axis(),
-                          plan().expert_axis(), plan().tensor_axis()}) {
+  for (const Axis axis : {plan().data_axis(), plan().users_axis(/*of_experts=*/true),
+                          plan().stage_axis(), plan().expert_axis(), plan().tensor_axis()}) {
     strides.insert(axis.stride);
   }
   for (const LayerKind& kind : model.kinds) strides.insert(plan().kv_axis(kind.kv_heads).stride);
@@ -92,6 +92,10 @@ void Shard::Result(const std::string& name, const Tensor& part, const Cuts& cuts
   results_.push_back(part.value());
 }
 
+Tensor Shard::NewStack(const TensorType& type) {
+  return model_.HasLikeStages() ? Undefined(builder_, type) : Full(builder_, type, 0);
+}
+
 Tensor Shard::PlaceOn(Axis axis) {
   constexpr ElementType kI32 = ElementType::kI32;
   if (axis.size == 1) return Full(builder_, {kI32, {}}, 0);
@@ -134,6 +138,10 @@ Tensor Shard::SumAndScatter(const Tensor& whole, const Cut& cut) {
   return Exchange("reduce_scatter", [&] {
     return ReduceScatter(whole, cut.dimension, GroupsOf(cut.axis), ByInstruction("v.fadd"));
   });
+}
+
+Tensor Shard::SwapParts(const Tensor& parts, Axis axis) {
+  return Exchange("all_to_all", [&] { return AllToAll(parts, 0, 0, GroupsOf(axis)); });
 }
 
 Tensor Shard::SendToStage(const Tensor& x, int step) {

@@ -47,6 +47,8 @@ class Shard {
   // An i32 argument of words of the vocabulary, with a first dimension of sequences.
   Tensor Tokens(const std::string& name, const Shape& shape);
   void Result(const std::string& name, const Tensor& part, const Cuts& cuts = {});
+  // For each layer of a kind to write its own place in. Any spare places hold zeros.
+  Tensor NewStack(const TensorType& type);
   Graph Finish() { return builder_.Finish(results_); }
 
   // This chip's place on the axis, as an i32.
@@ -55,6 +57,8 @@ class Shard {
   Tensor AllReduce(const char* mnemonic, const Tensor& x, Axis axis);
   Tensor AllGather(const Tensor& part, const Cut& cut);
   Tensor SumAndScatter(const Tensor& whole, const Cut& cut);
+  // Part i of the first dimension goes to the chip at place i, which sends its own in return.
+  Tensor SwapParts(const Tensor& parts, Axis axis);
   // To the stage `step` further on. A stage that receives nothing gets zeros.
   Tensor SendToStage(const Tensor& x, int step);
 

@@ -48,7 +48,7 @@ Traced Logits(Shard& shard, const Traced& x, const Traced& gains, const Traced& 
   const Traced normed =
       Fork(shard, RmsNorm(shard, x, gains, model.norm_epsilon), shard.plan().vocabulary_axis());
   shard.Enter("logits", "projection");
-  const Traced logits = Product(shard, normed, Transposed(shard, table));
+  const Traced logits = ProductWithRows(shard, normed, table);
   return model.logit_cap > 0 ? SoftCap(shard, logits, model.logit_cap) : Stored(shard, logits);
 }
 

@@ -31,7 +31,7 @@ std::vector<CachePart> CachePartsOf(const Description& model, const Workload& wo
   for (int index = 0; index < static_cast<int>(model.kinds.size()); ++index) {
     const LayerKind& kind = model.kinds[index];
     const auto add = [&](const std::string& name, int64_t heads, int64_t size) {
-      Shape shape = {kind.layer_count, workload.batch,
+      Shape shape = {static_cast<int64_t>(kind.stack.size()), workload.batch,
                      std::max(heads, workload.plan.layer_axis().size),
                      std::min(workload.tokens, kind.window), size};
       parts.push_back({index, name, {workload.cache_element, shape}});
@@ -63,10 +63,9 @@ class Inference {
   void Write() {
     Tensors carries(1);
     for (const CachePart& part : parts_) {
-      carries.push_back(
-          decodes() ? shard_.State(NameOf(part), part.whole, cache_cuts_)
-                    : Undefined(shard_.builder(),
-                                {part.whole.element, PartShape(part.whole.shape, cache_cuts_)}));
+      carries.push_back(decodes() ? shard_.State(NameOf(part), part.whole, cache_cuts_)
+                                  : shard_.NewStack({part.whole.element,
+                                                     PartShape(part.whole.shape, cache_cuts_)}));
     }
     WeightReader outer(shard_, job_.parameters);
     shard_.Enter("embedding", "embedding");
@@ -138,7 +137,7 @@ class Inference {
     const int64_t places = cache.size(kCachePlaces);
     if (decodes()) {
       const Tensor position = Pick(job_.places[0].positions, 0, {0});
-      write(heads, At(Lane("v.remu", ElementType::kI32, {position, FullLike(position, places)})));
+      write(heads, At(Remainder(position, places)));
     } else {
       const int64_t tokens = heads.size(3);
       const int64_t wrapped = tokens % places;

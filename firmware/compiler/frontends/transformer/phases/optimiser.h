@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "firmware/compiler/frontends/transformer/network/parameters.h"
+#include "firmware/compiler/frontends/transformer/network/weights/parameters.h"
 
 namespace tpuvp::compiler::transformer {
 

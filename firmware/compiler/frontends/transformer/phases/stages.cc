@@ -41,8 +41,8 @@ Tensors InPipeline(Shard& shard, Order order, int64_t count, Tensors starts, con
                         carries[0]);
     // A loop of no turns or one keeps its carries in place, where a branch would copy them.
     const Tensor has_work = Convert(IsBelow(tick - place, count), ElementType::kI32);
-    carries = RepeatAsOftenAs(has_work, carries, [&](const Tensor& /*turn*/, Tensors& own) {
-      own = stage(microbatch, own);
+    carries = Repeat(has_work, carries, [&](const Tensor& /*turn*/, const Tensors& own) {
+      return stage(microbatch, own);
     });
     enter();
     carries.push_back(WriteAt(outputs, At(microbatch), carries[0]));
@@ -59,13 +59,15 @@ Tensors InPipeline(Shard& shard, Order order, int64_t count, Tensors starts, con
 
 Tensors ThroughLayers(Shard& shard, Order order, int64_t count, Tensors carries,
                       const MicrobatchStep& step) {
-  const std::vector<int>& all = shard.model().layers;
+  const Description& model = shard.model();
   const int64_t stages = shard.plan().pipeline;
-  const std::vector<int> layers(all.begin(), all.begin() + all.size() / stages);
   const Stage stage = [&](const Tensor& microbatch, const Tensors& starts) {
-    return ForEachLayer(layers, order, starts, [&](const LayerPlace& layer, Tensors& own) {
+    const LayerStep own_step = [&](const LayerPlace& layer, Tensors& own) {
       step(microbatch, layer, own);
-    });
+    };
+    if (model.HasLikeStages()) return ForEachLayer(model.stages[0], order, starts, own_step);
+    return ForEachLayerOf(model.stages, shard.PlaceOn(shard.plan().stage_axis()), order, starts,
+                          own_step);
   };
   if (count == 1 && stages == 1) {
     carries = stage(Full(shard.builder(), {ElementType::kI32, {}}, 0), carries);

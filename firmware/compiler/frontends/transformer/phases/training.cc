@@ -10,37 +10,13 @@
 #include "firmware/compiler/frontends/transformer/network/operations.h"
 #include "firmware/compiler/frontends/transformer/network/vocabulary.h"
 #include "firmware/compiler/frontends/transformer/phases/loss.h"
+#include "firmware/compiler/frontends/transformer/phases/memory.h"
 #include "firmware/compiler/frontends/transformer/phases/optimiser.h"
 #include "firmware/compiler/frontends/transformer/phases/phases.h"
 #include "firmware/compiler/frontends/transformer/phases/stages.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {
-
-// The output of a matrix, or the layer's input if that is empty, in each layer of a kind.
-struct KeptRows {
-  int kind = 0;
-  std::string matrix;
-  int64_t width = 0;
-};
-
-// Attention's first matrices come before "o". Nothing in the backward pass needs the last's output.
-std::vector<KeptRows> KeptRowsOf(const Shard& shard) {
-  const Description& model = shard.model();
-  const Remat remat = shard.workload().remat;
-  std::vector<KeptRows> kept;
-  for (int kind = 0; kind < static_cast<int>(model.kinds.size()); ++kind) {
-    kept.push_back({kind, "", model.width});
-    for (const Weight& weight : WeightsOf(model, model.kinds[kind], shard.plan())) {
-      if (remat == Remat::kFull || (remat == Remat::kKeepQkv && weight.name == "o")) break;
-      const bool is_last =
-          weight.name == "shared.down" || (weight.name == "down" && !model.post_norms);
-      if (weight.role != Weight::Role::kMatrix || weight.of_experts() || is_last) continue;
-      kept.push_back({kind, weight.name, PartShape(weight.shape, weight.cuts)[1]});
-    }
-  }
-  return kept;
-}
 
 class TrainingStep {
  public:
@@ -51,7 +27,7 @@ class TrainingStep {
         targets_(shard_.Tokens("targets", {workload_.batch, workload_.tokens})),
         optimiser_(shard_, job.parameters),
         trained_(optimiser_.trained()),
-        kept_(KeptRowsOf(shard_)),
+        kept_(KeptRowsOf(shard_.model(), workload_)),
         in_flight_(workload_.plan.pipeline > 1 ? workload_.microbatch_count() : 1),
         accumulates_(workload_.microbatch_count() > 1) {}
 
@@ -61,7 +37,7 @@ class TrainingStep {
     Tensors sums = {Full(shard_.builder(), {ElementType::kF32, {}}, 0)};
     for (const Parameter* parameter : trained_) {
       const Tensor& value = parameter->value;
-      sums.push_back(accumulates_ ? FullLike(value, 0) : Undefined(shard_.builder(), value.type()));
+      sums.push_back(accumulates_ ? FullLike(value, 0) : shard_.NewStack(value.type()));
     }
     const int64_t rounds = workload_.microbatch_count() / in_flight_;
     const Shape shape = {rounds, ElementCount(targets_.shape()) / rounds};
@@ -90,9 +66,12 @@ class TrainingStep {
   Tensor SumOverCopies(const Parameter& parameter, const Tensor& gradient) {
     const Plan& plan = workload_.plan;
     Axis copies{1, parameter.weight.works_apart ? plan.layer_axis().size : 1};
-    for (const Cut& cut : parameter.weight.cuts)
-      copies.size = std::max<int64_t>(copies.size / cut.axis.size, 1);
-    const Axis shards = parameter.fsdp_cut ? plan.data_axis() : plan.batch_axis();
+    for (const Cut& cut : parameter.weight.cuts) {
+      if (cut.axis.stride < plan.layer_axis().size)
+        copies.size = std::max<int64_t>(copies.size / cut.axis.size, 1);
+    }
+    const Axis shards =
+        parameter.fsdp_cut ? plan.data_axis() : plan.users_axis(parameter.weight.of_experts());
     if (copies.size * shards.size == 1) return gradient;
     const bool is_large = parameter.weight.role == Weight::Role::kMatrix ||
                           parameter.weight.role == Weight::Role::kTable;
@@ -128,7 +107,7 @@ class TrainingStep {
   Tensors Forward(const Tensor& rows) {
     Tensors starts = {rows};
     for (const KeptRows& kept : kept_) {
-      const int64_t layers = shard_.model().kinds[kept.kind].layer_count / workload_.plan.pipeline;
+      const int64_t layers = shard_.model().kinds[kept.kind].stack.size() / workload_.plan.pipeline;
       starts.push_back(Undefined(
           shard_.builder(),
           {shard_.element(), {in_flight_, layers, rows.size(0) / in_flight_, kept.width}}));

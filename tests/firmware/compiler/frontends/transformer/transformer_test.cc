@@ -306,6 +306,8 @@ TEST(TransformerFile, RefusesAWorkloadThatItCannotRun) {
   EXPECT_THAT(GraphOf("", {"-Dphase=tune"}), HasSubstr("expected prefill, decode, lora or train"));
   EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dfsdp=2"}),
               HasSubstr("is 2, but it must be the number of chips, 4"));
+  EXPECT_THAT(GraphOf("", {"--chip=7x", "--topology=2x2", "-Dfsdp=2"}),
+              HasSubstr("chips, 4, or of their cores, 8"));
   EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dpipeline=4"}),
               HasSubstr("do not divide among 4 stages"));
   EXPECT_THAT(GraphOf("", {"--topology=2x2", "-Dexpert=4"}), HasSubstr("has no experts"));

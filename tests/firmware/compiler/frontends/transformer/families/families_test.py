@@ -36,6 +36,7 @@ class Case(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.settings: list[str] = []
+        self.shards_per_chip = 1
 
     def choose(self, family: str, **keys: Any) -> dict[str, Any]:
         expected: dict[str, Any] = EXPECTED[family]
@@ -45,7 +46,8 @@ class Case(unittest.TestCase):
 
     def launch(self, flags: list[str], defines: dict[str, Any]) -> subprocess.CompletedProcess[str]:
         defines = {"batch": BATCH, "tokens": TOKENS, "type": "f32"} | defines
-        chips = int(np.prod([defines.get(split, 1) for split in SPLITS]))
+        shards = int(np.prod([defines.get(split, 1) for split in SPLITS]))
+        chips = max(shards // self.shards_per_chip, 1)
         return subprocess.run(
             [
                 os.environ["TPUVP"],
@@ -104,13 +106,15 @@ class Inference(Case):
                 assert_allclose(self.prefill(), expected["logits"], atol=3e-4)
 
     def test_split_decode(self) -> None:
-        plans: list[tuple[str, dict[str, int]]] = [
+        plans: list[tuple[str, dict[str, Any]]] = [
             ("phi3", {"tensor": 4}),
             ("deepseek_v3", {"expert": 2, "tensor": 2}),
             ("gpt_oss", {"fsdp": 2, "tensor": 2}),
             ("llama4_text", {"expert": 4}),
             ("mixtral", {"pipeline": 2, "data": 2}),
             ("llama", {"microbatch": 2}),
+            ("qwen3_moe", {"pipeline": 2}),
+            ("deepseek_v3", {"expert": 4, "dispatch": "all_to_all"}),
         ]
         for family, plan in plans:
             with self.subTest(family):
@@ -143,13 +147,16 @@ class Training(Case):
 
         # A step at no rate gives a checkpoint back in the program's own layout.
         still = FIRST_STEP | {"learning_rate": np.float32(0)}
-        before = self.results(still, phase="train")
+        stages = plan.get("pipeline", 1)
+        before = self.results(still, phase="train", pipeline=stages)
         self.weights = checkpoints.direction(expected["shapes"], expected["gradient_norms"])
-        along = self.results(still, phase="train")
+        along = self.results(still, phase="train", pipeline=stages)
         slope = 0.0
         for name in (name for name in after if name.startswith("weights.")):
             gradient = 10 * after[name.replace("weights", "adam.mean", 1)]
-            slope += float((gradient * along[name]).sum())
+            # Gemma-2's checkpoints count gains from 1.
+            offset = float(family == "gemma2" and name.endswith("norm"))
+            slope += float((gradient * (along[name] - offset)).sum())
             change = 0.01 * before[name] + gradient / (np.abs(gradient) + 1e-8)
             assert_allclose(
                 after[name], before[name] - LEARNING_RATE * change, atol=1e-5, err_msg=name
@@ -166,7 +173,7 @@ class Training(Case):
         self.check_step("qwen2", fsdp=2, microbatch=1, remat="keep_projections")
 
     def test_latent_attention(self) -> None:
-        self.check_step("deepseek_v3", expert=2, tensor=2, remat="keep_qkv")
+        self.check_step("deepseek_v3", expert=2, tensor=2, remat="keep_qkv", dispatch="shared")
 
     def test_sinks_and_biased_experts(self) -> None:
         self.check_step("gpt_oss", fsdp=2, tensor=2)
@@ -177,6 +184,22 @@ class Training(Case):
 
     def test_pipeline(self) -> None:
         self.check_step("mixtral", pipeline=2, fsdp=2, expert=2)
+
+    def test_unlike_stages(self) -> None:
+        self.check_step("deepseek_v3", pipeline=2, expert=2)
+
+    def test_all_to_all(self) -> None:
+        self.check_step("gpt_oss", fsdp=2, expert=2, tensor=2)
+        self.check_step("llama4_text", data=2, expert=2)
+
+    def test_two_cores_share_the_heads(self) -> None:
+        self.settings = ["--chip", "v5p"]
+        self.check_step("gemma2", tensor=2, microbatch=1)
+
+    def test_a_shard_for_each_core(self) -> None:
+        self.settings = ["--chip", "7x"]
+        self.shards_per_chip = 2
+        self.check_step("mixtral", fsdp=2, expert=2)
 
 
 class Quantised(Case):
@@ -260,6 +283,35 @@ class TimingOnly(Case):
         assert_allclose(step["tokens_per_s"], 1e6 * BATCH * TOKENS / report["time_us"])
         self.assertEqual(step["hbm_bytes"]["weights"], 4 * ((matrices + 2 * 16 * 32) // 2 + 5 * 32))
         self.assertTrue(0 < step["exposed_communication_us"] < report["time_us"])
+
+    def test_an_all_to_all_sends_a_row_for_each_choice(self) -> None:
+        self.choose("mixtral")
+        report = self.report(["--timing-only"], expert=4, dispatch="all_to_all")
+        macs = sum(region["macs"] for region in report["regions"] if "/experts." in region["name"])
+        self.assertEqual(macs, 2 * BATCH * TOKENS * 2 * 3 * 32 * 64)
+        kinds = {region["kind"] for region in report["regions"]}
+        self.assertIn("all_to_all", kinds)
+        self.assertNotIn("all_reduce", kinds)
+
+    def test_gathers_and_scatters_hide_behind_the_layers(self) -> None:
+        self.choose("llama", hidden_size=512, intermediate_size=2048, num_attention_heads=2)
+        step = {"phase": "train", "type": "bf16", "tokens": 1024, "fsdp": 2}
+        fast, slow = (
+            self.report(["--timing-only", f"--set=ici.link_gb_s={rate}"], **step)["time_us"]
+            for rate in (1000, 25)
+        )
+        # Half of each matrix crosses the link three times, at two bytes a weight.
+        link_us = 3 * 2 * (4 * 512 * 512 + 3 * 512 * 2048) / 25e3
+        self.assertLess(slow - fast, 0.4 * link_us)
+
+    def test_a_microbatch_is_as_large_as_fits(self) -> None:
+        self.choose("llama")
+        for hbm_mib, sequences in (64, 4), (16, 2):
+            flags = ["--timing-only", f"--set=hbm.size_mib={hbm_mib}"]
+            report = self.report(
+                flags, phase="train", data=2, batch=8, tokens=2048, layers=1, type="bf16"
+            )
+            self.assertIn(f"microbatch {sequences};", " ".join(report["notices"]))
 
     def test_balanced_routing_does_the_models_macs(self) -> None:
         self.choose("mixtral")

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "firmware/compiler/frontends/transformer/network/layer_loop.h"
-#include "firmware/compiler/frontends/transformer/network/weights.h"
+#include "firmware/compiler/frontends/transformer/network/weights/weights.h"
 
 namespace tpuvp::compiler::transformer {
 

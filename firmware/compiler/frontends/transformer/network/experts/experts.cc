@@ -1,17 +1,18 @@
 // The tokens of each expert are taken a block at a time, in a loop whose length is data. A block's
 // rows are gathered, pass the expert's MLP, and are stored in order. Then each token gathers the
-// rows that it gave rise to.
+// rows that it gave rise to. With an all-to-all, a row for each choice first travels to the chip
+// of its expert.
 
-#include "firmware/compiler/frontends/transformer/network/experts.h"
+#include "firmware/compiler/frontends/transformer/network/experts/experts.h"
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
-#include "firmware/compiler/frontends/tensor/indexing.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
-#include "firmware/compiler/frontends/tensor/reduction.h"
+#include "firmware/compiler/frontends/transformer/network/experts/bins.h"
 #include "firmware/compiler/frontends/transformer/network/operations.h"
 #include "support/arithmetic.h"
 
@@ -20,26 +21,25 @@ namespace {
 
 // A block with room to spare multiplies rows that hold no token.
 constexpr int64_t kMaxUnevenBlockRows = 512;
+// In training a block also adds to the f32 gradients, which this many times the rows hide.
+constexpr int64_t kTrainingBlockFactor = 16;
+// The last block of an expert is half empty, so a large one has at least this many.
+constexpr int64_t kUnevenBlocks = 4;
 
 // Equal counts fill their blocks. Others get room for their spread, since a second block reads the
 // weights a second time.
 int64_t BlockRows(Shard& shard, int64_t tokens) {
-  const int64_t most = shard.builder().limits().expert_rows;
+  const int64_t factor = shard.workload().trains() ? kTrainingBlockFactor : 1;
+  const int64_t most = factor * shard.builder().limits().expert_rows;
   const Experts& experts = shard.model().experts;
   const int64_t mean = CeilDiv(tokens * experts.per_token, experts.count);
   if (shard.workload().routing == Routing::kStated && shard.workload().skew == 0) {
     return CeilDiv(mean, CeilDiv(mean, most));
   }
   const auto roomy = static_cast<int64_t>(mean + 3 * std::sqrt(mean));
-  return std::min({tokens, RoundUp(roomy, 8), most, kMaxUnevenBlockRows});
-}
-
-Tensor RowsAt(const Tensor& table, const Tensor& indices) {
-  Shape sizes = table.shape();
-  sizes[0] = 1;
-  const int rank = indices.rank();
-  return Gather(table, indices, {Range(rank, rank + table.rank() - 1), {0}, {0}, {}, {}, rank},
-                sizes);
+  const int64_t most_uneven = std::clamp(RoundUp(mean / kUnevenBlocks, kMaxUnevenBlockRows),
+                                         kMaxUnevenBlockRows, factor * kMaxUnevenBlockRows);
+  return std::min({tokens, RoundUp(roomy, 8), most, most_uneven});
 }
 
 // One turn of the loop.
@@ -61,37 +61,26 @@ struct ExpertBlock {
 // The blocks of this chip's experts.
 class Dispatch {
  public:
-  Dispatch(Shard& shard, const LayerPlace& layer, const Route& route)
-      : builder_(&shard.builder()),
-        tokens_(route.chosen.size(0)),
-        rows_(BlockRows(shard, tokens_)) {
+  // The route's choices are among those of so many tokens.
+  Dispatch(Shard& shard, const LayerPlace& layer, const Route& route, int64_t tokens)
+      : builder_(&shard.builder()), rows_(BlockRows(shard, tokens)) {
+    const Experts& experts = shard.model().experts;
     const Axis axis = shard.plan().expert_axis();
-    const int64_t own = route.chosen.size(1) / axis.size;
-    const Tensor place = shard.PlaceOn(axis);
-    const auto own_part = [&](const Tensor& all) {
-      return Pick(SplitDimension(all, all.rank() - 1, axis.size), all.rank() - 1, At(place));
-    };
-    const Tensor zero = Full(*builder_, {ElementType::kI32, {}}, 0);
-    const Tensor so_far = Scan({Convert(own_part(route.chosen), ElementType::kI32)}, {zero}, 0,
-                               [](const Tensors& pair) { return Tensors{pair[0] + pair[1]}; })[0];
-    so_far_ = Barrier(Transpose(so_far, {1, 0}));
-    scores_ = Barrier(Transpose(own_part(route.scores.value()), {1, 0}));
+    const int64_t own = experts.count / axis.size;
+    const Bins bins(route.choices - Broadcast(shard.PlaceOn(axis) * own, route.choices.shape()),
+                    own);
     // A timing-only run knows what this region gives the scalar core, though not the other's rows.
     shard.Enter("blocks", "routing");
-    const Tensor counts = shard.workload().routing == Routing::kStated
-                              ? own_part(StatedCounts(shard, layer, tokens_))
-                              : Pick(so_far, 0, {tokens_ - 1});
-    const int64_t most_rows = std::min(route.choices.size(0), own) * tokens_;
+    const int64_t most_rows = std::min(experts.per_token, own) * tokens;
     most_blocks_ = std::min(
-        {most_rows, (most_rows + own * (rows_ - 1)) / rows_, own * CeilDiv(tokens_, rows_)});
-    const Tensor first_blocks = PlanBlocks(counts);
+        {most_rows, (most_rows + own * (rows_ - 1)) / rows_, own * CeilDiv(tokens, rows_)});
+    const Tensor first_blocks = PlanBlocks(shard.workload().routing == Routing::kStated
+                                               ? OwnStatedCounts(shard, layer, tokens)
+                                               : bins.sizes());
     shard.Enter("dispatch", "routing");
-
-    const Shape shape = Concatenated(route.choices.shape(), {own});
-    const Tensor expert = Iota(*builder_, shape, 2) + Broadcast(place * own, shape);
-    const Tensor row =
-        Broadcast(first_blocks * rows_, shape, {2}) + Broadcast(so_far, shape, {1, 2});
-    slots_ = RowSum(Select(Broadcast(route.choices, shape, {0, 1}) == expert, row, 0));
+    const Tensor rows = bins.RowsFrom(first_blocks * rows_);
+    lists_ = ListedByRow(rows, most_blocks_ * rows_, {route.scores.value()});
+    slots_ = rows + 1;
   }
 
   // For all blocks' rows, after a first row of zeros. A gather may load those of no block too.
@@ -99,55 +88,55 @@ class Dispatch {
     return Full(*builder_, {row.element, Concatenated({1 + most_blocks_ * rows_}, row.shape)}, 0);
   }
 
-  // [choice, token, ...], with zeros for the experts of other chips.
-  Tensor RowsOfTokens(const Tensor& all) const { return RowsAt(all, slots_); }
+  // i32[choice, token]: a row of NewRows, the first for the experts of other chips.
+  const Tensor& slots() const { return slots_; }
 
   Tensors ForEachBlock(Shard& shard, const Tensors& starts,
                        const std::function<void(const ExpertBlock&, Tensors&)>& body) const {
-    return RepeatAsOftenAs(block_count_, starts, [&](const Tensor& index, Tensors& carries) {
+    return Repeat(block_count_, starts, [&](const Tensor& index, Tensors carries) {
       shard.Enter("dispatch", "routing");
-      const Position expert = At(Pick(experts_, 0, At(index)));
-      const Shape shape = {rows_, tokens_};
-      const Tensor before =
-          Iota(*builder_, shape, 0) + Broadcast(Pick(rows_before_, 0, At(index)), shape);
-      const Tensor so_far = Broadcast(Pick(so_far_, 0, expert), shape, {1});
-      const Tensor tokens = RowSum(Convert(so_far <= before, ElementType::kI32));
-      const Tensor scores = Broadcast(Pick(scores_, 0, expert), shape, {1});
-      body({expert, tokens, Barrier(RowSum(Select(so_far == before + 1, scores, 0))), index},
-           carries);
+      const auto own = [&](const Tensor& list) {
+        return Pick(SplitDimension(list, 0, most_blocks_), 0, At(index));
+      };
+      body({At(Pick(experts_, 0, At(index))), own(lists_[0]), own(lists_[1]), index}, carries);
+      return carries;
     });
   }
 
  private:
+  static Tensor OwnStatedCounts(Shard& shard, const LayerPlace& layer, int64_t tokens) {
+    const Plan& plan = shard.plan();
+    const int64_t places = shard.model().kinds[layer.kind].stack.size() / plan.pipeline;
+    const Tensor table =
+        Table(shard.builder(),
+              {plan.pipeline, places, plan.expert, shard.model().experts.count / plan.expert},
+              StatedCounts(shard, layer.kind, tokens));
+    return Pick(layer.Read(Pick(table, 0, At(shard.PlaceOn(plan.stage_axis())))), 0,
+                At(shard.PlaceOn(plan.expert_axis())));
+  }
+
   // Gives each expert's first block.
   Tensor PlanBlocks(const Tensor& counts) {
     const int64_t own = counts.size(0);
-    const Tensor blocks =
-        Barrier(Lane("v.divu", ElementType::kI32, {counts + (rows_ - 1), FullLike(counts, rows_)}));
+    const Tensor blocks = Barrier(Quotient(counts + (rows_ - 1), rows_));
     const Shape square = {own, own};
     const Tensor is_earlier = Iota(*builder_, square, 1) < Iota(*builder_, square, 0);
     const Tensor firsts = Barrier(RowSum(Select(is_earlier, Broadcast(blocks, square, {1}), 0)));
     const Shape shape = {most_blocks_, own};
     const Tensor is_over = Broadcast(firsts + blocks, shape, {1}) <= Iota(*builder_, shape, 0);
     experts_ = Barrier(Minimum(RowSum(Convert(is_over, ElementType::kI32)), own - 1));
-    const Tensor of_others = RowSum(Select(is_over, Broadcast(blocks, shape, {1}), 0));
-    rows_before_ = Barrier((Iota(*builder_, {most_blocks_}, 0) - of_others) * rows_);
     block_count_ = Minimum(RowSum(blocks), most_blocks_);
     return firsts;
   }
 
   GraphBuilder* builder_;
-  int64_t tokens_;
   int64_t rows_;
   int64_t most_blocks_ = 0;
-  // [expert, token]: how many tokens up to this one chose the expert, and this one's score.
-  Tensor so_far_;
-  Tensor scores_;
-  // [block]: its expert, and that expert's rows in earlier blocks.
+  // Each block's expert.
   Tensor experts_;
-  Tensor rows_before_;
   Tensor block_count_;
-  // [choice, token]: a row of NewRows.
+  // The token and the score of each row of each block.
+  Tensors lists_;
   Tensor slots_;
 };
 
@@ -175,12 +164,10 @@ Traced ExpertMlp(Shard& shard, const ExpertWeights& weights, const Traced& rows,
   return ScaleRows(shard, Mlp(shard, rows, project), scores);
 }
 
-Tensor SumOverChoices(const Tensor& rows) { return Convert(Sum(F32(rows), {0}), rows.element()); }
-
 // Of x, the scores, and each weight that is named.
 Tensors ExpertGradients(Shard& shard, const Dispatch& dispatch, const ExpertWeights& weights,
                         const std::vector<std::string>& trained, const Tensor& x,
-                        const Route& route, const Tensor& given) {
+                        const Tensor& given) {
   Tensors sums = {dispatch.NewRows({x.element(), {x.size(1)}}),
                   dispatch.NewRows({ElementType::kF32, {}})};
   for (const std::string& name : trained) {
@@ -203,18 +190,14 @@ Tensors ExpertGradients(Shard& shard, const Dispatch& dispatch, const ExpertWeig
     }
   });
   shard.Enter("combine", "routing");
-  sums[0] = SumOverChoices(dispatch.RowsOfTokens(sums[0]));
-  const Shape shape = Concatenated(route.choices.shape(), {route.chosen.size(1)});
-  const Tensor is_choice =
-      Broadcast(route.choices, shape, {0, 1}) == Iota(shard.builder(), shape, 2);
-  sums[1] =
-      Sum(Select(is_choice, Broadcast(dispatch.RowsOfTokens(sums[1]), shape, {0, 1}), 0), {0});
+  sums[0] = SumOfRowsAt(sums[0], dispatch.slots());
+  sums[1] = RowsAt(sums[1], dispatch.slots());
   return sums;
 }
 
-}  // namespace
-
-Traced RoutedExperts(Shard& shard, WeightReader& weights, const Traced& x, const Route& route) {
+// The route's choices are among those of so many tokens.
+Traced OwnExperts(Shard& shard, WeightReader& weights, const Traced& x, const Route& route,
+                  int64_t tokens) {
   ExpertWeights all;
   std::vector<std::string> trained;
   std::vector<Traced> operands = {x, route.scores};
@@ -229,7 +212,7 @@ Traced RoutedExperts(Shard& shard, WeightReader& weights, const Traced& x, const
     operands.push_back(weight.codes);
   }
   shard.Enter("dispatch", "routing");
-  const Dispatch dispatch(shard, weights.layer(), route);
+  const Dispatch dispatch(shard, weights.layer(), route, tokens);
   const Tensor rows = Barrier(x.value());
   const Tensor outputs =
       dispatch.ForEachBlock(shard, {dispatch.NewRows({rows.element(), {rows.size(1)}})},
@@ -240,10 +223,63 @@ Traced RoutedExperts(Shard& shard, WeightReader& weights, const Traced& x, const
                               carries[0] = block.WriteRows(carries[0], output.value());
                             })[0];
   shard.Enter("combine", "routing");
+  return shard.Trace(SumOfRowsAt(outputs, dispatch.slots()), operands,
+                     [=, &shard](const Tensor& given) {
+                       return ExpertGradients(shard, dispatch, all, trained, rows, Barrier(given));
+                     });
+}
+
+// The rows that a chip with so many tokens sends to each other one. A router may send all to one.
+int64_t RowsForEachChip(const Shard& shard, int kind, int64_t tokens) {
+  const int64_t chips = shard.plan().expert;
+  const int64_t own = shard.model().experts.count / chips;
+  if (shard.workload().routing == Routing::kRouter)
+    return tokens * std::min(shard.model().experts.per_token, own);
+  const std::vector<int32_t> counts = StatedCounts(shard, kind, tokens * chips);
+  int64_t most = 0;
+  for (auto first = counts.begin(); first != counts.end(); first += own)
+    most = std::max(most, std::accumulate(first, first + own, int64_t{0}));
+  return CeilDiv(most, chips);
+}
+
+Traced Swapped(Shard& shard, const Traced& parts) {
+  const Axis chips = shard.plan().expert_axis();
   return shard.Trace(
-      SumOverChoices(dispatch.RowsOfTokens(outputs)), operands, [=, &shard](const Tensor& given) {
-        return ExpertGradients(shard, dispatch, all, trained, rows, route, Barrier(given));
-      });
+      shard.SwapParts(parts.value(), chips), {parts},
+      [&shard, chips](const Tensor& given) { return Tensors{shard.SwapParts(given, chips)}; });
+}
+
+Traced ExpertsOfAllChips(Shard& shard, WeightReader& weights, const Traced& x, const Route& route) {
+  const Axis chips = shard.plan().expert_axis();
+  const int64_t tokens = x.value().size(0);
+  const int64_t part = RowsForEachChip(shard, weights.layer().kind, tokens);
+  const Shape arrivals = {1, chips.size * part};
+  shard.Enter("send", "routing");
+  const Tensor rows =
+      Bins(Quotient(route.choices, shard.model().experts.count / chips.size), chips.size)
+          .RowsFrom(Iota(shard.builder(), {chips.size}, 0) * part);
+  const Tensors lists = ListedByRow(rows, arrivals[1], {route.choices + 1, route.scores.value()});
+  const Traced scores = shard.Trace(lists[2], {route.scores}, [rows](const Tensor& given) {
+    return Tensors{RowsAt(given, rows)};
+  });
+  const Route arrived{Reshape(shard.SwapParts(lists[1], chips) - 1, arrivals),
+                      Reshaped(shard, Swapped(shard, scores), arrivals)};
+  const Traced inputs = shard.Trace(RowsAt(x.value(), lists[0]), {x}, [rows](const Tensor& given) {
+    return Tensors{SumOfRowsAt(given, rows)};
+  });
+  const Traced outputs =
+      OwnExperts(shard, weights, Swapped(shard, inputs), arrived, tokens * chips.size);
+  shard.Enter("return", "routing");
+  const Traced returned = Swapped(shard, outputs);
+  return shard.Trace(SumOfRowsAt(returned.value(), rows), {returned},
+                     [lists](const Tensor& given) { return Tensors{RowsAt(given, lists[0])}; });
+}
+
+}  // namespace
+
+Traced RoutedExperts(Shard& shard, WeightReader& weights, const Traced& x, const Route& route) {
+  return shard.plan().all_to_all ? ExpertsOfAllChips(shard, weights, x, route)
+                                 : OwnExperts(shard, weights, x, route, x.value().size(0));
 }
 
 }  // namespace tpuvp::compiler::transformer

@@ -33,7 +33,7 @@ struct Heads {
 
 // Both kinds of attention give a row for each token, with its heads side by side.
 
-// Each block of queries multiplies only the keys that one of them sees.
+// A flash loop, which multiplies only the tiles of keys that some query sees.
 Traced CausalAttention(Shard& shard, const LayerKind& kind, const Heads& heads);
 // One token of each sequence, at the one position, sees a cache of keys and values, which lack the
 // third dimension. It has no gradient.

@@ -1,4 +1,4 @@
-#include "firmware/compiler/frontends/transformer/network/routing.h"
+#include "firmware/compiler/frontends/transformer/network/experts/routing.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,7 @@
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
+#include "firmware/compiler/frontends/tensor/reduction.h"
 #include "firmware/compiler/frontends/transformer/network/operations.h"
 
 namespace tpuvp::compiler::transformer {
@@ -84,44 +85,46 @@ Route RouteOf(Shard& shard, const Traced& logits, const std::optional<Tensor>& o
   Tensor merits = offsets ? all + InEachRow(*offsets, all) : logits.value();
   if (experts.kept_groups < experts.groups) merits = WithinBestGroups(merits, experts);
   const Highest best = HighestOf(merits, experts.per_token);
-  Tensors choices;
-  for (const Tensor& places : best.places) choices.push_back(SplitDimension(places, 0, 1));
+  Tensors lists;
+  for (const Tensor& places : best.places) lists.push_back(SplitDimension(places, 0, 1));
+  const Tensor choices = Concatenate(lists, 0);
+  const Shape shape = Concatenated(choices.shape(), {experts.count});
+  const auto where_chosen = [=](const Tensor& x, const Dimensions& dimensions) {
+    return Select(Broadcast(choices, shape, {0, 1}) == Iota(choices.builder(), shape, 2),
+                  Broadcast(x, shape, dimensions), 0);
+  };
 
   const Tensor chosen = Barrier(best.is_among);
   const Tensor kept = Select(chosen, all, 0);
   const Tensor inverse = AlongRows(1 / (RowSum(kept) + 1e-20), kept);
   const Tensor scores = (experts.normalised ? kept * inverse : kept) * experts.scale;
   const auto pullback = [=](const Tensor& given) {
-    Tensor gradient = given * experts.scale;
+    Tensor gradient = Barrier(Sum(where_chosen(given, {0, 1}), {0})) * experts.scale;
     if (experts.normalised)
       gradient = (gradient - AlongRows(RowSum(gradient * kept), kept) * inverse) * inverse;
     gradient = Select(chosen, gradient, 0) * all;
     return Tensors{gradient -
                    all * (experts.sigmoid ? gradient : AlongRows(RowSum(gradient), all))};
   };
-  return {Concatenate(choices, 0), chosen, shard.Trace(Barrier(scores), {logits}, pullback)};
+  return {choices, shard.Trace(RowSum(where_chosen(Barrier(scores), {1, 2})), {logits}, pullback)};
 }
 
 // By Zipf's law: the expert of rank r gets a share of r^-skew, and each layer ranks them anew.
-Tensor StatedCounts(Shard& shard, const LayerPlace& layer, int64_t tokens) {
+std::vector<int32_t> StatedCounts(const Shard& shard, int kind, int64_t tokens) {
   const Experts& experts = shard.model().experts;
-  const int64_t layers = shard.model().kinds[layer.kind].layer_count;
   std::vector<double> shares;
   for (int64_t rank = 1; rank <= experts.count; ++rank)
     shares.push_back(std::pow(rank, -shard.workload().skew));
-  std::mt19937_64 engine(shard.workload().seed * kMaxLayers + layer.kind);
-  std::string bytes;
-  for (int64_t i = 0; i < layers; ++i) {
+  std::mt19937_64 engine(shard.workload().seed * kMaxLayers + kind);
+  std::vector<int32_t> table;
+  for (size_t i = 0; i < shard.model().kinds[kind].stack.size(); ++i) {
     // std::shuffle differs between libraries.
     for (size_t left = shares.size(); left > 1; --left)
       std::swap(shares[left - 1], shares[engine() % left]);
     const std::vector<int32_t> counts = Apportioned(shares, tokens * experts.per_token, tokens);
-    bytes.append(reinterpret_cast<const char*>(counts.data()), counts.size() * sizeof(int32_t));
+    table.insert(table.end(), counts.begin(), counts.end());
   }
-  const Axis stages = shard.plan().stage_axis();
-  const Shape shape = {stages.size, layers / stages.size, experts.count};
-  const Tensor table = Constant(shard.builder(), {ElementType::kI32, shape}, std::move(bytes));
-  return layer.Read(Pick(table, 0, At(shard.PlaceOn(stages))));
+  return table;
 }
 
 }  // namespace tpuvp::compiler::transformer

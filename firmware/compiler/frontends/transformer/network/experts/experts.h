@@ -1,7 +1,7 @@
 #pragma once
 
-#include "firmware/compiler/frontends/transformer/network/parameters.h"
-#include "firmware/compiler/frontends/transformer/network/routing.h"
+#include "firmware/compiler/frontends/transformer/network/experts/routing.h"
+#include "firmware/compiler/frontends/transformer/network/weights/parameters.h"
 
 namespace tpuvp::compiler::transformer {
 

@@ -1,4 +1,4 @@
-#include "firmware/compiler/frontends/transformer/network/weights.h"
+#include "firmware/compiler/frontends/transformer/network/weights/weights.h"
 
 #include <fmt/core.h>
 

@@ -1,39 +1,22 @@
-#include "firmware/compiler/frontends/transformer/network/parameters.h"
+#include "firmware/compiler/frontends/transformer/network/weights/parameters.h"
 
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
 #include "firmware/compiler/frontends/tensor/layout.h"
+#include "firmware/compiler/frontends/tensor/packing.h"
 
 namespace tpuvp::compiler::transformer {
 namespace {
 
-constexpr int kF32MantissaBits = 23;
-
 // Vectors are too small to be worth it. The first dimension is best, since it gathers in place.
 std::optional<Cut> FsdpCutOf(const Shape& part, const Weight& weight, const Plan& plan) {
-  if (plan.fsdp == 1 || part.size() < 2 || weight.role == Weight::Role::kFactor)
+  const Axis axis = plan.fsdp_axis(weight.of_experts());
+  if (axis.size == 1 || part.size() < 2 || weight.role == Weight::Role::kFactor)
     return std::nullopt;
   for (size_t i = 0; i < part.size(); ++i) {
-    if (part[i] % plan.fsdp == 0) return Cut{static_cast<int>(i), plan.fsdp_axis()};
+    if (part[i] % axis.size == 0) return Cut{static_cast<int>(i), axis};
   }
   return std::nullopt;
-}
-
-// From [group, input of a half, output] to [group, half, input, output], with each code in the top
-// four bits of an i32.
-Tensor NibblesOf(const Tensor& bytes) {
-  const Shape shape = {bytes.size(0), 2, bytes.size(1), bytes.size(2)};
-  const Tensor shifts = Barrier(28 - 4 * Iota(bytes.builder(), {2}, 0));
-  const Tensor shift = Broadcast(shifts, shape, {1});
-  return Lane("v.sll", ElementType::kI32,
-              {Convert(Broadcast(bytes, shape, {0, 2, 3}), ElementType::kI32), shift});
-}
-
-// E2M1 has the magnitudes 0, 0.5, 1, 1.5, 2, 3, 4 and 6.
-Tensor Fp4Values(const Tensor& nibbles) {
-  const Tensor code = Convert((nibbles >> 28) & 7, ElementType::kF32);
-  const Tensor magnitude = Maximum(Maximum(0.5 * code, code - 2), 2 * code - 8);
-  return Select(nibbles < 0, -magnitude, magnitude);
 }
 
 }  // namespace
@@ -87,8 +70,8 @@ Parameter& Parameters::Declare(Parameter parameter, const TensorType& type) {
       FsdpCutOf(PartShape(type.shape, parameter.cuts), parameter.weight, shard_.plan());
   if (parameter.fsdp_cut) parameter.cuts.push_back(*parameter.fsdp_cut);
   if (parameter.kind != kOuter) {
-    parameter.whole.shape =
-        Concatenated({shard_.model().kinds[parameter.kind].layer_count}, type.shape);
+    const int64_t places = shard_.model().kinds[parameter.kind].stack.size();
+    parameter.whole.shape = Concatenated({places}, type.shape);
     for (Cut& cut : parameter.cuts) ++cut.dimension;
     parameter.cuts.push_back({0, shard_.plan().stage_axis()});
   }
@@ -114,12 +97,17 @@ PackedWeight PackedWeight::At(const Position& expert) const {
 Traced PackedWeight::Unpacked(ElementType element) const {
   if (packing.format == WeightFormat::kPlain) return codes;
   Tensor numbers = SplitDimension(codes.value(), 0, scales.size(0));
-  Tensor factors = Convert(scales, ElementType::kF32);
-  if (packing.format == WeightFormat::kInt4) numbers = ShiftRightArithmetic(NibblesOf(numbers), 28);
-  if (packing.format == WeightFormat::kMxfp4) {
-    numbers = Fp4Values(NibblesOf(numbers));
-    factors = FromF32Bits(Convert(scales, ElementType::kU32) << kF32MantissaBits);
+  const bool is_mx = packing.format == WeightFormat::kMxfp4;
+  if (IsFourBits(packing.format)) {
+    // A byte pairs the two halves of a group.
+    const Tensor bytes = SplitDimension(numbers, 1, 1);
+    numbers = Unpack({bytes.value(), 1},
+                     {is_mx ? ElementType::kF4E2M1 : ElementType::kI4,
+                      {bytes.size(0), 2, bytes.size(2), bytes.size(3)}},
+                     bytes.builder());
   }
+  const Tensor factors =
+      Convert(is_mx ? Bitcast(scales, ElementType::kF8E8M0) : scales, ElementType::kF32);
   const Tensor matrix = Convert(numbers, ElementType::kF32) *
                         Broadcast(factors, numbers.shape(), {0, numbers.rank() - 1});
   return Traced(
