@@ -305,7 +305,14 @@ std::optional<Shortage> PlaceBuffers(Program& program, const BytesBySpace& capac
 }
 
 std::vector<LiveRange> UsesOfBuffers(const Program& program) {
-  return BufferLiveness(program).ranges();
+  const BufferLiveness liveness(program);
+  std::vector<LiveRange> ranges = liveness.ranges();
+  // Scratch carries nothing from one turn of a loop to the next.
+  for (const BufferId id : liveness.by_first_use()) {
+    const std::optional<int> kernel = liveness.OnlyKernelOf(id);
+    if (kernel && !program.buffers[id].live_at_end) ranges[id] = {*kernel, *kernel};
+  }
+  return ranges;
 }
 
 }  // namespace tpuvp::compiler

@@ -27,6 +27,13 @@ class Buffers : public testing::Test, protected Sketch {
   }
 };
 
+TEST_F(Buffers, SumsThatAKernelInALoopReadsFirstAreHeldOnlyThere) {
+  const BufferId first = Vmem(), second = Vmem();
+  program.body.push_back(Loop(2, {Step(first, first), Step(second, second)}));
+  const std::vector<LiveRange> uses = UsesOfBuffers(program);
+  EXPECT_LT(uses[first].last, uses[second].first);
+}
+
 TEST_F(Buffers, AChainRestsMemoryIfItCanAndPacksIfItMust) {
   std::vector<BufferId> chain = {Given()};
   for (int i = 0; i < 20; ++i) {
