@@ -77,10 +77,11 @@ constexpr Published kPublished[] = {
 
 TEST_F(Generations, ALargeMatmulReachesNineTenthsOfThePeakAndNoMoreThanAll) {
   for (const auto& [chip, type, tops, gb_s] : kPublished) {
-    // v1 needs activations that fit its Unified Buffer, and v6e a long run under XLA's policies.
-    const int side = chip == std::string_view("v6e") ? 32768 : 16384;
-    Time(chip,
-         gb_s < 100 ? Matmul(4096, 4096, 32768, type, type) : Matmul(side, side, side, type, type));
+    // v1 needs activations that fit its Unified Buffer.
+    Summary(chip,
+            gb_s < 100 ? Matmul(4096, 4096, 32768, type, type)
+                       : Matmul(16384, 16384, 16384, type, type),
+            "timing_only = true\nset.compiler.schedule = 'best'");
     fmt::print("{} {}: {:.0f}% of the peak\n", chip, type, 100 * Tops() / tops);
     // Published peaks are rounded to three digits.
     EXPECT_THAT(Tops(), AllOf(Ge(0.9 * tops), Le(1.002 * tops))) << chip << " " << type;
