@@ -1,12 +1,11 @@
 // Two chips multiply the same matrices, each with an HBM model of this platform's own. The models
 // differ in bandwidth, so the results must be equal and the times must not.
 
+#include <tlm_utils/peq_with_get.h>
 #include <tlm_utils/simple_initiator_socket.h>
 #include <tlm_utils/simple_target_socket.h>
 #include <tpuvp/device.h>
 
-#include <algorithm>
-#include <cstring>
 #include <iostream>
 #include <stdexcept>
 #include <vector>
@@ -20,23 +19,45 @@ using sc_core::sc_time;
 constexpr int kSide = 128;
 using Matrix = std::vector<float>;
 
-// One channel, which serves its transactions in turn. It refuses DMI, and so keeps the time.
+// One channel, whose pins take one burst at a time. Each is answered 60 ns after its turn there.
 class Hbm : public sc_core::sc_module {
  public:
   tlm_utils::simple_target_socket<Hbm> socket{"socket"};
 
   Hbm(const sc_core::sc_module_name& name, double gb_s) : sc_module(name), gb_s_(gb_s) {
-    socket.register_b_transport(this, &Hbm::Transport);
+    socket.register_nb_transport_fw(this, &Hbm::Request);
     socket.register_transport_dbg(this, &Hbm::Move);
+#if SC_VERSION_MAJOR < 3
+    SC_HAS_PROCESS(Hbm);
+#endif
+    SC_THREAD(Respond);
   }
 
  private:
-  void Transport(tlm::tlm_generic_payload& payload, sc_time& delay) {
+  tlm::tlm_sync_enum Request(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
+                             sc_time& delay) {
+    if (phase == tlm::END_RESP) {
+      response_ended_.notify(delay);
+      return tlm::TLM_COMPLETED;
+    }
     const unsigned moved = Move(payload);
     payload.set_response_status(moved > 0 ? tlm::TLM_OK_RESPONSE : tlm::TLM_ADDRESS_ERROR_RESPONSE);
-    const sc_time now = sc_core::sc_time_stamp();
-    free_at_ = std::max(free_at_, now + delay) + sc_time(moved / gb_s_, SC_NS);
-    delay = free_at_ - now;
+    delay += sc_time(moved / gb_s_, SC_NS);
+    responses_.notify(payload, delay + sc_time(60, SC_NS));
+    phase = tlm::END_REQ;
+    return tlm::TLM_UPDATED;
+  }
+
+  void Respond() {
+    while (true) {
+      wait(responses_.get_event());
+      while (tlm::tlm_generic_payload* payload = responses_.get_next_transaction()) {
+        tlm::tlm_phase phase = tlm::BEGIN_RESP;
+        sc_time delay;
+        if (socket->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED)
+          wait(response_ended_);
+      }
+    }
   }
 
   unsigned Move(tlm::tlm_generic_payload& payload) {
@@ -44,12 +65,17 @@ class Hbm : public sc_core::sc_module {
     if (payload.get_address() + length > cells_.size()) return 0;
     uint8_t* const cells = &cells_[payload.get_address()];
     uint8_t* const data = payload.get_data_ptr();
-    std::memcpy(payload.is_write() ? cells : data, payload.is_write() ? data : cells, length);
+    const uint8_t* const enables = payload.get_byte_enable_ptr();
+    for (unsigned i = 0; i < length; ++i) {
+      if (enables != nullptr && enables[i % payload.get_byte_enable_length()] == 0) continue;
+      payload.is_write() ? cells[i] = data[i] : data[i] = cells[i];
+    }
     return length;
   }
 
   double gb_s_;
-  sc_time free_at_;
+  tlm_utils::peq_with_get<tlm::tlm_generic_payload> responses_{"responses"};
+  sc_core::sc_event response_ended_;
   std::vector<uint8_t> cells_ = std::vector<uint8_t>(16 << 20);
 };
 
@@ -57,6 +83,8 @@ tpuvp::DeviceOptions WithoutHbm() {
   tpuvp::DeviceOptions options;
   options.chip = "v5e";
   options.external_hbm = true;
+  options.hbm_outstanding = 256;
+  options.hbm_burst_bytes = 256;
   return options;
 }
 
