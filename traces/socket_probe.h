@@ -29,6 +29,8 @@ class SocketProbe {
   void EndTransfer(uint64_t cycle, uint64_t completion_cycle);
   // Drops all that has not ended its transfer, as a reset does.
   void Abandon(uint64_t cycle);
+  // For the next job of an embedded chip, whose cycles count from 0 again.
+  void Restart() { completion_cycles_.clear(); }
 
  private:
   void ShowPhasesFrom(uint64_t cycle);

@@ -18,6 +18,7 @@ void DmaEngine::StartHostCopy(Command& command, const HostCopyPlan& plan, Cycle 
   copy.demands = timing_.DemandsOf(mover_.TimedPart(ends), place().core);
   copy.steers = !plan.to_host && ends.destination.space == MemorySpace::kScalar;
   copy.origin = place().peer();
+  copy.core = place().core;
   copy.chip_end = [this, plan, descriptor = copy.descriptor, id = command.id, pc = command.pc](
                       StreamRange range, std::vector<uint8_t>& burst) {
     if (flips_ != nullptr) MeetFlips(descriptor, plan.on_chip, range, id, {this->now(), pc});

@@ -20,8 +20,9 @@ struct HostCopy {
   Cycle ready = 0;
   // Of the whole copy, on the chip's memories.
   PortDemands demands;
-  // Only its end in the host's memory is read.
+  // The link moves its end in the host's memory, and only shows the other in a waveform.
   DmaDescriptor descriptor = {};
+  int core = 0;
   // Gives the bytes of a burst that is to go, or takes those of one that has come. It may throw
   // Fault, and wait for an external HBM. Without it the copy takes its time and moves nothing.
   std::function<void(StreamRange range, std::vector<uint8_t>& burst)> chip_end;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/kernel/activity.h"
 #include "models/memory/memory_system.h"
 
 namespace tpuvp {
@@ -19,6 +18,7 @@ HostLink::HostLink(const sc_core::sc_module_name& name, const Place& place,
     : Block(name, place),
       config_(config),
       scope_(chip_scope),
+      traced_memories_(memories.arbiter().sockets()),
       hbm_is_external_(memories.external_hbm() != nullptr),
       memory_(run().timing_only),
       client_(memories.arbiter().Attach(bandwidth_)),
@@ -39,10 +39,8 @@ Cycle HostLink::Step(Cycle now) {
 
 void HostLink::Accept(HostCopy copy, Cycle now) {
   Channel& channel = channels_[copy.to_host ? 1 : 0];
-  if (!channel.state_probe) {
-    const TraceScope scope = scope_.Child("host_link").Child(copy.to_host ? "to_host" : "to_chip");
-    channel.state_probe = scope.State("state", {"idle", "busy"});
-    channel.sent_probe = scope.Number("sent_bytes", 64);
+  if (scope_ && !channel.probes) {
+    channel.probes = std::make_unique<LinkProbes>(scope_, copy.to_host, *traced_memories_);
   }
   // It is due no sooner than it is ready, unless the clock has restarted on its way.
   copy.ready = std::min(copy.ready, now);
@@ -75,13 +73,17 @@ void HostLink::SendBurst(Channel& channel, Cycle now) {
   const StreamRange range{channel.sent_bytes, std::min(copy->bytes - channel.sent_bytes, room)};
   channel.sent_bytes += range.bytes;
   channel.wire.Carry(range.bytes);
-  channel.sent_probe.Add(now, range.bytes);
-  channel.state_probe.Set(now, Activity::kBusy);
-  channel.state_probe.Set(std::max(now, channel.wire.free_cycle()), Activity::kIdle);
+  TracedAccesses traced;
+  if (channel.probes) {
+    const Cycle end = std::max(now, channel.wire.free_cycle());
+    traced = channel.probes->OnBurst(*copy, range, now, end, end + channel.wire.latency_cycles());
+  }
 
   if (config_.shares_memory_ports && copy->demands.SoloCycles() > 0) {
     const double share = static_cast<double>(range.bytes) / static_cast<double>(copy->bytes);
-    bandwidth_.Send({copy->demands.Scaled(share), 1, nullptr, channel.stream, client_}, now + 1);
+    bandwidth_.Send({copy->demands.Scaled(share), 1, nullptr, channel.stream, client_, /*order=*/0,
+                     std::move(traced)},
+                    now + 1);
     ++channel.claims;
   }
   if (!copy->chip_end) return;
@@ -146,7 +148,10 @@ void HostLink::OnReset() {
 }
 
 void HostLink::OnBeginJob(Cycle origin) {
-  for (Channel& channel : channels_) channel.wire.Renumber(origin);
+  for (Channel& channel : channels_) {
+    channel.wire.Renumber(origin);
+    if (channel.probes) channel.probes->Restart();
+  }
 }
 
 }  // namespace tpuvp

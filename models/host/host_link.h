@@ -8,6 +8,7 @@
 #include "models/dma/host_copy.h"
 #include "models/host/host_memory.h"
 #include "models/host/host_wire.h"
+#include "models/host/link_probes.h"
 #include "models/memory/bandwidth_arbiter.h"
 
 namespace tpuvp {
@@ -30,9 +31,7 @@ class HostLink final : public Block {
   struct Channel {
     HostWire wire;
     StreamId stream;
-    // Declared at first use.
-    StateProbe state_probe;
-    NumberProbe sent_probe;
+    std::unique_ptr<LinkProbes> probes;  // Null without a waveform, and until the first copy.
     // The first is under way. A thread may hold it past a reset.
     std::list<std::shared_ptr<const HostCopy>> copies;
     bool has_begun = false;
@@ -55,6 +54,7 @@ class HostLink final : public Block {
 
   const HostLinkConfig& config_;
   const TraceScope scope_;
+  MemorySockets* const traced_memories_;
   const bool hbm_is_external_;
   HostMemory memory_;
   BandwidthArbiter::Client bandwidth_{"bandwidth", *this};

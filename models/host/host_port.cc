@@ -86,7 +86,8 @@ void HostPort::Transfer(const HostTransfer& transfer) {
   for (size_t i = 0; i < count; ++i) {
     const auto part = transfer.parts.empty() ? HostTransfer::Part{} : transfer.parts[i];
     HostCopy copy{transfer.to_host, static_cast<int64_t>(part.bytes), transfer.ready};
-    copy.demands = DemandsOf(0, part.address, copy);
+    copy.descriptor = {kHostBase, kHostBase, part.bytes};
+    SetChipEnd(copy, 0, part.address);
     if (i + 1 == count) {
       copy.on_end = [this, transfer](Cycle arrival, const std::string& /*error*/) {
         EndTransfer(transfer, arrival);
@@ -109,7 +110,7 @@ void HostPort::EndTransfer(const HostTransfer& transfer, Cycle arrival) {
 }
 
 void HostPort::Copy(HostCopy copy, int core, uint64_t address) {
-  copy.demands = DemandsOf(core, address, copy);
+  SetChipEnd(copy, core, address);
   copy.chip_end = [this, core, address, is_write = !copy.to_host](StreamRange range,
                                                                   std::vector<uint8_t>& burst) {
     MoveBurst(core, address + range.offset, burst, is_write);
@@ -122,20 +123,20 @@ void HostPort::Copy(HostCopy copy) {
   to_link_.Send(std::move(copy), cycle);
 }
 
-PortDemands HostPort::DemandsOf(int core, uint64_t address, const HostCopy& copy) const {
-  PortDemands demands;
+void HostPort::SetChipEnd(HostCopy& copy, int core, uint64_t address) const {
   const MemoryWindow* window = WindowAt(address);
   // A copy that does not lie in a memory will fail.
   if (window == nullptr || core >= run().cores_per_chip || copy.bytes == 0 ||
       static_cast<uint64_t>(copy.bytes) > ports_.SizeOf(window->space) ||
       (window->space == MemorySpace::kHbm && pipelined_hbm_ != nullptr)) {
-    return demands;
+    return;
   }
+  (copy.to_host ? copy.descriptor.source : copy.descriptor.destination) = address;
+  copy.core = core;
   const MemoryAccess access = copy.to_host ? MemoryAccess::kRead : MemoryAccess::kWrite;
   const StridedBytes bytes{static_cast<int64_t>(address - window->base), copy.bytes};
-  demands.Add(MemoryPorts::PortOf(window->space, core, access),
-              ports_.TimingOf(window->space).BusyCycles(access, bytes));
-  return demands;
+  copy.demands.Add(MemoryPorts::PortOf(window->space, core, access),
+                   ports_.TimingOf(window->space).BusyCycles(access, bytes));
 }
 
 void HostPort::MoveBurst(int core, uint64_t address, std::vector<uint8_t>& burst, bool is_write) {

@@ -62,7 +62,8 @@ class HostPort : public Block {
 
   Cycle Step(Cycle now) override;
   void OnReset() override { mailbox_.clear(); }
-  PortDemands DemandsOf(int core, uint64_t address, const HostCopy& copy) const;
+  // Fills in all of the copy's end on the chip but what moves its bytes.
+  void SetChipEnd(HostCopy& copy, int core, uint64_t address) const;
   void MoveBurst(int core, uint64_t address, std::vector<uint8_t>& burst, bool is_write);
   void EndTransfer(const HostTransfer& transfer, Cycle arrival);
   void Post(const HostSignal& signal);

@@ -107,6 +107,7 @@ Cycle Router::Step(Cycle now) {
 
 void Router::OnReset() {
   deliveries_ = 0;
+  for (LinkSocket& socket : sockets_) socket.Restart();
   injectors_.assign(injectors_.size(), Injector(config_));
   for (Direction direction = 0; direction < kDirections; ++direction) {
     if (!HasLink(direction)) continue;

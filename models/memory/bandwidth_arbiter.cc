@@ -49,6 +49,7 @@ void BandwidthArbiter::OnReset() {
 void BandwidthArbiter::OnBeginJob(Cycle origin) {
   shares_.Renumber(origin);
   hbm_busy_cycles_ = 0;
+  if (sockets_) sockets_->Restart();
 }
 
 void BandwidthArbiter::Accept(Transfer transfer, Cycle now) {

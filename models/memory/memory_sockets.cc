@@ -20,6 +20,10 @@ void MemorySockets::Abandon(uint64_t cycle) {
   for (auto& [key, socket] : sockets_) socket.Abandon(cycle);
 }
 
+void MemorySockets::Restart() {
+  for (auto& [key, socket] : sockets_) socket.Restart();
+}
+
 TraceScope MemorySockets::ScopeOf(MemorySpace space, int core) const {
   if (space == MemorySpace::kHbm) return chip_scope_.Child("hbm");
   if (space == MemorySpace::kCmem) return chip_scope_.Child("cmem");

@@ -28,6 +28,7 @@ class MemorySockets {
   void Add(MemorySpace space, int core, const std::string& initiator,
            const Transaction& transaction, TracedAccesses& accesses);
   void Abandon(uint64_t cycle);
+  void Restart();
 
  private:
   TraceScope ScopeOf(MemorySpace space, int core) const;

@@ -114,6 +114,7 @@ void ScalarCore::OnBeginJob(Cycle /*origin*/) {
   stopped_at_.reset();
   counters_ = {};
   meter_.Restart();
+  if (probes_) probes_->Restart();
 }
 
 std::optional<QueueId> ScalarCore::full_queue() const {

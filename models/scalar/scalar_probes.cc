@@ -62,6 +62,11 @@ ScalarProbes::ScalarProbes(TraceScope scope)
   }
 }
 
+void ScalarProbes::Restart() {
+  for (Register& each : registers_) each.shown = 0;
+  for (Register& each : csrs_) each.shown = 0;
+}
+
 void ScalarProbes::OnLaunch(const CodeMap& code, Cycle cycle) {
   code_ = &code;
   function_range_ = {};

@@ -22,6 +22,8 @@ class ScalarProbes {
     return pc_ || function_ || !registers_.empty() || !csrs_.empty();
   }
 
+  // An embedded chip's next job has a waveform of its own, in which all start at 0.
+  void Restart();
   void OnLaunch(const CodeMap& code, Cycle cycle);
   // Shows the core as its next instruction finds it, as a debugger would.
   void OnInstruction(const ScalarCore& core);

@@ -33,7 +33,13 @@ HostInterface::HostInterface(Device& device, HostedChip& chip)
       chip_(chip),
       port_(
           "registers", [this](const PortAccess& access) { return Serve(access); },
-          ByteEnables::kHonoured) {
+          ByteEnables::kHonoured),
+      probe_(chip.slice()
+                 .trace()
+                 .Child("chip", chip.index())
+                 .Child("host_link")
+                 .Child("sockets")
+                 .Child("host_port")) {
   device.host_port.bind(port_.socket);
   chip.host().link().memory().UseExternal(device.host_memory);
   chip.on_change = [this] { UpdateInterrupt(); };
@@ -65,7 +71,19 @@ uint64_t HostInterface::Status() const {
          (copied_ ? host::kCopied : 0);
 }
 
+void HostInterface::Show(const PortAccess& access) {
+  const int job = chip_.slice().job_number();
+  if (std::exchange(shown_job_, job) != job) probe_.Restart();
+  const Cycle now = chip_.host().now();
+  probe_.Issue(now);
+  probe_.BeginTransfer(
+      now, {access.is_write ? Transaction::Direction::kWrite : Transaction::Direction::kRead,
+            access.address, access.bytes});
+  probe_.EndTransfer(now + 1, now + 1);
+}
+
 bool HostInterface::Serve(const PortAccess& access) {
+  if (probe_ && !access.is_debug) Show(access);
   const uint64_t bar = chip_.slice().options().port_is_bar ? 0 : host::kRegisterBase;
   if (access.address < bar) return AccessMemory(access.address, access);
   return decoder_.Serve(access.address - bar, access);

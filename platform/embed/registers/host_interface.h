@@ -7,6 +7,7 @@
 
 #include "platform/embed/hosted/hosted_chip.h"
 #include "platform/embed/registers/register_decoder.h"
+#include "traces/socket_probe.h"
 
 namespace tpuvp {
 
@@ -34,6 +35,7 @@ class HostInterface final : private BarDevice {
   bool AccessWindow(uint64_t offset_in_window, const PortAccess& access) override;
 
   bool Serve(const PortAccess& access);
+  void Show(const PortAccess& access);
   bool AccessMemory(uint64_t address, const PortAccess& access);
   uint64_t* SettingAt(uint32_t offset);
   uint64_t ReadFaultRegister(uint32_t offset) const;
@@ -51,6 +53,8 @@ class HostInterface final : private BarDevice {
   HostedChip& chip_;
   RegisterDecoder decoder_{*this};
   MemoryPort port_;
+  SocketProbe probe_;
+  int shown_job_ = 0;
   Settings settings_;
   bool exit_acknowledged_ = false;
   bool copying_ = false;

@@ -111,10 +111,11 @@ class SliceTest : public DeviceTest {
 
 TEST_F(SliceTest, ATorusHasTheCyclesBitsAndFilesOfRunInEveryJob) {
   const Firmware ring = Ring();
-  const ToolResult run = Run(ring, {"--vcd", "--timeline", "--critical-path", "--log-commands"});
+  const ToolResult run = Run(ring, {"--wave-signals=core0", "--wave-signals=ici", "--timeline",
+                                    "--critical-path", "--log-commands"});
   ASSERT_EQ(run.status, 0) << run.err;
-  options_.checks = options_.vcd = options_.timeline = options_.critical_path =
-      options_.log_commands = true;
+  options_.wave_signals = {"core0", "ici"};
+  options_.checks = options_.timeline = options_.critical_path = options_.log_commands = true;
   BuildTorus();
   RunHost([&] {
     for (const char* job : {"jobs/job1", "jobs/job2"}) {
@@ -133,6 +134,23 @@ TEST_F(SliceTest, ATorusHasTheCyclesBitsAndFilesOfRunInEveryJob) {
                 fs::file_size(folder_.path() / "run/timeline.pftrace"));
     }
   });
+}
+
+TEST_F(SliceTest, AWaveformShowsTheHostsAccessesAndCopies) {
+  options_.wave_signals = {"sockets.*.address"};
+  Board board("board", options_);
+  EXPECT_TRUE(board.device.Load(Assemble("sync tpu.wait, 0, 1")));
+  RunHost([&] {
+    board.Write(host::kControl, host::kStart);
+    board.SetCopy(0x5000, kHbmBase + 0x300, 64);
+    EXPECT_EQ(board.Command(host::kCopyToChip), host::kRunning | host::kCopied);
+    board.Write(host::kDoorbell, host::SignalWord(0, 1));
+    EXPECT_EQ(board.AwaitInterrupt(), host::kExited);
+  });
+  const std::string vcd = ContentsOf(folder_.path() / "jobs/job1/wave.vcd");
+  for (const uint64_t address : {uint64_t{0x5000}, kHbmBase + 0x300, host::kDoorbell}) {
+    EXPECT_THAT(vcd, HasSubstr(fmt::format("b{:b} ", address)));
+  }
 }
 
 TEST_F(SliceTest, ChipsMayStartOneAfterTheOtherAndAgain) {
