@@ -20,14 +20,26 @@ using Kind = op::Collective::Kind;
 
 constexpr int kNoChip = 0xffff;
 
+// Runs of whole such units are cut into equal parts by every ring. 0 if there would be too few to
+// share out fairly.
+int64_t EvenUnitOf(int64_t columns, const CollectivePlan& plan) {
+  const int64_t unit = std::lcm<int64_t>(plan.grid.group_size, 128);
+  const auto is_fair = [&](const Strand& strand) { return strand.share * columns >= 32.0 * unit; };
+  const bool fits =
+      columns % unit == 0 && std::all_of(plan.strands.begin(), plan.strands.end(), is_fair);
+  return fits ? unit : 0;
+}
+
 // Each strand's run of the columns.
 Piece StrandOf(Piece piece, const CollectivePlan& plan, size_t strand) {
-  const auto start_of = [&](size_t index) {
+  const int64_t unit = piece.digits.empty() ? EvenUnitOf(piece.max_columns, plan) : 0;
+  const auto start_of = [&](size_t index) -> int64_t {
     double share = 0;
     for (size_t i = 0; i < index; ++i) share += plan.strands[i].share;
     const auto strands = static_cast<int64_t>(plan.strands.size());
     const auto before = static_cast<int64_t>(index);
     if (before == 0 || before == strands) return before == 0 ? 0 : piece.max_columns;
+    if (unit != 0) return std::llround(share * piece.max_columns / unit) * unit;
     // Long runs start at a round number, and none is empty.
     const int64_t start = std::llround(share * (piece.max_columns - strands)) + before;
     return piece.max_columns < (1 << 14) ? start : RoundUp(start, 128);

@@ -51,7 +51,11 @@ Piece Piece::Part(int ring, int64_t ring_size, const Expr& digit) const {
   Piece part = *this;
   const auto own = std::find_if(part.digits.begin(), part.digits.end(),
                                 [ring](const Digit& other) { return other.ring == ring; });
-  if (own == part.digits.end()) return Cut(digit, ring_size);
+  if (own == part.digits.end()) {
+    // Equal parts keep the chips in step, which is worth more than round offsets.
+    const bool is_even = max_columns % ring_size == 0;
+    return is_even ? Columns(digit, max_columns / ring_size, ring_size) : Cut(digit, ring_size);
+  }
   part.offset = offset + digit * own->stride;
   part.digits.erase(own);
   return part;
