@@ -20,12 +20,13 @@ CopyMover::CopyMover(Block& engine, MemorySystem& memories, MemoryLink& scalar_m
       hbm_is_external_(pipelined_hbm_ != nullptr ||
                        (memories.external_hbm() != nullptr && !engine.run().timing_only)),
       moved_(engine) {
-  for (int core = 0; core < engine.run().cores_per_chip; ++core) {
+  const bool moves_bytes = !engine.run().timing_only || hbm_is_external_;
+  for (int core = 0; moves_bytes && core < engine.run().cores_per_chip; ++core) {
     vmem_.at(core)
         .emplace(core == 0 ? "vmem0" : "vmem1")
         .bind(memories.AddSocket(MemorySpace::kVmem, core));
   }
-  if (memories.ports().SizeOf(MemorySpace::kCmem) != 0) {
+  if (moves_bytes && memories.ports().SizeOf(MemorySpace::kCmem) != 0) {
     cmem_.emplace("cmem").bind(memories.AddSocket(MemorySpace::kCmem));
   }
   hbm_.bind(memories.AddSocket(MemorySpace::kHbm));

@@ -25,7 +25,7 @@ HostPort::HostPort(const sc_core::sc_module_name& name, const Place& place,
   const auto link = [&](const std::string& link_name, MemorySpace space, int core, uint64_t bytes) {
     TensorMemory& memory =
         memories_.emplace_back(TensorMemory{bytes, &memories.KnownIn(space, core)});
-    if (bytes == 0) return;
+    if (bytes == 0 || run().timing_only) return;
     memory.link = std::make_unique<MemoryLink>(link_name.c_str());
     memory.link->bind(memories.AddSocket(space, core));
   };

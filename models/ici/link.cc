@@ -91,6 +91,7 @@ int Link::FirstInTurnOf(uint32_t lanes) const {
 
 // The low one first, since a packet that has gone up cannot come down on the same axis.
 std::optional<int> Link::ChannelWithRoom(ChannelSet channels, uint32_t bytes) const {
+  if (may_overdraw_ && channels == Only(kLowChannel)) return kLowChannel;
   for (int channel = 0; channel < kChannels; ++channel) {
     if ((channels & Only(channel)) != 0 && credit_bytes_[channel] >= bytes) return channel;
   }
@@ -114,6 +115,9 @@ Link::Departure Link::Start(int lane, int channel, Cycle now) {
   // Cut-through: the tail cannot leave before it has come, as from a slower link.
   const Cycle tail_cycle =
       std::max(Occupy(wire_bytes, now), granule.since + granule.packet.tail_cycles);
+  if (granule.channels != kNoChannel && credit_bytes_[channel] < 0) {
+    counters_.overdrawn_cycles += free_cycle_ - busy_cycle_;
+  }
   return {std::move(granule), static_cast<uint8_t>(channel), tail_cycle};
 }
 

@@ -19,7 +19,8 @@ struct LinkCounters {
   uint64_t packets = 0;  // One for each header, those of signals too.
   uint64_t signals = 0;
   Cycle busy_cycles = 0;
-  Cycle stalled_cycles = 0;  // Data was waiting, but had no credit.
+  Cycle stalled_cycles = 0;    // Data was waiting, but had no credit.
+  Cycle overdrawn_cycles = 0;  // Busy with granules that went without credit.
 };
 
 // A router's inputs are its links, numbered by the direction that packets travel in, then its
@@ -68,6 +69,9 @@ class Link {
   void SetLoss(double share, uint64_t seed, Cycle retry_cycles) {
     loss_ = {share, seed, retry_cycles};
   }
+
+  // From now on the low channel takes granules without credit.
+  void AllowOverdraft() { may_overdraw_ = true; }
 
   void Enqueue(Waiting granule);
   // Gives back all that waits for a link that has died.
@@ -122,7 +126,8 @@ class Link {
   Pool<Waiting> waiting_;
   std::array<Pool<Waiting>::List, kLanes> lanes_;
   uint32_t occupied_lanes_ = 0;
-  std::array<uint32_t, kChannels> credit_bytes_;
+  std::array<int64_t, kChannels> credit_bytes_;
+  bool may_overdraw_ = false;
 
   // The core whose data went last, and how much of it has gone in a row.
   uint32_t last_source_ = 0;

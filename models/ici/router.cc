@@ -13,10 +13,12 @@
 namespace tpuvp {
 namespace {
 
-std::vector<int> NeighboursOf(const Topology& topology, int chip) {
+std::vector<int> NeighboursOf(const Topology& topology, const Fold& fold, int chip) {
   std::vector<int> chips;
   for (Direction direction = 0; direction < kDirections; ++direction) {
-    if (const auto neighbour = topology.Neighbour(chip, direction)) chips.push_back(*neighbour);
+    if (const auto neighbour = topology.Neighbour(chip, direction)) {
+      chips.push_back(fold.StandInFor(*neighbour));
+    }
   }
   std::sort(chips.begin(), chips.end());
   chips.erase(std::unique(chips.begin(), chips.end()), chips.end());
@@ -34,6 +36,24 @@ const SyncRequest& OriginOf(const Packet& packet) {
   return granule ? granule->arrival : std::get<SyncRequest>(packet.cargo);
 }
 
+// Along a folded axis a packet comes back to the chip that it left, which now stands for the next.
+// So all that it names lies one step further back.
+void Recentre(Packet& packet, const RunContext& run) {
+  Coordinates steps = {};
+  steps[AxisOf(packet.direction)] = IsForward(packet.direction) ? -1 : 1;
+  const auto move = [&](Peer& core) {
+    if (!run.NamesACore(core)) return;
+    core = PeerOf(run.fold.Moved(run.ChipOf(core), steps), run.CoreOf(core), run.cores_per_chip);
+  };
+  auto* granule = std::get_if<Granule>(&packet.cargo);
+  SyncRequest& signal = granule ? granule->arrival : std::get<SyncRequest>(packet.cargo);
+  move(signal.origin.core);
+  move(signal.peer);
+  if (granule == nullptr) return;
+  granule->ends.source_chip = run.fold.Moved(granule->ends.source_chip, steps);
+  granule->ends.destination_chip = run.fold.Moved(granule->ends.destination_chip, steps);
+}
+
 }  // namespace
 
 Router::Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
@@ -48,7 +68,7 @@ Router::Router(const sc_core::sc_module_name& name, const Place& place, const Ic
       copy_setup_cycles_(clock().CyclesInNs(config.copy_setup_ns)),
       link_gb_s_(config.link_gb_s),
       faults_(LinkFaults::Of(place, topology_)),
-      neighbours_(NeighboursOf(topology, place.chip)),
+      neighbours_(NeighboursOf(topology, run().fold, place.chip)),
       injectors_(run().cores_per_chip, Injector(config)) {
   for (Direction direction = 0; direction < kDirections; ++direction) {
     const std::optional<int> neighbour = topology.Neighbour(place.chip, direction);
@@ -59,9 +79,11 @@ Router::Router(const sc_core::sc_module_name& name, const Place& place, const Ic
     }
     if (!neighbour) continue;
     binding_[direction] =
-        std::find(neighbours_.begin(), neighbours_.end(), *neighbour) - neighbours_.begin();
+        std::find(neighbours_.begin(), neighbours_.end(), run().fold.StandInFor(*neighbour)) -
+        neighbours_.begin();
     links_[direction].emplace(config, clock().BytesPerCycle(config.link_gb_s),
                               scope_.Child(DirectionName(direction)));
+    if (run().fold.Folds(AxisOf(direction))) links_[direction]->AllowOverdraft();
   }
 }
 
@@ -198,7 +220,8 @@ ChannelSet Router::ChannelsFor(const Packet& packet, int input, Direction output
   if (!hop_after) return kNoChannel;
   if (*hop_after != output) return Only(*hop_after);
   const int axis = AxisOf(output);
-  if (!topology_.wraps(axis)) return Only(kLowChannel);
+  // A link that is joined to itself has no place at which to change channels, so it overdraws.
+  if (!topology_.wraps(axis) || run().fold.Folds(axis)) return Only(kLowChannel);
   const int last = topology_.length(axis) - 1;
   const int hops_to_edge = IsForward(output) ? last - coordinates_[axis] : coordinates_[axis];
   const bool has_wrapped = hops_to_edge == last;
@@ -249,6 +272,7 @@ void Router::Transmit(Packet packet, Direction output, Link::Span span) {
     packet.detour.pop_back();
   }
   packet.direction = output;
+  if (run().fold.Folds(AxisOf(output))) Recentre(packet, run());
   packet.tail_cycles = span.tail_cycle - span.head_cycle;
   to_links.Send(std::move(packet), span.head_cycle + hop_cycles_, binding_[output]);
 }

@@ -37,6 +37,8 @@ void Cut::Deliver(CutTraffic incoming) {
 std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& routers) {
   const int first = routers.front()->place().chip;
   const int last = routers.back()->place().chip;
+  std::vector<Router*> by_chip(last + 1 - first);
+  for (Router* router : routers) by_chip[router->place().chip - first] = router;
   std::vector<std::unique_ptr<Cut>> cuts;
   for (const Router* router : routers) {
     const Place& near = router->place();
@@ -51,7 +53,7 @@ std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& rou
   const auto bind_cuts = [&](bool those_below) {
     for (const std::unique_ptr<Cut>& cut : cuts) {
       if ((cut->far_chip() < first) != those_below) continue;
-      cut->to_near.bind(routers[cut->place().chip - first]->from_links);
+      cut->to_near.bind(by_chip[cut->place().chip - first]->from_links);
     }
   };
   bind_cuts(/*those_below=*/true);
@@ -59,7 +61,7 @@ std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& rou
   for (Router* router : routers) {
     for (const int far : router->neighbours()) {
       const bool is_cut = far < first || far > last;
-      router->to_links.bind(is_cut ? (*next_cut++)->from_near : routers[far - first]->from_links);
+      router->to_links.bind(is_cut ? (*next_cut++)->from_near : by_chip[far - first]->from_links);
     }
   }
   bind_cuts(/*those_below=*/false);

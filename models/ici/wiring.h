@@ -40,8 +40,8 @@ class Cut final : public Block {
   int far_chip_;
 };
 
-// Binds the links between the routers of successive chips. Links to any other chip end at the cuts
-// that this returns, in the order of their near and then their far chips.
+// Binds the links between the routers of successive simulated chips. Links to any other chip end at
+// the cuts that this returns, in the order of their near and then their far chips.
 std::vector<std::unique_ptr<Cut>> ConnectRouters(const std::vector<Router*>& routers);
 
 }  // namespace tpuvp

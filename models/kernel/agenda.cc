@@ -1,6 +1,7 @@
 #include "models/kernel/agenda.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "models/kernel/block.h"
@@ -20,7 +21,16 @@ Agenda::Agenda(const sc_core::sc_module_name& name, const Clock& clock, const Ru
 int Agenda::Add(Block& block) {
   blocks_.push_back(&block);
   cycles_.push_back(kNever);
+  keys_.push_back(kNever);
+  if (blocks_.size() > 1 << kSlotBits) throw std::length_error("a chip has too many blocks");
   return static_cast<int>(blocks_.size()) - 1;
+}
+
+int Agenda::EarliestSlot() const {
+  uint64_t least = kNever;
+  for (const uint64_t key : keys_) least = std::min(least, key);
+  if (least >> kSlotBits < kLastKeyCycle) return static_cast<int>(least % (1 << kSlotBits));
+  return static_cast<int>(std::min_element(cycles_.begin(), cycles_.end()) - cycles_.begin());
 }
 
 void Agenda::Arm(Cycle cycle) {
@@ -31,18 +41,21 @@ void Agenda::Arm(Cycle cycle) {
 void Agenda::RunWindow() {
   const Cycle start = clock_.Now();
   const Cycle window_end = start - start % run_ahead_.window_cycles + run_ahead_.window_cycles - 1;
-  const Cycle last = std::max(start, std::min(window_end, run_ahead_.limit));
+  // A Step may lower the limit.
+  const auto last = [&] { return std::max(start, std::min(window_end, run_ahead_.limit)); };
   now_ = start;
-  auto next = std::min_element(cycles_.begin(), cycles_.end());
-  for (; *next <= last; next = std::min_element(cycles_.begin(), cycles_.end())) {
-    now_ = std::max(now_, std::exchange(*next, kNever));
-    blocks_[next - cycles_.begin()]->OnWake();
+  int slot = EarliestSlot();
+  for (; cycles_[slot] <= last(); slot = EarliestSlot()) {
+    now_ = std::max(now_, cycles_[slot]);
+    Keep(slot, kNever);
+    blocks_[slot]->OnWake();
   }
+  const Cycle next = cycles_[slot];
   const Cycle reached = std::exchange(now_, kNever);
   armed_cycle_ = kNever;
-  if (*next != kNever) return Arm(*next);
-  // The kernel's time must still come to the last Step's.
-  if (reached > start) Arm(reached);
+  // Before the run ends or pauses, the kernel's time must come to the last Step's.
+  if (reached > start && next > run_ahead_.limit) return Arm(reached);
+  if (next != kNever) Arm(next);
 }
 
 }  // namespace tpuvp

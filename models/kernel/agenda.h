@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <systemc>
 #include <vector>
 
@@ -26,12 +27,20 @@ class Agenda final : public sc_core::sc_module {
   int Add(Block& block);
   // Replaces the slot's next cycle, which may be kNever.
   void Set(int slot, Cycle cycle) {
-    cycles_[slot] = cycle;
+    Keep(slot, cycle);
     if (now_ == kNever && cycle < armed_cycle_) Arm(cycle);
   }
   Cycle now() const { return now_ == kNever ? clock_.Now() : now_; }
 
  private:
+  static constexpr int kSlotBits = 6;
+  static constexpr Cycle kLastKeyCycle = kNever >> kSlotBits;
+
+  void Keep(int slot, Cycle cycle) {
+    cycles_[slot] = cycle;
+    keys_[slot] = std::min(cycle, kLastKeyCycle) << kSlotBits | slot;
+  }
+  int EarliestSlot() const;
   void Arm(Cycle cycle);
   void RunWindow();
 
@@ -39,6 +48,8 @@ class Agenda final : public sc_core::sc_module {
   const RunAhead& run_ahead_;
   std::vector<Block*> blocks_;
   std::vector<Cycle> cycles_;
+  // Cycle and slot in one word, so that the earliest is found without a branch to mispredict.
+  std::vector<uint64_t> keys_;
   // Of the Step under way, or kNever.
   Cycle now_ = kNever;
   Cycle armed_cycle_ = kNever;

@@ -12,6 +12,7 @@
 #include "models/kernel/cycle.h"
 #include "models/kernel/energy.h"
 #include "models/kernel/failure.h"
+#include "models/kernel/fold.h"
 #include "models/kernel/region_ledger.h"
 #include "models/kernel/vmem_use.h"
 
@@ -19,6 +20,7 @@ namespace tpuvp {
 
 class Agenda;
 class FaultLedger;
+class HostThreads;
 class Observer;
 
 // Seeded extra latency, which shakes out what one timing hides.
@@ -50,7 +52,10 @@ struct RunContext {
   SteeringPlan steering;
   // Where the units of a timing-only run take turns to compute what steers. Made on first use.
   std::shared_ptr<uint8_t[]> vmem_image;
+  // For tensor arithmetic. Null if it has only the kernel's thread.
+  std::shared_ptr<HostThreads> threads;
   Jitter jitter;
+  Fold fold;
   // Null if no fault is injected.
   std::shared_ptr<FaultLedger> faults;
   // By chip. Empty if every block has a process of its own.

@@ -71,13 +71,21 @@ void PowerMeter::Widen() {
 }
 
 void PowerMeter::Add(const Work& work, Cycle start, Cycle end) {
+  Spread(prices_.Of(work).total_picojoules(), skipped_cycles_ + start, skipped_cycles_ + end);
+}
+
+void PowerMeter::AddSkipped(Cycle now, Cycle cycles, double picojoules) {
+  Spread(picojoules, skipped_cycles_ + now, skipped_cycles_ + now + cycles);
+  skipped_cycles_ += cycles;
+}
+
+void PowerMeter::Spread(double picojoules, Cycle start, Cycle end) {
   if (end <= start) return;
   // Rounding by the windows of the cycle `end` keeps it the same whatever has run ahead.
-  int bits = kFirstWindowBits;
-  while ((end - 1) >> bits >= kMaxWindows) ++bits;
+  const int bits = std::max(kFirstWindowBits, 64 - __builtin_clzll((end - 1) / kMaxWindows | 1));
   while (window_bits_ < bits) Widen();
   windows_.resize(std::max<size_t>(windows_.size(), ((end - 1) >> window_bits_) + 1));
-  const double per_cycle = prices_.Of(work).total_picojoules() / (end - start);
+  const double per_cycle = picojoules / (end - start);
   while (start < end) {
     const Cycle until = std::min<Cycle>(end, ((start >> bits) + 1) << bits);
     windows_[start >> window_bits_] += static_cast<uint64_t>(per_cycle * (until - start));
@@ -90,6 +98,11 @@ PowerMeter& PowerMeter::operator+=(PowerMeter other) {
   while (other.window_bits_ < window_bits_) other.Widen();
   windows_.resize(std::max(windows_.size(), other.windows_.size()));
   for (size_t i = 0; i < other.windows_.size(); ++i) windows_[i] += other.windows_[i];
+  return *this;
+}
+
+PowerMeter& PowerMeter::operator*=(uint64_t factor) {
+  for (uint64_t& window : windows_) window *= factor;
   return *this;
 }
 

@@ -49,7 +49,10 @@ class PowerMeter {
 
   // Call it in the cycle `end`.
   void Add(const Work& work, Cycle start, Cycle end);
+  // Time that is not simulated passes in the cycle `now`, and all later commands come after it.
+  void AddSkipped(Cycle now, Cycle cycles, double picojoules);
   PowerMeter& operator+=(PowerMeter other);
+  PowerMeter& operator*=(uint64_t factor);
 
   const EnergyPrices& prices() const { return prices_; }
   Cycle window_cycles() const { return Cycle{1} << window_bits_; }
@@ -64,10 +67,12 @@ class PowerMeter {
   static constexpr int kFirstWindowBits = 10;
 
   void Widen();
+  void Spread(double picojoules, Cycle start, Cycle end);
 
   EnergyPrices prices_;
   int window_bits_ = kFirstWindowBits;
   std::vector<uint64_t> windows_;
+  Cycle skipped_cycles_ = 0;
 };
 
 }  // namespace tpuvp

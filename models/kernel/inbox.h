@@ -16,11 +16,15 @@ class Inbox : public InboxBase {
  public:
   explicit Inbox(Block& owner) : InboxBase(owner) {}
 
-  void Push(Cycle cycle, Message message) {
+  void Push(Cycle cycle, Message&& message) {
     // Messages come nearly in order, so this beats a heap.
     auto place = letters_.end();
     while (place != letters_.begin() + taken_ && Follows(place[-1], cycle, message)) --place;
-    letters_.insert(place, Letter{cycle, std::move(message)});
+    if (place == letters_.end()) {
+      letters_.emplace_back(cycle, std::move(message));
+    } else {
+      letters_.emplace(place, cycle, std::move(message));
+    }
     next_cycle_ = std::min(next_cycle_, cycle);
     if (wakes_) owner_.WakeAt(cycle);
   }
@@ -31,7 +35,10 @@ class Inbox : public InboxBase {
   // Takes the first message, which was due at next_cycle().
   Message Pop() {
     Message message = std::move(letters_[taken_++].message);
-    if (taken_ * 2 >= letters_.size()) {
+    if (taken_ == letters_.size()) {
+      letters_.clear();
+      taken_ = 0;
+    } else if (taken_ * 2 >= letters_.size()) {
       letters_.erase(letters_.begin(), letters_.begin() + taken_);
       taken_ = 0;
     }
@@ -41,6 +48,8 @@ class Inbox : public InboxBase {
 
  private:
   struct Letter {
+    Letter(Cycle due, Message&& body) : cycle(due), message(std::move(body)) {}
+
     Cycle cycle;
     Message message;
   };

@@ -102,12 +102,9 @@ QueueUnit::QueueUnit(const sc_core::sc_module_name& name, const Place& place, Qu
 
 QueueUnit::~QueueUnit() = default;
 
-QueueUnit::Queue& QueueUnit::QueueOf(QueueId queue) {
-  std::unique_ptr<Queue>& slot = queues_[queue - first_queue_];
-  if (!slot) {
-    slot = std::make_unique<Queue>(queue, run().queue_depth, core_scope_.Child(QueueName(queue)));
-  }
-  return *slot;
+QueueUnit::Queue& QueueUnit::MakeQueue(QueueId queue) {
+  return *(queues_[queue - first_queue_] = std::make_unique<Queue>(
+               queue, run().queue_depth, core_scope_.Child(QueueName(queue))));
 }
 
 QueueCounters QueueUnit::CountersOf(QueueId queue, Cycle end) const {

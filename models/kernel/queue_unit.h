@@ -69,7 +69,11 @@ class QueueUnit : public Block {
   };
 
   Cycle Step(Cycle now) final;
-  Queue& QueueOf(QueueId queue);
+  Queue& QueueOf(QueueId queue) {
+    Queue* made = queues_[queue - first_queue_].get();
+    return made != nullptr ? *made : MakeQueue(queue);
+  }
+  [[gnu::noinline]] Queue& MakeQueue(QueueId queue);
   void Accept(Entry& entry, Cycle now);
   void HoldForHandler(Command& command, FaultCause cause, const char* text, Cycle now);
   void ClearFault(Command& command, Cycle now);

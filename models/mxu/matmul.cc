@@ -15,6 +15,8 @@
 #include "models/arch/isa/matmul_layout.h"
 #include "models/arch/isa/memory_map.h"
 #include "models/mxu/pieces.h"
+#include "support/arithmetic.h"
+#include "support/host_threads.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
@@ -33,6 +35,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int kBlockVectors = HWY_ARCH_X86 && HWY_TARGET >= HWY_AVX2 ? 2 : 4;
 constexpr int kCacheLineBytes = 64;
 constexpr int kPrefetchRows = 8;
+// What a thread takes at a time, and the least that repays handing out.
+constexpr int64_t kPartRows = 6;
+constexpr double kLeastSharedMacs = 1 << 20;
 
 // A fixed size, since scalable vectors cannot be kept in arrays.
 template <typename T>
@@ -121,22 +126,48 @@ void WidenFp8(const uint8_t* from, int64_t count, float* to) {
   WidenWith<uint8_t>(from, count, to, [](uint8_t bits) { return kValues[bits]; });
 }
 
+HWY_INLINE void WidenBf16(Piece piece, const uint8_t* from, int64_t count, float* to) {
+  const Tag<uint32_t> words;
+  const hn::Rebind<uint16_t, Tag<uint32_t>> halves;
+  const auto dropped_exponent = hn::Set(words, piece == Piece::kFiniteLeading ? kInfinityBits : 0);
+  const auto widen = [&](const uint8_t* first) HWY_ATTR {
+    const auto bits = hn::ShiftLeft<16>(
+        hn::PromoteTo(words, hn::LoadU(halves, reinterpret_cast<const uint16_t*>(first))));
+    const auto exponent = hn::And(bits, hn::Set(words, kInfinityBits));
+    const auto is_zero =
+        hn::Or(hn::Eq(exponent, hn::Zero(words)), hn::Eq(exponent, dropped_exponent));
+    return hn::BitCast(Tag<float>(),
+                       hn::IfThenElse(is_zero, hn::And(bits, hn::Set(words, kSignBit)), bits));
+  };
+  for (; count >= kLanes; count -= kLanes, from += kLanes * sizeof(uint16_t), to += kLanes) {
+    hn::StoreU(widen(from), Tag<float>(), to);
+  }
+  if (count == 0) return;
+  uint8_t rest[kLanes * sizeof(uint16_t)] = {};
+  float wide[kLanes];
+  std::memcpy(rest, from, count * sizeof(uint16_t));
+  hn::StoreU(widen(rest), Tag<float>(), wide);
+  std::copy_n(wide, count, to);
+}
+
 void Widen(ElementType type, Piece piece, const uint8_t* from, int64_t count, float* to) {
   if (type == ElementType::kF8E4M3) return WidenFp8<ElementType::kF8E4M3>(from, count, to);
   if (type == ElementType::kF8E5M2) return WidenFp8<ElementType::kF8E5M2>(from, count, to);
-  if (type == ElementType::kBf16) {
-    const uint32_t dropped_exponent = piece == Piece::kFiniteLeading ? kInfinityBits : 0;
-    return WidenWith<uint16_t>(from, count, to, [dropped_exponent](uint32_t bits) {
-      const uint32_t exponent = bits << 16 & kInfinityBits;
-      const bool is_zero = exponent == 0 || exponent == dropped_exponent;
-      return BitCast<float>(bits << 16 & (is_zero ? kSignBit : ~0U));
-    });
-  }
+  if (type == ElementType::kBf16) return WidenBf16(piece, from, count, to);
   if (piece == Piece::kWhole) WidenF32<Piece::kWhole>(from, count, to);
   if (piece == Piece::kLeading) WidenF32<Piece::kLeading>(from, count, to);
   if (piece == Piece::kFiniteLeading) WidenF32<Piece::kFiniteLeading>(from, count, to);
   if (piece == Piece::kSecond) WidenF32<Piece::kSecond>(from, count, to);
   if (piece == Piece::kThird) WidenF32<Piece::kThird>(from, count, to);
+}
+
+bool Meet(const StoredMatrix& a, const StoredMatrix& b) {
+  return a.Begin() < b.End() && b.Begin() < a.End();
+}
+
+bool RowsDependOnEachOther(const MatmulDescriptor& matmul) {
+  const StoredMatrix acc = AccOf(matmul);
+  return std::abs(acc.pitch) < acc.row_bytes || Meet(acc, LhsOf(matmul));
 }
 
 // One command, which sums in T. Its passes lie end to end along one depth. If `kPaired`, there is
@@ -149,6 +180,7 @@ class Product {
         vmem_(vmem),
         acc_(AccOf(matmul)),
         lhs_(LhsOf(matmul)),
+        rows_depend_(RowsDependOnEachOther(matmul)),
         passes_(PassesOf(matmul)),
         k_(matmul.k),
         depth_(kPaired ? (k_ + 1) / 2 : k_ * static_cast<int64_t>(passes_.size())),
@@ -158,12 +190,16 @@ class Product {
         block_(panels_ + padded_cols_ * depth_),
         line_(block_ + kBlockRows * depth_) {}
 
-  void Run() {
+  // All of rhs is read here, before any row is written.
+  void Prepare() {
     PackRhs();
     std::fill_n(block_, kBlockRows * depth_, T{});
-    const int64_t step = RowsDependOnEachOther() ? 1 : kBlockRows;
-    for (int64_t row = 0; row < matmul_.m; row += step) {
-      const int rows = static_cast<int>(std::min(step, matmul_.m - row));
+  }
+
+  void MultiplyRows(int64_t first, int64_t end) {
+    const int64_t step = rows_depend_ ? 1 : kBlockRows;
+    for (int64_t row = first; row < end; row += step) {
+      const int rows = static_cast<int>(std::min(step, end - row));
       PackLhs(row, rows);
       PrefetchLhs(row + step);
       for (int64_t col = 0; col < matmul_.n; col += kPanelCols) MultiplyBlock(row, rows, col);
@@ -175,11 +211,6 @@ class Product {
   static constexpr int kBlockRows = kPaired ? 3 : 6;
 
   uint8_t* At(int64_t address) const { return vmem_ + (address - kVmemBase); }
-
-  bool RowsDependOnEachOther() const {
-    return std::abs(acc_.pitch) < acc_.row_bytes ||
-           (acc_.Begin() < lhs_.End() && lhs_.Begin() < acc_.End());
-  }
 
   // Where rhs[depth, col] goes: panels of kPanelCols columns, each contiguous.
   T* InPanel(int64_t depth, int64_t col) const {
@@ -199,7 +230,7 @@ class Product {
         if (matmul_.transpose_rhs) {
           WidenAlongK(matmul_.rhs_type, pass.rhs, from, line_);
           SpreadDownColumn(depth, row);
-        } else {
+        } else if (!WidenIntoPanels(pass.rhs, from, depth + row)) {
           Widen(matmul_.rhs_type, pass.rhs, from, matmul_.n, line_);
           SpreadAlongRow(depth + row);
         }
@@ -219,6 +250,17 @@ class Product {
     } else {
       Widen(type, piece, from, k_, to);
     }
+  }
+
+  // The common case, without a pass through line_.
+  bool WidenIntoPanels(Piece piece, const uint8_t* from, int64_t step) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (matmul_.rhs_type != ElementType::kBf16 || matmul_.n != padded_cols_) return false;
+      for (int64_t col = 0; col < padded_cols_; col += kPanelCols) {
+        WidenBf16(piece, from + col * sizeof(uint16_t), kPanelCols, InPanel(step, col));
+      }
+    }
+    return std::is_same_v<T, float>;
   }
 
   void SpreadAlongRow(int64_t step) {
@@ -349,6 +391,7 @@ class Product {
   uint8_t* const vmem_;
   const StoredMatrix acc_;
   const StoredMatrix lhs_;
+  const bool rows_depend_;
   const std::vector<Pass> passes_;
   const int64_t k_;
   const int64_t depth_;
@@ -360,14 +403,34 @@ class Product {
   std::vector<uint8_t> gathered_;
 };
 
+// Each row is summed whole by one thread, so their number cannot change a bit either.
+template <typename Kernel>
+void MultiplyWith(const MatmulDescriptor& matmul, uint8_t* vmem, HostThreads* threads) {
+  const bool is_large =
+      matmul.m >= 4 * kPartRows && 1.0 * matmul.m * matmul.k * matmul.n >= kLeastSharedMacs;
+  if (threads == nullptr || !is_large || RowsDependOnEachOther(matmul) ||
+      Meet(AccOf(matmul), RhsOf(matmul))) {
+    Kernel product(matmul, vmem);
+    product.Prepare();
+    return product.MultiplyRows(0, matmul.m);
+  }
+  threads->Share(CeilDiv(matmul.m, kPartRows), [&](const HostThreads::NextPart& next) {
+    Kernel product(matmul, vmem);
+    product.Prepare();
+    while (const std::optional<int64_t> part = next()) {
+      product.MultiplyRows(*part * kPartRows, std::min<int64_t>((*part + 1) * kPartRows, matmul.m));
+    }
+  });
+}
+
 }  // namespace
 
-void MultiplyOnTarget(const MatmulDescriptor& matmul, uint8_t* vmem) {
-  if (IsFloat(matmul.lhs_type)) return Product<float>(matmul, vmem).Run();
+void MultiplyOnTarget(const MatmulDescriptor& matmul, uint8_t* vmem, HostThreads* threads) {
+  if (IsFloat(matmul.lhs_type)) return MultiplyWith<Product<float>>(matmul, vmem, threads);
   const bool fits_i16 =
       matmul.lhs_type != ElementType::kU16 && matmul.rhs_type != ElementType::kU16;
-  if (fits_i16) return Product<uint32_t, true>(matmul, vmem).Run();
-  Product<uint32_t>(matmul, vmem).Run();
+  if (fits_i16) return MultiplyWith<Product<uint32_t, true>>(matmul, vmem, threads);
+  MultiplyWith<Product<uint32_t>>(matmul, vmem, threads);
 }
 
 }  // namespace tpuvp::HWY_NAMESPACE
@@ -378,8 +441,8 @@ namespace tpuvp {
 
 HWY_EXPORT(MultiplyOnTarget);
 
-void Multiply(const MatmulDescriptor& matmul, uint8_t* vmem) {
-  if (!IsEmpty(matmul)) HWY_DYNAMIC_DISPATCH(MultiplyOnTarget)(matmul, vmem);
+void Multiply(const MatmulDescriptor& matmul, uint8_t* vmem, HostThreads* threads) {
+  if (!IsEmpty(matmul)) HWY_DYNAMIC_DISPATCH(MultiplyOnTarget)(matmul, vmem, threads);
 }
 
 }  // namespace tpuvp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "models/arch/isa/matmul_layout.h"
 #include "models/arch/numerics/bits.h"
@@ -49,21 +50,31 @@ Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConf
       config_(chip.mxu),
       design_(DesignOf(chip.mxu)),
       vmem_bytes_(chip.vmem.size_kib * 1024),
-      stuck_cells_(place, chip.mxu, index) {}
+      stuck_cells_(place, chip.mxu, index) {
+  if (!run().timing_only) vmem.emplace("vmem");
+}
 
-MatmulTiming Mxu::Admit(Command& command) const {
+MatmulTiming Mxu::Admit(Command& command) {
   if (command.Is(kSelfTestCommand)) throw Fault("this MXU has no self-test");
   const auto matmul = command.Read<MatmulDescriptor>();
   CheckMatmul(matmul, design_.Limits(config_, matmul.rhs_type), vmem_bytes_,
               design_.WidestIntegerBytes());
-  CheckFormat(matmul, config_);
-  const MatmulTiming timing = TimeMatmul(config_, matmul);
-  command.work = WorkOf(matmul, timing);
-  return timing;
+  MatmulDescriptor shape = matmul;
+  shape.acc = shape.lhs = shape.rhs = 0;
+  // One for commands that start a sum, and one for those that add to it.
+  std::unique_ptr<Measured>& last = measured_[matmul.accumulate != 0];
+  if (!last || std::memcmp(&last->shape, &shape, sizeof shape) != 0) {
+    CheckFormat(matmul, config_);
+    const MatmulTiming timing = TimeMatmul(config_, matmul);
+    if (!last) last = std::make_unique<Measured>();
+    *last = {shape, timing, WorkOf(matmul, timing)};
+  }
+  command.work = last->work;
+  return last->timing;
 }
 
 void Mxu::Compute(const MatmulDescriptor& matmul, uint8_t* memory, Work& /*work*/) {
-  if (!design_.Multiply(config_, matmul, memory)) Multiply(matmul, memory);
+  if (!design_.Multiply(config_, matmul, memory)) Multiply(matmul, memory, run().threads.get());
 }
 
 Cycle Mxu::StartSelfTest(Command& command, Cycle now) {
@@ -126,7 +137,7 @@ void Mxu::End(Command& command, Cycle now) {
     if (live.Concerns(command)) FollowLiveValues(command);
     return;
   }
-  uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);
+  uint8_t* memory = vmem->Direct(0, vmem_bytes_, MemoryAccess::kWrite);
   if (memory == nullptr) throw Fault("VMEM refused the MXU direct access");
   const std::vector<Damage> damages = stuck_cells_.Assess(command, memory);
   Compute(matmul, memory, command.work);

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <array>
+#include <memory>
+#include <optional>
+
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/timing/mxu_design.h"
 #include "models/kernel/queue_unit.h"
@@ -13,7 +17,8 @@ namespace tpuvp {
 // weights and the one before drains. An array with state or a clock of its own derives from it.
 class Mxu : public QueueUnit {
  public:
-  MemoryLink vmem{"vmem"};
+  // A timing-only run has none, since sockets are much of a pod's memory.
+  std::optional<MemoryLink> vmem;
   LiveWork live;
 
   // `chip` must outlive the unit.
@@ -27,7 +32,7 @@ class Mxu : public QueueUnit {
   void OnBeginJob(Cycle origin) override;
 
   // Checks a command, fills in its work, and gives the time that the design says it takes.
-  MatmulTiming Admit(Command& command) const;
+  MatmulTiming Admit(Command& command);
   // The arithmetic of a command that is not empty. `memory` is the byte at kVmemBase.
   virtual void Compute(const MatmulDescriptor& matmul, uint8_t* memory, Work& work);
 
@@ -35,6 +40,13 @@ class Mxu : public QueueUnit {
   int64_t vmem_bytes() const { return vmem_bytes_; }
 
  private:
+  // A command without its addresses. Most are like the last, and need not be timed again.
+  struct Measured {
+    MatmulDescriptor shape;
+    MatmulTiming timing;
+    Work work;
+  };
+
   Cycle StartSelfTest(Command& command, Cycle now);
   void FollowLiveValues(const Command& command);
 
@@ -43,6 +55,7 @@ class Mxu : public QueueUnit {
   const int64_t vmem_bytes_;
   StuckCells stuck_cells_;
   Cycle array_free_at_ = 0;
+  std::array<std::unique_ptr<Measured>, 2> measured_;
 };
 
 }  // namespace tpuvp

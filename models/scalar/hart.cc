@@ -34,19 +34,16 @@ uint64_t AtomicResult(uint8_t code, int64_t found, int64_t operand) {
 
 }  // namespace
 
-void Hart::Run(Cycle horizon) { Interpret(nullptr, horizon); }
-
-uint32_t Hart::FetchBits() const {
-  const auto first = memory.At<uint16_t>(registers.pc);
-  return InstructionBytes(first) == kCompressedBytes ? first : memory.At<uint32_t>(registers.pc);
+uint32_t Hart::BitsAt(uint64_t pc) const {
+  const auto first = memory.At<uint16_t>(pc);
+  return InstructionBytes(first) == kCompressedBytes ? first : memory.At<uint32_t>(pc);
 }
 
-Op Hart::Fetch() {
-  const uint64_t pc = registers.pc;
+Op Hart::OpAt(uint64_t pc) {
   Page* page = memory.QuickCodePage(pc);
   if (page == nullptr) page = &memory.CodePage(pc);
   const Op* found = page->code->OpAt(pc % kPageBytes, page->bytes, config_);
-  if (found->code == kCrossesPagesCode) return DecodeOp(FetchBits(), pc, config_);
+  if (found->code == kCrossesPagesCode) return DecodeOp(BitsAt(pc), pc, config_);
   Op op = *found;
   op.instructions_left = 1;
   op.cycles_left -= found[1].cycles_left;
@@ -69,13 +66,6 @@ DataAccess Hart::AccessOf(const Op& op) const {
     default: return {};
   }
   // clang-format on
-}
-
-bool Hart::Compute(const Op& op) {
-  const uint64_t before = instructions;
-  Op run[] = {op, RunEndAfter(op)};
-  Interpret(run, cycle + op.cycles_left);
-  return instructions != before;
 }
 
 std::optional<uint64_t> Hart::Transfer(const Op& op, uint64_t found) {

@@ -35,8 +35,9 @@ class Hart {
   void Run(Cycle horizon);
 
   // The instruction at pc, which must be even and lie wholly in memory.
-  Op Fetch();
-  uint32_t FetchBits() const;
+  Op Fetch() { return OpAt(registers.pc); }
+  Op OpAt(uint64_t pc);
+  uint32_t FetchBits() const { return BitsAt(registers.pc); }
   DataAccess AccessOf(const Op& op) const;
 
   // These execute the instruction at pc. The first takes any without an access that is not for the
@@ -73,6 +74,10 @@ class Hart {
   // Of the last jump to another page or through a register, to blame if there is no code there.
   uint64_t jump_pc = 0;
   uint64_t jump_target = ~uint64_t{0};
+  // Of a core with Twins: Run also stops at what uses one of these registers, or a byte that is not
+  // 0 here, counting from the memory's base.
+  uint64_t differing_registers = 0;
+  const uint8_t* differing_bytes = nullptr;
 
  private:
   struct Checkpoint {
@@ -84,7 +89,9 @@ class Hart {
   };
 
   // Starts with `first` if that is not null, which is the instruction at pc as a run of its own.
+  template <bool kHasTwins>
   void Interpret(Op* first, Cycle horizon);
+  uint32_t BitsAt(uint64_t pc) const;
 
   const ScalarConfig& config_;
   // Few cores ever have one.

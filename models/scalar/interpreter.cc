@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <initializer_list>
 #include <limits>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -41,16 +42,44 @@ uint64_t Remainder(uint64_t dividend, uint64_t divisor) {
   return static_cast<std::make_signed_t<T>>(b == 0 ? a : a % b);
 }
 
-template <typename T>
-bool Load(ScalarMemory& memory, uint64_t address, uint64_t& result) {
+// A core's memory without the bytes in which its twins differ.
+struct CommonMemory {
+  template <typename T>
+  bool Differs(uint64_t address) const {
+    const uint64_t offset = address - memory.base();
+    T marks = 0;
+    if (offset < memory.size_bytes())
+      __builtin_memcpy(&marks, differing_bytes + offset, sizeof marks);
+    return marks != 0;
+  }
+  template <typename T>
+  bool QuickLoad(uint64_t address, T& value) {
+    return !Differs<T>(address) && memory.QuickLoad(address, value);
+  }
+  template <typename T>
+  bool QuickStore(uint64_t address, T value) {
+    return !Differs<T>(address) && memory.QuickStore(address, value);
+  }
+
+  ScalarMemory& memory;
+  const uint8_t* differing_bytes;
+};
+
+template <typename T, typename Memory>
+bool Load(Memory& memory, uint64_t address, uint64_t& result) {
   T value;
   if (!memory.QuickLoad(address, value)) return false;
   result = value;
   return true;
 }
 
-template <typename T>
-bool LoadFloat(ScalarMemory& memory, uint64_t address, int rd, ScalarRegisters& registers) {
+template <typename T, typename Memory>
+bool Store(Memory& memory, uint64_t address, uint64_t value) {
+  return memory.QuickStore(address, static_cast<T>(value));
+}
+
+template <typename T, typename Memory>
+bool LoadFloat(Memory& memory, uint64_t address, int rd, ScalarRegisters& registers) {
   if (registers.float_status == FloatStatus::kOff || !Load<T>(memory, address, registers.f[rd])) {
     return false;
   }
@@ -59,10 +88,9 @@ bool LoadFloat(ScalarMemory& memory, uint64_t address, int rd, ScalarRegisters& 
   return true;
 }
 
-template <typename T>
-bool StoreFloat(ScalarMemory& memory, uint64_t address, int rs2, const ScalarRegisters& registers) {
-  return registers.float_status != FloatStatus::kOff &&
-         memory.QuickStore<T>(address, registers.f[rs2]);
+template <typename T, typename Memory>
+bool StoreFloat(Memory& memory, uint64_t address, int rs2, const ScalarRegisters& registers) {
+  return registers.float_status != FloatStatus::kOff && Store<T>(memory, address, registers.f[rs2]);
 }
 
 using Routines = std::array<const void*, kRoutines>;
@@ -77,6 +105,7 @@ using Routines = std::array<const void*, kRoutines>;
 }
 
 // The loop's state. As one local without references, it stays in host registers.
+template <bool kHasTwins>
 struct Cursor {
   uint64_t pc() const { return page_address + op->offset; }
   uint64_t a() const { return x[op->rs1]; }
@@ -84,6 +113,10 @@ struct Cursor {
   uint64_t& d() const { return x[op->rd]; }
   uint64_t immediate() const { return int64_t{op->immediate}; }
   uint64_t address() const { return a() + immediate(); }
+  bool MeetsTwins() const {
+    return kHasTwins && differing != 0 &&
+           ((differing >> op->rs1 | differing >> op->rs2 | differing >> op->rd) & 1) != 0;
+  }
 
   void LeaveByJump() {
     budget += op->cycles_left - taken_cycles;
@@ -93,8 +126,8 @@ struct Cursor {
 
   // These give the routine to go to.
   const void* Dispatch() {
-    for (; op->routine == kSumRoutine; ++op) d() = a() + b() + immediate();
-    return routines[op->routine];
+    for (; !MeetsTwins() && op->routine == kSumRoutine; ++op) d() = a() + b() + immediate();
+    return routines[MeetsTwins() ? kCoreRoutine : op->routine];
   }
   const void* Next() {
     ++op;
@@ -125,14 +158,16 @@ struct Cursor {
   const int64_t taken_cycles;
   const void* const* const routines;
   const void* const link_routine;
+  const uint64_t differing;
 };
 
 }  // namespace
 
-// Most of its time goes
-// to the indirect jumps between routines, so sums, which are two instructions in five, need none.
+// Most of its time goes to the indirect jumps between routines, so sums, which are two instructions
+// in five, need none.
 //
 // Entering a run pays for all the rest of it, and leaving early gets back what was not executed.
+template <bool kHasTwins>
 [[gnu::flatten]] void Hart::Interpret(Op* first, Cycle horizon) {
   // clang-format off
   static const Routines kRoutineOf = RoutinesOf({
@@ -164,10 +199,13 @@ struct Cursor {
 
   uint64_t target = registers.pc;
   Page* page = nullptr;
-  Cursor at{first,        target & ~(kPageBytes - 1),  static_cast<int64_t>(horizon - cycle),
-            instructions, registers.x.data(),          &trail,
-            horizon,      config_.taken_branch_cycles, kRoutineOf.data(),
-            &&link};
+  CommonMemory common{memory, differing_bytes};
+  auto& data = std::get<kHasTwins>(std::tie(memory, common));
+  Cursor<kHasTwins> at{
+      first,        target & ~(kPageBytes - 1),  static_cast<int64_t>(horizon - cycle),
+      instructions, registers.x.data(),          &trail,
+      horizon,      config_.taken_branch_cycles, kRoutineOf.data(),
+      &&link,       differing_registers};
   if (at.op != nullptr) goto* at.Enter();
   goto find_target;
 
@@ -181,21 +219,21 @@ bge: if (Signed(at.a()) >= Signed(at.b())) goto* at.Jump(); goto* at.Next();
 bltu: if (at.a() < at.b()) goto* at.Jump(); goto* at.Next();
 bgeu: if (at.a() >= at.b()) goto* at.Jump(); goto* at.Next();
 
-lb: if (!Load<int8_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-lh: if (!Load<int16_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-lw: if (!Load<int32_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-ld: if (!Load<int64_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-lbu: if (!Load<uint8_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-lhu: if (!Load<uint16_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-lwu: if (!Load<uint32_t>(memory, at.address(), at.d())) goto stop; goto* at.Next();
-sb: if (!memory.QuickStore<uint8_t>(at.address(), at.b())) goto stop; goto* at.Next();
-sh: if (!memory.QuickStore<uint16_t>(at.address(), at.b())) goto stop; goto* at.Next();
-sw: if (!memory.QuickStore<uint32_t>(at.address(), at.b())) goto stop; goto* at.Next();
-sd: if (!memory.QuickStore<uint64_t>(at.address(), at.b())) goto stop; goto* at.Next();
-flw: if (!LoadFloat<uint32_t>(memory, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
-fld: if (!LoadFloat<uint64_t>(memory, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
-fsw: if (!StoreFloat<uint32_t>(memory, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
-fsd: if (!StoreFloat<uint64_t>(memory, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
+lb: if (!Load<int8_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+lh: if (!Load<int16_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+lw: if (!Load<int32_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+ld: if (!Load<int64_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+lbu: if (!Load<uint8_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+lhu: if (!Load<uint16_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+lwu: if (!Load<uint32_t>(data, at.address(), at.d())) goto stop; goto* at.Next();
+sb: if (!Store<uint8_t>(data, at.address(), at.b())) goto stop; goto* at.Next();
+sh: if (!Store<uint16_t>(data, at.address(), at.b())) goto stop; goto* at.Next();
+sw: if (!Store<uint32_t>(data, at.address(), at.b())) goto stop; goto* at.Next();
+sd: if (!Store<uint64_t>(data, at.address(), at.b())) goto stop; goto* at.Next();
+flw: if (!LoadFloat<uint32_t>(data, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
+fld: if (!LoadFloat<uint64_t>(data, at.address(), at.op->rd, registers)) goto stop; goto* at.Next();
+fsw: if (!StoreFloat<uint32_t>(data, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
+fsd: if (!StoreFloat<uint64_t>(data, at.address(), at.op->rs2, registers)) goto stop; goto* at.Next();
 
 slti: at.d() = Signed(at.a()) < Signed(at.immediate()); goto* at.Next();
 sltiu: at.d() = at.a() < at.immediate(); goto* at.Next();
@@ -287,6 +325,18 @@ finish:
   registers.pc = target;
   cycle = horizon - at.budget;
   instructions = at.executed;
+}
+
+void Hart::Run(Cycle horizon) {
+  differing_bytes != nullptr ? Interpret<true>(nullptr, horizon)
+                             : Interpret<false>(nullptr, horizon);
+}
+
+bool Hart::Compute(const Op& op) {
+  const uint64_t before = instructions;
+  Op run[] = {op, RunEndAfter(op)};
+  Interpret</*kHasTwins=*/false>(run, cycle + op.cycles_left);
+  return instructions != before;
 }
 
 }  // namespace tpuvp

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/kernel/observer.h"
+#include "models/scalar/fast/fast_core.h"
 #include "models/scalar/scalar_core.h"
 
 namespace tpuvp {
@@ -37,7 +38,10 @@ class ScalarCore::Call final : public Caller {
     if (core_.setup_.on_write) core_.setup_.on_write(core_, descriptor, std::move(text));
   }
   void Exit(int32_t status) override { exit_status_ = status; }
-  uint64_t Nanoseconds() const override { return core_.clint_.NanosecondsAt(core_.hart_.cycle); }
+  uint64_t Nanoseconds() const override {
+    if (core_.fast_) core_.fast_->OnClockRead();
+    return core_.clint_.NanosecondsAt(core_.hart_.cycle);
+  }
 
   // Once the instruction has completed. Returns whether the core goes on.
   bool Finish(Cycle now) const {
@@ -55,6 +59,7 @@ class ScalarCore::Call final : public Caller {
       throw Fault(core_.OutOfRangeText(access, what_));
     }
     core_.MayAccess(access, what_, core_.now());
+    if (core_.fast_) core_.fast_->OnHostAccess(access);
   }
 
   ScalarCore& core_;
@@ -110,6 +115,7 @@ bool ScalarCore::StoreToHost(const Op& op, const DataAccess& access, Cycle now) 
   Call call(*this, "tohost access");
   const uint64_t pc = hart_.registers.pc;
   hart_.TransferInMemory(op, access);
+  if (fast_) fast_->OnHostAccess({tohost, sizeof(uint64_t)});
   const auto request = memory.At<uint64_t>(tohost);
   if (request == 0) return true;
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/kernel/observer.h"
+#include "models/scalar/fast/fast_core.h"
 
 namespace tpuvp {
 namespace {
@@ -51,7 +52,10 @@ ScalarCore::ScalarCore(const sc_core::sc_module_name& name, const Place& place,
       probes_(core_scope ? std::make_unique<ScalarProbes>(core_scope.Child("scalar")) : nullptr) {
   unit_of_queue_.fill(kNoUnit);
   commands.inbox().set_wakes(false);
+  if (setup.shortcuts != nullptr) fast_ = std::make_unique<FastCore>(*this, *setup.shortcuts);
 }
+
+ScalarCore::~ScalarCore() = default;
 
 void ScalarCore::Connect(Target<Issue, Credit>& unit, QueueId first_queue, int queue_count) {
   commands.bind(unit);
@@ -152,7 +156,8 @@ Cycle ScalarCore::Step(Cycle now) {
 
 Cycle ScalarCore::RunToHorizon(Cycle now) {
   const Cycle quantum = setup_.debug ? 0 : std::min(setup_.quantum_cycles, kNever / 2);
-  const Cycle horizon = std::min(now + quantum + 1, setup_.max_cycles);
+  const Cycle horizon =
+      std::min({now + quantum + 1, setup_.max_cycles, fast_ ? fast_->horizon() : kNever});
   try {
     while (Resume(now)) {
       if (hart_.cycle >= horizon) return hart_.cycle > now ? hart_.cycle : kNever;
@@ -248,6 +253,7 @@ bool ScalarCore::ResumeFromWait(Cycle now) {
   interrupter_.reset();
   if (Observer* observer = run().observer) observer->OnEnd(own_entry_, now);
   if (has_passed) hart_.Complete(0);
+  if (fast_) fast_->OnTpuInstructionDone();
   return true;
 }
 
@@ -367,6 +373,7 @@ bool ScalarCore::ExecuteNext(Cycle now) {
 }
 
 bool ScalarCore::Execute(const Op& op, Cycle now) {
+  if (fast_ && fast_->Intercept(op)) return true;
   switch (op.code) {
     case kIllegalCode:
       throw ScalarException::Illegal(
@@ -387,7 +394,11 @@ bool ScalarCore::Execute(const Op& op, Cycle now) {
       break;
   }
   const ScalarOpInfo& info = kScalarOps[op.code];
-  if ((info.match & kOpcodeMask) == kTpuOpcode) return ExecuteTpu(op, now);
+  if ((info.match & kOpcodeMask) == kTpuOpcode) {
+    const bool goes_on = ExecuteTpu(op, now);
+    if (fast_) fast_->OnTpuInstructionDone();
+    return goes_on;
+  }
   if (info.form == ScalarForm::kCsr || info.form == ScalarForm::kCsrImmediate) {
     return ExecuteCsr(op, now);
   }
@@ -438,6 +449,7 @@ bool ScalarCore::ExecuteAccess(const Op& op, const DataAccess& access, Cycle now
     return true;
   }
   if (!MayAccess(access, access.is_write ? "store" : "load", now)) return false;
+  if (fast_) fast_->OnAccess(op, access);
   const std::optional<uint64_t> tohost = hart_.memory.image().tohost();
   if (access.is_write && tohost && access.Overlaps(*tohost, sizeof(uint64_t))) {
     return StoreToHost(op, access, now);
@@ -447,6 +459,7 @@ bool ScalarCore::ExecuteAccess(const Op& op, const DataAccess& access, Cycle now
 }
 
 void ScalarCore::AccessClint(const Op& op, const DataAccess& access) {
+  if (fast_) fast_->OnInterruptsUsed();
   const Cycle cycle = hart_.cycle;
   const std::optional<uint64_t> found = clint_.Read(access.address, access.bytes, cycle);
   if (!found) {

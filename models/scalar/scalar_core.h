@@ -23,7 +23,9 @@
 
 namespace tpuvp {
 
+class FastCore;
 class ScalarCore;
+struct Shortcuts;
 
 // What the scalar cores of a run share.
 struct ScalarSetup {
@@ -36,6 +38,7 @@ struct ScalarSetup {
   std::function<void(const ScalarCore&, int descriptor, std::string text)> on_write;
   // By mhartid, in place of `image`. Empty if all cores have that.
   std::vector<ScalarImage*> image_of_core;
+  Shortcuts* shortcuts = nullptr;  // Of a --fast run.
 };
 
 // Executes firmware and feeds the queues. It runs ahead of the kernel's time as far as nothing can
@@ -49,6 +52,7 @@ class ScalarCore : public Block {
   // `chip` and `setup` must outlive the core.
   ScalarCore(const sc_core::sc_module_name& name, const Place& place, const ChipConfig& chip,
              const TorusPosition& torus, const ScalarSetup& setup, TraceScope core_scope);
+  ~ScalarCore() override;
 
   // Binds `commands` to the unit that has these queues.
   void Connect(Target<Issue, Credit>& unit, QueueId first_queue, int queue_count);
@@ -65,6 +69,8 @@ class ScalarCore : public Block {
   int64_t exit_status() const { return exit_status_; }
   Hart& hart() { return hart_; }
   const Hart& hart() const { return hart_; }
+  // Null unless the run takes shortcuts.
+  FastCore* fast() const { return fast_.get(); }
   QueueCounters Counters(Cycle end) const;
   // Without what the core has done ahead of a run that ends early.
   Trail::Point CountsAt(Cycle end) const;
@@ -80,6 +86,7 @@ class ScalarCore : public Block {
   bool asleep() const { return state_ == State::kAsleep; }
 
  private:
+  friend class FastCore;
   class Call;
   enum class State : uint8_t {
     kOff,
@@ -207,6 +214,7 @@ class ScalarCore : public Block {
   std::vector<Command*> faults_;
   EntryPool<Entry> sync_pool_;
   EntryPool<Command> command_pool_;
+  std::unique_ptr<FastCore> fast_;
 
   ActivityMeter meter_;
   QueueCounters counters_;

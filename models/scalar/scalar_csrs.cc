@@ -4,6 +4,7 @@
 
 #include "models/arch/isa/csrs.h"
 #include "models/kernel/observer.h"
+#include "models/scalar/fast/fast_core.h"
 #include "models/scalar/scalar_core.h"
 
 namespace tpuvp {
@@ -45,7 +46,9 @@ bool FollowsOtherBlocks(uint32_t number) {
 }  // namespace
 
 CoreProgress ScalarCore::progress() const {
-  return {hart_.cycle - launch_cycle_, hart_.instructions - traps_taken_};
+  const CoreProgress skipped = fast_ ? fast_->skipped() : CoreProgress{};
+  return {skipped.cycles + hart_.cycle - launch_cycle_,
+          skipped.instructions + hart_.instructions - traps_taken_};
 }
 
 std::optional<uint64_t> ScalarCore::ReadCsr(uint32_t number) const {

@@ -10,6 +10,7 @@
 #include "models/arch/isa/units.h"
 #include "models/arch/isa/vector_isa.h"
 #include "models/kernel/observer.h"
+#include "models/scalar/fast/fast_core.h"
 #include "models/scalar/matmul_blocks.h"
 #include "models/scalar/scalar_core.h"
 
@@ -198,6 +199,7 @@ Command* ScalarCore::ReadCommand(uint64_t address, EntryKind kind, Cycle now) {
 
   Command& command = NewCommand(bytes);
   hart_.memory.Read(address, command.descriptor.data(), bytes);
+  if (fast_) fast_->Widen(command.descriptor);
   command.descriptor_address = static_cast<uint32_t>(address);
   command.program = std::move(program);
   return &command;

@@ -77,10 +77,7 @@ uint8_t* ScalarMemory::CacheForWrite(uint64_t address, uint64_t bytes) {
   if (tohost && address < *tohost + sizeof(uint64_t) && *tohost < address + bytes) return nullptr;
 
   OwnPage& page = Own(index);
-  if (keeps_undo_ && FindSaved(index) == nullptr) {
-    page.saved_at = saved_.size();
-    saved_.push_back({index, page.bytes});
-  }
+  Save(index, page);
   if (code == nullptr && !(tohost && IndexOf(*tohost) == index)) {
     write_cache_[(address >> kPageBits) % kCachedPages] = {address >> kPageBits, page.bytes.data()};
   }
@@ -135,10 +132,13 @@ void ScalarMemory::Write(uint64_t address, const void* data, uint64_t bytes) {
   ForEachPiece(address - base(), bytes,
                [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
                  const uint8_t* source = static_cast<const uint8_t*>(data) + done;
-                 Page& page = Own(index);
-                 std::memcpy(&page.bytes[offset], source, piece);
-                 if (SavedPage* saved = FindSaved(index))
+                 OwnPage& page = Own(index);
+                 if (undoing_ == Undoing::kAllWrites) {
+                   Save(index, page);
+                 } else if (SavedPage* saved = FindSaved(index)) {
                    std::memcpy(&saved->bytes[offset], source, piece);
+                 }
+                 std::memcpy(&page.bytes[offset], source, piece);
                  if (page.code && page.code->Covers(offset, piece)) DropCode(index);
                });
 }
@@ -166,8 +166,15 @@ ScalarMemory::SavedPage* ScalarMemory::FindSaved(uint64_t index) {
   return place < saved_.size() && saved_[place].index == index ? &saved_[place] : nullptr;
 }
 
-void ScalarMemory::BeginUndo() {
+void ScalarMemory::Save(uint64_t index, OwnPage& page) {
+  if (!keeps_undo_ || FindSaved(index) != nullptr) return;
+  page.saved_at = saved_.size();
+  saved_.push_back({index, page.bytes});
+}
+
+void ScalarMemory::BeginUndo(Undoing undoing) {
   keeps_undo_ = true;
+  undoing_ = undoing;
   saved_.clear();
   write_cache_ = {};
 }

@@ -66,8 +66,9 @@ class ScalarMemory {
   // For any address in memory.
   Page& CodePage(uint64_t pc);
 
-  // Between these, quick stores can be undone. What Write writes meanwhile stays.
-  void BeginUndo();
+  enum class Undoing : uint8_t { kQuickStores, kAllWrites };
+  // Between these, those writes can be undone. Any others stay.
+  void BeginUndo(Undoing undoing = Undoing::kQuickStores);
   void Undo();
   void EndUndo() { keeps_undo_ = false; }
 
@@ -117,6 +118,7 @@ class ScalarMemory {
   OwnPage& Own(uint64_t index);
   Page& PageAt(uint64_t index) const;
   SavedPage* FindSaved(uint64_t index);
+  void Save(uint64_t index, OwnPage& page);
   void DropCode(uint64_t index);
 
   ScalarImage& image_;
@@ -126,6 +128,7 @@ class ScalarMemory {
   std::vector<bool> guarded_;
   uint64_t null_bytes_ = 0;
   bool keeps_undo_ = false;
+  Undoing undoing_ = Undoing::kQuickStores;
   std::vector<SavedPage> saved_;
   DataCache read_cache_;
   DataCache write_cache_;

@@ -34,6 +34,10 @@ class SyncUnit : public Block {
   uint64_t ValueOf(SemaphoreId semaphore) const;
   // Those that are not zero.
   std::map<SemaphoreId, uint64_t> Values() const;
+  // For signals that are not simulated. No wait may be held by the semaphore.
+  void Raise(SemaphoreId semaphore, uint64_t count) {
+    Set(semaphore, ValueOf(semaphore) + count, now());
+  }
   // Of the watched ones.
   const std::map<SemaphoreId, uint32_t>& levels() const { return levels_; }
 

@@ -9,6 +9,8 @@
 #include "models/arch/numerics/bits.h"
 #include "models/vector/kernels.h"
 #include "models/vector/registers.h"
+#include "models/vector/slices.h"
+#include "support/host_threads.h"
 
 namespace tpuvp {
 namespace {
@@ -52,6 +54,15 @@ class Interpreter {
       RunProgram();
     } while (Advance(~command_.swept_axes));
     return non_finite_;
+  }
+
+  // Runs the vectors at one position of an axis that is not swept.
+  void RunSlice(int axis, int64_t position) {
+    origin_[axis] = position * vector_size_[axis];
+    Advance(0);
+    do {
+      RunProgram();
+    } while (Advance(~(command_.swept_axes | 1U << axis)));
   }
 
  private:
@@ -280,9 +291,18 @@ class Interpreter {
 
 std::optional<NonFinite> RunVectorCommand(const VectorConfig& unit, const VectorCommand& command,
                                           uint8_t* vmem, bool watch_non_finite,
-                                          const std::vector<LaneFlip>& flips) {
+                                          const std::vector<LaneFlip>& flips,
+                                          HostThreads* threads) {
   if (command.IsEmpty()) return std::nullopt;
-  return Interpreter(unit, command, vmem, watch_non_finite, flips).Run();
+  const bool may_share = threads != nullptr && !watch_non_finite && flips.empty();
+  const std::optional<Slices> slices =
+      may_share ? IndependentSlicesOf(unit, command) : std::nullopt;
+  if (!slices) return Interpreter(unit, command, vmem, watch_non_finite, flips).Run();
+  threads->Share(slices->count, [&](const HostThreads::NextPart& next) {
+    Interpreter interpreter(unit, command, vmem, /*watch=*/false, flips);
+    while (const std::optional<int64_t> slice = next()) interpreter.RunSlice(slices->axis, *slice);
+  });
+  return std::nullopt;
 }
 
 }  // namespace tpuvp

@@ -10,6 +10,8 @@
 
 namespace tpuvp {
 
+class HostThreads;
+
 // A NaN or an infinity in VMEM.
 struct NonFinite {
   uint64_t address;
@@ -33,6 +35,7 @@ struct LaneFlip {
 // or infinity that it stored. `flips` ascend, and are of active lanes.
 std::optional<NonFinite> RunVectorCommand(const VectorConfig& unit, const VectorCommand& command,
                                           uint8_t* vmem, bool watch_non_finite = false,
-                                          const std::vector<LaneFlip>& flips = {});
+                                          const std::vector<LaneFlip>& flips = {},
+                                          HostThreads* threads = nullptr);
 
 }  // namespace tpuvp

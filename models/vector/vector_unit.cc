@@ -12,7 +12,9 @@ VectorUnit::VectorUnit(const sc_core::sc_module_name& name, const Place& place,
            {static_cast<int>(chip.vector.lanes), static_cast<int>(chip.vector.sublanes)}),
       config_(chip.vector),
       vmem_bytes_(chip.vmem.size_kib * 1024),
-      errors_(place, chip.vector) {}
+      errors_(place, chip.vector) {
+  if (!run().timing_only) vmem.emplace("vmem");
+}
 
 Cycle VectorUnit::Start(Command& command, Cycle now) {
   DecodeVectorCommand(command.descriptor.data(), *command.program, decoded_);
@@ -40,11 +42,12 @@ void VectorUnit::End(Command& command, Cycle now) {
     });
   }
   if (run().timing_only) return;
-  uint8_t* memory = vmem.Direct(0, vmem_bytes_, MemoryAccess::kWrite);
+  uint8_t* memory = vmem->Direct(0, vmem_bytes_, MemoryAccess::kWrite);
   if (memory == nullptr) throw Fault("VMEM refused the vector unit direct access");
   Observer* observer = run().observer;
   const bool watch = observer != nullptr && observer->WantsNonFinite();
-  if (const auto found = RunVectorCommand(config_, decoded_, memory, watch, flips)) {
+  if (const auto found =
+          RunVectorCommand(config_, decoded_, memory, watch, flips, run().threads.get())) {
     observer->OnNonFinite(command, found->address, found->f32_bits, now);
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "models/arch/chip/chip_config.h"
 #include "models/kernel/queue_unit.h"
 #include "models/memory/live_work.h"
@@ -12,7 +14,8 @@ namespace tpuvp {
 // The vector unit. It runs one command at a time.
 class VectorUnit final : public QueueUnit {
  public:
-  MemoryLink vmem{"vmem"};
+  // A timing-only run has none, since sockets are much of a pod's memory.
+  std::optional<MemoryLink> vmem;
   LiveWork live;
 
   // `chip` must outlive the unit.

@@ -36,6 +36,7 @@ Subcommand FleetCommand() {
            kSetOption,
            {"seed", "N", "The seed of failures and arrivals, in place of the file's"},
            {"out", "DIR", "Where fleet.json goes (default out)"},
+           kFastOption,
            kJobsOption},
           RunFleet};
 }

@@ -12,11 +12,14 @@
 #include "platform/run/run.h"
 #include "platform/studies/advice/advice.h"
 #include "platform/system/ranks/split_run.h"
+#include "support/host_threads.h"
 #include "support/input_error.h"
 #include "support/spelling.h"
 
 namespace tpuvp {
 namespace {
+
+constexpr uint64_t kMaxThreads = 256;
 
 Scenario ScenarioOf(const CommandLine& line) {
   const std::string& input = *line.operand;
@@ -57,6 +60,8 @@ SystemOptions SystemOptionsOf(const CommandLine& line, bool timing_only) {
   options.check_finite = line.Has("check-finite");
   if (const auto seed = line.Count("jitter", 0)) options.jitter = Jitter::Seeded(*seed);
   options.quantum_cycles = line.Count("quantum", 1).value_or(options.quantum_cycles);
+  options.host_threads = static_cast<int>(std::min(
+      line.Count("threads", 1).value_or(ShareOfProcessors(RanksOnThisHost())), kMaxThreads));
   options.reverse_build_order = line.Has("reverse-build-order");
   return options;
 }
@@ -89,6 +94,12 @@ ProfileOptions ProfileOptionsOf(const CommandLine& line) {
   }
   return {line.Has("critical-path"), line.Has("timeline"), line.Has("html"),
           line.Text("timeline-chips")};
+}
+
+bool WantsFast(const CommandLine& line, bool timing_only) {
+  if (!line.Has("fast")) return false;
+  if (!timing_only) throw InputError("--fast", "needs --timing-only");
+  return true;
 }
 
 void UseRanks(const CommandLine& line, const SplitPodOver& split, SystemOptions& options) {
@@ -137,6 +148,7 @@ int RunOnFirstRank(const CommandLine& line, const SplitPodOver& split) {
   RunOptions options;
   options.title = *line.operand;
   options.inputs = line.All("input");
+  options.fast = WantsFast(line, scenario.timing_only);
   options.quiet = line.Has("quiet");
   options.tag_output = line.Has("tag-output");
   options.system = SystemOptionsOf(line, scenario.timing_only);
@@ -187,6 +199,7 @@ Subcommand RunCommand() {
           kDefineOption,
           kDumpOption,
           {"timing-only", "", "Take the same cycles without computing tensor values"},
+          kFastOption,
           {"max-cycles", "N", "Fail if the run takes longer"},
           {"vcd", "", "Write the waveform DIR/wave.vcd, and views for GTKWave and Surfer"},
           {"fst", "", "Write it as DIR/wave.fst, which is smaller"},
@@ -215,6 +228,8 @@ Subcommand RunCommand() {
           {"log-instructions", "", "The same, with each scalar instruction"},
           {"tag-output", "", "Start each line that a core prints with its chip, core and cycle"},
           {"quiet,q", "", "Print no summary"},
+          {"threads", "N",
+           "Host threads for tensor arithmetic (default: one a processor); changes no result"},
           {"quantum", "CYCLES", "How far scalar cores run ahead; changes no result"},
           {"reverse-build-order", "", "Build the modules in reverse; changes no result"},
       },

@@ -47,6 +47,7 @@ Subcommand ServeCommand() {
        kSetOption,
        {"define,D", "NAME=VALUE", "A setting of the model for every bucket", /*repeats=*/true},
        {"out", "DIR", "Where serving.json and requests.csv go (default out)"},
+       kFastOption,
        kJobsOption},
       RunServe};
 }

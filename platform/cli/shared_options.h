@@ -19,6 +19,8 @@ inline constexpr Option kDefineOption = {
     /*repeats=*/true};
 inline constexpr Option kSymbolOption = {"define,D", "NAME[=VALUE]", "A symbol for assembly or C",
                                          /*repeats=*/true};
+inline constexpr Option kFastOption = {
+    "fast", "", "When timing only, skip chips that do alike and loops that have settled"};
 inline constexpr Option kDumpOption = {
     "dump", "PATTERN", "Save a model's intermediate tensors whose scope or SSA name matches",
     /*repeats=*/true};

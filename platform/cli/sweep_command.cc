@@ -74,6 +74,8 @@ SweepPlan PlanOf(const CommandLine& line) {
   }
   if (line.Has("timing-only") || !(line.Has("values") || line.Has("input"))) {
     plan.shared_words.emplace_back("--timing-only");
+  } else if (line.Has("fast")) {
+    throw InputError("--fast", "needs --timing-only");
   }
   for (const std::string option : {"input", "max-cycles"}) {
     for (const std::string& value : line.All(option)) {
@@ -201,6 +203,7 @@ Subcommand SweepCommand() {
        {"define,D", "NAME[=A,B,...]", "Values of a define, such as a transformer's batch",
         /*repeats=*/true},
        {"max-cycles", "N", "Fail a point that takes longer"},
+       kFastOption,
        kJobsOption},
       RunSweep};
 }

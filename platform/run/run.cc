@@ -14,6 +14,7 @@
 #include "platform/run/recording/recording.h"
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
+#include "platform/system/fast/fast_pod.h"
 #include "support/with_place.h"
 
 namespace tpuvp {
@@ -83,6 +84,7 @@ class ScenarioRun {
       if (progress_) progress_->Erase();
       console_.Write(write);
     };
+    if (options_.fast) TakeShortcuts(options, /*serves_host=*/host_ != nullptr);
     if (Progress::IsShown() && !host_ && !options.make_pod) forecast_.emplace(program_, options);
     recording_.Attach(options, system_);
     WithPlace(scenario_.program, [&] {

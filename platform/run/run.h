@@ -19,6 +19,7 @@ struct RunRecord;
 struct RunOptions {
   std::string title;  // The file that the user named.
   std::vector<std::string> inputs;
+  bool fast = false;
   bool quiet = false;
   bool tag_output = false;
   std::vector<std::string> notices;

@@ -26,8 +26,9 @@ struct FinishedRun {
 // Runs simulations side by side. SystemC elaborates once a process, so each is a process.
 class Runner {
  public:
-  // Runs write under `work_folder`.
-  Runner(std::filesystem::path tpuvp, std::filesystem::path work_folder, int jobs);
+  // Runs write under `work_folder`, and all get the `common_words`.
+  Runner(std::filesystem::path tpuvp, std::filesystem::path work_folder, int jobs,
+         RunWords common_words = {});
 
   const std::filesystem::path& work_folder() const { return work_folder_; }
 
@@ -36,11 +37,12 @@ class Runner {
               const std::function<void(size_t, const FinishedRun&)>& done) const;
 
  private:
-  FinishedRun RunOne(RunWords words, int job) const;
+  FinishedRun RunOne(RunWords words, int job, int threads) const;
 
   std::filesystem::path tpuvp_;
   std::filesystem::path work_folder_;
   int jobs_;
+  RunWords common_words_;
 };
 
 }  // namespace tpuvp

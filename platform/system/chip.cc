@@ -94,8 +94,8 @@ ChipOutcome Chip::OutcomeAt(Cycle end) const {
   for (Direction direction = 0; direction < kDirections; ++direction) {
     if (!router_->HasLink(direction)) continue;
     const LinkCounters link = router_->CountersOf(direction, end);
-    outcome.links.push_back(
-        {direction, link.bytes, link.packets, link.signals, link.busy_cycles, link.stalled_cycles});
+    outcome.links.push_back({direction, link.bytes, link.packets, link.signals, link.busy_cycles,
+                             link.stalled_cycles, link.overdrawn_cycles});
   }
   outcome.hbm_busy_cycles = memories_->arbiter().hbm_busy_cycles();
   return outcome;

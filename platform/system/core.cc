@@ -38,7 +38,7 @@ Core::Core(const sc_core::sc_module_name& name, const Place& place, const ChipSe
     : sc_module(name) {
   const ChipConfig& config = setup.config;
   const auto add_with_vmem = [&](auto unit) {
-    unit->vmem.bind(memories.AddSocket(MemorySpace::kVmem, place.core));
+    if (unit->vmem) unit->vmem->bind(memories.AddSocket(MemorySpace::kVmem, place.core));
     unit->live.Attach(memories.KnownIn(MemorySpace::kVmem, place.core));
     units_.push_back(std::move(unit));
   };

@@ -1,11 +1,12 @@
 #include "platform/system/direct_pod.h"
 
+#include <algorithm>
+
 #include "models/kernel/fault_ledger.h"
 
 namespace tpuvp {
 
-DirectPod::DirectPod(const PodSetup& setup, int first_chip)
-    : run_(setup.run), first_chip_(first_chip) {
+DirectPod::DirectPod(const PodSetup& setup) : run_(setup.run) {
   if (setup.watcher != nullptr) observers_.Add(setup.watcher);
   if (setup.settings.check_finite) observers_.Add(&finite_check_);
   run_.collective_regions = setup.program.manifest.CollectiveRegions();
@@ -16,6 +17,11 @@ DirectPod::DirectPod(const PodSetup& setup, int first_chip)
 void DirectPod::Add(Chip& chip) {
   chips_.push_back(&chip);
   for (const std::unique_ptr<Core>& core : chip.cores()) cores_.push_back(core.get());
+}
+
+Chip& DirectPod::ChipAt(int chip) const {
+  const auto is_before = [chip](const Chip* each) { return each->host().place().chip < chip; };
+  return *chips_.at(std::partition_point(chips_.begin(), chips_.end(), is_before) - chips_.begin());
 }
 
 bool DirectPod::Access(int chip, int core, uint64_t address, uint8_t* data, uint64_t bytes,

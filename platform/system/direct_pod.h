@@ -26,14 +26,13 @@ class DirectPod : public Pod {
 
  protected:
   // Has the setup's watcher observe the run.
-  DirectPod(const PodSetup& setup, int first_chip);
+  explicit DirectPod(const PodSetup& setup);
 
   // In order.
   void Add(Chip& chip);
-  Chip& ChipAt(int chip) const { return *chips_.at(chip - first_chip_); }
+  Chip& ChipAt(int chip) const;
 
   RunContext& run_;
-  const int first_chip_;
   std::vector<const Core*> cores_;
 
  private:

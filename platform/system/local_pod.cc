@@ -12,11 +12,9 @@ namespace tpuvp {
 namespace {
 
 constexpr auto kSliceTime = std::chrono::milliseconds(25);
+// Nothing comes to a lone chip from outside, so only its caller's polling bounds this.
+constexpr Cycle kLoneWindowCycles = 1 << 16;
 constexpr Cycle kMaxSliceCycles = Cycle{1} << 22;
-
-void PauseKernel() {
-  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
-}
 
 // SystemC turns what a process throws into a report of its own, E549, which keeps only the text.
 void StartKernel(const sc_core::sc_time& duration) {
@@ -38,15 +36,25 @@ void Abandon(std::vector<std::unique_ptr<Module>>& modules) {
   for (std::unique_ptr<Module>& module : modules) static_cast<void>(module.release());
 }
 
+std::vector<int> SimulatedChips(int first_chip, int chip_count, const Fold& fold) {
+  std::vector<int> chips;
+  for (int chip = first_chip; chip < first_chip + chip_count; ++chip) {
+    if (fold.StandInFor(chip) == chip) chips.push_back(chip);
+  }
+  return chips;
+}
+
 }  // namespace
 
 LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
-    : DirectPod(setup, first_chip),
+    : DirectPod(setup),
+      chip_ids_(SimulatedChips(first_chip, chip_count, run_.fold)),
       chip_setup_{setup.chip, setup.topology, run_, {}, setup.settings.reverse_build_order},
-      chips_(chip_count) {
+      chips_(chip_ids_.size()) {
   const SystemSettings& settings = setup.settings;
   chip_setup_.scalar = {nullptr, settings.quantum_cycles, settings.CycleLimit(run_.clock),
                         setup.debug};
+  chip_setup_.scalar.shortcuts = setup.shortcuts;
   for (int core = 1; core <= run_.chip_count * run_.cores_per_chip; ++core) {
     const ProgramImage& program = setup.program.On(core);
     chip_setup_.scalar.image_of_core.push_back(
@@ -57,10 +65,12 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
         {core.now(), core.place().chip, core.place().core, descriptor, std::move(text)});
   };
   if (run_.timing_only) run_.steering = SteeringPlan(setup.program, run_.chip_count);
-  run_.failures.on_report = PauseKernel;
-  if (setup.debug != nullptr) setup.debug->on_stop = PauseKernel;
+  run_.failures.on_report = [this] { Pause(); };
+  if (setup.debug != nullptr) setup.debug->on_stop = [this] { Pause(); };
   const bool is_watched = setup.watcher || setup.debug || settings.check_finite;
-  if (!is_watched && run_.chip_count >= settings.run_ahead_from_chips) BuildAgendas();
+  if (!is_watched && (run_.chip_count == 1 || run_.chip_count >= settings.run_ahead_from_chips)) {
+    BuildAgendas();
+  }
   BuildChips(setup.trace);
   Launch(setup.program);
 }
@@ -71,18 +81,26 @@ LocalPod::~LocalPod() {
   Abandon(agendas_);
 }
 
+void LocalPod::Pause() {
+  // Other chips may have run further already, and all must come equally far.
+  if (chips_.size() == 1 && !agendas_.empty()) {
+    run_ahead_.limit = std::min(run_ahead_.limit, agendas_.front()->now());
+  }
+  if (sc_core::sc_get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+}
+
 void LocalPod::BuildAgendas() {
-  run_.agendas.resize(first_chip_);
-  while (agendas_.size() < chips_.size()) {
-    const std::string name = fmt::format("agenda{}", run_.agendas.size());
+  run_.agendas.resize(chip_ids_.back() + 1);
+  for (const int chip : chip_ids_) {
+    const std::string name = fmt::format("agenda{}", chip);
     agendas_.push_back(std::make_unique<Agenda>(name.c_str(), run_.clock, run_ahead_));
-    run_.agendas.push_back(agendas_.back().get());
+    run_.agendas[chip] = agendas_.back().get();
   }
 }
 
 void LocalPod::BuildChips(TraceScope trace) {
   chip_setup_.BuildEach(static_cast<int>(chips_.size()), [&](int place) {
-    const int chip = first_chip_ + place;
+    const int chip = chip_ids_[place];
     chips_[place] = std::make_unique<Chip>(fmt::format("chip{}", chip).c_str(), chip, chip_setup_,
                                            trace.Child("chip", chip));
   });
@@ -92,11 +110,12 @@ void LocalPod::BuildChips(TraceScope trace) {
     Add(*chip);
     chip->host().on_signal = [this] {
       has_host_signals_ = true;
-      if (heeds_host_) PauseKernel();
+      if (heeds_host_) Pause();
     };
   }
   cuts_ = ConnectRouters(routers);
-  run_ahead_.window_cycles = routers.front()->hop_cycles();
+  hop_cycles_ = routers.front()->hop_cycles();
+  run_ahead_.window_cycles = chips_.size() == 1 && cuts_.empty() ? kLoneWindowCycles : hop_cycles_;
 }
 
 void LocalPod::Launch(const ProgramImage& program) {

@@ -9,7 +9,8 @@
 
 namespace tpuvp {
 
-// Successive chips of a torus, which it builds and runs on this process's kernel.
+// Successive chips of a torus, which it builds and runs on this process's kernel. Of a folded
+// torus it has only the stand-ins.
 class LocalPod final : public DirectPod {
  public:
   LocalPod(const PodSetup& setup, int first_chip, int chip_count);
@@ -18,7 +19,10 @@ class LocalPod final : public DirectPod {
   // Where links lead to the torus's other chips.
   const std::vector<std::unique_ptr<Cut>>& cuts() const { return cuts_; }
   // Nothing reaches another chip sooner.
-  Cycle hop_cycles() const { return run_ahead_.window_cycles; }
+  Cycle hop_cycles() const { return hop_cycles_; }
+  const std::vector<const Core*>& cores() const { return cores_; }
+  // From within a Step: Advance returns as soon as it can.
+  void Pause();
 
   PodOutput Advance(Cycle last_cycle, bool heeds_host) override;
   PodState State() override;
@@ -30,8 +34,10 @@ class LocalPod final : public DirectPod {
   void RunSlice(Cycle last_cycle);
   void EmptyMailboxes();
 
+  std::vector<int> chip_ids_;
   std::map<const ProgramImage*, ScalarImage> images_;
   ChipSetup chip_setup_;
+  Cycle hop_cycles_ = 1;
   RunAhead run_ahead_;
   std::vector<std::unique_ptr<Agenda>> agendas_;
   std::vector<std::unique_ptr<Chip>> chips_;

@@ -31,12 +31,29 @@ struct LinkOutcome {
   uint64_t signals = 0;
   Cycle busy_cycles = 0;
   Cycle stalled_cycles = 0;
+  Cycle overdrawn_cycles = 0;
 };
 
 struct ChipOutcome {
   std::vector<CoreOutcome> cores;
   std::vector<LinkOutcome> links;
   double hbm_busy_cycles = 0;
+};
+
+// The periods of one loop that a --fast run has not simulated.
+struct SkippedLoop {
+  std::string source;
+  uint64_t region = 0;
+  uint64_t periods = 0;
+  Cycle cycles = 0;
+};
+
+struct FastOutcome {
+  std::vector<int> folded_axes;
+  int simulated_chips = 0;
+  std::vector<SkippedLoop> loops;
+  // Why no more was left out.
+  std::vector<std::string> obstacles;
 };
 
 struct Outcome {
@@ -51,6 +68,7 @@ struct Outcome {
   // A timing-only run took 0 for indices that depend on bulk data.
   bool assumed_indices = false;
   FaultEffects faults;
+  std::optional<FastOutcome> fast;
 
   // Adds the counters of the chips that come after these.
   void Append(const Outcome& later_chips);

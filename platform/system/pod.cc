@@ -2,6 +2,7 @@
 
 #include "models/arch/chip/topology.h"
 #include "models/kernel/fault_ledger.h"
+#include "support/host_threads.h"
 
 namespace tpuvp {
 
@@ -15,6 +16,7 @@ RunContext ContextFor(const ChipConfig& chip, const Topology& topology,
   run.timing_only = settings.timing_only;
   run.power = PowerMeter(EnergyPrices(chip));
   run.vmem_use.emplace(chip);
+  if (settings.host_threads > 1) run.threads = std::make_shared<HostThreads>(settings.host_threads);
   run.jitter = settings.jitter;
   if (!settings.faults.empty()) run.faults = std::make_shared<FaultLedger>(settings.faults);
   return run;

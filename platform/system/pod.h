@@ -9,6 +9,7 @@
 namespace tpuvp {
 
 class Core;
+struct Shortcuts;
 
 // What a pod is built from. All of it must outlive the pod.
 struct PodSetup {
@@ -20,6 +21,7 @@ struct PodSetup {
   Observer* watcher = nullptr;
   TraceScope trace;
   DebugControl* debug = nullptr;
+  Shortcuts* shortcuts = nullptr;
 };
 
 struct PodState {

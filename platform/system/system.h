@@ -44,7 +44,8 @@ struct SystemSettings {
 
   // None of the rest can change a cycle count or a value.
   Cycle quantum_cycles = 100000;  // How far a scalar core may run ahead of the kernel.
-  // With this many chips, each runs ahead of the kernel, unless it is checked, observed or
+  int host_threads = 1;           // That tensor arithmetic is spread over.
+  // A lone chip, or each of this many, runs ahead of the kernel, unless it is checked, observed or
   // debugged.
   int run_ahead_from_chips = 32;
   bool reverse_build_order = false;

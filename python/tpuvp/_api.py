@@ -67,6 +67,7 @@ def run(
     overrides: Mapping[str, bool | float | str] | None = None,
     defines: Mapping[str, float | str] | None = None,
     timing_only: bool = False,
+    fast: bool = False,
     dump: str | Sequence[str] = (),
     out: _Path | None = None,
     vcd: bool = False,
@@ -87,6 +88,7 @@ def run(
         defines: Symbols for assembly or C, or a transformer's workload, such as {"tokens": 2048}.
         timing_only: Takes the same cycles without values, so that a function's arguments may be
             `jax.ShapeDtypeStruct`s.
+        fast: With that, skips chips that do alike and loops that have settled.
         dump: Patterns for the JAX scopes whose tensors to return.
         out: A folder in which to keep the run's files.
         vcd: Writes a waveform there.
@@ -102,7 +104,7 @@ def run(
     if (vcd or html) and out is None:
         raise InputError("vcd and html need a folder for their files; give out=")
     command = [find_binary(binary), "run", *_target_words(chip, topology, overrides or {})]
-    flags = {"--timing-only": timing_only, "--vcd": vcd, "--html": html}
+    flags = {"--timing-only": timing_only, "--fast": fast, "--vcd": vcd, "--html": html}
     command += [flag for flag, is_set in flags.items() if is_set]
     for name, value in (defines or {}).items():
         command.append(f"--define={name}={int(value) if isinstance(value, bool) else value}")

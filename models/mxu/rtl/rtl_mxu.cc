@@ -25,7 +25,7 @@ Cycle RtlMxu::Start(Command& command, Cycle now) {
   RtlJob job = {command.Read<MatmulDescriptor>()};
   CheckTypes(job.matmul);
   if (!run().timing_only && !IsEmpty(job.matmul)) {
-    const uint8_t* memory = vmem.Direct(0, vmem_bytes(), MemoryAccess::kWrite);
+    const uint8_t* memory = vmem->Direct(0, vmem_bytes(), MemoryAccess::kWrite);
     if (memory == nullptr) throw Fault("VMEM refused the MXU direct access");
     job.operands = std::move(ReadBytePasses(job.matmul, memory).front());
   }

@@ -10,6 +10,7 @@
 #include "models/arch/numerics/tensor.h"
 #include "platform/analysis/report/activity_report.h"
 #include "platform/analysis/report/arithmetic_report.h"
+#include "platform/analysis/report/fast_report.h"
 #include "platform/analysis/report/version.h"
 #include "support/spelling.h"
 
@@ -141,6 +142,7 @@ json::object MakeReport(const RunRecord& run) {
   if (outcome.failure) report["failure"] = FailureReport(outcome);
   AddActivity(run, report);
   AddArithmeticError(outcome, report);
+  AddShortcuts(run, report);
   if (!run.requests.empty()) report["host"] = HostReport(run);
   report["host_link"] = HostLinkReport(run);
   report["notices"] = json::array(run.notices.begin(), run.notices.end());

@@ -8,6 +8,7 @@
 
 #include "models/arch/numerics/tensor.h"
 #include "platform/analysis/report/arithmetic_report.h"
+#include "platform/analysis/report/fast_report.h"
 #include "platform/analysis/report/memory_report.h"
 #include "platform/analysis/report/regions/region_lines.h"
 #include "platform/analysis/report/summary_lines.h"
@@ -173,8 +174,8 @@ std::string SummaryText(const json::object& report) {
   const json::value whole = report;
   return Heading(whole) + Time(whole) + TransformerLines(report) + Transfers(whole) +
          EnergyLine(whole) + Utilisation(whole) + MemoryLines(whole) + ArithmeticErrorLine(report) +
-         RegionLines(whole) + LossLines(whole) + Advice(whole) + Faults(whole) + Tensors(whole) +
-         Remarks(whole);
+         RegionLines(whole) + LossLines(whole) + Advice(whole) + Faults(whole) +
+         ShortcutLines(report) + Tensors(whole) + Remarks(whole);
 }
 
 }  // namespace tpuvp

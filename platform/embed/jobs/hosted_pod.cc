@@ -2,7 +2,7 @@
 
 namespace tpuvp {
 
-HostedPod::HostedPod(const PodSetup& setup, const std::vector<Chip*>& chips) : DirectPod(setup, 0) {
+HostedPod::HostedPod(const PodSetup& setup, const std::vector<Chip*>& chips) : DirectPod(setup) {
   for (Chip* chip : chips) Add(*chip);
   if (setup.debug != nullptr) setup.debug->on_stop = [this] { Wake(); };
   if (run_.observer == nullptr) return;

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "platform/system/ranks/pod_part.h"
-#include "platform/system/ranks/wire.h"
+#include "platform/system/wire.h"
 #include "traces/probe_sink.h"
 
 namespace tpuvp {

@@ -4,7 +4,7 @@
 #include <deque>
 #include <tuple>
 
-#include "platform/system/ranks/wire.h"
+#include "platform/system/wire.h"
 
 namespace tpuvp {
 namespace {

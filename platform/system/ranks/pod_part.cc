@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/system/ranks/wire.h"
+#include "platform/system/wire.h"
 
 namespace tpuvp {
 namespace {

@@ -28,10 +28,6 @@ enum Tag : int {
   kIsTraced,
 };
 
-// Never read: the first rank has its own.
-template <typename Archive>
-void Serialize(Archive& /*archive*/, EnergyPrices& /*prices*/) {}
-
 struct Launch {
   int ranks = 0;  // That have chips.
   ChipConfig chip;

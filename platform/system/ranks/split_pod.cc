@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "platform/system/ranks/pod_part.h"
-#include "platform/system/ranks/wire.h"
+#include "platform/system/wire.h"
 #include "traces/probe_sink.h"
 
 namespace tpuvp {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "platform/system/ranks/helper_rank.h"
 #include "platform/system/ranks/split_pod.h"
@@ -30,6 +31,11 @@ int Lead(const Ranks& ranks, const std::function<int(const SplitPodOver&)>& run)
 }
 
 }  // namespace
+
+int RanksOnThisHost() {
+  const char* count = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  return count != nullptr ? std::max(std::atoi(count), 1) : 1;
+}
 
 int RunOnRanks(const std::function<int(const SplitPodOver&)>& run, int error_status) {
   const Ranks ranks;

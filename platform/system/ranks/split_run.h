@@ -14,4 +14,7 @@ using SplitPodOver = std::function<void(SystemOptions&)>;
 // ends them all with `error_status`.
 int RunOnRanks(const std::function<int(const SplitPodOver&)>& run, int error_status);
 
+// 1 without mpirun.
+int RanksOnThisHost();
+
 }  // namespace tpuvp

@@ -5,13 +5,14 @@ import argparse
 import contextlib
 import functools
 import json
+import os
 import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ class Bench:
     def __init__(self, tpuvp: Path, repeats: int) -> None:
         self.tpuvp = str(tpuvp.resolve())
         self.repeats = repeats
-        self.pods: dict[bool, tuple[Cost, int]] = {}
+        self.long_runs: dict[tuple[str, ...], tuple[Cost, int]] = {}
 
     def command(self, words: Words) -> Words:
         return [self.tpuvp, "run", *words, "--quiet", "--out", "out"]
@@ -78,14 +79,17 @@ class Bench:
     def run(self, words: Words) -> Cost:
         return self.best(self.command(words))
 
-    def pod(self, on_two_ranks: bool = False) -> tuple[Cost, int]:
-        """With its cycles. It takes so long that it runs only once."""
-        if on_two_ranks not in self.pods:
-            command = self.command(workloads.all_reduce(4, (16, 16, 16), 4096))
-            cost = measure(MPIRUN + command if on_two_ranks else command)
+    def once(self, words: Words, launcher: Sequence[str] = ()) -> tuple[Cost, int]:
+        """With its cycles, for what takes too long to repeat."""
+        command = (*launcher, *self.command(words))
+        if command not in self.long_runs:
+            cost = measure(list(command))
             cycles = json.loads(Path("out/report.json").read_text())["cycles"]
-            self.pods[on_two_ranks] = cost, cycles
-        return self.pods[on_two_ranks]
+            self.long_runs[command] = cost, cycles
+        return self.long_runs[command]
+
+    def pod(self, *flags: str, launcher: Sequence[str] = ()) -> tuple[Cost, int]:
+        return self.once([*workloads.all_reduce(4, (16, 16, 16), 4096), *flags], launcher)
 
 
 def ratio_row(work: str, cost: Cost, ratio: float, limit: float, unit: str) -> Row:
@@ -102,21 +106,37 @@ def scalar_row(bench: Bench) -> Row:
     ours, qemu = bench.run(words), bench.best(["qemu-riscv64", *words])
     if ours.output != qemu.output:
         raise CaseError(f"tpuvp printed {ours.output!r}, and QEMU {qemu.output!r}")
-    return ratio_row("Scalar code", ours, ours.processor_s / qemu.processor_s, 15, "QEMU")
+    return ratio_row("Scalar code", ours, ours.processor_s / qemu.processor_s, 6, "QEMU")
 
 
 def pod_row(bench: Bench) -> Row:
     cost, _ = bench.pod()
-    row = against_sgemm("4 MiB all-reduce on 4,096 chips", cost, 60)
-    row.cells[-1] += ", in 2,048 MiB"
-    return Row(row.cells, row.holds and cost.peak_mib <= 2048)
+    row = against_sgemm("4 MiB all-reduce on 4,096 chips", cost, 25)
+    row.cells[-1] += ", in 1,024 MiB"
+    return Row(row.cells, row.holds and cost.peak_mib <= 1024)
+
+
+def folded_row(bench: Bench) -> Row:
+    (cost, cycles), (_, whole_cycles) = bench.pod("--fast"), bench.pod()
+    if abs(cycles / whole_cycles - 1) > 0.01:
+        raise CaseError(f"--fast counts {cycles} cycles, and the whole run {whole_cycles}")
+    return against_sgemm("The same with `--fast`", cost, 0.5)
+
+
+def threads_row(bench: Bench) -> Row:
+    work, limit = "The same on two threads", 1.1
+    if len(os.sched_getaffinity(0)) < 2:
+        return Row([work, "", "", "skipped: there is one processor", f"{limit:g}"])
+    command = bench.command([*workloads.matmul_with_values(4096), "--threads", "2"])
+    cost = min((measure(command) for _ in range(bench.repeats)), key=lambda each: each.wall_s)
+    return ratio_row(work, cost, cost.wall_s / sgemm()[0], limit, "sgemm, in wall time")
 
 
 def ranks_row(bench: Bench) -> Row:
     work, limit = "The same on two MPI ranks", 0.75
     if shutil.which("mpirun") is None:
         return Row([work, "", "", "skipped: mpirun is not installed", f"{limit:g}"])
-    (one, cycles_of_one), (two, cycles_of_two) = bench.pod(), bench.pod(on_two_ranks=True)
+    (one, cycles_of_one), (two, cycles_of_two) = bench.pod(), bench.pod(launcher=MPIRUN)
     if cycles_of_one != cycles_of_two:
         raise CaseError(f"one rank counts {cycles_of_one} cycles, and two {cycles_of_two}")
     return ratio_row(work, two, two.wall_s / one.wall_s, limit, "one rank's wall time")
@@ -143,13 +163,18 @@ Cases = dict[str, Callable[[Bench], Row]]
 RATIOS: Cases = {
     "values": lambda bench: against_sgemm(
         "4096-cubed bf16 with values", bench.run(workloads.matmul_with_values(4096)), 2),
+    "threads": threads_row,
     "timing": lambda bench: against_sgemm(
-        "The same, timing only", bench.run(workloads.matmul(4096)), 0.06),
+        "The same, timing only", bench.run(workloads.matmul(4096)), 0.04),
     "llama": lambda bench: against_sgemm(
-        "Llama-3 8B prefill of 2,048 tokens", bench.run(workloads.llama_prefill(32)), 4),
+        "Llama-3 8B prefill of 2,048 tokens", bench.run(workloads.llama_prefill(32)), 2),
     "scalar": scalar_row,
     "pod": pod_row,
     "ranks": ranks_row,
+    "folded": folded_row,
+    "training": lambda bench: against_sgemm(
+        "Llama-3 70B training step on 256 chips, `--fast`",
+        bench.once(workloads.llama_70b_step())[0], 60),
 }
 
 SCALING: Cases = {
@@ -162,7 +187,8 @@ SCALING: Cases = {
     "elements": scaling("rows of a matmul with values", 2048,
                         lambda m: workloads.matmul_with_values(m, 2048), False),
     "operations": scaling("dense layers, unrolled", 100, workloads.unrolled_layers, False),
-    "chips": scaling("chips, all-reducing in fours", 128,
+    # From more chips than the host's cache holds, or the factor would measure that.
+    "chips": scaling("chips, all-reducing in fours", 384,
                      lambda chips: workloads.all_reduce(4, (8, chips // 32, 4), 4), False),
 }
 

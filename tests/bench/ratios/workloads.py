@@ -1,6 +1,7 @@
 """The programs that ratios.py times. Each function writes one into the current folder, and returns
 the words that follow `tpuvp run`."""
 
+import json
 import math
 import subprocess
 from pathlib import Path
@@ -43,6 +44,17 @@ def matmul_with_values(m: int, side: int = 4096) -> Words:
 def llama_prefill(layers: int) -> Words:
     llama = HERE.parents[2] / "scenarios/transformers/llama3_8b.json"
     return [str(llama), "--chip", "v5p", "--timing-only", "-Dtokens=2048", f"-Dlayers={layers}"]
+
+
+def llama_70b_step() -> Words:
+    """Five sequences a chip, with room in HBM for what real jobs keep on the host."""
+    config = json.loads((HERE.parents[2] / "scenarios/transformers/llama3_8b.json").read_text())
+    config.update(num_hidden_layers=80, hidden_size=8192, intermediate_size=28672,
+                  num_attention_heads=64)
+    Path("config.json").write_text(json.dumps(config))
+    return ["config.json", "--chip", "v6e", "--topology", "16x16", "--set", "hbm.size_mib=262144",
+            "--timing-only", "--fast", "-Dphase=train", "-Dbatch=1280", "-Dtokens=8192",
+            "-Dfsdp=256"]
 
 
 def dense_layer(source: str, result: str) -> str:

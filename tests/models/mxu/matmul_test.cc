@@ -13,6 +13,7 @@
 #include "models/arch/numerics/bits.h"
 #include "models/kernel/failure.h"
 #include "models/mxu/matmul_check.h"
+#include "support/host_threads.h"
 #include "tests/models/kernel/compute_bench/compute_bench.h"
 
 namespace tpuvp {
@@ -204,6 +205,28 @@ TEST_F(RandomMatmul, Fp8AndInt4OfAnyMixAreAsDefined) {
   for (const auto& types : {std::array{T::kF8E4M3, T::kF8E5M2}, {T::kI4, T::kU4}}) {
     for (int i = 0; i < 24; ++i)
       ExpectAsDefined(Descriptor(types[i % 2], types[i / 2 % 2], 12), vmem);
+  }
+}
+
+TEST_F(RandomMatmul, ThreadsChangeNoBit) {
+  HostThreads threads(3);
+  Bytes before = Memory(120, 134);
+  for (int i = 0; i < 3; ++i) {
+    const Bytes more = before;
+    before.insert(before.end(), more.begin(), more.end());
+  }
+  for (int i = 0; i < 8; ++i) {
+    const T type = i % 2 == 0 ? T::kBf16 : T::kI8;
+    // The last two lie over an operand, and so must keep to one thread.
+    const uint32_t acc = kBase + (i < 6 ? 0x40000 : i == 6 ? 0 : 0x20000);
+    MatmulDescriptor d{acc,  kBase, kBase + 0x20000, 130U + i, 64, 128, 512, 256, 256, 0, 0,
+                       type, type};
+    d.accumulate = i / 2 % 2;
+    Bytes expected = before;
+    Definition(d, expected).Run();
+    Bytes vmem = before;
+    Multiply(d, vmem.data(), &threads);
+    EXPECT_TRUE(vmem == expected) << i;
   }
 }
 

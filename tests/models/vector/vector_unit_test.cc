@@ -9,6 +9,8 @@
 #include "models/arch/chip/chip_loader.h"
 #include "models/arch/numerics/bits.h"
 #include "models/vector/interpreter.h"
+#include "models/vector/slices.h"
+#include "support/host_threads.h"
 #include "tests/models/kernel/compute_bench/compute_bench.h"
 #include "tests/models/vector/programs.h"
 
@@ -69,6 +71,36 @@ std::string FaultOf(const VectorDescriptor& tile, const Operands& operands,
     return fault.what();
   }
   return "";
+}
+
+TEST(VectorThreads, ShareOnlySlicesThatCannotSeeEachOther) {
+  struct Case {
+    Operands operands;
+    Program program;
+    bool is_shared;
+  };
+  constexpr int kOut = 1 << 17;
+  const Program doubles = {Load(0, 0), Op("v.add", 0, 0, 0), Store(0, 1)};
+  const Case cases[] = {{{Ints(0, 1, 300), Ints(kOut, 1, 300)}, doubles, true},
+                        {{Ints(0, 1, 300), Ints(0, 1, 300)}, doubles, true},
+                        {{Ints(0, 1, 300), Ints(kOut, 201, 1)}, doubles, true},
+                        {{Ints(0, 1, 300), Ints(300, 1, 300)}, doubles, false},
+                        {{Ints(0, 1, 300), Ints(kOut, 1, 1)}, doubles, false},
+                        {{Ints(0, 1, 300), Ints(kOut, 1, 300)},
+                         {Load(0, 0), Op("v.add", 1, 1, 0), Store(1, 1)},
+                         false}};
+  const VectorConfig unit{16, 8};
+  HostThreads threads(3);
+  for (const Case& each : cases) {
+    VectorCommand command{Tile(300, 201), each.operands, {}, each.program};
+    EXPECT_EQ(IndependentSlicesOf(unit, command).has_value(), each.is_shared) << &each - cases;
+    Memory alone(2 * kOut);
+    std::iota(alone.begin(), alone.end(), 0);
+    Memory shared = alone;
+    RunVectorCommand(unit, command, reinterpret_cast<uint8_t*>(alone.data()));
+    RunVectorCommand(unit, command, reinterpret_cast<uint8_t*>(shared.data()), false, {}, &threads);
+    EXPECT_TRUE(shared == alone) << &each - cases;
+  }
 }
 
 TEST(VectorProgram, FollowsStridesAndStopsAtTheTilesEdge) {

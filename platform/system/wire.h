@@ -16,8 +16,10 @@
 #include <string>
 #include <type_traits>
 
-// Turns our plain data into bytes and back. Every rank runs the same program, so the bytes are no
-// format: a struct goes field by field, and a new field needs no code here.
+#include "models/kernel/energy.h"
+
+// Turns our plain data into bytes and back. Both processes run the same program, so the bytes are
+// no format: a struct goes field by field, and a new field needs no code here.
 
 namespace tpuvp {
 
@@ -29,6 +31,10 @@ std::enable_if_t<std::is_aggregate_v<Struct>> Serialize(Archive& archive, Struct
     boost::pfr::for_each_field(value, [&archive](auto& field) { archive(field); });
   }
 }
+
+// Never read: the receiver has its own.
+template <typename Archive>
+void Serialize(Archive& /*archive*/, EnergyPrices& /*prices*/) {}
 
 template <typename Value>
 std::string Pack(const Value& value) {

@@ -1,0 +1,2 @@
+tpuvp_add_tests(fast_test Boost::json)
+add_dependencies(fast_test tpuvp)
