@@ -95,8 +95,36 @@ std::optional<PeriodSkipper::Period> PeriodSkipper::PeriodSince(const Trial& tri
     // A ledger may since have taken time from a region that it was about to charge.
     if (static_cast<int64_t>(region.own_cycles) < 0) region.own_cycles = 0;
   }
+  ChargeWaitingChips(period);
   period.picojoules = mark.picojoules - trial.mark.picojoules;
   return period;
+}
+
+// A ledger charges a wait only when it ends, so it has nothing yet for a chip that waits
+// throughout.
+void PeriodSkipper::ChargeWaitingChips(Period& period) const {
+  const std::vector<const Core*>& cores = pod_.cores();
+  for (size_t first = 0; first < cores.size(); first += run_.cores_per_chip) {
+    std::vector<const Entry*> waits;
+    bool is_still = true;
+    for (size_t i = first; i < first + run_.cores_per_chip; ++i) {
+      is_still = is_still && period.strides[i].period.instructions == 0;
+      waits.push_back(cores[i]->scalar().blocking_wait());
+      for (const QueueId id : cores[i]->Queues())
+        waits.push_back(cores[i]->UnitOf(id)->BlockingWaitOf(id));
+    }
+    waits.erase(std::remove(waits.begin(), waits.end(), nullptr), waits.end());
+    if (!is_still || waits.empty()) continue;
+    const auto rank = [this](const Entry* wait) {
+      return std::pair(run_.collective_regions.count(wait->region) == 0, wait->issue_cycle);
+    };
+    const Entry* cause =
+        *std::min_element(waits.begin(), waits.end(),
+                          [&](const Entry* a, const Entry* b) { return rank(a) < rank(b); });
+    RegionCounters& region = period.counters.regions[cause->region];
+    region.own_cycles += period.counters.cycles;
+    if (!rank(cause).first) region.active_cycles += period.counters.cycles;
+  }
 }
 
 // It returns now and then, so that the run can be interrupted.

@@ -47,6 +47,7 @@ class PeriodSkipper {
   Mark MarkAt(Cycle now);
   void Pass(const Milestone& milestone);
   std::optional<Period> PeriodSince(const Trial& trial, Cycle now);
+  void ChargeWaitingChips(Period& period) const;
   void SkipSome();
   bool SkipOne(const Period& period, uint64_t already_skipped);
   void Account(const Period& period, uint64_t count);
