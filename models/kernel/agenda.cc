@@ -22,14 +22,16 @@ int Agenda::Add(Block& block) {
   blocks_.push_back(&block);
   cycles_.push_back(kNever);
   keys_.push_back(kNever);
-  if (blocks_.size() > 1 << kSlotBits) throw std::length_error("a chip has too many blocks");
+  if (blocks_.size() >= 1 << kSlotBits) throw std::length_error("a chip has too many blocks");
   return static_cast<int>(blocks_.size()) - 1;
 }
 
 int Agenda::EarliestSlot() const {
   uint64_t least = kNever;
   for (const uint64_t key : keys_) least = std::min(least, key);
-  if (least >> kSlotBits < kLastKeyCycle) return static_cast<int>(least % (1 << kSlotBits));
+  // The last slot stands for any whose key cannot say: one that has yielded, or lies far ahead.
+  const auto slot = static_cast<int>(least % (1 << kSlotBits));
+  if (least >> kSlotBits < kLastKeyCycle && slot != (1 << kSlotBits) - 1) return slot;
   return static_cast<int>(std::min_element(cycles_.begin(), cycles_.end()) - cycles_.begin());
 }
 
@@ -49,6 +51,8 @@ void Agenda::RunWindow() {
     now_ = std::max(now_, cycles_[slot]);
     Keep(slot, kNever);
     blocks_[slot]->OnWake();
+    // A block that asks for the same cycle again lets the others go first, as a delta cycle would.
+    if (cycles_[slot] == now_) keys_[slot] |= (1 << kSlotBits) - 1;
   }
   const Cycle next = cycles_[slot];
   const Cycle reached = std::exchange(now_, kNever);
