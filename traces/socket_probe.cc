@@ -27,34 +27,44 @@ void SocketProbe::BeginTransfer(uint64_t cycle, const Transaction& transaction) 
   address_.Set(cycle, transaction.address);
   length_.Set(cycle, transaction.length_bytes);
   count_.Add(cycle, 1);
+  known_cycle_ = cycle;
   is_transferring_ = true;
-  ShowPhasesFrom(cycle);
+  ShowPhases();
 }
 
-void SocketProbe::EndTransfer(uint64_t cycle, uint64_t completion_cycle) {
+void SocketProbe::EndTransfer(uint64_t cycle) {
   --untransferred_;
-  outstanding_.Add(completion_cycle, -1);
-  completion_cycles_.insert(completion_cycle);
+  ++uncompleted_;
+  known_cycle_ = cycle;
   is_transferring_ = false;
-  ShowPhasesFrom(cycle);
+  ShowPhases();
+}
+
+void SocketProbe::Complete(uint64_t cycle) {
+  --uncompleted_;
+  outstanding_.Add(cycle, -1);
+  completion_cycles_.insert(cycle);
+  ShowPhases();
 }
 
 void SocketProbe::Abandon(uint64_t cycle) {
   outstanding_.Add(cycle, -std::exchange(untransferred_, 0));
-  is_transferring_ = false;
-  ShowPhasesFrom(cycle);
+  if (!std::exchange(is_transferring_, false)) return;
+  known_cycle_ = cycle;
+  ShowPhases();
 }
 
-// Nothing calls at a completion, so its phase is set ahead, and set again whenever more is known.
-void SocketProbe::ShowPhasesFrom(uint64_t cycle) {
-  completion_cycles_.erase(completion_cycles_.begin(), completion_cycles_.upper_bound(cycle));
-  const uint64_t idle_cycle = completion_cycles_.empty() ? cycle : *completion_cycles_.rbegin();
-  const auto show = [&](uint64_t at) {
-    const SocketPhase resting = at < idle_cycle ? SocketPhase::kLatency : SocketPhase::kIdle;
-    phase_.Set(at, is_transferring_ ? SocketPhase::kTransfer : resting);
+// The phase at a completion is set ahead, and set again whenever more is known.
+void SocketProbe::ShowPhases() {
+  std::set<uint64_t>& completions = completion_cycles_;
+  completions.erase(completions.begin(), completions.upper_bound(known_cycle_));
+  const auto show = [&](uint64_t cycle) {
+    const bool awaits = uncompleted_ > 0 || completions.upper_bound(cycle) != completions.end();
+    const SocketPhase resting = awaits ? SocketPhase::kLatency : SocketPhase::kIdle;
+    phase_.Set(cycle, is_transferring_ ? SocketPhase::kTransfer : resting);
   };
-  show(cycle);
-  for (const uint64_t completion_cycle : completion_cycles_) show(completion_cycle);
+  show(known_cycle_);
+  for (const uint64_t cycle : completions) show(cycle);
 }
 
 }  // namespace tpuvp

@@ -26,14 +26,16 @@ class SocketProbe {
 
   void Issue(uint64_t cycle);
   void BeginTransfer(uint64_t cycle, const Transaction& transaction);
-  void EndTransfer(uint64_t cycle, uint64_t completion_cycle);
+  void EndTransfer(uint64_t cycle);
+  // Of any one that has ended its transfer. It may be called ahead of the cycle.
+  void Complete(uint64_t cycle);
   // Drops all that has not ended its transfer, as a reset does.
   void Abandon(uint64_t cycle);
   // For the next job of an embedded chip, whose cycles count from 0 again.
   void Restart() { completion_cycles_.clear(); }
 
  private:
-  void ShowPhasesFrom(uint64_t cycle);
+  void ShowPhases();
 
   StateProbe direction_;
   NumberProbe address_;
@@ -43,7 +45,9 @@ class SocketProbe {
   NumberProbe outstanding_;
 
   bool is_transferring_ = false;
+  uint64_t known_cycle_ = 0;  // In which a transfer last began or ended.
   int64_t untransferred_ = 0;
+  int64_t uncompleted_ = 0;
   std::set<uint64_t> completion_cycles_;  // Those still to come.
 };
 

@@ -79,7 +79,7 @@ void DmaEngine::StartLocal(Command& command, const CopyPlan& whole, const CopyPl
   // The way to the arbiter is the first cycle of the latency.
   Request(command.id.queue - kFirstDmaQueue, timing_.DemandsOf(timed, core),
           timing_.LatencyOf(timed, core) - 1, &command,
-          tracer_ ? tracer_->OfCopy(whole, command.id.queue, core) : nullptr, now);
+          tracer_ ? tracer_->OfCopy(timed, command.id.queue, core) : nullptr, now);
   if (!mover_.Pipelines(whole)) return;
   pipelined_parts_[&command] = 2;
   MoveExternally(command, start_cycles_,

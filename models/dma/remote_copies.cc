@@ -50,7 +50,7 @@ void DmaEngine::Pass(Stream stream, Passing passing, const PortDemands& copy_dem
   const double share =
       granule.copy_bytes == 0 ? 0 : static_cast<double>(granule.part.bytes) / granule.copy_bytes;
   Request(stream, copy_demands.Scaled(share), 1, nullptr,
-          tracer_ ? tracer_->OfGranule(passing.plan, granule) : nullptr, now);
+          tracer_ ? tracer_->OfGranule(mover_.TimedPart(passing.plan), granule) : nullptr, now);
   PassingOn(stream).push_back(std::move(passing));
 }
 

@@ -34,7 +34,8 @@ TracedAccesses LinkProbes::OnBurst(const HostCopy& copy, StreamRange range, Cycl
   if (on_host.length_bytes > 0) on_host.address -= kHostBase;
   socket_.Issue(start);
   socket_.BeginTransfer(start, on_host);
-  socket_.EndTransfer(end, arrival);
+  socket_.EndTransfer(end);
+  socket_.Complete(arrival);
 
   TracedAccesses accesses;
   const Transaction on_chip = TransactionOf(copy, range, /*of_source=*/copy.to_host);

@@ -32,8 +32,9 @@ void LinkSocket::OnSent(const Packet& packet, int cores_per_chip, Link::Span wir
     peer_.Set(start, signal.peer);
     probe_.BeginTransfer(start, {Transaction::Direction::kSignal, signal.semaphore});
   }
+  probe_.EndTransfer(wire.tail_cycle);
   // A signal slips in among a granule's packets, and is shown after them.
-  probe_.EndTransfer(wire.tail_cycle, std::max(arrival_cycle, wire.tail_cycle));
+  probe_.Complete(std::max(arrival_cycle, wire.tail_cycle));
 }
 
 }  // namespace tpuvp

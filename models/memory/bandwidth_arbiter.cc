@@ -79,7 +79,8 @@ void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
                   transfer.client);
   if (transfer.traced) {
     for (const TracedAccess& access : *transfer.traced) {
-      access.socket->EndTransfer(now, now + transfer.latency_cycles);
+      access.socket->EndTransfer(now);
+      access.socket->Complete(now + transfer.latency_cycles);
     }
   }
   stream.pop_front();

@@ -25,7 +25,12 @@ tlm::tlm_target_socket<>& ExternalMemory::AddSocket() {
 }
 
 void ExternalMemory::b_transport(Payload& payload, sc_core::sc_time& delay) {
+  if (socket.tap) {
+    socket.tap->BeginRequest(payload);
+    socket.tap->EndRequest(sc_core::SC_ZERO_TIME);
+  }
   socket->b_transport(payload, delay);
+  if (socket.tap) socket.tap->BeginResponse(delay);
 }
 
 bool ExternalMemory::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {

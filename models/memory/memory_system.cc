@@ -34,6 +34,10 @@ MemorySystem::MemorySystem(const sc_core::sc_module_name& name, const Place& pla
     hbm_ = std::move(hbm);
   } else {
     auto external = std::make_unique<ExternalMemory>("hbm", *external_hbm);
+    if (chip_scope) {
+      external->socket.tap.emplace(chip_scope.Child("hbm").Child("sockets").Child("external"),
+                                   place.run->clock, kHbmBase);
+    }
     external_hbm_ = external.get();
     hbm_ = std::move(external);
   }

@@ -59,6 +59,7 @@ bool PhasedSocket::BeginNextRequest() {
   HeapPayload& payload = *outstanding_.emplace_back(std::move(waiting_.front())).payload;
   waiting_.pop_front();
   requesting_ = &payload;
+  if (tap) tap->BeginRequest(payload);
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   const tlm::tlm_sync_enum status = (*this)->nb_transport_fw(payload, phase, delay);
@@ -71,6 +72,7 @@ void PhasedSocket::EndRequest(const tlm::tlm_generic_payload& payload,
                               const sc_core::sc_time& delay) {
   if (requesting_ != &payload) return;
   requesting_ = nullptr;
+  if (tap) tap->EndRequest(delay);
   next_request_time_ = sc_time_stamp() + delay;
   proceed_.notify(delay);
 }
@@ -83,6 +85,7 @@ void PhasedSocket::BeginResponse(const tlm::tlm_generic_payload& payload,
     return SC_REPORT_ERROR(name(), "BEGIN_RESP came for a transaction that is not outstanding");
   }
   EndRequest(payload, delay);
+  if (tap) tap->BeginResponse(delay);
   own->response_time = sc_time_stamp() + delay;
   own->needs_end_resp = needs_end_resp;
   proceed_.notify(delay);

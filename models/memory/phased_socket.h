@@ -4,10 +4,12 @@
 #include <functional>
 #include <limits>
 #include <list>
+#include <optional>
 #include <systemc>
 #include <tlm>
 
 #include "models/memory/heap_payload.h"
+#include "models/memory/socket_tap.h"
 
 namespace tpuvp {
 
@@ -27,6 +29,7 @@ class PhasedSocket final : public tlm::tlm_initiator_socket<> {
   void Abandon();
 
   std::function<void(uint64_t first, uint64_t last)> on_invalidate_dmi;
+  std::optional<SocketTap> tap;
 
  private:
   struct Transaction {

@@ -165,10 +165,12 @@ TEST(SocketProbe, ShowsTransfersInTurnAndTheirLatenciesTogether) {
   SocketProbe socket(bench.waveform.root());
   socket.Issue(1);
   socket.BeginTransfer(1, {Transaction::Direction::kRead, 100, 8});
-  socket.EndTransfer(3, 8);
+  socket.EndTransfer(3);
+  socket.Complete(8);
   socket.Issue(5);
   socket.BeginTransfer(5, {Transaction::Direction::kWrite, 200, 16});
-  socket.EndTransfer(10, 15);
+  socket.EndTransfer(10);
+  socket.Complete(15);
   socket.Issue(20);
   socket.BeginTransfer(20, {Transaction::Direction::kWrite, 200, 16});
   socket.Abandon(22);

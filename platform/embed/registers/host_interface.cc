@@ -79,7 +79,8 @@ void HostInterface::Show(const PortAccess& access) {
   probe_.BeginTransfer(
       now, {access.is_write ? Transaction::Direction::kWrite : Transaction::Direction::kRead,
             access.address, access.bytes});
-  probe_.EndTransfer(now + 1, now + 1);
+  probe_.EndTransfer(now + 1);
+  probe_.Complete(now + 1);
 }
 
 bool HostInterface::Serve(const PortAccess& access) {

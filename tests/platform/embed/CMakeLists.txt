@@ -1,4 +1,4 @@
-tpuvp_add_tests(embed_test tpuvp::tpuvp)
+tpuvp_add_tests(embed_test tpuvp::tpuvp tpuvp_wave_reader)
 add_dependencies(embed_test tpuvp)
 
 add_library(asan_main_stack OBJECT EXCLUDE_FROM_ALL asan/main_stack.cc)

@@ -4,6 +4,7 @@
 
 #include "tests/platform/embed/device_fixture.h"
 #include "tests/platform/embed/phased_target.h"
+#include "tests/traces/read_back/read_back.h"
 
 namespace tpuvp {
 namespace {
@@ -84,6 +85,31 @@ TEST_F(MemoriesTest, BurstsOverlapAcrossRowsAndGatheredRows) {
       EXPECT_EQ(timed.CyclesOf(*firmware), eight.CyclesOf(*firmware));
     }
   });
+}
+
+TEST_F(MemoriesTest, AWaveformShowsThePhasesOfTheBursts) {
+  const Firmware firmware = Copies({"source=HBM_BASE + 64, destination=VMEM_BASE, row_bytes=128"});
+  DeviceOptions options = Card::Options(/*outstanding=*/2, /*timing_only=*/false);
+  options.out = folder_.path() / "jobs";
+  options.wave_signals = {"hbm.sockets"};
+  Board board("board", options);
+  PhasedTarget hbm("hbm", TargetStyle::kSkipsEndOfReq, board.device.hbm());
+  hbm.serve = [](tlm::tlm_generic_payload&) { return true; };
+  RunHost([&] {
+    EXPECT_TRUE(board.device.Load(firmware));
+    EXPECT_EQ(board.Command(host::kStart), host::kExited) << board.device.failure_message();
+  });
+  Changes changes = ReadBack(folder_.path() / "jobs/job1/wave.vcd");
+  const std::string socket = "tpu.chip0.hbm.sockets.external.";
+  ASSERT_EQ(changes[socket + "phase"].size(), 3);
+  // Without END_REQ, each request lasts for the target's 100 ns.
+  const uint64_t start_ps = std::next(changes[socket + "phase"].begin())->first;
+  EXPECT_EQ(changes[socket + "phase"][start_ps + 200'000], "idle");
+  EXPECT_EQ(changes[socket + "address"][start_ps], std::to_string((uint64_t{1} << 40) + 64));
+  EXPECT_EQ(changes[socket + "address"][start_ps + 100'000],
+            std::to_string((uint64_t{1} << 40) + 128));
+  EXPECT_EQ(changes[socket + "length"][start_ps], "64");
+  EXPECT_EQ(changes[socket + "direction"][start_ps], "read");
 }
 
 TEST_F(MemoriesTest, PartOfABurstLeavesItsOtherBytes) {
