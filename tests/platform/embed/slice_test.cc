@@ -142,6 +142,7 @@ TEST_F(SliceTest, AWaveformShowsTheHostsAccessesAndCopies) {
   EXPECT_TRUE(board.device.Load(Assemble("sync tpu.wait, 0, 1")));
   RunHost([&] {
     board.Write(host::kControl, host::kStart);
+    wait(10, SC_NS);  // The waveform begins with the job.
     board.SetCopy(0x5000, kHbmBase + 0x300, 64);
     EXPECT_EQ(board.Command(host::kCopyToChip), host::kRunning | host::kCopied);
     board.Write(host::kDoorbell, host::SignalWord(0, 1));
