@@ -23,9 +23,10 @@ struct Mnemonics {
 
 // By ScalarOp. The empty ones take several instructions.
 constexpr Mnemonics kMnemonics[] = {
-    {"add", "addi"}, {"sub", ""},     {"mul", ""},     {"div", ""},     {"rem", ""},
-    {"", ""},        {"", ""},        {"and", "andi"}, {"or", "ori"},   {"xor", "xori"},
-    {"sll", "slli"}, {"srl", "srli"}, {"sra", "srai"}, {"slt", "slti"}, {"", ""}, {"sltu", "sltiu"}};
+    {"add", "addi"}, {"sub", ""},     {"mul", ""},     {"div", ""},
+    {"rem", ""},     {"", ""},        {"", ""},        {"and", "andi"},
+    {"or", "ori"},   {"xor", "xori"}, {"sll", "slli"}, {"srl", "srli"},
+    {"sra", "srai"}, {"slt", "slti"}, {"", ""},        {"sltu", "sltiu"}};
 
 bool FitsImmediate(int64_t value) { return value >= -2048 && value < 2048; }
 
@@ -40,7 +41,9 @@ int TemporariesFor(const Expr& expr) {
 bool IsZeroOrOne(const Expr& expr) {
   const Expr::Binary* binary = expr.binary();
   if (binary == nullptr) return false;
-  if (binary->op == ScalarOp::kLess || binary->op == ScalarOp::kEqual || binary->op == ScalarOp::kBelow) return true;
+  if (binary->op == ScalarOp::kLess || binary->op == ScalarOp::kEqual ||
+      binary->op == ScalarOp::kBelow)
+    return true;
   return (binary->op == ScalarOp::kAnd || binary->op == ScalarOp::kOr) &&
          IsZeroOrOne(binary->left) && (binary->right.Is(1) || IsZeroOrOne(binary->right));
 }

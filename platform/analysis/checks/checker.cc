@@ -182,10 +182,12 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
   const std::optional<SyncRequest> rival = order_.Grant(wait, cycle);
   if (const Operation* copy = order_.Overtaken(wait)) {
     found_race_ = true;
-    run_.failures.Report(FailureAt(
-        wait.origin, wait.pc, cycle,
-        fmt::format("race on semaphore {}: a later copy has overtaken the one that this waits for; give each its own semaphore\n  {}: {} sent that one",
-                    wait.semaphore, program_.On(copy->id.core).SourceOf(copy->pc), NameOf(copy->id))));
+    run_.failures.Report(
+        FailureAt(wait.origin, wait.pc, cycle,
+                  fmt::format("race on semaphore {}: a later copy has overtaken the one that this "
+                              "waits for; give each its own semaphore\n  {}: {} sent that one",
+                              wait.semaphore, program_.On(copy->id.core).SourceOf(copy->pc),
+                              NameOf(copy->id))));
   }
   if (!rival) return;
   found_race_ = true;

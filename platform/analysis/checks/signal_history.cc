@@ -151,7 +151,8 @@ void SignalHistory::WaitForSome(Iterator end, int64_t spare, VectorClock& clock)
 
   std::vector<Iterator> known;
   for (auto signal = begin; signal != end; ++signal) {
-    const bool may_be_needed = signal->copy && (signal->keeps_order || signal->KnownTo(known_to_any));
+    const bool may_be_needed =
+        signal->copy && (signal->keeps_order || signal->KnownTo(known_to_any));
     if (signal->KnownTo(clock) || (may_be_needed && IsNeeded(signal, end, spare))) {
       known.push_back(signal);
     }

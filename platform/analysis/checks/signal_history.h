@@ -36,7 +36,9 @@ struct SentSignal {
     return is_arrival ? copy->LandedBefore(other) : copy->EndedBefore(other);
   }
   bool Precedes(const SentSignal& other) const {
-    return KnownTo(other.clock) || (keeps_order && other.keeps_order && origin.core == other.origin.core && copy->EndedBefore(other.clock));
+    return KnownTo(other.clock) ||
+           (keeps_order && other.keeps_order && origin.core == other.origin.core &&
+            copy->EndedBefore(other.clock));
   }
 };
 

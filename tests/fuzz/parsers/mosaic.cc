@@ -16,7 +16,9 @@ class MosaicTarget : public FuzzTarget {
  public:
   Texts Seeds() const override {
     Texts seeds = ProjectFiles(".mlir");
-    const auto lacks_kernel = [](const std::string& text) { return text.find("tpuvp.kernel") == std::string::npos; };
+    const auto lacks_kernel = [](const std::string& text) {
+      return text.find("tpuvp.kernel") == std::string::npos;
+    };
     seeds.erase(std::remove_if(seeds.begin(), seeds.end(), lacks_kernel), seeds.end());
     return seeds;
   }
@@ -34,7 +36,9 @@ class MosaicTarget : public FuzzTarget {
   }
 
   void Run(std::string_view input) override {
-    compiler::PrintPass("copies", compiler::ReadStablehlo(input, "fuzzed.mlir", compiler::LimitsOf(chip_, 1)), chip_, topology_);
+    compiler::PrintPass("copies",
+                        compiler::ReadStablehlo(input, "fuzzed.mlir", compiler::LimitsOf(chip_, 1)),
+                        chip_, topology_);
   }
 
  private:

@@ -17,7 +17,8 @@ bool AppendNumbers(const Attribute& attribute, std::vector<int64_t>& numbers) {
     if (!AppendNumbers(item, numbers)) return false;
   }
   const std::string_view word = attribute.text;
-  if (word.empty() || word == "array" || word == "i32" || word == "i64" || word[0] == '#') return true;
+  if (word.empty() || word == "array" || word == "i32" || word == "i64" || word[0] == '#')
+    return true;
   int64_t& number = numbers.emplace_back(word == "true");
   if (word == "true" || word == "false") return true;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
@@ -27,7 +28,8 @@ bool AppendNumbers(const Attribute& attribute, std::vector<int64_t>& numbers) {
 
 }  // namespace
 
-std::vector<int64_t> NumbersOf(const Attributes& attributes, std::string_view key, const KernelWriter& writer) {
+std::vector<int64_t> NumbersOf(const Attributes& attributes, std::string_view key,
+                               const KernelWriter& writer) {
   std::vector<int64_t> numbers;
   const Attribute* attribute = FindKey(attributes, key);
   if (attribute != nullptr && !AppendNumbers(*attribute, numbers)) {
@@ -36,7 +38,8 @@ std::vector<int64_t> NumbersOf(const Attributes& attributes, std::string_view ke
   return numbers;
 }
 
-std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view key, const KernelWriter& writer) {
+std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view key,
+                                const KernelWriter& writer) {
   const std::vector<int64_t> numbers = NumbersOf(attributes, key, writer);
   if (numbers.empty()) return std::nullopt;
   if (numbers.size() > 1 || numbers[0] < 0) writer.Fail(fmt::format("{} must be one number", key));

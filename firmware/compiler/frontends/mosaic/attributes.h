@@ -17,8 +17,10 @@ using Attributes = std::vector<Attribute>;
 inline constexpr int64_t kDynamicBound = INT64_MIN;
 
 // Every number in the attribute, however it is nested; true is 1. Empty if it is absent.
-std::vector<int64_t> NumbersOf(const Attributes& attributes, std::string_view key, const KernelWriter& writer);
-std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view key, const KernelWriter& writer);
+std::vector<int64_t> NumbersOf(const Attributes& attributes, std::string_view key,
+                               const KernelWriter& writer);
+std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view key,
+                                const KernelWriter& writer);
 // A string, a symbol or an enumeration's value. Empty if it is absent.
 std::string_view WordOf(const Attributes& attributes, std::string_view key);
 

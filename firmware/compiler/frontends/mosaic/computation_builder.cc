@@ -24,8 +24,10 @@ Value ComputationBuilder::FromScalar(const Expr& scalar, ElementType element) {
 }
 
 std::optional<Expr> ComputationBuilder::AsScalar(Value value) const {
-  if (const std::optional<uint32_t> bits = SplatBits(value)) return Expr(static_cast<int32_t>(*bits));
-  if (const auto given = computation_.scalars.find(value); given != computation_.scalars.end()) return given->second;
+  if (const std::optional<uint32_t> bits = SplatBits(value))
+    return Expr(static_cast<int32_t>(*bits));
+  if (const auto given = computation_.scalars.find(value); given != computation_.scalars.end())
+    return given->second;
   const auto* lane = value.node->As<op::Lane>();
   if (lane == nullptr || !HasScalarForm(*lane->instruction)) return std::nullopt;
   std::vector<Expr> operands;
@@ -39,14 +41,16 @@ std::optional<Expr> ComputationBuilder::AsScalar(Value value) const {
 
 // Each access has a parameter of its own, so that the graph takes no two for the same.
 std::pair<Value, Position> ComputationBuilder::Locate(const Ref& stored) {
-  writer_.Require(writer_.SpaceOf(stored) == MemorySpace::kVmem, "it needs a ref in VMEM; copy the data there first");
+  writer_.Require(writer_.SpaceOf(stored) == MemorySpace::kVmem,
+                  "it needs a ref in VMEM; copy the data there first");
   const int64_t bytes = writer_.kernel().buffers[stored.buffer].bytes;
   const Value whole = graph().Parameter({stored.element, {bytes / BytesOf(stored.element)}});
   computation_.buffers[whole] = stored.buffer;
   Position position{0, {}, FromScalar(stored.offset, ElementType::kI32)};
   if (const std::optional<int64_t> offset = stored.offset.constant()) position = {*offset};
   for (size_t i = 0; i < stored.strides.size(); ++i) {
-    if (!stored.extents[i].Is(1)) position.terms.push_back({static_cast<int>(i), stored.strides[i]});
+    if (!stored.extents[i].Is(1))
+      position.terms.push_back({static_cast<int>(i), stored.strides[i]});
   }
   return {whole, position};
 }
@@ -79,7 +83,8 @@ void ComputationBuilder::Write(const Ref& ref, Deferred deferred) {
     const Ref& source = loads_[load.first];
     return MayOverlap(source, ref) && !(load.second && Coincide(source, ref));
   };
-  if (std::any_of(deferred.loads.begin(), deferred.loads.end(), is_overtaken)) deferred = Settled(deferred);
+  if (std::any_of(deferred.loads.begin(), deferred.loads.end(), is_overtaken))
+    deferred = Settled(deferred);
   const Ref stored = ref.AsStored();
   const auto [whole, position] = Locate(stored);
   // Only for its check that the positions lie inside the buffer.
@@ -109,7 +114,8 @@ Ref ComputationBuilder::Save(Value value) {
 void ComputationBuilder::Finish() && {
   if (results_.empty()) return;
   computation_.graph = builder_.Finish(std::move(results_));
-  for (const std::string& notice : computation_.graph.manifest.notices) writer_.site().builder.AddNotice(notice);
+  for (const std::string& notice : computation_.graph.manifest.notices)
+    writer_.site().builder.AddNotice(notice);
   writer_.AddComputation(std::move(computation_));
 }
 

@@ -24,7 +24,9 @@ std::vector<ValueId> ArgumentsOf(const stablehlo::Block& block) {
   return arguments;
 }
 
-std::vector<ValueId> From(size_t first, const std::vector<ValueId>& values) { return {values.begin() + first, values.end()}; }
+std::vector<ValueId> From(size_t first, const std::vector<ValueId>& values) {
+  return {values.begin() + first, values.end()};
+}
 
 }  // namespace
 
@@ -35,12 +37,17 @@ std::string Within(const std::string& scope, const std::string& name) {
 }
 
 Interpreter::Interpreter(KernelWriter& writer, const Survey& survey, std::string name)
-    : writer_(writer), values_(writer, survey), memory_(writer, survey, values_), scopes_{std::move(name)} {}
+    : writer_(writer),
+      values_(writer, survey),
+      memory_(writer, survey, values_),
+      scopes_{std::move(name)} {}
 
-std::vector<Expr> Interpreter::Call(const Op& function, const std::vector<Expr>& indices, const std::vector<Ref>& refs) {
+std::vector<Expr> Interpreter::Call(const Op& function, const std::vector<Expr>& indices,
+                                    const std::vector<Ref>& refs) {
   const Origin caller = writer_.origin();
   const stablehlo::Block& body = function.regions[0];
-  writer_.Require(body.arguments.size() == indices.size() + refs.size(), "a function of the kernel has the wrong number of arguments");
+  writer_.Require(body.arguments.size() == indices.size() + refs.size(),
+                  "a function of the kernel has the wrong number of arguments");
   auto argument = body.arguments.begin();
   for (const Expr& index : indices) values_.SetScalar(argument++->id, index);
   for (const Ref& ref : refs) values_.SetRef(argument++->id, ref);
@@ -58,7 +65,8 @@ void Interpreter::Enter(const Op& op) {
   auto [primitive, source] = Resolve(op.location, site.module);
   // What comes from a jitted function of JAX's own has a name, but no line.
   if (source.empty() && !primitive.empty()) source = writer_.origin().source;
-  if (source.empty()) source = fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), op.line);
+  if (source.empty())
+    source = fmt::format("{}:{}", site.file.substr(site.file.rfind('/') + 1), op.line);
   primitive.erase(0, primitive.rfind('/') + 1);
   if (primitive.empty()) primitive = op.name.substr(op.name.find('.') + 1);
   writer_.SetOrigin({Within(scopes_.back(), primitive), primitive, std::move(source), op.line});
@@ -82,7 +90,8 @@ void Interpreter::Run(const Op& op) {
   if (op.name == "scf.while") return RunWhile(op);
   if (op.name == "tpu.region") return RunScoped(op);
   if (memory_.Run(op) || RunSpecial(op)) return;
-  writer_.Fail(fmt::format("{} is not supported; docs/reference/pallas.md lists the operations that are", op.name));
+  writer_.Fail(fmt::format(
+      "{} is not supported; docs/reference/pallas.md lists the operations that are", op.name));
 }
 
 bool Interpreter::RunSpecial(const Op& op) {
@@ -93,11 +102,13 @@ bool Interpreter::RunSpecial(const Op& op) {
     writer_.Require(dimension < grid_.size(), "the grid has no such dimension");
     values_.SetScalar(op.first_result, grid_[dimension]);
   } else if (op.name == "tpu.trace_start") {
-    scopes_.push_back(Within(scopes_.back(), stablehlo::Unescaped(WordOf(op.attributes, "message"))));
+    scopes_.push_back(
+        Within(scopes_.back(), stablehlo::Unescaped(WordOf(op.attributes, "message"))));
   } else if (op.name == "tpu.trace_stop") {
     if (scopes_.size() > 1) scopes_.pop_back();
   } else if (op.name == "cf.assert" && op.operands.size() == 1) {
-    writer_.Assert(values_.ScalarOf(op.operands[0]), stablehlo::Unescaped(WordOf(op.attributes, "msg")));
+    writer_.Assert(values_.ScalarOf(op.operands[0]),
+                   stablehlo::Unescaped(WordOf(op.attributes, "msg")));
   } else if (op.name == "tpu.log" || op.name == "tpu.log_buffer" || op.name == "tpu.trace_value") {
     writer_.site().builder.AddNotice("a Pallas kernel's prints are left out");
   } else {
@@ -119,7 +130,8 @@ Interpreter::Slots Interpreter::NewSlots(const std::vector<ValueId>& like) {
     if (type.kind == Type::Kind::kScalar && !IsFloat(type.tensor->element)) {
       slots.emplace_back(writer_.NewVariable(0));
     } else {
-      slots.emplace_back(Ref::Dense(writer_.NewTemporary(MemorySpace::kVmem, type.tensor->bytes()), *type.tensor));
+      slots.emplace_back(
+          Ref::Dense(writer_.NewTemporary(MemorySpace::kVmem, type.tensor->bytes()), *type.tensor));
     }
   }
   return slots;
@@ -160,9 +172,11 @@ void Interpreter::RunIf(const Op& op) {
   const Slots results = NewSlots(ResultsOf(op));
   const auto branch = [&](const stablehlo::Block& block, bool may_run) {
     if (!may_run || (block.ops.empty() && results.empty())) return Block();
-    return writer_.Capture([&] { values_.WithScope([&] { Fill(results, RunBlock(block, "scf.yield").operands); }); });
+    return writer_.Capture(
+        [&] { values_.WithScope([&] { Fill(results, RunBlock(block, "scf.yield").operands); }); });
   };
-  writer_.Append({If{condition, branch(op.regions[0], !condition.Is(0)), branch(op.regions[1], !condition.Is(1))}});
+  writer_.Append({If{condition, branch(op.regions[0], !condition.Is(0)),
+                     branch(op.regions[1], !condition.Is(1))}});
   Bind(ResultsOf(op), results);
 }
 

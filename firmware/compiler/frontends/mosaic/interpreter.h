@@ -21,7 +21,8 @@ class Interpreter {
   // What tpu.iteration_bound gives.
   void SetGrid(std::vector<Expr> bounds) { grid_ = std::move(bounds); }
   // Its arguments are the indices and then the refs. Gives the scalars that it returns.
-  std::vector<Expr> Call(const Op& function, const std::vector<Expr>& indices, const std::vector<Ref>& refs);
+  std::vector<Expr> Call(const Op& function, const std::vector<Expr>& indices,
+                         const std::vector<Ref>& refs);
 
  private:
   // Where a value passes into or out of a region: a variable for an integer, or else VMEM.

@@ -38,7 +38,8 @@ class MemoryOperations {
 
   // Each character stands for a segment: '1' has one operand, '?' at most one and '*' any number.
   Segments SegmentsLike(const Op& op, std::string_view pattern) const;
-  // What an access of this shape touches. Its ref and its indices are operands from `first` to `end`.
+  // What an access of this shape touches. Its ref and its indices are operands from `first` to
+  // `end`.
   Ref PlaceOf(const Op& op, size_t first, size_t end, const Shape& shape);
   Expr SemaphoreOf(ValueId ref);
   std::optional<Expr> PeerOf(const std::vector<ValueId>& device, const std::vector<ValueId>& core);

@@ -24,8 +24,8 @@ void SetAll(const std::vector<Expr>& held, const std::vector<Expr>& values, Kern
 }
 
 // Counts up from a dimension outward. Clears `has_next` at the end of the grid.
-void CountUp(const std::vector<Expr>& position, const std::vector<Expr>& begin, const std::vector<Expr>& end,
-             size_t rank, Variable has_next, KernelWriter& writer) {
+void CountUp(const std::vector<Expr>& position, const std::vector<Expr>& begin,
+             const std::vector<Expr>& end, size_t rank, Variable has_next, KernelWriter& writer) {
   while (rank > 0 && position[rank - 1].constant()) --rank;
   if (rank == 0) return writer.Set(has_next, 0);
   const Variable index = *position[rank - 1].variable();
@@ -38,13 +38,15 @@ void CountUp(const std::vector<Expr>& position, const std::vector<Expr>& begin, 
 
 }  // namespace
 
-GridPipeline::GridPipeline(KernelWriter& writer, Interpreter& interpreter, std::vector<Window> windows, std::vector<Ref> tables)
+GridPipeline::GridPipeline(KernelWriter& writer, Interpreter& interpreter,
+                           std::vector<Window> windows, std::vector<Ref> tables)
     : writer_(writer), interpreter_(interpreter), tables_(std::move(tables)) {
   for (Window& window : windows) {
     Stream& stream = streams_.emplace_back(Stream{std::move(window)});
     const Window& own = stream.window;
     if (!own.space) continue;
-    stream.buffer = writer.Allocate("blocks", *own.space, own.slots * TensorType{own.array.element, own.block}.bytes());
+    stream.buffer = writer.Allocate("blocks", *own.space,
+                                    own.slots * TensorType{own.array.element, own.block}.bytes());
     stream.first_semaphore = writer.NewSemaphores({own.slots}).offset;
   }
 }
@@ -65,9 +67,11 @@ void GridPipeline::Write(const Grid& grid, const Op& body, const std::vector<Ref
   writer_.When(has_work, [&] { WriteSteps(begin, end, body, scratch); });
 }
 
-void GridPipeline::WriteSteps(const std::vector<Expr>& begin, const std::vector<Expr>& end, const Op& body, const std::vector<Ref>& scratch) {
+void GridPipeline::WriteSteps(const std::vector<Expr>& begin, const std::vector<Expr>& end,
+                              const Op& body, const std::vector<Ref>& scratch) {
   std::vector<Expr> position;
-  for (size_t i = 0; i < end.size(); ++i) position.push_back(end[i].Is(1) ? Expr(0) : writer_.NewVariable(begin[i]));
+  for (size_t i = 0; i < end.size(); ++i)
+    position.push_back(end[i].Is(1) ? Expr(0) : writer_.NewVariable(begin[i]));
   for (Stream& stream : streams_) Start(stream, position);
   const Variable has_next = writer_.NewVariable(1);
   Block step = writer_.Capture([&] {
@@ -80,10 +84,12 @@ void GridPipeline::WriteSteps(const std::vector<Expr>& begin, const std::vector<
       refs.push_back(stream.window.space ? SlotOf(stream, stream.slot) : stream.window.array);
       refs.back().offset = writer_.Keep(refs.back().offset);
       if (stream.window.is_output || !stream.window.space) continue;
-      AtOriginOf(stream, [&] { writer_.Await(stream.first_semaphore + stream.slot, stream.is_pending); });
+      AtOriginOf(stream,
+                 [&] { writer_.Await(stream.first_semaphore + stream.slot, stream.is_pending); });
     }
     refs.insert(refs.end(), scratch.begin(), scratch.end());
-    writer_.Require(interpreter_.Call(body, position, refs).empty(), "the kernel's body must return nothing");
+    writer_.Require(interpreter_.Call(body, position, refs).empty(),
+                    "the kernel's body must return nothing");
     for (Stream& stream : streams_) StoreFinishedBlock(stream, has_next);
     FetchNextBlocks(1);
     for (Stream& stream : streams_) Advance(stream);
@@ -93,14 +99,16 @@ void GridPipeline::WriteSteps(const std::vector<Expr>& begin, const std::vector<
   for (const Stream& stream : streams_) {
     if (!stream.window.is_output || !stream.window.space) continue;
     const Expr last_slot = stream.slot.constant() ? 0 : stream.slot ^ 1;
-    AtOriginOf(stream, [&] { writer_.Await(stream.first_semaphore + last_slot, stream.is_pending); });
+    AtOriginOf(stream,
+               [&] { writer_.Await(stream.first_semaphore + last_slot, stream.is_pending); });
   }
 }
 
 void GridPipeline::Start(Stream& stream, const std::vector<Expr>& position) {
   if (!stream.window.space) return;
   stream.index = Held(IndexAt(stream.window, position), writer_);
-  const bool varies = std::any_of(stream.index.begin(), stream.index.end(), [](const Expr& index) { return !index.constant(); });
+  const bool varies = std::any_of(stream.index.begin(), stream.index.end(),
+                                  [](const Expr& index) { return !index.constant(); });
   if (varies && stream.window.slots > 1) stream.slot = writer_.NewVariable(0);
   stream.is_pending = writer_.NewVariable(stream.window.is_output ? 0 : 1);
   if (!stream.window.is_output) CopyBlock(stream, stream.index, 0);
@@ -112,7 +120,8 @@ void GridPipeline::LookAhead(const std::vector<Expr>& next_position, const Expr&
     if (!stream.window.space) continue;
     stream.next_index = IndexAt(stream.window, next_position);
     Expr stays = 1;
-    for (size_t i = 0; i < stream.index.size(); ++i) stays = Both(stays, Equal(stream.index[i], stream.next_index[i]));
+    for (size_t i = 0; i < stream.index.size(); ++i)
+      stays = Both(stays, Equal(stream.index[i], stream.next_index[i]));
     stream.changes = writer_.Keep(Not(stays) & has_next);
   }
 }
@@ -122,7 +131,8 @@ void GridPipeline::FetchNextBlocks(int slots) {
   for (const Stream& stream : streams_) {
     if (stream.window.is_output || stream.changes.Is(0) || stream.window.slots != slots) continue;
     AtOriginOf(stream, [&] { writer_.FenceCopiesTo(SlotOf(stream, 0)); });
-    writer_.When(stream.changes, [&] { CopyBlock(stream, stream.next_index, stream.slot ^ (slots - 1)); });
+    writer_.When(stream.changes,
+                 [&] { CopyBlock(stream, stream.next_index, stream.slot ^ (slots - 1)); });
   }
 }
 
@@ -150,16 +160,19 @@ void GridPipeline::Advance(Stream& stream) {
 std::vector<Expr> GridPipeline::IndexAt(const Window& window, const std::vector<Expr>& position) {
   if (window.index_map == nullptr) return std::vector<Expr>(window.block.size());
   std::vector<Expr> index = interpreter_.Call(*window.index_map, position, tables_);
-  writer_.Require(index.size() == window.block.size(), "an index map must give an index for each dimension");
+  writer_.Require(index.size() == window.block.size(),
+                  "an index map must give an index for each dimension");
   return index;
 }
 
 Ref GridPipeline::SlotOf(const Stream& stream, const Expr& slot) const {
   const Window& window = stream.window;
-  return Ref::Dense(stream.buffer, {window.array.element, window.block}, slot * ElementCount(window.block));
+  return Ref::Dense(stream.buffer, {window.array.element, window.block},
+                    slot * ElementCount(window.block));
 }
 
-void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& index, const Expr& slot) {
+void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& index,
+                             const Expr& slot) {
   const Window& window = stream.window;
   std::vector<Expr> starts;
   std::vector<Expr> skipped(index.size());
@@ -184,15 +197,19 @@ void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& inde
   const Ref own = SlotOf(stream, slot).Sliced(skipped, sizes);
   AtOriginOf(stream, [&] {
     writer_.Assert(is_inside, "an index map gives a block outside its array");
-    writer_.StartCopy(window.is_output ? own : part, window.is_output ? part : own, {stream.first_semaphore + slot});
+    writer_.StartCopy(window.is_output ? own : part, window.is_output ? part : own,
+                      {stream.first_semaphore + slot});
   });
 }
 
 void GridPipeline::AtOriginOf(const Stream& stream, const std::function<void()>& write) {
-  const auto is_like = [&](const Stream& other) { return other.window.is_output == stream.window.is_output; };
+  const auto is_like = [&](const Stream& other) {
+    return other.window.is_output == stream.window.is_output;
+  };
   const Origin kernel = writer_.origin();
-  const std::string name = fmt::format("{}/{} {}", kernel.name, stream.window.is_output ? "output" : "input",
-                                       std::count_if(&std::as_const(streams_)[0], &stream, is_like));
+  const std::string name =
+      fmt::format("{}/{} {}", kernel.name, stream.window.is_output ? "output" : "input",
+                  std::count_if(&std::as_const(streams_)[0], &stream, is_like));
   writer_.SetOrigin({name, "pipeline", kernel.source, kernel.line});
   write();
   writer_.SetOrigin(kernel);

@@ -37,7 +37,8 @@ struct Grid {
 class GridPipeline {
  public:
   // It allocates the blocks. The index maps take `tables` after the grid's indices.
-  GridPipeline(KernelWriter& writer, Interpreter& interpreter, std::vector<Window> windows, std::vector<Ref> tables);
+  GridPipeline(KernelWriter& writer, Interpreter& interpreter, std::vector<Window> windows,
+               std::vector<Ref> tables);
 
   // The body takes the indices, the tables, a ref for each window and the scratch.
   void Write(const Grid& grid, const Op& body, const std::vector<Ref>& scratch);
@@ -58,7 +59,8 @@ class GridPipeline {
     Expr changes;
   };
 
-  void WriteSteps(const std::vector<Expr>& begin, const std::vector<Expr>& end, const Op& body, const std::vector<Ref>& scratch);
+  void WriteSteps(const std::vector<Expr>& begin, const std::vector<Expr>& end, const Op& body,
+                  const std::vector<Ref>& scratch);
   void Start(Stream& stream, const std::vector<Expr>& position);
   void LookAhead(const std::vector<Expr>& next_position, const Expr& has_next);
   void FetchNextBlocks(int slots);

@@ -13,7 +13,8 @@ namespace tpuvp::compiler::mosaic {
 namespace {
 
 std::string SizeText(int64_t bytes) {
-  return bytes < 1 << 20 ? fmt::format("{:g} KiB", bytes / 1024.0) : fmt::format("{:.2f} MiB", bytes / 1048576.0);
+  return bytes < 1 << 20 ? fmt::format("{:g} KiB", bytes / 1024.0)
+                         : fmt::format("{:.2f} MiB", bytes / 1048576.0);
 }
 
 std::vector<TensorType> TensorsOf(const Values& operands, const Op& call) {
@@ -24,8 +25,8 @@ std::vector<TensorType> TensorsOf(const Values& operands, const Op& call) {
 }
 
 // Reads what a kernel's main function says of its grid and its arguments, and writes all around its
-// body. The call's operands are the grid's dynamic bounds, the prefetched scalars and the inputs. The
-// function takes the grid's indices, those scalars, the inputs, the outputs and the scratch.
+// body. The call's operands are the grid's dynamic bounds, the prefetched scalars and the inputs.
+// The function takes the grid's indices, those scalars, the inputs, the outputs and the scratch.
 class KernelReader {
  public:
   KernelReader(const Op& kernel, const CallSite& site, const Values& operands)
@@ -41,12 +42,14 @@ class KernelReader {
   op::Pallas Read() {
     writer_.Require(tensors_.size() > operand_count_, "a kernel without results is not supported");
     for (const TensorType& type : tensors_) {
-      writer_.Require(type.bytes() > 0 && BytesOf(type.element) <= 4, "its arrays must have elements, of at most 32 bits");
+      writer_.Require(type.bytes() > 0 && BytesOf(type.element) <= 4,
+                      "its arrays must have elements, of at most 32 bits");
     }
     const Op& main = MainFunction();
     Origin origin = site_.origin;
     const size_t slash = origin.name.rfind('/');
-    origin.name = Within(origin.name.substr(0, slash == std::string::npos ? 0 : slash), stablehlo::Unescaped(WordOf(main.attributes, "sym_name")));
+    origin.name = Within(origin.name.substr(0, slash == std::string::npos ? 0 : slash),
+                         stablehlo::Unescaped(WordOf(main.attributes, "sym_name")));
     writer_.SetOrigin(origin);
     ReadOptions();
     const Grid grid = ReadGrid(main);
@@ -55,7 +58,8 @@ class KernelReader {
     GridPipeline pipeline(writer_, interpreter, ReadWindows(main, grid), tables);
     const int64_t block_bytes = writer_.allocated_vmem_bytes();
     std::vector<Ref> scratch;
-    while (next_argument_ < main.regions[0].arguments.size()) scratch.push_back(AllocateRef(TakeArgument(main).type, "scratch", writer_));
+    while (next_argument_ < main.regions[0].arguments.size())
+      scratch.push_back(AllocateRef(TakeArgument(main).type, "scratch", writer_));
     pipeline.Write(grid, main, scratch);
     RequireRoom(grid, block_bytes);
     return {writer_.Finish(), ReadAliases()};
@@ -65,7 +69,8 @@ class KernelReader {
   const Op* FindFunction(const std::function<bool(const Op&)>& is_wanted) const {
     const Op* found = nullptr;
     for (const Op& function : kernel_.regions[0].ops) {
-      writer_.Require(function.name == "func.func" && function.regions.size() == 1, "a kernel holds only functions");
+      writer_.Require(function.name == "func.func" && function.regions.size() == 1,
+                      "a kernel holds only functions");
       if (!is_wanted(function)) continue;
       writer_.Require(found == nullptr, "kernels with several programs are not supported");
       found = &function;
@@ -75,18 +80,23 @@ class KernelReader {
   }
 
   const Op& MainFunction() const {
-    const Op& main = *FindFunction([](const Op& function) { return FindKey(function.attributes, "dimension_semantics") != nullptr; });
+    const Op& main = *FindFunction([](const Op& function) {
+      return FindKey(function.attributes, "dimension_semantics") != nullptr;
+    });
     const std::string_view core = WordOf(main.attributes, "tpu.core_type");
     writer_.Require(core.empty() || core == "tc", "SparseCore kernels are not supported");
     return main;
   }
 
-  std::optional<int64_t> Option(const std::string& name) const { return NumberOf(kernel_.attributes, "tpuvp." + name, writer_); }
+  std::optional<int64_t> Option(const std::string& name) const {
+    return NumberOf(kernel_.attributes, "tpuvp." + name, writer_);
+  }
 
   void ReadOptions() {
     PallasKernel& kernel = writer_.kernel();
     if (const std::optional<int64_t> id = Option("collective_id")) kernel.collective_id = *id;
-    kernel.meets_all_chips = Option("has_communication") == 1 && !kernel.collective_id && Option("skip_device_barrier") != 1;
+    kernel.meets_all_chips = Option("has_communication") == 1 && !kernel.collective_id &&
+                             Option("skip_device_barrier") != 1;
     writer_.SetChecksBounds(Option("disable_bounds_checks") != 1);
   }
 
@@ -96,7 +106,8 @@ class KernelReader {
     if (list == nullptr) return aliases;
     for (const Attribute& alias : list->items) {
       const size_t result = NumberOf(alias.items, "output_tuple_indices", writer_).value_or(0);
-      const size_t operand = NumberOf(alias.items, "operand_index", writer_).value_or(operand_count_);
+      const size_t operand =
+          NumberOf(alias.items, "operand_index", writer_).value_or(operand_count_);
       writer_.Require(result < aliases.size() && operand < operand_count_ &&
                           tensors_[operand].bytes() == tensors_[operand_count_ + result].bytes() &&
                           std::count(aliases.begin(), aliases.end(), operand) == 0,
@@ -107,7 +118,8 @@ class KernelReader {
   }
 
   const stablehlo::Argument& TakeArgument(const Op& main) {
-    writer_.Require(next_argument_ < main.regions[0].arguments.size(), "the kernel has too few arguments");
+    writer_.Require(next_argument_ < main.regions[0].arguments.size(),
+                    "the kernel has too few arguments");
     return main.regions[0].arguments[next_argument_++];
   }
 
@@ -115,7 +127,8 @@ class KernelReader {
   Ref TakeTensor(const TensorType& seen, bool is_written) {
     writer_.Require(next_tensor_ < tensors_.size(), "the call has too few operands");
     const BufferId buffer = next_tensor_++;
-    writer_.Require(BytesOf(seen.element) == BytesOf(tensors_[buffer].element) && seen.bytes() == tensors_[buffer].bytes() &&
+    writer_.Require(BytesOf(seen.element) == BytesOf(tensors_[buffer].element) &&
+                        seen.bytes() == tensors_[buffer].bytes() &&
                         std::count(seen.shape.begin(), seen.shape.end(), Type::kDynamicSize) == 0,
                     "an array does not have the type that the kernel takes");
     (is_written ? writer_.kernel().writes : writer_.kernel().reads).push_back(buffer);
@@ -126,7 +139,10 @@ class KernelReader {
     Grid grid;
     for (const int64_t bound : NumbersOf(main.attributes, "iteration_bounds", writer_)) {
       TakeArgument(main);
-      grid.bounds.push_back(bound == kDynamicBound ? writer_.FetchScalar(TakeTensor({ElementType::kI32, {}}, /*is_written=*/false)) : bound);
+      grid.bounds.push_back(
+          bound == kDynamicBound
+              ? writer_.FetchScalar(TakeTensor({ElementType::kI32, {}}, /*is_written=*/false))
+              : bound);
     }
     const Attributes& semantics = FindKey(main.attributes, "dimension_semantics")->items;
     writer_.Require(semantics.size() == grid.bounds.size() && semantics.size() <= kMaxTensorRank,
@@ -137,8 +153,10 @@ class KernelReader {
       return bound % 2 == 0 ? INT64_MAX : bound;
     };
     for (size_t i = 0; i < semantics.size() && site_.builder.limits().cores > 1; ++i) {
-      const bool is_parallel = LastWord(semantics[i]) == "parallel" || LastWord(semantics[i]) == "core_parallel";
-      if (is_parallel && merit(i) > (grid.split_dimension ? merit(*grid.split_dimension) : 1)) grid.split_dimension = i;
+      const bool is_parallel =
+          LastWord(semantics[i]) == "parallel" || LastWord(semantics[i]) == "core_parallel";
+      if (is_parallel && merit(i) > (grid.split_dimension ? merit(*grid.split_dimension) : 1))
+        grid.split_dimension = i;
     }
     return grid;
   }
@@ -146,10 +164,12 @@ class KernelReader {
   std::vector<Ref> PrefetchScalars(const Op& main) {
     std::vector<Ref> tables;
     const Expr semaphore = writer_.NewSemaphores({}).offset;
-    for (int64_t left = NumberOf(main.attributes, "scalar_prefetch", writer_).value_or(0); left > 0; --left) {
+    for (int64_t left = NumberOf(main.attributes, "scalar_prefetch", writer_).value_or(0); left > 0;
+         --left) {
       const Type& type = TakeArgument(main).type;
       const Ref array = TakeTensor(*type.tensor, /*is_written=*/false);
-      writer_.StartCopy(array, tables.emplace_back(AllocateRef(type, "table", writer_)), {semaphore});
+      writer_.StartCopy(array, tables.emplace_back(AllocateRef(type, "table", writer_)),
+                        {semaphore});
     }
     writer_.Await(semaphore, tables.size());
     return tables;
@@ -163,9 +183,11 @@ class KernelReader {
     while (next_tensor_ < tensors_.size()) {
       const bool is_listed = list != nullptr && windows.size() < list->items.size();
       const int result = static_cast<int>(next_tensor_) - static_cast<int>(operand_count_);
-      Window& window = windows.emplace_back(ReadWindow(TakeArgument(main), is_listed ? list->items[windows.size()].items : none));
+      Window& window = windows.emplace_back(
+          ReadWindow(TakeArgument(main), is_listed ? list->items[windows.size()].items : none));
       // Kernels use such results as scratch memory, where both cores would store the same block.
-      if (result >= 0 && grid.split_dimension && HasOneBlock(window)) window.is_stored = Expr(PallasKernel::IsUsed(result)) | Not(kCoreIndex);
+      if (result >= 0 && grid.split_dimension && HasOneBlock(window))
+        window.is_stored = Expr(PallasKernel::IsUsed(result)) | Not(kCoreIndex);
     }
     return windows;
   }
@@ -182,19 +204,22 @@ class KernelReader {
       window.array = TakeTensor(type, window.is_output || survey_.IsWritten(argument.id));
       return window;
     }
-    if (space != "vmem" && space != "smem") writer_.Fail(fmt::format("an array in '{}' is not supported", space));
+    if (space != "vmem" && space != "smem")
+      writer_.Fail(fmt::format("an array in '{}' is not supported", space));
     window.space = space == "vmem" ? MemorySpace::kVmem : MemorySpace::kScalar;
     const Shape bounds = NumbersOf(parameters, "window_bounds", writer_);
     const Shape& shape = tensors_[next_tensor_].shape;
     const bool is_whole = bounds.empty() || shape.empty();
     window.array = TakeTensor({type.element, is_whole ? type.shape : shape}, window.is_output);
     if (is_whole) return window;
-    writer_.Require(bounds == type.shape && bounds.size() == shape.size(), "a block does not suit its array");
+    writer_.Require(bounds == type.shape && bounds.size() == shape.size(),
+                    "a block does not suit its array");
     window.index_map = FindFunction([&](const Op& function) {
       return WordOf(function.attributes, "sym_name") == WordOf(parameters, "transform_indices");
     });
     window.slots = WordOf(parameters, "pipeline_mode") == "synchronous" ? 1 : 2;
-    writer_.Require(WordOf(parameters, "revisit_mode") != "any", "RevisitMode.ANY is not supported");
+    writer_.Require(WordOf(parameters, "revisit_mode") != "any",
+                    "RevisitMode.ANY is not supported");
     if (FindKey(parameters, "window_kind") != nullptr) {
       Shape& padding = window.low_padding.emplace(NumbersOf(parameters, "window_kind", writer_));
       padding.resize(shape.size());
@@ -204,15 +229,18 @@ class KernelReader {
 
   void RequireRoom(const Grid& grid, int64_t block_bytes) {
     const int64_t bytes = writer_.allocated_vmem_bytes();
-    const std::string sizes = fmt::format("{} of VMEM for blocks and {} for scratch", SizeText(block_bytes), SizeText(bytes - block_bytes));
+    const std::string sizes = fmt::format("{} of VMEM for blocks and {} for scratch",
+                                          SizeText(block_bytes), SizeText(bytes - block_bytes));
     const int64_t chip_bytes = site_.builder.limits().vmem_bytes;
     const int64_t limit = std::min(chip_bytes, Option("vmem_limit_bytes").value_or(chip_bytes));
     if (bytes > limit) {
       writer_.Fail(fmt::format("the kernel needs {}, but {} {}; make the blocks smaller", sizes,
-                               limit < chip_bytes ? "its vmem_limit_bytes is" : "a core has", SizeText(limit)));
+                               limit < chip_bytes ? "its vmem_limit_bytes is" : "a core has",
+                               SizeText(limit)));
     }
     std::vector<std::string> bounds;
-    for (const Expr& bound : grid.bounds) bounds.push_back(bound.constant() ? ToString(bound) : "?");
+    for (const Expr& bound : grid.bounds)
+      bounds.push_back(bound.constant() ? ToString(bound) : "?");
     writer_.kernel().detail = fmt::format("grid ({}), with {}", fmt::join(bounds, ", "), sizes);
   }
 
@@ -234,7 +262,9 @@ const Op& KernelOf(const CallSite& site) {
   for (const Op& kernel : site.module.kernels) {
     if (WordOf(kernel.attributes, "sym_name") == name && kernel.regions.size() == 1) return kernel;
   }
-  site.builder.Fail("the file lacks this Pallas kernel's text, or holds it as bytecode; write the file with tpuvp.export(f, *arguments)");
+  site.builder.Fail(
+      "the file lacks this Pallas kernel's text, or holds it as bytecode; write the file with "
+      "tpuvp.export(f, *arguments)");
 }
 
 Values CallKernel(const Op& kernel, const CallSite& site, const Values& operands) {

@@ -25,7 +25,8 @@ std::vector<std::pair<int64_t, int64_t>> RunsOf(const Ref& ref) {
 std::pair<std::string, int64_t> TermsOf(const Expr& offset) {
   if (offset.constant()) return {"", *offset.constant()};
   const Expr::Binary* sum = offset.binary();
-  if (sum == nullptr || sum->op != ScalarOp::kAdd || !sum->right.constant()) return {ToString(offset), 0};
+  if (sum == nullptr || sum->op != ScalarOp::kAdd || !sum->right.constant())
+    return {ToString(offset), 0};
   return {ToString(sum->left), *sum->right.constant()};
 }
 
@@ -38,7 +39,11 @@ int64_t SpanOf(const Ref& ref) {
 }  // namespace
 
 Ref Ref::Dense(BufferId buffer, const TensorType& type, Expr offset) {
-  return {buffer, type.element, std::move(offset), DenseStrides(type.shape, 1), {type.shape.begin(), type.shape.end()}};
+  return {buffer,
+          type.element,
+          std::move(offset),
+          DenseStrides(type.shape, 1),
+          {type.shape.begin(), type.shape.end()}};
 }
 
 std::optional<Shape> Ref::shape() const {
@@ -58,13 +63,16 @@ Expr Ref::bytes() const {
 
 Ref Ref::AsStored() const {
   if (parts == 1) return *this;
-  Ref stored{buffer, BytesOf(element) / parts == 1 ? ElementType::kU8 : ElementType::kU16, offset, strides, extents, range_checks};
+  Ref stored{buffer,  BytesOf(element) / parts == 1 ? ElementType::kU8 : ElementType::kU16,
+             offset,  strides,
+             extents, range_checks};
   stored.extents.emplace_back(parts);
   stored.strides.push_back(part_stride);
   return stored;
 }
 
-Ref Ref::Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes, const Shape& steps) const {
+Ref Ref::Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes,
+                const Shape& steps) const {
   Ref slice = *this;
   for (size_t i = 0; i < starts.size(); ++i) {
     const int64_t step = steps.empty() ? 1 : steps[i];
@@ -137,7 +145,8 @@ bool MayOverlap(const Ref& a, const Ref& b) {
 }
 
 bool Coincide(const Ref& a, const Ref& b) {
-  return a.buffer == b.buffer && a.parts == 1 && b.parts == 1 && TermsOf(a.offset) == TermsOf(b.offset) && RunsOf(a) == RunsOf(b);
+  return a.buffer == b.buffer && a.parts == 1 && b.parts == 1 &&
+         TermsOf(a.offset) == TermsOf(b.offset) && RunsOf(a) == RunsOf(b);
 }
 
 }  // namespace tpuvp::compiler::mosaic

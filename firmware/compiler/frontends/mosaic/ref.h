@@ -34,7 +34,8 @@ struct Ref {
 
   // In stored elements, with a last dimension for the parts of a wider one.
   Ref AsStored() const;
-  Ref Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes, const Shape& steps = {}) const;
+  Ref Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes,
+             const Shape& steps = {}) const;
   // These give nothing where no strides would describe the result.
   std::optional<Ref> Squeezed(const Shape& shape) const;
   std::optional<Ref> Reshaped(const Shape& shape) const;

@@ -30,14 +30,18 @@ void Survey::Walk(const Op& op) {
   const int position = positions_.size();
   positions_[&op] = position;
   for (const ValueId operand : op.operands) last_uses_[operand] = position;
-  for (size_t i = 0; i < op.result_types.size(); ++i) types_[op.first_result + i] = &op.result_types[i];
-  if (boost::starts_with(op.name, "tpu.memref_") && !op.operands.empty() && !op.result_types.empty()) {
+  for (size_t i = 0; i < op.result_types.size(); ++i)
+    types_[op.first_result + i] = &op.result_types[i];
+  if (boost::starts_with(op.name, "tpu.memref_") && !op.operands.empty() &&
+      !op.result_types.empty()) {
     roots_[op.first_result] = RootOf(op.operands[0]);
   }
-  if (boost::ends_with(op.name, "store") && op.operands.size() > 1) written_.insert(RootOf(op.operands[1]));
+  if (boost::ends_with(op.name, "store") && op.operands.size() > 1)
+    written_.insert(RootOf(op.operands[1]));
   if (op.name == "tpu.enqueue_dma") NoteCopy(op);
   for (const stablehlo::Block& block : op.regions) {
-    for (const stablehlo::Argument& argument : block.arguments) types_[argument.id] = &argument.type;
+    for (const stablehlo::Argument& argument : block.arguments)
+      types_[argument.id] = &argument.type;
     for (const Op& inner : block.ops) Walk(inner);
   }
 }

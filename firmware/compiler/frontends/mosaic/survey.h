@@ -20,7 +20,14 @@ std::optional<std::vector<std::vector<ValueId>>> SegmentsOf(const Op& op, size_t
 
 // The segments of tpu.enqueue_dma.
 enum DmaSegment : uint8_t {
-  kSource, kSourceSemaphore, kTarget, kTargetSemaphore, kDevice, kCore, kSubcore, kDmaSegments
+  kSource,
+  kSourceSemaphore,
+  kTarget,
+  kTargetSemaphore,
+  kDevice,
+  kCore,
+  kSubcore,
+  kDmaSegments
 };
 
 // What must be known of a kernel's later operations while its earlier ones are compiled.

@@ -21,7 +21,8 @@ void AddLoads(const Deferred& operand, bool keeps_positions, Deferred& result) {
 
 }  // namespace
 
-ValueTable::ValueTable(KernelWriter& writer, const Survey& survey) : writer_(writer), survey_(survey) {
+ValueTable::ValueTable(KernelWriter& writer, const Survey& survey)
+    : writer_(writer), survey_(survey) {
   computation_.emplace(writer);
 }
 
@@ -55,17 +56,21 @@ void ValueTable::SetScalar(ValueId value, const Expr& scalar) {
 
 void ValueTable::SetRef(ValueId value, Ref ref) {
   const Type& type = TypeOf(value);
-  const auto fits = [](int64_t size, const Expr& extent) { return size == Type::kDynamicSize || extent.Is(size); };
+  const auto fits = [](int64_t size, const Expr& extent) {
+    return size == Type::kDynamicSize || extent.Is(size);
+  };
   const Shape& shape = type.tensor->shape;
-  writer_.Require(type.kind == Type::Kind::kMemref && type.tensor->element == ref.element &&
-                      std::equal(shape.begin(), shape.end(), ref.extents.begin(), ref.extents.end(), fits),
-                  "a ref does not have the type that is declared for it");
+  writer_.Require(
+      type.kind == Type::Kind::kMemref && type.tensor->element == ref.element &&
+          std::equal(shape.begin(), shape.end(), ref.extents.begin(), ref.extents.end(), fits),
+      "a ref does not have the type that is declared for it");
   refs_[value] = std::move(ref);
 }
 
 void ValueTable::SetStored(ValueId value, const Ref& home) {
   const TensorType& type = *TypeOf(value).tensor;
-  writer_.Require(home.shape() == type.shape && home.element == type.element, "a value does not have the type of its memory");
+  writer_.Require(home.shape() == type.shape && home.element == type.element,
+                  "a value does not have the type of its memory");
   recipes_[value] = {[this, home] { return computation_->Read(home); }, kLoadCost};
 }
 
@@ -115,7 +120,8 @@ void ValueTable::NoteRecipe(const Op& op) {
     if (found == recipes_.end()) return;
     cost += found->second.cost;
   }
-  if (cost <= kMostRecipeCost) recipes_[op.first_result] = {[this, &op] { return Apply(op); }, cost};
+  if (cost <= kMostRecipeCost)
+    recipes_[op.first_result] = {[this, &op] { return Apply(op); }, cost};
 }
 
 Expr ValueTable::Fetch(const Deferred& scalar) {
@@ -170,7 +176,8 @@ void ValueTable::Write(const Ref& ref, Deferred deferred, ValueId stored, int fi
   }
   computation_->Write(ref, std::move(deferred));
   // Loading it is cheaper than computing it again, or than storing it twice.
-  if (open_.count(stored) != 0 && !SplatBits(open_[stored].value)) open_[stored] = computation_->Read(ref);
+  if (open_.count(stored) != 0 && !SplatBits(open_[stored].value))
+    open_[stored] = computation_->Read(ref);
 }
 
 void ValueTable::Store(ValueId value, const Ref& ref, const StoreOptions& options) {
@@ -195,7 +202,8 @@ void ValueTable::StoreAll(const std::vector<std::pair<ValueId, Ref>>& stores) {
 
 void ValueTable::EndComputation() {
   for (const auto& [id, deferred] : std::exchange(open_, {})) {
-    if (survey_.LastUseOf(id) >= position_ && recipes_.count(id) == 0) SetStored(id, computation_->Save(deferred.value));
+    if (survey_.LastUseOf(id) >= position_ && recipes_.count(id) == 0)
+      SetStored(id, computation_->Save(deferred.value));
   }
   std::move(*computation_).Finish();
   computation_.emplace(writer_);

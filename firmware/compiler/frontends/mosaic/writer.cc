@@ -38,7 +38,8 @@ size_t AxesOf(const Copy& copy) {
   Expr next_target = copy.element_bytes;
   for (size_t i = copy.extents.size(); i-- > 0;) {
     if (copy.extents[i].Is(1)) continue;
-    axes += !next_source.Is(copy.source->strides[i]) || !next_target.Is(copy.destination.strides[i]);
+    axes +=
+        !next_source.Is(copy.source->strides[i]) || !next_target.Is(copy.destination.strides[i]);
     next_source = copy.extents[i] * copy.source->strides[i];
     next_target = copy.extents[i] * copy.destination.strides[i];
   }
@@ -47,9 +48,11 @@ size_t AxesOf(const Copy& copy) {
 
 }  // namespace
 
-KernelWriter::KernelWriter(const CallSite& site, const std::vector<TensorType>& tensors, int result_count)
+KernelWriter::KernelWriter(const CallSite& site, const std::vector<TensorType>& tensors,
+                           int result_count)
     : site_(site), origin_(site.origin), semaphores_in_use_(kFenceSemaphores) {
-  for (const TensorType& type : tensors) kernel_->buffers.push_back({"", MemorySpace::kHbm, type.bytes()});
+  for (const TensorType& type : tensors)
+    kernel_->buffers.push_back({"", MemorySpace::kHbm, type.bytes()});
   kernel_->variable_count = PallasKernel::IsUsed(result_count).id;
   kernel_->semaphore_count = kFenceSemaphores;
 }
@@ -84,7 +87,8 @@ BufferId KernelWriter::NewTemporary(MemorySpace space, int64_t bytes) {
 }
 
 Ref KernelWriter::NewSemaphores(const Shape& shape) {
-  Require(ElementCount(shape) <= kMaxSemaphores - semaphores_in_use_, "the kernel has too many semaphores");
+  Require(ElementCount(shape) <= kMaxSemaphores - semaphores_in_use_,
+          "the kernel has too many semaphores");
   const int first = semaphores_in_use_;
   semaphores_in_use_ += ElementCount(shape);
   kernel_->semaphore_count = std::max(kernel_->semaphore_count, semaphores_in_use_);
@@ -121,7 +125,9 @@ Variable KernelWriter::NewVariable(const Expr& value) {
   return variable;
 }
 
-Expr KernelWriter::Keep(const Expr& value) { return value.binary() != nullptr ? Expr(NewVariable(value)) : value; }
+Expr KernelWriter::Keep(const Expr& value) {
+  return value.binary() != nullptr ? Expr(NewVariable(value)) : value;
+}
 
 Block KernelWriter::Capture(const std::function<void()>& write) {
   Block body;
@@ -140,7 +146,8 @@ void KernelWriter::When(const Expr& condition, const std::function<void()>& writ
   if (condition.constant()) return write();
   const std::set<int> fenced = fenced_queues_;
   std::set<int> still_fenced;
-  Append({If{condition, Capture([&] {
+  Append({If{condition,
+             Capture([&] {
                fenced_queues_ = fenced;
                write();
                for (const int queue : fenced) {
@@ -181,7 +188,8 @@ Expr KernelWriter::FetchScalar(const Ref& ref) {
   const View cell{NewTemporary(MemorySpace::kScalar, bytes), 0, {}};
   const Variable variable{kernel_->variable_count++};
   AppendPart("bring a value to the scalar core",
-             {{Copy{kScalarLoadQueue, bytes, {}, ViewOf(ref), 0, cell}}, {Load{variable, cell, ref.element}}});
+             {{Copy{kScalarLoadQueue, bytes, {}, ViewOf(ref), 0, cell}},
+              {Load{variable, cell, ref.element}}});
   return variable;
 }
 
@@ -226,7 +234,9 @@ void KernelWriter::StartCopy(const Ref& source, const Ref& target, const Route& 
 }
 
 void KernelWriter::Await(const Expr& semaphore, const Expr& count) {
-  When(count, [&] { AppendPart("wait", {{Wait{kScalarQueue, HardwareNumber(semaphore), count}}}); });
+  When(count, [&] {
+    AppendPart("wait", {{Wait{kScalarQueue, HardwareNumber(semaphore), count}}});
+  });
 }
 
 void KernelWriter::Post(const Expr& semaphore, const Expr& count, const Expr& peer) {
@@ -235,11 +245,13 @@ void KernelWriter::Post(const Expr& semaphore, const Expr& count, const Expr& pe
 
 Expr KernelWriter::PeerOf(const std::optional<Expr>& partition, const Expr& core) {
   const Limits& limits = site_.builder.limits();
-  Assert(Both(Below(core, limits.cores), Below(partition.value_or(0), limits.chips)), "there is no such device or core");
+  Assert(Both(Below(core, limits.cores), Below(partition.value_or(0), limits.chips)),
+         "there is no such device or core");
   Expr chip = kChipIndex;
   if (partition) {
     const TensorType table{ElementType::kU32, {limits.chips}};
-    if (!kernel_->chip_table) kernel_->chip_table = NewTemporary(MemorySpace::kScalar, table.bytes());
+    if (!kernel_->chip_table)
+      kernel_->chip_table = NewTemporary(MemorySpace::kScalar, table.bytes());
     chip = LoadScalar(Ref::Dense(*kernel_->chip_table, table, *partition));
   }
   return Keep(chip * limits.cores + core + 1);

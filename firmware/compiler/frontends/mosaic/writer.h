@@ -73,8 +73,8 @@ class KernelWriter {
   Expr FetchScalar(const Ref& ref);
 
   void AddComputation(Computation computation);
-  // Makes later copies to `target` follow the computations so far. StartCopy does too, but may stand
-  // in a branch, which the next copy cannot rely on.
+  // Makes later copies to `target` follow the computations so far. StartCopy does too, but may
+  // stand in a branch, which the next copy cannot rely on.
   void FenceCopiesTo(const Ref& target);
   void StartCopy(const Ref& source, const Ref& target, const Route& route);
   void Await(const Expr& semaphore, const Expr& count);
@@ -87,7 +87,6 @@ class KernelWriter {
   // As a kernel of the current origin.
   void AppendPart(std::string comment, Block body);
   int QueueFor(const Ref& target) const;
-  
 
   const CallSite& site_;
   std::shared_ptr<PallasKernel> kernel_ = std::make_shared<PallasKernel>();

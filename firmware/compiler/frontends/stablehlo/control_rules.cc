@@ -63,7 +63,8 @@ Tensors CustomCallRule(const Call& call) {
   if (target == "AllocateBuffer") {
     // A Pallas kernel may leave it partly unwritten. Anything else would fail the checks that way.
     const bool for_kernel = !call.module().kernels.empty();
-    return {for_kernel ? Undefined(call.builder(), call.result()) : Full(call.builder(), call.result(), 0)};
+    return {for_kernel ? Undefined(call.builder(), call.result())
+                       : Full(call.builder(), call.result(), 0)};
   }
   if (target == "ApproxTopK") return ApproximateTopK(call);
   if (target == "TopK" && call.operands().size() == 1 && !call.result().shape.empty()) {

@@ -311,16 +311,19 @@ Bindings Interpreter::ApplyRule(const Op& op) {
 }
 
 Bindings Interpreter::CallPallasKernel(const Op& op, const std::string& name) {
-  const Origin origin{name, std::string(kPallasRegionKind), SourceOf(op, Resolve(op.location, module_).source), op.line};
+  const Origin origin{name, std::string(kPallasRegionKind),
+                      SourceOf(op, Resolve(op.location, module_).source), op.line};
   builder_.StartOrigin(origin);
   const mosaic::CallSite site{op, module_, file_, origin, builder_};
   const Op& kernel = mosaic::KernelOf(site);
   steps_ += OperationCount(kernel);
   Charge(op);
   const Tensors operands = Unsharded(OperandsOf(op));
-  for (const Tensor& operand : operands) operand.Require(!operand.wide(), "its operands have at most 32 bits");
+  for (const Tensor& operand : operands)
+    operand.Require(!operand.wide(), "its operands have at most 32 bits");
   Tensors results;
-  for (const Value result : mosaic::CallKernel(kernel, site, PartsOf(operands))) results.emplace_back(builder_, result);
+  for (const Value result : mosaic::CallKernel(kernel, site, PartsOf(operands)))
+    results.emplace_back(builder_, result);
   return Distribute(results, op.result_types);
 }
 

@@ -180,16 +180,22 @@ Type Scanner::ReadTensorType() {
 
 Type Scanner::ReadMosaicType() {
   Type type{TensorType{ElementType::kI32, {}}};
-  type.kind = Accept("vector") ? Type::Kind::kVector : Accept("memref") ? Type::Kind::kMemref : Type::Kind::kScalar;
-  if (type.kind != Type::Kind::kScalar) type.tensor->shape = ReadShape(type.kind == Type::Kind::kMemref);
-  if (std::count(type.tensor->shape.begin(), type.tensor->shape.end(), 0) != 0) Fail("a Pallas kernel has an empty array");
+  type.kind = Accept("vector")   ? Type::Kind::kVector
+              : Accept("memref") ? Type::Kind::kMemref
+                                 : Type::Kind::kScalar;
+  if (type.kind != Type::Kind::kScalar)
+    type.tensor->shape = ReadShape(type.kind == Type::Kind::kMemref);
+  if (std::count(type.tensor->shape.begin(), type.tensor->shape.end(), 0) != 0)
+    Fail("a Pallas kernel has an empty array");
   const std::string_view name = ReadWord();
-  if (name != "index" && name != "!tpu.semaphore" && name != "!tpu.dma_semaphore") type.tensor->element = ElementOf(name);
+  if (name != "index" && name != "!tpu.semaphore" && name != "!tpu.dma_semaphore")
+    type.tensor->element = ElementOf(name);
   if (BytesOf(type.tensor->element) > 4) Fail("a Pallas kernel's elements have at most 32 bits");
   if (type.kind == Type::Kind::kScalar) return type;
   while (Accept(",")) {
     const Attribute space = ReadAtom();
-    if (space.text != "#tpu.memory_space" || space.items.size() != 1) FailExpecting("only a memory space");
+    if (space.text != "#tpu.memory_space" || space.items.size() != 1)
+      FailExpecting("only a memory space");
     type.memory_space = space.items[0].text;
   }
   Expect(">");

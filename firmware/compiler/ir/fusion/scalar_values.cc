@@ -107,7 +107,8 @@ Expr ScalarForm(const VectorOpInfo& instruction, const std::vector<Expr>& operan
   return TryScalarForm(instruction.code, operand(0), operand(1), operand(2)).value();
 }
 
-ScalarValues::ScalarValues(const Region& body, std::set<Value> given) : registers_(std::move(given)) {
+ScalarValues::ScalarValues(const Region& body, std::set<Value> given)
+    : registers_(std::move(given)) {
   FindComputable(body);
   FindNeeded(body);
 }

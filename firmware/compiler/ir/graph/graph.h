@@ -233,7 +233,9 @@ inline bool HasIndexingKernel(const Node& node) {
   return node.As<op::Gather>() || node.As<op::Scatter>() || node.As<op::Sort>();
 }
 // Its operands and results are in HBM, where other chips can reach them.
-inline bool WorksInHbm(const Node& node) { return node.As<op::Collective>() || node.As<op::Pallas>(); }
+inline bool WorksInHbm(const Node& node) {
+  return node.As<op::Collective>() || node.As<op::Pallas>();
+}
 // The operand whose memory a result takes over, if nothing else still needs it; or -1.
 inline int OperandUpdatedBy(Value result) {
   const Node& node = *result.node;

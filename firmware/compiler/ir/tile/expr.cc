@@ -94,7 +94,7 @@ Expr Expr::Apply(ScalarOp op, const Expr& left, const Expr& right) {
 
 std::string ToString(const Expr& expr) {
   constexpr const char* kSymbols[] = {"+", "-", "*",  "/",   "%",  "min", "max", "&",
-                                      "|", "^", "<<", ">>>", ">>", "<",   "==", "<u"};
+                                      "|", "^", "<<", ">>>", ">>", "<",   "==",  "<u"};
   if (const auto constant = expr.constant()) return std::to_string(*constant);
   if (const auto variable = expr.variable()) {
     if (variable->id == kCoreIndex.id) return "core";

@@ -13,7 +13,8 @@ namespace tpuvp::compiler {
 
 // Vector work and matmuls between two of a kernel's branches, copies or waits. It is fused and
 // lowered as any graph is, but wholly in VMEM. Each Update of a parameter is a store, and is one of
-// the results. No fusion that runs after it, or is a part of it, reads what it overwrites elsewhere.
+// the results. No fusion that runs after it, or is a part of it, reads what it overwrites
+// elsewhere.
 struct Computation {
   Graph graph;
   // For the parameters, and for results that are no store.

@@ -114,7 +114,7 @@ class Printer {
   void operator()(const Signal& signal) {
     Line(fmt::format("{} signal s{}{}{}", QueueText(signal.queue), ToString(signal.semaphore),
                      signal.peer.Is(kThisCore) ? "" : " of peer " + ToString(signal.peer),
- signal.count.Is(1) ? "" : " by " + ToString(signal.count)));
+                     signal.count.Is(1) ? "" : " by " + ToString(signal.count)));
   }
 
  private:

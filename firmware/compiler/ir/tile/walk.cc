@@ -109,7 +109,9 @@ std::vector<const Expr*> ExprsOf(const Statement& statement) {
                  },
                  [&](const Assign& assign) { exprs = {&assign.value}; },
                  [&](const Load& load) { exprs = {&load.source.offset}; },
-                 [&](const Store& store) { exprs = {&store.destination.offset, &store.value}; },
+                 [&](const Store& store) {
+                   exprs = {&store.destination.offset, &store.value};
+                 },
                  [&](const Abort&) {},
                  [&](const For& loop) {
                    exprs = {&loop.begin, &loop.end};
@@ -143,8 +145,12 @@ std::vector<View*> ViewsOf(Statement& statement) {
                    views = {&copy.destination};
                    if (copy.source) views.push_back(&*copy.source);
                  },
-                 [&](IndexedCopy& copy) { views = {&copy.table, &copy.list, &copy.indices}; },
-                 [&](Matmul& matmul) { views = {&matmul.acc, &matmul.lhs, &matmul.rhs}; },
+                 [&](IndexedCopy& copy) {
+                   views = {&copy.table, &copy.list, &copy.indices};
+                 },
+                 [&](Matmul& matmul) {
+                   views = {&matmul.acc, &matmul.lhs, &matmul.rhs};
+                 },
                  [&](Vector& vector) {
                    for (Vector::Operand& operand : vector.operands) views.push_back(&operand.view);
                  },

@@ -18,8 +18,7 @@ constexpr int64_t kShortRowVectors = 3;
 
 bool RunsAsItStands(const Node& node) {
   return node.As<op::Parameter>() || node.As<op::Constant>() || node.As<op::Undefined>() ||
-         HasIndexingKernel(node) || WorksInHbm(node) || node.As<op::While>() ||
-         node.As<op::Case>();
+         HasIndexingKernel(node) || WorksInHbm(node) || node.As<op::While>() || node.As<op::Case>();
 }
 
 class Fuser {

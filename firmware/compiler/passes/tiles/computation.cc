@@ -13,7 +13,8 @@ namespace {
 
 class ComputationLowering {
  public:
-  ComputationLowering(const Graph& graph, std::map<Value, BufferId> buffers, Program& program, const Machine& machine)
+  ComputationLowering(const Graph& graph, std::map<Value, BufferId> buffers, Program& program,
+                      const Machine& machine)
       : graph_(graph), buffers_(std::move(buffers)), emitter_(program, machine) {}
 
   Block Lower(const std::map<Value, Expr>& scalars) {
@@ -31,7 +32,8 @@ class ComputationLowering {
         LowerFusion(step);
       } else if (step.kind == Step::Kind::kComputeScalar) {
         emitter_.PlaceScalar(step.value, emitter_.Keep(ScalarOf(node), block_));
-      } else if (step.kind != Step::Kind::kNode || !(node.As<op::Parameter>() || node.As<op::Undefined>())) {
+      } else if (step.kind != Step::Kind::kNode ||
+                 !(node.As<op::Parameter>() || node.As<op::Undefined>())) {
         Fail(node.origin, "a Pallas kernel cannot do this with values of this size or type");
       } else if (!registers.InRegister(step.value)) {
         Place(step.value);
@@ -43,7 +45,8 @@ class ComputationLowering {
  private:
   [[noreturn]] void Fail(int number, std::string_view cause) const {
     const Origin& origin = graph_.origins[number];
-    throw InputError(graph_.file, origin.line, fmt::format("{}: {} (at {})", origin.kind, cause, origin.source));
+    throw InputError(graph_.file, origin.line,
+                     fmt::format("{}: {} (at {})", origin.kind, cause, origin.source));
   }
 
   Expr ScalarOf(const Node& node) const {
@@ -57,8 +60,9 @@ class ComputationLowering {
   void Place(Value value) {
     const auto [entry, is_new] = buffers_.try_emplace(value);
     if (is_new) {
-      entry->second = value.node->As<op::Update>() ? emitter_.BufferOf(value.node->operands[0])
-                                                   : emitter_.NewBuffer("value", MemorySpace::kVmem, value.type().bytes());
+      entry->second = value.node->As<op::Update>()
+                          ? emitter_.BufferOf(value.node->operands[0])
+                          : emitter_.NewBuffer("value", MemorySpace::kVmem, value.type().bytes());
     }
     emitter_.PlaceTensor(value, entry->second);
   }
@@ -66,8 +70,10 @@ class ComputationLowering {
   void LowerFusion(const Step& step) {
     const Fusion& fusion = step.fusion;
     for (const Output& output : fusion.outputs) Place(output.access.tensor);
-    std::optional<Kernel> kernel = fusion.product ? MatmulKernel(fusion, emitter_) : VectorKernel(fusion, emitter_);
-    if (!kernel) Fail(fusion.origin, "the kernel's blocks leave too little VMEM for this; make them smaller");
+    std::optional<Kernel> kernel =
+        fusion.product ? MatmulKernel(fusion, emitter_) : VectorKernel(fusion, emitter_);
+    if (!kernel)
+      Fail(fusion.origin, "the kernel's blocks leave too little VMEM for this; make them smaller");
     kernel->region_id = fusion.origin;
     block_.push_back({std::move(*kernel)});
   }
@@ -83,14 +89,16 @@ class ComputationLowering {
 Machine InsideKernel(Machine machine, int64_t held_bytes) {
   machine.cores = 1;
   // The other half is for the values that pass between fusions.
-  machine.tile_room_bytes = std::min(machine.tile_room_bytes, (machine.vmem_bytes - held_bytes) / 2);
+  machine.tile_room_bytes =
+      std::min(machine.tile_room_bytes, (machine.vmem_bytes - held_bytes) / 2);
   machine.least_tiles_bytes = 0;
-  machine.policy.fuse_reductions = machine.policy.overlap_units = machine.policy.pack_vectors = true;
+  machine.policy.fuse_reductions = machine.policy.overlap_units = machine.policy.pack_vectors =
+      true;
   return machine;
 }
 
-Block LowerInVmem(const Graph& graph, std::map<Value, BufferId> buffers, const std::map<Value, Expr>& scalars,
-                  Program& program, const Machine& machine) {
+Block LowerInVmem(const Graph& graph, std::map<Value, BufferId> buffers,
+                  const std::map<Value, Expr>& scalars, Program& program, const Machine& machine) {
   return ComputationLowering(graph, std::move(buffers), program, machine).Lower(scalars);
 }
 

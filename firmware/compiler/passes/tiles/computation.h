@@ -14,7 +14,7 @@ Machine InsideKernel(Machine machine, int64_t held_bytes);
 
 // Fuses and lowers the graph of a Computation, whose parameters and results have these places. Each
 // kernel has the number of its origin for a region.
-Block LowerInVmem(const Graph& graph, std::map<Value, BufferId> buffers, const std::map<Value, Expr>& scalars,
-                  Program& program, const Machine& machine);
+Block LowerInVmem(const Graph& graph, std::map<Value, BufferId> buffers,
+                  const std::map<Value, Expr>& scalars, Program& program, const Machine& machine);
 
 }  // namespace tpuvp::compiler

@@ -13,8 +13,13 @@ namespace tpuvp::compiler {
 // Makes the tile IR of Pallas kernels a part of the program, and lowers their computations.
 class PallasLowering {
  public:
-  PallasLowering(const Graph& graph, Program& program, Emitter& emitter, CollectiveLowering& collectives, int chips)
-      : graph_(graph), program_(program), emitter_(emitter), collectives_(collectives), chips_(chips) {}
+  PallasLowering(const Graph& graph, Program& program, Emitter& emitter,
+                 CollectiveLowering& collectives, int chips)
+      : graph_(graph),
+        program_(program),
+        emitter_(emitter),
+        collectives_(collectives),
+        chips_(chips) {}
 
   // Its own region is left to the caller.
   Kernel Lower(const Node& node);
@@ -31,8 +36,10 @@ class PallasLowering {
   std::vector<BufferId> PlaceBuffers(const Node& node);
   std::vector<Expr> PlaceVariables(const Node& node);
   Block MeetAllChips();
-  Block Adopt(Block block, const PallasKernel& kernel, const Numbering& numbering, const Machine& machine);
-  void AppendComputation(const Computation& computation, const Numbering& numbering, const Machine& machine, Block& block);
+  Block Adopt(Block block, const PallasKernel& kernel, const Numbering& numbering,
+              const Machine& machine);
+  void AppendComputation(const Computation& computation, const Numbering& numbering,
+                         const Machine& machine, Block& block);
   void AppendInRegion(Kernel kernel, const Origin& origin, Block& block);
 
   const Graph& graph_;

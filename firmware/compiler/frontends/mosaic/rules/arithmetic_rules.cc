@@ -15,12 +15,17 @@ using Comparison = Tensor (*)(const Operand&, const Operand&);
 
 Tensor Unsigned(const Tensor& x) {
   x.Require(!IsFloat(x.element()), "it takes only integers");
-  return x.element() == ElementType::kI1 ? x : Convert(x, IntegerType(WidthInBits(x.element()), /*with_sign=*/false));
+  return x.element() == ElementType::kI1
+             ? x
+             : Convert(x, IntegerType(WidthInBits(x.element()), /*with_sign=*/false));
 }
 
-Tensor ToResult(const Call& call, const Tensor& x) { return Convert(Rounded(x), call.result().element); }
+Tensor ToResult(const Call& call, const Tensor& x) {
+  return Convert(Rounded(x), call.result().element);
+}
 
-VectorRule Elementwise(std::string_view name, size_t operands, std::function<Tensor(const Call&)> build) {
+VectorRule Elementwise(std::string_view name, size_t operands,
+                       std::function<Tensor(const Call&)> build) {
   return {name, RuleKind::kElementwise, operands, std::move(build)};
 }
 
@@ -32,33 +37,42 @@ VectorRule Renamed(std::string_view name, size_t operands, const std::string& or
 
 VectorRule WithoutSign(std::string_view name, const std::string& original) {
   return Elementwise(name, 2, [=](const Call& call) {
-    return ToResult(call, call.Forward("stablehlo." + original, {Unsigned(call[0]), Unsigned(call[1])})[0]);
+    return ToResult(
+        call, call.Forward("stablehlo." + original, {Unsigned(call[0]), Unsigned(call[1])})[0]);
   });
 }
 
 Tensor ConstantRule(const Call& call) {
   Attribute value = call.Get("value");
   if (!value.is_tensor()) {
-    value = {Attribute::Kind::kDense, {}, value.items.empty() ? value.text : value.items[0].text, {}, {call.result()}};
+    value = {Attribute::Kind::kDense,
+             {},
+             value.items.empty() ? value.text : value.items[0].text,
+             {},
+             {call.result()}};
     call.Require(!value.text.empty(), "its value must be a number");
   }
-  const Tensor constant = Constant(call.builder(), *value.dense_type.tensor, DenseBytes(value, call.builder()));
+  const Tensor constant =
+      Constant(call.builder(), *value.dense_type.tensor, DenseBytes(value, call.builder()));
   call.Require(SplatBits(constant.value()).has_value(), "a constant's elements must all be equal");
   return constant;
 }
 
 // By arith::CmpIPredicate. The last four come again for unsigned numbers.
 Tensor CompareIntegers(const Call& call) {
-  constexpr Comparison kPredicates[] = {operator==, operator!=, operator<, operator<=, operator>, operator>=};
+  constexpr Comparison kPredicates[] =
+      {operator==, operator!=, operator<, operator<=, operator>, operator>= };
   const int64_t predicate = call.Integer("predicate");
   call.Require(predicate >= 0 && predicate < 10, "there is no such predicate");
   if (predicate < 6) return kPredicates[predicate](call[0], call[1]);
   return kPredicates[predicate - 4](Unsigned(call[0]), Unsigned(call[1]));
 }
 
-// By arith::CmpFPredicate, from 1. JAX writes its != as the ordered one, yet means it to hold for NaN.
+// By arith::CmpFPredicate, from 1. JAX writes its != as the ordered one, yet means it to hold for
+// NaN.
 Tensor CompareFloats(const Call& call) {
-  constexpr Comparison kPredicates[] = {operator==, operator>, operator>=, operator<, operator<=, operator!=};
+  constexpr Comparison kPredicates[] =
+      {operator==, operator>, operator>=, operator<, operator<=, operator!= };
   constexpr int64_t kUnorderedNotEqual = 13;
   const int64_t predicate = call.Integer("predicate");
   if (predicate == kUnorderedNotEqual) return call[0] != call[1];
@@ -76,11 +90,13 @@ Tensor Truncate(const Call& call) {
 }
 
 Tensor FloatToUnsigned(const Call& call) {
-  return ToResult(call, Convert(call[0], IntegerType(WidthInBits(call.result().element), /*with_sign=*/false)));
+  return ToResult(
+      call, Convert(call[0], IntegerType(WidthInBits(call.result().element), /*with_sign=*/false)));
 }
 
 Tensor PowerOfTwo(const Call& call) {
-  const Tensor power = call.Forward("stablehlo.exponential", {Relabel(call[0], ElementType::kF32) * M_LN2})[0];
+  const Tensor power =
+      call.Forward("stablehlo.exponential", {Relabel(call[0], ElementType::kF32) * M_LN2})[0];
   return RoundedIfTiny(Relabel(power, call[0].element()));
 }
 
@@ -157,11 +173,13 @@ std::vector<VectorRule> ArithmeticRules() {
       Renamed("math.tanh", 1, "tanh"),
       Elementwise("math.exp2", 1, PowerOfTwo),
       Elementwise("tpu.reciprocal", 1, Reciprocal),
-      Elementwise("tpu.weird", 1, [](C call) { return ~call.Forward("stablehlo.is_finite", call.operands())[0]; }),
-      Elementwise("tpu.assume_multiple", 1, [](C call) {
-        call.Find("multiple");
-        return call[0];
-      }),
+      Elementwise("tpu.weird", 1,
+                  [](C call) { return ~call.Forward("stablehlo.is_finite", call.operands())[0]; }),
+      Elementwise("tpu.assume_multiple", 1,
+                  [](C call) {
+                    call.Find("multiple");
+                    return call[0];
+                  }),
   };
 }
 

@@ -35,7 +35,8 @@ class KernelRun {
 
   // Gives what it printed as errors.
   std::string Run(int status = 0, std::vector<std::string> words = {}) {
-    words.insert(words.begin(), {"run", folder_.Write("model.mlir", text_), "--out", folder_.path() / "out"});
+    words.insert(words.begin(),
+                 {"run", folder_.Write("model.mlir", text_), "--out", folder_.path() / "out"});
     const ToolResult result = RunTpuvp(words);
     EXPECT_EQ(result.status, status) << result.err;
     return result.err;
@@ -46,13 +47,16 @@ class KernelRun {
     const std::string bytes = ContentsOf(folder_.path() / "out/result0.npy");
     std::vector<float> rows(kRows);
     for (int row = 0; row < kRows; ++row) {
-      std::memcpy(&rows[row], &bytes[bytes.size() - (kRows - row) * kColumns * sizeof(float)], sizeof(float));
+      std::memcpy(&rows[row], &bytes[bytes.size() - (kRows - row) * kColumns * sizeof(float)],
+                  sizeof(float));
     }
     return rows;
   }
 
   std::string Report() const { return ContentsOf(folder_.path() / "out/report.json"); }
-  int64_t At(std::string_view pointer) const { return boost::json::parse(Report()).at_pointer(pointer).to_number<int64_t>(); }
+  int64_t At(std::string_view pointer) const {
+    return boost::json::parse(Report()).at_pointer(pointer).to_number<int64_t>();
+  }
 
  private:
   std::string text_;
@@ -133,11 +137,17 @@ TEST(PallasKernel, IsRefusedWithTheCause) {
   const auto error_with = [](const std::string& old, const std::string& with) {
     return KernelRun("summed_blocks.mlir").Replace(old, with).Run(2);
   };
-  EXPECT_THAT(error_with("12288", "12287"), HasSubstr("needs 12 KiB of VMEM for blocks and 0 KiB for scratch, but its vmem_limit_bytes is"));
-  EXPECT_THAT(error_with("arith.addf", "tpu.frobnicate"), ContainsRegex("model.mlir:22: .*tpu.frobnicate is not supported.*kernels.py:21"));
+  EXPECT_THAT(
+      error_with("12288", "12287"),
+      HasSubstr(
+          "needs 12 KiB of VMEM for blocks and 0 KiB for scratch, but its vmem_limit_bytes is"));
+  EXPECT_THAT(error_with("arith.addf", "tpu.frobnicate"),
+              ContainsRegex("model.mlir:22: .*tpu.frobnicate is not supported.*kernels.py:21"));
   EXPECT_THAT(error_with("\"kernel0\"}", "\"TUzvUg\"}"), HasSubstr("tpuvp.export"));
-  EXPECT_THAT(error_with("(%old, %block)", "(%old, %x)"), HasSubstr("a scalar or a vector is expected"));
-  EXPECT_THAT(error_with("array<i64: 8, 128>", "array<i64: 16, 128>"), HasSubstr("a block does not suit its array"));
+  EXPECT_THAT(error_with("(%old, %block)", "(%old, %x)"),
+              HasSubstr("a scalar or a vector is expected"));
+  EXPECT_THAT(error_with("array<i64: 8, 128>", "array<i64: 16, 128>"),
+              HasSubstr("a block does not suit its array"));
 }
 
 }  // namespace
