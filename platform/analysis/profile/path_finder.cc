@@ -40,6 +40,10 @@ Cause PathFinder::CauseOf(const Command& command) const {
   if (command.Is(kDmaCommand) && OnOtherChip(command.id.core, command.Read<DmaDescriptor>().peer)) {
     return Cause::kRemoteCopy;
   }
+  if (command.Is(kDmaCommand) && !command.dropped &&
+      PlanHostCopy(command.Read<DmaDescriptor>(), ports_.sizes())) {
+    return Cause::kHost;
+  }
   const auto hbm = static_cast<size_t>(MemorySpace::kHbm);
   const bool uses_hbm = command.work.bytes_read[hbm] + command.work.bytes_written[hbm] > 0;
   return uses_hbm ? Cause::kHbmCopy : Cause::kOnChipCopy;
@@ -101,6 +105,7 @@ Path PathFinder::PathToMatmulEnd(const Queue& queue, const Command& matmul,
 Path PathFinder::PathToCopyEnd(Queue& queue, const Command& copy, const Path& start) const {
   const auto descriptor = copy.Read<DmaDescriptor>();
   const Cause cause = CauseOf(copy);
+  if (cause == Cause::kHost) return start.Then(StepOf(copy, cause, copy.end_cycle));
   const bool is_remote = cause == Cause::kRemoteCopy;
   const int core = (copy.id.core - 1) % chip_.core.count;
   const bool stays = is_remote || descriptor.peer == kThisCore;

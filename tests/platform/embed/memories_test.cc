@@ -238,10 +238,12 @@ TEST_F(MemoriesTest, RunHasAHostMemoryForTensors) {
              ".tpu.result name=\"y\", address=HOST_BASE + (1 << 44), type=f32, shape=[2000]");
   const auto run = [&](const Firmware& program, const std::string& more) {
     const auto scenario = folder_.Write("s.toml", "program = '" + program.path() + "'\n" + more);
-    return RunTpuvp({"run", scenario, "--out", folder_.path() / "out"});
+    return RunTpuvp({"run", scenario, "--html", "--timeline", "--wave-signals=sockets", "--out",
+                     folder_.path() / "out"});
   };
   const ToolResult copied = run(firmware, "expect.results.y = { reference = 'x' }");
   EXPECT_EQ(copied.status, 0) << copied.err;
+  EXPECT_THAT(copied.out, HasSubstr("%  other host"));
 
   for (const auto& [fields, cause] :
        {std::pair("source=HOST_BASE, destination=HOST_BASE + 8, row_bytes=8", "both its ends"),
