@@ -77,6 +77,9 @@ class Dispatch {
     const Tensor first_blocks = PlanBlocks(shard.workload().routing == Routing::kStated
                                                ? OwnStatedCounts(shard, layer, tokens)
                                                : bins.sizes());
+    if (shard.workload().routing == Routing::kStated) {
+      FixBlockCount(StatedCounts(shard, layer.kind, tokens), own);
+    }
     shard.Enter("dispatch", "routing");
     const Tensor rows = bins.RowsFrom(first_blocks * rows_);
     lists_ = ListedByRow(rows, most_blocks_ * rows_, {route.scores.value()});
@@ -113,6 +116,14 @@ class Dispatch {
               StatedCounts(shard, layer.kind, tokens));
     return Pick(layer.Read(Pick(table, 0, At(shard.PlaceOn(plan.stage_axis())))), 0,
                 At(shard.PlaceOn(plan.expert_axis())));
+  }
+
+  // If all layers and chips have as many blocks, no data steers the loop, and --fast can skip it.
+  void FixBlockCount(const std::vector<int32_t>& counts, int64_t own) {
+    std::vector<int64_t> blocks(counts.size() / own);
+    for (size_t i = 0; i < counts.size(); ++i) blocks[i / own] += CeilDiv(counts[i], rows_);
+    if (!std::equal(blocks.begin() + 1, blocks.end(), blocks.begin())) return;
+    block_count_ = Full(*builder_, {ElementType::kI32, {}}, std::min(blocks[0], most_blocks_));
   }
 
   // Gives each expert's first block.
