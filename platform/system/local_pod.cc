@@ -14,6 +14,8 @@ namespace {
 constexpr auto kSliceTime = std::chrono::milliseconds(25);
 // Nothing comes to a lone chip from outside, so only its caller's polling bounds this.
 constexpr Cycle kLoneWindowCycles = 1 << 16;
+// A core keeps a trail of what it has done ahead, and a pod has thousands of cores.
+constexpr Cycle kMostPodQuantumCycles = 2048;
 constexpr Cycle kMaxSliceCycles = Cycle{1} << 22;
 
 // SystemC turns what a process throws into a report of its own, E549, which keeps only the text.
@@ -54,6 +56,9 @@ LocalPod::LocalPod(const PodSetup& setup, int first_chip, int chip_count)
   const SystemSettings& settings = setup.settings;
   chip_setup_.scalar = {nullptr, settings.quantum_cycles, settings.CycleLimit(run_.clock),
                         setup.debug};
+  if (run_.chip_count >= settings.run_ahead_from_chips) {
+    chip_setup_.scalar.quantum_cycles = std::min(settings.quantum_cycles, kMostPodQuantumCycles);
+  }
   chip_setup_.scalar.shortcuts = setup.shortcuts;
   for (int core = 1; core <= run_.chip_count * run_.cores_per_chip; ++core) {
     const ProgramImage& program = setup.program.On(core);
