@@ -182,7 +182,7 @@ TEST_F(RanksTest, AChosenPartOfAWaveformIsTheSame) {
   ExpectTheSame(2,
                 {Shipped("network/ring_all_reduce.toml"), "--wave-chips", "0,13", "--wave-signals",
                  "pc", "--wave-signals", "semaphores.*", "--jitter", "5"},
-                4);
+                6);
 }
 
 TEST_F(RanksTest, ATwistedPodWhoseChipsRunAheadIsTheSame) {
