@@ -33,14 +33,56 @@ def read_json(path: str) -> dict:
     return json.loads(Path(path).read_text())
 
 
-class FirstReleaseTest(ScratchTest):
-    def setUp(self) -> None:
-        super().setUp()
-        shutil.copytree(SOURCE / "tests/released/0.1", self.folder, dirs_exist_ok=True)
+class ReleaseTest(ScratchTest):
+    """In a copy of a release's files."""
+
+    def open_release(self, name: str) -> None:
+        shutil.copytree(SOURCE / "tests/released" / name, self.folder, dirs_exist_ok=True)
 
     def report_of(self, *words: str) -> dict:
         self.tpuvp("run", *words)
         return read_json("out/report.json")
+
+
+class NamesTest(ReleaseTest):
+    def test_the_sdk_keeps_its_names(self) -> None:
+        self.tpuvp("sdk", "sdk")
+        names = re.findall(r"\w+", "".join(path.read_text() for path in Path("sdk").glob("*.h")))
+        for stored in SOURCE.glob("tests/released/*/sdk_names.txt"):
+            self.assertEqual(set(stored.read_text().split()) - set(names), set())
+
+    def test_commands_keep_their_options(self) -> None:
+        for stored in SOURCE.glob("tests/released/*/options.txt"):
+            for line in stored.read_text().splitlines():
+                command, *options = line.split()
+                offered = re.findall(r"-[\w-]+", self.tpuvp(command, "--help"))
+                self.assertEqual(set(options) - set(offered), set(), command)
+
+
+class December2026Test(ReleaseTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.open_release("2026.12")
+
+    def test_an_elf_on_its_reports_chip_keeps_its_bits_cycles_and_fields(self) -> None:
+        for name in "pallas", "training":
+            stored = read_json(f"{name}_report.json")
+            report = self.report_of(f"{name}.elf", "--chip", f"{name}_report.json")
+            self.assertEqual(report["cycles"], stored["cycles"])
+            self.assertEqual(fields_of(stored) - fields_of(report), set())
+            self.assertEqual(Path("out/result0.npy").read_bytes(),
+                             Path(f"{name}_result0.npy").read_bytes())
+
+    def test_an_exported_kernel_compiles_for_a_stored_chip(self) -> None:
+        self.report_of("pallas.mlir", "--chip", "chip.toml")
+        self.assertEqual(Path("out/result0.npy").read_bytes(),
+                         Path("pallas_result0.npy").read_bytes())
+
+
+class FirstReleaseTest(ReleaseTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.open_release("0.1")
 
     def test_elfs_and_scenarios_give_their_results(self) -> None:
         self.assertIn("checked  y = ", self.tpuvp("run", "scenario.toml"))
@@ -90,17 +132,6 @@ class FirstReleaseTest(ScratchTest):
         Path("kernel.elf").unlink()
         self.tpuvp("asm", "kernel.c")
         self.assertIn("checked  y = ", self.tpuvp("run", "scenario.toml"))
-
-    def test_the_sdk_keeps_its_names(self) -> None:
-        self.tpuvp("sdk", "sdk")
-        names = re.findall(r"\w+", "".join(path.read_text() for path in Path("sdk").glob("*.h")))
-        self.assertEqual(set(Path("sdk_names.txt").read_text().split()) - set(names), set())
-
-    def test_commands_keep_their_options(self) -> None:
-        for line in Path("options.txt").read_text().splitlines():
-            command, *options = line.split()
-            offered = re.findall(r"-[\w-]+", self.tpuvp(command, "--help"))
-            self.assertEqual(set(options) - set(offered), set(), command)
 
     def test_a_python_program_runs(self) -> None:
         runpy.run_path(str(self.folder / "notebook.py"))
