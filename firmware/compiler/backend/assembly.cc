@@ -9,6 +9,7 @@
 
 #include "firmware/assembler/assembler.h"
 #include "firmware/compiler/backend/fullest_memories.h"
+#include "firmware/compiler/backend/semaphore_symbols.h"
 #include "firmware/compiler/backend/statement_code.h"
 #include "firmware/compiler/backend/steering.h"
 #include "firmware/compiler/ir/tile/tile_text.h"
@@ -151,7 +152,7 @@ Firmware WriteFirmware(const Program& program, const Homes& homes, const ChipCon
   text += ManifestText(manifest);
   text += "\n  .data\n  .balign 8\nscalar_buffers:\n" + QuadsText(tables);
   text += ZerosText("", bytes_after(tables, MemorySpace::kScalar));
-  text += BufferSymbols(program);
+  text += BufferSymbols(program) + SemaphoreSymbols(program);
   text += CodeText(program, homes, static_cast<int>(chip.mxu.count));
   firmware.constants = ConstantsOf(program, MemorySpace::kHbm, *manifest.steering);
   firmware.reserved_bytes = bytes_after(firmware.constants, MemorySpace::kHbm);

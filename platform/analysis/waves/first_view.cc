@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <string>
 
 namespace tpuvp {
@@ -145,6 +146,22 @@ void ArrangeUnits(const std::vector<WaveSignal*>& signals, bool is_open, WaveVie
     ArrangeChip(chip, own, is_open && chip == chips.front().first, view);
   }
   AddGroup("run", "", of_the_run, /*is_open=*/true, view);
+}
+
+void NameSemaphores(const ProgramNames& names, int cores_per_chip, WaveView& view) {
+  for (WaveView::Group& group : view.groups) {
+    for (WaveView::Row& row : group.rows) {
+      int chip = 0;
+      int core = 0;
+      int semaphore = 0;
+      if (std::sscanf(row.signal->path.c_str(), "chip%d.core%d.semaphores.s%d", &chip, &core,
+                      &semaphore) != 3) {
+        continue;
+      }
+      row.label = fmt::format("core{}.{}", core,
+                              names.NameOf(PeerOf(chip, core, cores_per_chip), semaphore));
+    }
+  }
 }
 
 }  // namespace tpuvp

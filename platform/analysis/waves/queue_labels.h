@@ -23,6 +23,7 @@ class QueueLabels final : private Observer {
 
   void Attach(std::vector<Observer*>& observers);
   void Finish(Cycle end) { stalls_.Finish(end); }
+  const ProgramNames& names() const { return names_; }
 
  private:
   struct Queue {

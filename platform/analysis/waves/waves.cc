@@ -103,6 +103,7 @@ void Waves::WriteViews() {
   const std::vector<WaveSignal*> signals = waveform_.SortedSignals();
   if (wavefront_) ArrangeWavefront(signals, *selection_.wavefront(), view);
   ArrangeUnits(signals, !wavefront_, view);
+  NameSemaphores(labels_.names(), static_cast<int>(chip_.core.count), view);
   WriteOutputFile(out_ / kGtkwaveView, GtkwaveSaveFile(view, {options_.fst ? kFst : kVcd,
                                                               kGtkwaveView, kGtkwaveColours}));
   WriteOutputFile(out_ / kGtkwaveColours, kGtkwaveColourFilter);

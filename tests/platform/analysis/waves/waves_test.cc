@@ -221,6 +221,32 @@ TEST_F(WavesTest, FirmwareInCShowsItsOwnNames) {
               Contains("wait done at serial.c:11, from vector at serial.c:11"));
   EXPECT_THAT(ValuesOf(changes, "chip0.core0.scalar.function"), Contains("main"));
   EXPECT_THAT(ValuesOf(changes, "chip0.core0.vector.line"), Contains("serial.c:10"));
+  EXPECT_THAT(ContentsOf(out_ / "wave.gtkw"),
+              testing::ContainsRegex("[{]core0 done[}] tpu.chip0.core0.semaphores.s[0-9]"));
+}
+
+TEST_F(WavesTest, ACompiledModelsSemaphoresAreNamedAfterTheirQueues) {
+  const Changes changes =
+      Trace("network/tensor_parallel.mlir",
+            {"--wave-signals=wait", "--timing-only", "--chip=v5p", "--topology=2x2x2"});
+  const std::regex wire(
+      R"(wait (\d+ x )?(other_)?([a-z0-9]+)_to_([a-z0-9]+)(_\d+)? at .*, from (.*) at .*)");
+  std::set<std::string> kinds;
+  for (const std::string queue : {"scalar", "mxu0", "vector", "dma0", "dma1", "dma2", "dma3"}) {
+    if (changes.count("tpu.chip0.core0." + queue + ".wait") == 0) continue;
+    for (const std::string& text : ValuesOf(changes, "chip0.core0." + queue + ".wait")) {
+      std::smatch parts;
+      if (std::regex_match(text, parts, wire)) {
+        EXPECT_EQ(parts[4], queue) << text;
+        EXPECT_EQ(parts[6], (parts[2].matched ? "chip0.core1." : "") + parts[3].str()) << text;
+        kinds.insert(parts[2].matched ? "other core" : "own core");
+      } else if (text.rfind("wait ", 0) == 0) {
+        EXPECT_THAT(text, HasSubstr(" collective["));
+        kinds.insert("collective");
+      }
+    }
+  }
+  EXPECT_THAT(kinds, ElementsAre("collective", "other core", "own core"));
 }
 
 TEST_F(WavesTest, TheScalarCoreShowsItsInterruptsAndOnRequestItsRegisters) {
