@@ -17,8 +17,7 @@ CopyMover::CopyMover(Block& engine, MemorySystem& memories, MemoryLink& scalar_m
       scalar_memory_(scalar_memory),
       on_fault_(std::move(on_fault)),
       pipelined_hbm_(memories.pipelined_hbm()),
-      hbm_is_external_(pipelined_hbm_ != nullptr ||
-                       (memories.external_hbm() != nullptr && !engine.run().timing_only)),
+      hbm_is_external_(memories.external_hbm() != nullptr),
       moved_(engine) {
   const bool moves_bytes = !engine.run().timing_only || hbm_is_external_;
   for (int core = 0; moves_bytes && core < engine.run().cores_per_chip; ++core) {
@@ -126,7 +125,8 @@ RowMemory CopyMover::Open(const CopyEnd& end, int core, MemoryAccess access, Bur
               bursts.Post(*pipelined_hbm_, access, address - kHbmBase, row, bytes);
             }};
   }
-  if (engine_.run().timing_only) return {nullptr, 0, [](uint64_t, uint8_t*, uint64_t) {}};
+  if (engine_.run().timing_only && !Blocks(end, access))
+    return {nullptr, 0, [](uint64_t, uint8_t*, uint64_t) {}};
   MemoryLink& link = LinkTo(end.space, core);
   const uint64_t base = WindowOf(end.space).base;
   const auto [first, past_last] = end.bytes.Hull();
@@ -142,9 +142,13 @@ RowMemory CopyMover::Open(const CopyEnd& end, int core, MemoryAccess access, Bur
 }
 
 bool CopyMover::Blocks(const CopyEnd& end, MemoryAccess access) {
-  if (!hbm_is_external_ || end.space != MemorySpace::kHbm) return false;
-  Bursts unused;
-  return Open(end, 0, access, unused).transport != nullptr;
+  if (!hbm_is_external_ || end.empty() || end.space != MemorySpace::kHbm) return false;
+  const auto [first, past_last] = end.bytes.Hull();
+  return pipelined_hbm_ != nullptr || hbm_.Direct(first, past_last - first, access) == nullptr;
+}
+
+bool CopyMover::Blocks(const CopyPlan& plan) {
+  return Blocks(plan.source, MemoryAccess::kRead) || Blocks(plan.destination, MemoryAccess::kWrite);
 }
 
 bool CopyMover::Pipelines(const CopyPlan& plan) const {
@@ -173,8 +177,7 @@ void CopyMover::MoveExternally(const CopyPlan& plan, const EntryId& origin, uint
       return false;
     }
   };
-  if (!Blocks(plan.source, MemoryAccess::kRead) &&
-      !Blocks(plan.destination, MemoryAccess::kWrite)) {
+  if (!Blocks(plan)) {
     if (succeeds()) then(engine_.now());
     return;
   }

@@ -38,8 +38,9 @@ class CopyMover {
   // Fills `bytes` from this core's VMEM, which must hold them.
   void ReadVmem(uint64_t address, std::vector<uint8_t>& bytes);
 
-  // An external HBM keeps its own time, if it is pipelined or refuses DMI.
   bool has_external_hbm() const { return hbm_is_external_; }
+  // Whether an end is in an external HBM that keeps its own time: it is pipelined or refuses DMI.
+  bool Blocks(const CopyPlan& plan);
   // Whether an end is in a pipelined HBM.
   bool Pipelines(const CopyPlan& plan) const;
   // Without the ends that keep their own time.
@@ -74,7 +75,7 @@ class CopyMover {
   std::optional<MemoryLink> cmem_;
   MemoryLink hbm_{"hbm"};
   ExternalMemory* const pipelined_hbm_;  // May be null.
-  bool hbm_is_external_;
+  const bool hbm_is_external_;
   uint64_t external_moves_ = 0;
   uint64_t epoch_ = 0;
   Inbox<Moved> moved_;

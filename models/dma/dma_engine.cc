@@ -110,27 +110,21 @@ void DmaEngine::FinishLocal(Command& command, Cycle now) {
     pipelined_parts_.erase(parts);
     return EndAt(command, now);
   }
-  if (run().timing_only) return EndAt(command, now);
   MoveExternally(command, 0, [this, &command](Cycle moved) { EndAt(command, moved); });
 }
 
 void DmaEngine::MoveExternally(Command& command, Cycle delay_cycles,
                                std::function<void(Cycle)> then) {
-  if (!command.Is(kDmaCommand)) {
-    const CopyPlan reach = IndexedCopy(command, sizes_).reach();
-    // The move may outlast a reset, and so its command.
-    const auto move = [this, command, pipelines = mover_.Pipelines(reach)] {
-      pipelines ? PipelineIndexed(command) : MoveIndexed(command);
-    };
-    return mover_.MoveExternally(reach, command.id, command.pc, move, std::move(then),
-                                 delay_cycles);
-  }
-  const auto descriptor = command.Read<DmaDescriptor>();
-  const CopyPlan plan = PlanCopy(descriptor, sizes_);
-  mover_.MoveExternally(
-      plan, command.id, command.pc,
-      [this, descriptor, plan] { mover_.Copy(descriptor, plan, CoreOf(descriptor.peer)); },
-      std::move(then), delay_cycles);
+  const CopyPlan plan = command.Is(kDmaCommand) ? PlanCopy(command.Read<DmaDescriptor>(), sizes_)
+                                                : IndexedCopy(command, sizes_).reach();
+  if (run().timing_only && !mover_.Blocks(plan)) return then(now());
+  // The move may outlast a reset, and so its command.
+  const auto move = [this, command, plan] {
+    if (!command.Is(kDmaCommand)) return MoveIndexedExternally(command);
+    const auto descriptor = command.Read<DmaDescriptor>();
+    mover_.Copy(descriptor, plan, CoreOf(descriptor.peer));
+  };
+  mover_.MoveExternally(plan, command.id, command.pc, move, std::move(then), delay_cycles);
 }
 
 void DmaEngine::End(Command& command, Cycle now) {

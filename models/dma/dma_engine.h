@@ -85,7 +85,7 @@ class DmaEngine final : public QueueUnit {
   // In indexed_commands.cc.
   void StartIndexed(Command& command, Cycle now);
   void MoveIndexed(const Command& command);
-  void PipelineIndexed(const Command& command);
+  void MoveIndexedExternally(const Command& command);
 
   // In host_copies.cc.
   void StartHostCopy(Command& command, const HostCopyPlan& plan, Cycle now);

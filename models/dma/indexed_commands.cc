@@ -16,9 +16,10 @@ void DmaEngine::StartIndexed(Command& command, Cycle now) {
   StartLocal(command, visited, copy.Visiting(mover_.TimedPart(copy.reach())), place().core, now);
 }
 
-void DmaEngine::PipelineIndexed(const Command& command) {
+void DmaEngine::MoveIndexedExternally(const Command& command) {
   const IndexedCopy copy(command, sizes_);
   std::vector<uint8_t> indices(copy.indices_bytes());
+  if (indices.empty()) return;
   if (!run().timing_only) {
     mover_.ReadVmem(copy.indices_address(), indices);
   } else if (!live_.ReadVmem(copy.indices_address(), indices)) {
@@ -26,7 +27,8 @@ void DmaEngine::PipelineIndexed(const Command& command) {
   }
   std::vector<DmaDescriptor> rows;
   copy.ForEachRow(indices, [&](const DmaDescriptor& row) { rows.push_back(row); });
-  mover_.CopyTogether(rows);
+  if (mover_.Pipelines(copy.reach())) return mover_.CopyTogether(rows);
+  for (const DmaDescriptor& row : rows) mover_.Copy(row, PlanCopy(row, sizes_), place().core);
 }
 
 void DmaEngine::MoveIndexed(const Command& command) {

@@ -78,7 +78,7 @@ void DmaEngine::MoveBytes(Stream stream, Passing& passing) {
     MeetFlips(granule.descriptor, passing.plan, range, granule.arrival.origin,
               {now(), granule.arrival.pc});
   }
-  if (run().timing_only && mover_.Pipelines(passing.plan)) {
+  if (run().timing_only && mover_.Blocks(passing.plan)) {
     std::vector<uint8_t> zeros(range.bytes);
     if (stream == kOutgoing) mover_.Gather(granule.descriptor, passing.plan, range);
     if (stream == kIncoming) mover_.Scatter(granule.descriptor, passing.plan, range, zeros);
