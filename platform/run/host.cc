@@ -6,6 +6,7 @@
 
 #include "models/arch/isa/memory_map.h"
 #include "platform/run/arguments.h"
+#include "platform/run/recording/transfers.h"
 #include "support/input_error.h"
 
 namespace tpuvp {
@@ -17,11 +18,6 @@ bool HasUnshardedFirstAxis(const TensorDeclaration& tensor) {
 }
 
 }  // namespace
-
-int64_t BytesOnAChip(const TensorDeclaration& tensor, const Mesh& mesh) {
-  return ElementCount(mesh.StoredShard(tensor).shape) * BytesOf(tensor.type) *
-         mesh.shards_per_chip();
-}
 
 Host::Host(const HostPlan& plan, const LoadedProgram& program, bool timing_only)
     : plan_(plan),

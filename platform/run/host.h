@@ -10,9 +10,6 @@
 
 namespace tpuvp {
 
-// What crosses each chip's host link for this tensor.
-int64_t BytesOnAChip(const TensorDeclaration& tensor, const Mesh& mesh);
-
 // Serves a queue of requests to a resident program, through a ring of slots in the chips' memory
 // (docs/reference/scenarios.md). The tensors that it sends and receives have a slot for each index
 // of their first axis; on the host's side they have a request for each.

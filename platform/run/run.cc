@@ -12,6 +12,7 @@
 #include "platform/run/forecast.h"
 #include "platform/run/progress.h"
 #include "platform/run/recording/recording.h"
+#include "platform/run/recording/transfers.h"
 #include "platform/run/system_memories.h"
 #include "platform/run/tensor_exchange.h"
 #include "platform/system/fast/fast_pod.h"
@@ -54,8 +55,7 @@ class ScenarioRun {
     // Reading the results can meet flipped bits.
     if (!faults_.empty()) record.outcome = system_->outcome();
     record.tensors = exchange_.records();
-    record.argument_transfer = exchange_.TransferOf(TensorRole::kArgument);
-    record.result_transfer = exchange_.TransferOf(TensorRole::kResult);
+    AddTransfers(exchange_.UnservedTensors(), program_, record);
 
     boost::json::object report = MakeReport(record);
     if (finished && compiler::FormatOf(scenario_.program) == compiler::ModelFormat::kTransformer) {

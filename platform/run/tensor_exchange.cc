@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "models/arch/isa/memory_map.h"
 #include "models/arch/program/steering.h"
-#include "models/host/host_wire.h"
 #include "platform/run/arguments.h"
 #include "platform/run/checkpoint/checkpoint.h"
 #include "platform/run/tensors/npy.h"
@@ -124,19 +124,11 @@ void TensorExchange::SaveOutputs(ChipMemories& memories, const std::filesystem::
   }
 }
 
-TransferRecord TensorExchange::TransferOf(TensorRole role) const {
-  // The chip is idle then, so the wire alone sets the time.
-  const Clock clock(program_.chip.core.clock_mhz);
-  HostWire wire(program_.chip.host_link, clock);
-  int64_t total_bytes = 0;
-  for (const TensorDeclaration& tensor : tensors_) {
-    if (tensor.role != role || IsServed(tensor) || IsOnHost(tensor.address)) continue;
-    const int64_t bytes = BytesOnAChip(tensor, program_.mesh);
-    wire.Begin(0);
-    wire.Carry(bytes);
-    total_bytes += bytes;
-  }
-  return {total_bytes, total_bytes > 0 ? wire.arrival_cycle() : 0};
+std::vector<TensorDeclaration> TensorExchange::UnservedTensors() const {
+  std::vector<TensorDeclaration> tensors;
+  std::copy_if(tensors_.begin(), tensors_.end(), std::back_inserter(tensors),
+               [this](const TensorDeclaration& tensor) { return !IsServed(tensor); });
+  return tensors;
 }
 
 void TensorExchange::Judge(const TensorDeclaration& declared, const Tensor& result,

@@ -34,8 +34,8 @@ class TensorExchange {
   // A program that did not finish has only dumps.
   void SaveOutputs(ChipMemories& memories, const std::filesystem::path& folder, bool finished);
 
-  // Of the arguments or the results, apart from those that the host serves during the run.
-  TransferRecord TransferOf(TensorRole role) const;
+  // All but those that the host serves during the run.
+  std::vector<TensorDeclaration> UnservedTensors() const;
 
   const std::vector<TensorRecord>& records() const { return records_; }
   const std::vector<Verdict>& verdicts() const { return verdicts_; }

@@ -8,6 +8,7 @@
 
 #include "platform/analysis/report/report.h"
 #include "platform/embed/own_stack.h"
+#include "platform/run/recording/transfers.h"
 
 namespace tpuvp {
 namespace {
@@ -91,8 +92,10 @@ Job::Result Job::End(const JobEnd& end) {
 
 void Job::Publish(bool interrupted) {
   RunRecord record = recording_->End(setup_.title, interrupted);
-  for (const TensorDeclaration& tensor : setup_.program->image.manifest.tensors)
-    record.tensors.push_back({tensor});
+  const std::vector<TensorDeclaration>& tensors = setup_.program->image.manifest.tensors;
+  for (const TensorDeclaration& tensor : tensors) record.tensors.push_back({tensor});
+  AddTransfers(tensors, *setup_.program, record);
+  record.overrides = setup_.options.overrides;
   boost::json::object report = MakeReport(record);
   recording_->AddProfile(record, report);
   AddVerdicts({}, report);

@@ -1,3 +1,6 @@
+#include <boost/json/parse.hpp>
+#include <boost/json/value.hpp>
+#include <list>
 #include <random>
 
 #include "tests/platform/embed/device_fixture.h"
@@ -196,17 +199,58 @@ TEST_F(DeviceTest, YourHbmMayKeepPayloadsAfterItsResponse) {
   }
 }
 
-TEST_F(DeviceTest, TimingOnlyTakesTheSameCyclesAndLeavesYourHbmAlone) {
+TEST_F(DeviceTest, YourBlockingHbmKeepsTheTimeWithoutValuesToo) {
   const Firmware matmul = Matmul();
-  DeviceOptions options;
-  options.external_hbm = options.timing_only = true;
-  Board board("board", options);
-  board.hbm->bytes.clear();
-  EXPECT_TRUE(board.device.Load(matmul));
+  const Firmware gather = Assemble(R"(
+      li t0, QUEUE_DMA0; la t1, rows; tpu.gather t0, t1; join QUEUE_DMA0, 1
+      .data; .balign 8
+      rows: .tpu.gather table=HBM_BASE, list=VMEM_BASE, indices=VMEM_BASE + 8192, index_type=i32, count=64, row_bytes=64, index_count=100, index_stride=64, list_stride=64)");
+  DeviceOptions options{"v5e", {"core.clock_mhz=1000"}, /*external_hbm=*/true};
+  Board valued("valued", options);
+  options.timing_only = true;
+  Board timed("timed", options);
+  const auto gather_cycles = [&](Board& board, int latency_ns) {
+    board.hbm->latency = sc_time(latency_ns, SC_NS);
+    EXPECT_TRUE(board.device.Load(gather));
+    EXPECT_EQ(board.Command(host::kStart), host::kExited) << board.device.failure_message();
+    return board.Read(host::kCycles);
+  };
   RunHost([&] {
-    StartMatmul(board, matmul, kBf16One);
+    EXPECT_EQ(gather_cycles(timed, 50), gather_cycles(valued, 50));
+    EXPECT_EQ(gather_cycles(timed, 80) - gather_cycles(timed, 50), 64 * 30);
     // Tensors this small keep their values, in the chip itself.
-    EXPECT_EQ(FinishMatmul(board, matmul, kDepth), CyclesOfRun(matmul, "v5e"));
+    EXPECT_EQ(RunMatmul(timed, matmul), RunMatmul(valued, matmul));
+  });
+}
+
+TEST_F(DeviceTest, AReportsTransferTimesAreThoseOfTheLink) {
+  const Firmware firmware = Assemble(R"(nop
+      .tpu.argument name="x", address=HBM_BASE, type=f32, shape=[65536]
+      .tpu.result name="y", address=HBM_BASE, type=f32, shape=[65536])");
+  // The wire is the slower on one board, and the HBM on the other.
+  std::list<Board> boards;
+  for (const std::string hbm_gb_s : {"800", "2"}) {
+    DeviceOptions options{"v5e", {"core.clock_mhz=1000", "hbm.bandwidth_gb_s=" + hbm_gb_s}};
+    options.out = folder_.path() / ("hbm" + std::to_string(boards.size()));
+    boards.emplace_back(("board" + hbm_gb_s).c_str(), options).ram.latency = sc_core::SC_ZERO_TIME;
+  }
+  RunHost([&] {
+    int index = 0;
+    for (Board& board : boards) {
+      EXPECT_TRUE(board.device.Load(firmware));
+      EXPECT_EQ(board.Command(host::kStart), host::kExited);
+      const boost::json::value report = boost::json::parse(
+          ContentsOf(folder_.path() / ("hbm" + std::to_string(index++)) / "job1/report.json"));
+      EXPECT_EQ(report.at_pointer("/overrides/0"), "core.clock_mhz=1000");
+      board.SetCopy(0, kHbmBase, 4 * 65536);
+      for (const auto& [command, field] : {std::pair(host::kCopyToChip, "argument_time_us"),
+                                           std::pair(host::kCopyToHost, "result_time_us")}) {
+        const sc_time start = sc_core::sc_time_stamp();
+        EXPECT_EQ(board.Command(command), host::kCopied);
+        const double us = (sc_core::sc_time_stamp() - start) / sc_time(1, SC_US);
+        EXPECT_NEAR(report.at("host_link").at(field).to_number<double>(), us, 0.001 * us) << field;
+      }
+    }
   });
 }
 

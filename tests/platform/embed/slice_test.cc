@@ -98,7 +98,7 @@ class SliceTest : public DeviceTest {
   boost::json::object Report(const std::string& folder) {
     auto report =
         boost::json::parse(ContentsOf(folder_.path() / folder / "report.json")).as_object();
-    for (const char* key : {"arguments", "results", "host_link"}) report[key] = nullptr;
+    for (const char* key : {"arguments", "results"}) report[key] = nullptr;
     return report;
   }
   uint64_t Fault(Board& board, uint32_t offset) { return board.Read(host::kRegisterBase + offset); }
