@@ -12,6 +12,8 @@ namespace {
 constexpr int kMaxChainLength = 128;
 // A wait that need not wait still takes this long to reach its semaphore and come back.
 constexpr Cycle kWaitRoundTripCycles = 3;
+// Puts an offer behind those of every lane.
+constexpr int kLastResortRank = 2 * kQueueIdLimit;
 // The time that the host keeps the chip waiting is no region's.
 constexpr uint64_t kHostsTime = UINT64_MAX;
 
@@ -93,14 +95,22 @@ void RegionLedger::Start(const Entry& entry, Cycle now) {
   ++running_;
   Lane& lane = LaneOf(entry.id);
   lane.region = entry.region;
-  if (lane.running++ > 0 || lane.chain.end == now) return;
-  if (entry.issue_cycle < latest_.end) {
-    lane.chain = latest_;
+  const bool goes_on = lane.running++ > 0 || lane.chain.end == now;
+  const Chain& scalar = scalars_[CoreOf(entry.id)];
+  Heir& next_scalar = next_scalars_[CoreOf(entry.id)];
+  if (!goes_on && entry.issue_cycle >= latest_.end) {
+    lane.chain = scalar;
+    lane.chain.Extend(entry.region, now);
+    next_scalar.Offer(lane.chain, lane.rank);
     return;
   }
-  lane.chain = scalars_[CoreOf(entry.id)];
-  lane.chain.Extend(entry.region, now);
-  next_scalars_[CoreOf(entry.id)].Offer(lane.chain, lane.rank);
+  if (!goes_on) lane.chain = latest_;
+  // A later command may follow from its issue, and must not be charged for issuing this one.
+  if (entry.issue_cycle > std::max(charged_until_, scalar.end) && scalar.length < kMaxChainLength) {
+    Chain issuing = scalar;
+    issuing.Extend(entry.region, entry.issue_cycle);
+    next_scalar.Offer(issuing, kLastResortRank + lane.rank);
+  }
 }
 
 void RegionLedger::End(const Entry& entry, Cycle now) {

@@ -60,21 +60,27 @@ std::string Transfers(const json::value& report) {
                                       TimeText(argument_time_us), TimeText(result_time_us)));
 }
 
+std::string WattsText(double watts) {
+  return watts < 9.5 ? fmt::format("{:.2f} W", watts) : fmt::format("{:.0f} W", watts);
+}
+
 std::string EnergyLine(const json::value& report) {
-  return Line("energy", fmt::format("{:.4g} mJ; {:.0f} W a chip, {:.0f} W at the peak",
+  return Line("energy", fmt::format("{:.4g} mJ; {} a chip, {} at the peak",
                                     NumberAt(report, "/energy_uj") / 1e3,
-                                    NumberAt(report, "/energy/mean_power_w"),
-                                    NumberAt(report, "/energy/peak_power_w")));
+                                    WattsText(NumberAt(report, "/energy/mean_power_w")),
+                                    WattsText(NumberAt(report, "/energy/peak_power_w"))));
 }
 
 std::string Utilisation(const json::value& report) {
   const auto at = [&](std::string_view pointer) { return NumberAt(report, pointer); };
   const double ns = std::max(at("/time_us") * 1e3, 1e-9);
+  const double chips = at("/topology/chips");
   std::string text = Gauge("scalar", at("/units/scalar/utilisation"),
                            NumberText(at("/instructions")) + " instructions");
   if (at("/units/mxu/commands") > 0) {
     text += Gauge("mxu", at("/units/mxu/utilisation"),
-                  fmt::format("{:.4g} Tops/s of useful work", 2e-3 * at("/mxu_macs") / ns));
+                  fmt::format("{:.4g} Tops/s of useful work{}", 2e-3 * at("/mxu_macs") / ns / chips,
+                              chips > 1 ? " a chip" : ""));
   }
   for (const auto& [name, unit] : report.at("units").as_object()) {
     const bool has_own_line = name == "scalar" || name == "mxu" || name == "dma";
@@ -85,7 +91,7 @@ std::string Utilisation(const json::value& report) {
     const double bytes = at("/memories/hbm/read_bytes") + at("/memories/hbm/written_bytes");
     text += Gauge("dma", at("/units/dma/busiest_utilisation"), "the busiest queue");
     text += Gauge("hbm", at("/memories/hbm/utilisation"),
-                  fmt::format("{:.4g} GB/s a chip", bytes / ns / at("/topology/chips")));
+                  fmt::format("{:.4g} GB/s a chip", bytes / ns / chips));
   }
   if (at("/links/busy_cycles") > 0) {
     text += Gauge("links", at("/links/utilisation"),

@@ -6,11 +6,21 @@
 #include <map>
 
 #include "platform/analysis/report/regions/region_times.h"
+#include "platform/analysis/report/share.h"
 
 namespace tpuvp {
 namespace {
 
-enum LossCause { kCollectives, kSerialWait, kPadding, kRereads, kSpill, kOutside, kLossCauses };
+enum LossCause {
+  kCollectives,
+  kSerialWait,
+  kPadding,
+  kRereads,
+  kSpill,
+  kOutside,
+  kScalarCode,
+  kLossCauses
+};
 
 struct Loss {
   std::string_view cause;
@@ -28,7 +38,8 @@ constexpr Losses kNoLosses = {{{"exposed_collectives", "exposed collectives"},
                                {"padding", "padding in the MXUs"},
                                {"rereads", "moving bytes more than once"},
                                {"spill", "intermediates that spill to HBM"},
-                               {"outside", "the launch, the exit and waits for the host"}}};
+                               {"outside", "the launch, the exit and waits for the host"},
+                               {"scalar_code", "instructions of the scalar core"}}};
 
 // A region needs as long as its busiest resource does. Each loss is what its own time falls by when
 // one more cause is taken away, so no time is counted twice.
@@ -57,6 +68,25 @@ void AddLossesOf(RegionTimes region, Losses& losses) {
   keep("hbm", needed_bytes - region.spilled_bytes, needed_bytes, kSpill);
 }
 
+// The run cannot be shorter than its scalar code. So what it would still take beyond the units'
+// work is no wait, and no part of the launch.
+void SeparateScalarCode(const Outcome& outcome, Losses& losses) {
+  Loss& waits = losses[kSerialWait];
+  Loss& outside = losses[kOutside];
+  const double working_cycles = outcome.cycles - waits.cycles - outside.cycles;
+  const double beyond = std::max(ScalarBusyCycles(outcome) - working_cycles, 0.0);
+  const double of_waits = std::min(beyond, waits.cycles);
+  const double of_outside = std::min(beyond - of_waits, outside.cycles);
+
+  Loss& code = losses[kScalarCode];
+  code.cycles = of_waits + of_outside;
+  if (of_waits > 0) code.region = waits.region;
+  code.region_cycles = waits.region_cycles * Share(of_waits, waits.cycles);
+  waits.region_cycles -= code.region_cycles;
+  waits.cycles -= of_waits;
+  outside.cycles -= of_outside;
+}
+
 }  // namespace
 
 void AddLosses(const RunRecord& run, boost::json::object& report) {
@@ -74,9 +104,11 @@ void AddLosses(const RunRecord& run, boost::json::object& report) {
   for (const auto& [resource, cycles] : busy_cycles) {
     waits.cycles = std::min(waits.cycles, own_cycles - losses[kCollectives].cycles - cycles);
   }
+  waits.cycles = std::max(waits.cycles, 0.0);
   waits.region_cycles = std::min(waits.region_cycles, waits.cycles);
   // A program without commands has only its scalar code, which is no loss.
   if (own_cycles > 0) losses[kOutside].cycles = run.outcome.cycles - own_cycles;
+  SeparateScalarCode(run.outcome, losses);
   std::stable_sort(losses.begin(), losses.end(),
                    [](const Loss& a, const Loss& b) { return a.cycles > b.cycles; });
   boost::json::array list;

@@ -18,15 +18,20 @@ Cycle SpanOf(const RegionCounters& region) {
   return region.last_cycle - std::min(region.first_cycle, region.last_cycle);
 }
 
-std::string_view BoundOf(const RegionTimes& region) {
+// `scalar_rest_cycles` is how long the scalar core stalls or idles between its launch and the end.
+std::string_view BoundOf(const RegionTimes& region, double scalar_rest_cycles) {
   if (region.counters.commands == 0 && region.own_cycles == 0) return "none";
   const Demand& busiest = region.Busiest();
   const bool binds =
       busiest.busy_cycles > 0 && busiest.busy_cycles >= kBindingShare * region.own_cycles;
-  return binds ? busiest.resource : "latency";
+  if (binds) return busiest.resource;
+  // Even if all of the rest fell in this region, the scalar core would be busy for this long.
+  const double scalar_cycles = region.own_cycles - scalar_rest_cycles;
+  return scalar_cycles > kBindingShare * region.own_cycles ? "scalar" : "latency";
 }
 
-json::object RegionReport(const RunRecord& run, const RegionTimes& times) {
+json::object RegionReport(const RunRecord& run, const RegionTimes& times,
+                          double scalar_rest_cycles) {
   const RegionDeclaration& declared = times.declared;
   const RegionCounters& region = times.counters;
   // Work that other regions hide takes time all the same.
@@ -54,7 +59,7 @@ json::object RegionReport(const RunRecord& run, const RegionTimes& times) {
       {"own_cycles", times.own_cycles},
       {"own_time_us", run.Microseconds(times.own_cycles)},
       {"working_time_us", run.Microseconds(working_cycles)},
-      {"bound", BoundOf(times)},
+      {"bound", BoundOf(times, scalar_rest_cycles)},
       {"bound_time_us", run.Microseconds(least_cycles)},
       {"utilisation", std::move(utilisation)},
       {"commands", region.commands},
@@ -108,10 +113,13 @@ void AddRegions(const RunRecord& run, json::object& report) {
   json::array regions;
   json::array collectives;
   json::array layers;
+  const double launch_cycles = 1e-3 * run.chip.core.launch_ns * run.chip.core.clock_mhz;
+  const double scalar_rest_cycles =
+      std::max(run.outcome.cycles - launch_cycles - ScalarBusyCycles(run.outcome), 0.0);
   for (const RegionTimes& region : TimesOfRegions(run)) {
     const RegionDeclaration& declared = region.declared;
     if (declared.id == 0) continue;
-    regions.push_back(RegionReport(run, region));
+    regions.push_back(RegionReport(run, region, scalar_rest_cycles));
     if (IsCollectiveKind(declared.kind)) collectives.push_back(CollectiveReport(run, region));
     if (declared.kind == "layer") layers.push_back(LayerReport(run, declared, region.counters));
   }

@@ -92,6 +92,20 @@ const Demand& RegionTimes::Busiest() const {
   });
 }
 
+double ScalarBusyCycles(const Outcome& outcome) {
+  double sum = 0;
+  for (const ChipOutcome& chip : outcome.chips) {
+    Cycle most = 0;
+    for (const CoreOutcome& core : chip.cores) {
+      for (const QueueCounters& queue : core.queues) {
+        if (queue.queue == kScalarQueue) most = std::max(most, queue.busy_cycles);
+      }
+    }
+    sum += most;
+  }
+  return Share(sum, outcome.chips.size());
+}
+
 std::vector<RegionTimes> TimesOfRegions(const RunRecord& run) {
   const Workers workers(run.outcome);
   RegionTable undeclared = run.outcome.regions;

@@ -34,6 +34,9 @@ struct RegionTimes {
   const Demand& Busiest() const;
 };
 
+// For how long a chip's busier scalar core runs instructions: the mean over the chips.
+double ScalarBusyCycles(const Outcome& outcome);
+
 // The declared regions in their order, then the others. Region 0 is what lies outside them all.
 std::vector<RegionTimes> TimesOfRegions(const RunRecord& run);
 

@@ -138,6 +138,52 @@ TEST_F(Causes, NamesTheLargestLoss) {
   EXPECT_EQ(report_.at_pointer("/losses/1/cause"), "spill");
 }
 
+TEST_F(Causes, ScalarCodeIsChargedToItsOwnRegionAndIsNoWait) {
+  // Each region has 20 x 2,000 instructions. The long copy hides the short one, and has ended
+  // before the next is issued.
+  Simulate({folder_.Write("p.s", std::string(R"(
+  .tpu.region id=1, name="long"
+  .tpu.region id=2, name="short"
+  .data
+  .balign 8
+copy1: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=1 << 20
+copy2: .tpu.dma source=HBM_BASE, destination=VMEM_BASE + (1 << 20), row_bytes=64
+  .text
+_start:
+  li t0, QUEUE_DMA0
+  li s0, 20
+1:
+  .irp n, 1, 2
+  csrwi region, \n
+  .rept 2000
+  nop
+  .endr
+  la t2, copy\n
+  tpu.dma t0, t2
+  .endr
+  addi s0, s0, -1
+  beqz s0, 2f
+  j 1b
+2:
+)") + kExit),
+            "--no-checks"});
+  for (const std::string region : {"/regions/0", "/regions/1"}) {
+    EXPECT_NEAR(RealAt(region + "/own_cycles"), 40'000, 2500) << region;
+  }
+  EXPECT_EQ(report_.at_pointer("/regions/1/bound"), "scalar");
+  EXPECT_EQ(report_.at_pointer("/losses/0/cause"), "scalar_code");
+  // All but the time of 20 MiB at some 800 GB/s.
+  EXPECT_NEAR(RealAt("/losses/0/time_us"), 80'000 / 1500.0 - 26, 3);
+}
+
+TEST_F(Causes, TheSummarysRateIsOneChips) {
+  const std::string summary = Try({Shipped("network/data_parallel.toml")}).out;
+  report_ = json::parse(ContentsOf(out() / "report.json"));
+  ASSERT_EQ(At("/topology/chips"), 4);
+  const double tops = 2e-6 * RealAt("/mxu_macs") / RealAt("/time_us") / 4;
+  EXPECT_THAT(summary, HasSubstr(fmt::format(" {:.4g} Tops/s of useful work a chip", tops)));
+}
+
 TEST_F(Causes, HandWrittenFirmwareHasThePagesThatItTouched) {
   Simulate({folder_.Write("p.s", std::string(R"(
   .tpu.region id=1, name="load"
