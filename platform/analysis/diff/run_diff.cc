@@ -85,6 +85,12 @@ std::string Causes(const OperationSummary& before, const OperationSummary& after
   return text;
 }
 
+// A sum must not pass for the time of the one operation whose shapes it shows.
+std::string LabelOf(const OperationSummary& operation) {
+  if (operation.count == 1) return operation.label;
+  return fmt::format("{} and {} more of that name", operation.label, operation.count - 1);
+}
+
 struct OperationRow {
   double change_us;
   std::string text;
@@ -104,7 +110,7 @@ std::vector<OperationRow> ChangedOperations(const RunSummary& before, const RunS
     rows.push_back(
         {change_us,
          fmt::format(kOperationColumns, time(was), time(is), fmt::format("{:+.3f}", change_us),
-                     (is ? is : was)->label + (causes.empty() ? "" : ": " + causes))});
+                     LabelOf(is ? *is : *was) + (causes.empty() ? "" : ": " + causes))});
   }
   std::stable_sort(rows.begin(), rows.end(), [](const OperationRow& a, const OperationRow& b) {
     return std::abs(a.change_us) > std::abs(b.change_us);

@@ -63,6 +63,7 @@ void AddRegion(const StoredReport& report, const json::value& region, RunSummary
   const auto text = [&](std::string_view pointer) { return TextOf(report.At(region, pointer)); };
   OperationSummary& operation = run.operations[{text("/name"), text("/kind")}];
   const double time_us = report.NumberAt(region, "/own_time_us");
+  ++operation.count;
   operation.time_us += time_us;
   operation.macs += report.NumberAt(region, "/macs");
   operation.hbm_bytes += report.NumberAt(region, "/hbm_bytes");

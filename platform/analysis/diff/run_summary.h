@@ -8,6 +8,7 @@ namespace tpuvp {
 
 // All regions of one name and kind.
 struct OperationSummary {
+  int count = 0;
   double time_us = 0;  // Their own time, so that a run's operations add up.
   double macs = 0;
   double hbm_bytes = 0;

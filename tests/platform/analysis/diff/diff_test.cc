@@ -18,6 +18,9 @@ constexpr char kTwoCopies[] = R"(
   .ifdef EXTRA
   .tpu.region id=3, name="extra\033[2J", kind="copy"
   .endif
+  .ifdef NAMESAKE
+  .tpu.region id=4, name="varied", kind="copy", shapes="f32[9]"
+  .endif
   .data
   .balign 8
 fixed: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=4096, done_semaphore=1
@@ -63,6 +66,13 @@ TEST_F(DiffTest, NamesTheOperationsThatChangedAndNoOthers) {
             ContainsRegex("\\+2\\.[0-9]+  varied copy f32\\[8\\]: .*HBM bytes \\+200.0%"),
             HasSubstr("extra [2J copy: added"), Not(HasSubstr("fixed")), Not(HasSubstr("chip"))));
   EXPECT_THAT(RunTpuvp({"diff", after, before}).out, HasSubstr("extra [2J copy: removed"));
+}
+
+TEST_F(DiffTest, SaysThatARowSumsNamesakes) {
+  const std::string before = Run("a", {"-DBYTES=1000", "-DNAMESAKE"});
+  const std::string after = Run("b", {"-DBYTES=3000", "-DNAMESAKE"});
+  EXPECT_THAT(RunTpuvp({"diff", before, after}).out,
+              HasSubstr("varied copy f32[8] and 1 more of that name: "));
 }
 
 TEST_F(DiffTest, NamesChangedKeysAndTheTopology) {
