@@ -17,7 +17,8 @@ function operationColumns(report) {
   return [
     {
       title: 'Operation', isText: true, key: ({name}) => name,
-      cell: (region) => [operationLabel(region)],
+      cell: (region) => [operationLabel(
+        region.source === report.program ? {...region, source: ''} : region)],
     },
     {
       title: 'Bound', isText: true, key: ({bound}) => bound,
@@ -44,6 +45,7 @@ function operationColumns(report) {
 /** @param {RunReport} report @param {(region: Region, row: HTMLElement) => void} onPick */
 function showOperations(report, onPick) {
   byId('operations-section').hidden = report.regions.length === 0;
+  byId('of-all-chips').hidden = report.topology.chips === 1;
   new SortedTable('operations', report.regions, operationColumns(report), {
     sorted: 2, descending: true, rows: FIRST_OPERATIONS, onPick,
     describe: ({name, kind, source, detail}) => [name, kind, source, detail].join('\n'),

@@ -84,7 +84,8 @@ function listDesigns({axes, points}) {
     }),
     {
       title: 'Time', key: ({error, time_us: us}) => error ? Infinity : us,
-      cell: ({error, time_us: us}) => [error ? '–' : microseconds(us, 4)],
+      cell: ({time_us: us}) => [microseconds(us, 4)],
+      remark: ({error}) => error && `failed: ${error}`,
     },
     numericColumn('Energy', (point) => point.energy_uj, (uj) => scaled(uj / 1e6, 'J', 4)),
     numericColumn('Power a chip', (point) => point.mean_power_w, (watts) => scaled(watts, 'W')),
@@ -92,8 +93,8 @@ function listDesigns({axes, points}) {
     numericColumn('HBM busy', (point) => point.hbm_utilisation, percent),
     {
       title: 'Outcome', isText: true, key: ({pareto, error}) => Number(!pareto) + error,
-      cell: ({pareto, error}) => pareto ? [dot(colourOf('mxu')), 'Pareto front']
-        : [element('span', 'soft error', error ? `failed: ${error}` : 'beaten')],
+      cell: ({pareto}) => pareto ? [dot(colourOf('mxu')), 'Pareto front']
+        : [element('span', 'soft', 'beaten')],
     },
   ];
   new SortedTable('designs-table', points, columns,

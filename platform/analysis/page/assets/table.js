@@ -8,6 +8,7 @@
  * @property {(item: Item) => number|string} key What it sorts by.
  * @property {(item: Item) => (string|Node)[]} cell
  * @property {boolean} [isText]
+ * @property {(item: Item) => string} [remark] If not empty, it stands for the rest of the row.
  */
 
 const MORE_ROWS = 200;
@@ -64,7 +65,9 @@ class SortedTable {
 
   /** @param {Column<Item>} column @param {number} index */
   headingOf({title, isText}, index) {
-    const heading = element('th', isText ? 'text' : '', element('button', '', title));
+    // A key such as hbm.bandwidth_gb_s may wrap between its words.
+    const words = title.split(/(?<=[._])/).flatMap((word) => [word, element('wbr', '')]);
+    const heading = element('th', isText ? 'text' : '', element('button', '', ...words));
     heading.onclick = () => {
       this.descending = index === this.sorted ? !this.descending : !isText;
       this.sorted = index;
@@ -75,8 +78,16 @@ class SortedTable {
 
   /** @param {Item} item */
   rowOf(item) {
-    const row = element('tr', '',
-      ...this.columns.map(({cell, isText}) => element('td', isText ? 'text' : '', ...cell(item))));
+    const row = element('tr', '');
+    for (const {cell, isText, remark} of this.columns) {
+      if (remark && remark(item)) {
+        const rest = String(this.columns.length - row.children.length);
+        row.appendChild(element('td', 'text soft remark', remark(item)))
+          .setAttribute('colspan', rest);
+        break;
+      }
+      row.append(element('td', isText ? 'text' : '', ...cell(item)));
+    }
     if (this.describe) row.title = this.describe(item);
     const {onPick} = this;
     if (!onPick) return row;

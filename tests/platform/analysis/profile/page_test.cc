@@ -162,6 +162,16 @@ TEST_F(Page, OfASweepListsEveryDesignAndSaysWhyAllFailed) {
               testing::AllOf(HasSubstr("All 3 designs failed"), HasSubstr("limit of 5 cycles")));
 }
 
+TEST_F(Page, OfASweepFitsATabletWithLongKeysAndFailures) {
+  RunTpuvp({"sweep", folder_.Write("p.s", std::string("_start:\n") + kExit), "--out", out(),
+            "--set=mxu.dataflow=ws", "--set=hbm.bandwidth_gb_s=800",
+            "--set=vmem.size_kib=4,16384"});
+  const json::value seen = Browse("sweep.js", "sweep.html", 768);
+  EXPECT_EQ(seen.at("overflow_px"), 0);
+  EXPECT_THAT(json::value_to<std::vector<std::string>>(seen.at("outcomes")),
+              testing::ElementsAre("Pareto front", HasSubstr("vmem.size_kib must be")));
+}
+
 TEST_F(Page, ExplainsCommandsAndWaitsUnderThePointer) {
   Simulate({folder_.Write("copy.s", std::string(R"(.tpu.semaphore LOADED, 1
   copy: .tpu.dma source=HBM_BASE, destination=VMEM_BASE, row_bytes=4096, done_semaphore=LOADED

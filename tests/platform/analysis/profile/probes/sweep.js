@@ -7,6 +7,7 @@
   tell({
     heading: all('header')[0].innerText,
     outcomes: all('#designs-table td:last-child').map((cell) => cell.innerText),
+    overflow_px: all('.scroll')[0].scrollWidth - all('.scroll')[0].clientWidth,
     repeated_ticks: labels.length - new Set(labels).size,
     time_axis_share: chart ? 1 - axes[0].min / axes[0].max : 0,
   });
