@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <boost/json/parse.hpp>
+#include <algorithm>
+#include <boost/json/stream_parser.hpp>
 #include <boost/json/value.hpp>
 #include <fstream>
 #include <set>
@@ -21,7 +22,14 @@ constexpr double kMaxStoredElements = 1e15;
 
 boost::json::object ObjectIn(const std::string& text, const std::string& file) {
   boost::json::error_code error;
-  boost::json::value value = boost::json::parse(text, error);
+  boost::json::stream_parser parser;
+  const size_t parsed = parser.write(text, error);
+  if (!error) parser.finish(error);
+  if (error) {
+    throw InputError(file, 1 + std::count(text.begin(), text.begin() + parsed, '\n'),
+                     "does not list its tensors in JSON: " + error.message());
+  }
+  boost::json::value value = parser.release();
   if (!value.is_object()) throw InputError(file, "does not list its tensors as a JSON object");
   return std::move(value.get_object());
 }

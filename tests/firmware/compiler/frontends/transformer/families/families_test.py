@@ -134,6 +134,12 @@ class Inference(Case):
             self.assertEqual(process.returncode, 2)
             self.assertIn(cause, process.stderr)
 
+    def test_names_the_line_of_a_mistake_in_the_index(self) -> None:
+        self.choose("llama")
+        index = self.folder / "model.safetensors.index.json"
+        index.write_text('{\n  "weight_map": {\n    "a": "b.safetensors",\n  }\n}\n')
+        self.assertIn(index.name + ":4: ", self.launch(["--weights", "."], {}).stderr)
+
 
 class Training(Case):
     def check_step(self, family: str, **plan: Any) -> None:
