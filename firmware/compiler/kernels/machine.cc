@@ -19,6 +19,8 @@ struct InstructionMix {
 };
 constexpr InstructionMix kMatmulIteration = {330, 10, 24, 14, 40, 56};
 constexpr InstructionMix kVectorIteration = {150, 0, 4, 3, 12, 18};
+// And in a loop around one command.
+constexpr InstructionMix kCommandLoop = {30, 0, 3, 0, 1, 1};
 
 double CyclesOf(const InstructionMix& mix, const ScalarConfig& scalar) {
   return mix.simple + mix.loads * scalar.load_cycles + mix.multiplies * scalar.multiply_cycles +
@@ -52,6 +54,7 @@ Machine::Machine(const ChipConfig& chip)
       command_issue_cycles(chip.scalar.command_cycles),
       matmul_iteration_cycles(CyclesOf(kMatmulIteration, chip.scalar)),
       vector_iteration_cycles(CyclesOf(kVectorIteration, chip.scalar)),
+      command_loop_cycles(CyclesOf(kCommandLoop, chip.scalar)),
       hbm_bytes_per_cycle_(chip.hbm.bandwidth_gb_s * chip.hbm.read_efficiency *
                            (1 - chip.hbm.refresh_ns / chip.hbm.refresh_interval_ns) * 1000 /
                            chip.core.clock_mhz),

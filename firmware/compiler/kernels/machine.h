@@ -59,6 +59,7 @@ class Machine {
   double command_issue_cycles;
   double matmul_iteration_cycles;
   double vector_iteration_cycles;
+  double command_loop_cycles;
 
  private:
   double hbm_bytes_per_cycle_;

@@ -9,7 +9,7 @@ namespace tpuvp::compiler {
 
 VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
                                const std::vector<int>& axes)
-    : fusion_(fusion), unit_(machine.vector) {
+    : fusion_(fusion), unit_(machine.vector), loop_cycles_(machine.command_loop_cycles) {
   // Later axes of a command vary more slowly, and reduced axes must be taken minor first.
   std::vector<int> minor_first = axes;
   std::sort(minor_first.rbegin(), minor_first.rend());
@@ -31,17 +31,28 @@ VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
 }
 
 void VectorCommands::AddMapping(int lane_axis, int sublane_axis, const std::vector<int>& axes) {
-  Mapping mapping{{{lane_axis, 1}, {sublane_axis, 1}}, {}};
+  Mapping mapping{{{lane_axis, 1}, {sublane_axis, 1}}, {}, {}};
   if (mapping.folds()) {
     const Axis& axis = fusion_.axes[lane_axis];
     const bool must_divide = axis.role == Axis::Role::kReduced;
     if (axis.extent <= unit_.lanes || (must_divide && axis.extent % unit_.lanes != 0)) return;
     mapping.axes[1].scale = unit_.lanes;
   }
+  const auto is_left = [&](int axis) { return axis != lane_axis && axis != sublane_axis; };
+  const auto is_reduced = [this](int axis) {
+    return fusion_.axes[axis].role == Axis::Role::kReduced;
+  };
+  int64_t room = kVectorAxes - mapping.axes.size();
+  for (const int axis : axes) room -= is_left(axis) && is_reduced(axis) ? 1 : 0;
+  if (room < 0) return;
   for (const int axis : axes) {
-    if (axis != lane_axis && axis != sublane_axis) mapping.axes.push_back({axis, 1});
+    if (!is_left(axis)) continue;
+    if (is_reduced(axis) || room-- > 0) {
+      mapping.axes.push_back({axis, 1});
+    } else {
+      mapping.looped_axes.push_back(axis);
+    }
   }
-  if (mapping.axes.size() > kVectorAxes) return;
   mapping.program = WriteVectorProgram(fusion_, mapping.axes);
   mappings_.push_back(std::move(mapping));
 }
@@ -67,8 +78,12 @@ int64_t VectorCommands::CyclesOf(const Mapping& mapping, const std::vector<int64
     return TimeVector(unit_, command, views, mapping.program.instructions).Cycles();
   };
   const int64_t length = command.extent[kLaneAxis];
-  if (!mapping.folds()) return cycles(length, command.extent[kSublaneAxis]);
-  return cycles(unit_.lanes, length / unit_.lanes) + cycles(length % unit_.lanes, 1);
+  const int64_t each =
+      mapping.folds() ? cycles(unit_.lanes, length / unit_.lanes) + cycles(length % unit_.lanes, 1)
+                      : cycles(length, command.extent[kSublaneAxis]);
+  int64_t turns = 1;
+  for (const int axis : mapping.looped_axes) turns *= tile[axis];
+  return turns == 1 ? each : turns * std::max(each, loop_cycles_);
 }
 
 const VectorCommands::Mapping& VectorCommands::Quickest(
@@ -90,14 +105,33 @@ int64_t VectorCommands::Cycles(const std::vector<int64_t>& tile,
   return CyclesOf(Quickest(tile, operands), tile, operands);
 }
 
-Block VectorCommands::Emit(const Emitter& emitter, const std::vector<int64_t>& tile,
+Block VectorCommands::Emit(Emitter& emitter, const std::vector<int64_t>& tile,
                            const Pipeline::Tile& place,
                            const std::vector<Vector::Operand>& operands) const {
   const Mapping& mapping = Quickest(tile, operands);
+  std::vector<Expr> shift(tile.size());
+  std::vector<For> loops;
+  for (const int axis : mapping.looped_axes) {
+    if (tile[axis] == 1) continue;
+    loops.push_back({For::Kind::kIndependent, emitter.NewVariable(), 0, place.extent[axis], {}});
+    shift[axis] = loops.back().variable;
+  }
+  Block block = CommandsOf(mapping, emitter, tile, place, operands, std::move(shift));
+  for (For& loop : loops) {
+    loop.body = std::move(block);
+    block = {{std::move(loop)}};
+  }
+  return block;
+}
+
+// For the part of the tile that starts `shift` into it.
+Block VectorCommands::CommandsOf(const Mapping& mapping, const Emitter& emitter,
+                                 const std::vector<int64_t>& tile, const Pipeline::Tile& place,
+                                 const std::vector<Vector::Operand>& operands,
+                                 std::vector<Expr> shift) const {
   const int lane_axis = mapping.axes[kLaneAxis].axis;
   // `skipped` positions along the lanes' axis belong to another command.
   const auto command = [&](const Expr& lanes, const Expr& sublanes, const Expr& skipped) {
-    std::vector<Expr> shift(tile.size());
     if (lane_axis >= 0) shift[lane_axis] = skipped;
     Vector vector{mapping.program.instructions, {lanes, sublanes}, {}, {}};
     for (size_t i = 2; i < mapping.axes.size(); ++i)

@@ -12,18 +12,20 @@ namespace tpuvp::compiler {
 // Operands are in VectorProgram's order, with a stride for each axis of the fusion.
 class VectorCommands {
  public:
-  // The tile has an extent of 1 along every axis but `axes`.
+  // The tile has an extent of 1 along every axis but `axes`. Those that a command has no room for
+  // become loops.
   VectorCommands(const Fusion& fusion, const Machine& machine, const std::vector<int>& axes);
 
   int64_t Cycles(const std::vector<int64_t>& tile,
                  const std::vector<Vector::Operand>& operands) const;
 
-  Block Emit(const Emitter& emitter, const std::vector<int64_t>& tile, const Pipeline::Tile& place,
+  Block Emit(Emitter& emitter, const std::vector<int64_t>& tile, const Pipeline::Tile& place,
              const std::vector<Vector::Operand>& operands) const;
 
  private:
   struct Mapping {
     std::vector<CommandAxis> axes;
+    std::vector<int> looped_axes;
     VectorProgram program;
 
     // One axis fills both lanes and sublanes, and a second command takes what is left of it.
@@ -36,8 +38,13 @@ class VectorCommands {
   const Mapping& Quickest(const std::vector<int64_t>& tile,
                           const std::vector<Vector::Operand>& operands) const;
 
+  Block CommandsOf(const Mapping& mapping, const Emitter& emitter, const std::vector<int64_t>& tile,
+                   const Pipeline::Tile& place, const std::vector<Vector::Operand>& operands,
+                   std::vector<Expr> shift) const;
+
   const Fusion& fusion_;
   const VectorConfig& unit_;
+  int64_t loop_cycles_;
   std::vector<Mapping> mappings_;
 };
 

@@ -79,16 +79,10 @@ class VectorTiler {
     for (const Strided* tensor : largest_first_) {
       for (const int axis : tensor->MinorFirst()) add(axis);
     }
-    const int reduced = fusion_.AxesOf(Axis::Role::kReduced).size();
-    // One axis is left over, to fold a long row over the sublanes. Windows need it for small
-    // images.
-    const bool has_windows = std::any_of(grid_.order.begin(), grid_.order.end(),
-                                         [this](int axis) { return OverlapsAlong(axis); });
-    const size_t most = std::max(2, kVectorAxes - reduced - (has_windows && reduced > 1 ? 0 : 1));
     for (const int axis : grid_.order) {
       if (fusion_.axes[axis].role != Axis::Role::kParallel) continue;
       grid_.tile[axis] = 1;
-      if (growing_.size() < most) growing_.push_back(axis);
+      growing_.push_back(axis);
     }
   }
 
@@ -217,7 +211,7 @@ class VectorTiler {
   std::vector<const Strided*> largest_first_;
   int cores_;
   TileGrid grid_;
-  // The parallel axes that a command has room for.
+  // The parallel axes, in the order of the grid.
   std::vector<int> growing_;
 };
 

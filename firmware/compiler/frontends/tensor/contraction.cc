@@ -12,6 +12,24 @@ namespace {
 
 using E = ElementType;
 
+// The MXUs take about as long to change a matrix as the vector unit to multiply this many rows.
+constexpr int64_t kThinMatrixRows = 32;
+
+// Many products of a vector and a thin matrix, as in a weighted sum of a token's experts.
+bool IsBatchOfThinProducts(const Tensor& lhs, const Tensor& rhs, const op::Dot& dot) {
+  const int64_t batch = ElementCount(SizesOf(lhs.shape(), dot.lhs_batch));
+  const int64_t depth = ElementCount(SizesOf(lhs.shape(), dot.lhs_contracting));
+  const int64_t rows = ElementCount(lhs.shape()) / (batch * depth);
+  const int64_t columns = ElementCount(rhs.shape()) / (batch * depth);
+  return batch > 1 && std::min(rows, columns) == 1 &&
+         std::min(depth, rows * columns) <= kThinMatrixRows;
+}
+
+// As the MXUs would take it, so that a result does not depend on the unit.
+Tensor RoundedFactor(const Tensor& x, int f32_passes) {
+  return IsFloat(x.element()) && f32_passes == 1 ? Convert(x, E::kBf16) : x;
+}
+
 // A product of whole numbers that are held as floats, in pieces so short that their sums are exact.
 Tensor ExactSums(const Factors& factors, const op::Dot& dot, const Shape& shape) {
   const Tensor& lhs = factors.lhs;
@@ -60,6 +78,11 @@ Tensor Contract(const Factors& factors, const op::Dot& dot, E result) {
   if (exact_depth > 0) return Convert(ExactSums(factors, dot, shape), result);
   const bool real = IsFloat(lhs.element()) || IsFloat(rhs.element()) || IsFloat(result);
   const E sum = real ? E::kF32 : IsWide(result) ? result : E::kI32;
+  if (on_mxu && !dot.is_convolution && IsBatchOfThinProducts(lhs, rhs, dot)) {
+    return Contract(
+        {RoundedFactor(lhs, dot.f32_passes), RoundedFactor(rhs, dot.f32_passes), /*on_mxu=*/false},
+        dot, result);
+  }
   if (on_mxu) {
     const E element = IsFloat(result) ? result : sum;
     return Convert({builder, builder.Add(dot, PartsOf({lhs, rhs}), {element, shape})}, result);

@@ -44,7 +44,7 @@ class ExchangeWriter {
   ExchangeWriter(Emitter& emitter, ExchangeResources& resources, int track, Expr shard)
       : emitter_(emitter), resources_(resources), track_(track), shard_(std::move(shard)) {}
 
-  const Emitter& emitter() const { return emitter_; }
+  Emitter& emitter() const { return emitter_; }
   // The running one.
   const Expr& shard() const { return shard_; }
 

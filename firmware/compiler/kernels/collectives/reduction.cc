@@ -31,7 +31,7 @@ Fusion FusionOf(const Region& region, const Piece& shape, int64_t count) {
 }  // namespace
 
 Block Reduce(const Node& collective, const Piece& first, const Piece& others, int64_t count,
-             const Piece& result, const Emitter& emitter) {
+             const Piece& result, Emitter& emitter) {
   const Fusion fusion = FusionOf(collective.regions[0], first, count);
   std::vector<int> axes = {kColumns};
   if (first.rows() > 1) axes.push_back(kRows);

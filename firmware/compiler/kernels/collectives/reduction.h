@@ -9,6 +9,6 @@ namespace tpuvp::compiler {
 // Vector commands that set `result` to `first` joined, by the collective's region, with `count`
 // other pieces, which lie one after another from `others`. All are packed, in VMEM.
 Block Reduce(const Node& collective, const Piece& first, const Piece& others, int64_t count,
-             const Piece& result, const Emitter& emitter);
+             const Piece& result, Emitter& emitter);
 
 }  // namespace tpuvp::compiler

@@ -40,7 +40,7 @@ Statement Zeros(const View& view, const TensorType& type) {
 
 Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
                  const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
-                 const Emitter& emitter) {
+                 Emitter& emitter) {
   Fusion ragged = fusion;
   std::vector<int> axes;
   for (size_t axis = 0; axis < fusion.axes.size(); ++axis) {

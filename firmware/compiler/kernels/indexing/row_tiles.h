@@ -42,6 +42,6 @@ Statement Zeros(const View& view, const TensorType& type);
 // where its integers are taken.
 Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
                  const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
-                 const Emitter& emitter);
+                 Emitter& emitter);
 
 }  // namespace tpuvp::compiler

@@ -477,6 +477,26 @@ class FusionBuilder {
     return own.inputs[0];
   }
 
+  // Matrices of a batch that all meet the same one, as repeated key heads do, make one larger
+  // matrix.
+  void ShareRepeatedMatrices(const Product& product) {
+    const auto varies = [&](const Access& first, const std::optional<Producer>& producer,
+                            int axis) {
+      const auto steps = [axis](const Affine& affine) { return affine.StepOf(axis) != 0; };
+      const auto reads = [&](const Access& access) { return steps(access.element); };
+      return reads(first) || (producer && (std::any_of(producer->further_inputs.begin(),
+                                                       producer->further_inputs.end(), reads) ||
+                                           std::any_of(producer->integers.begin(),
+                                                       producer->integers.end(), steps)));
+    };
+    for (const int axis : fusion_.AxesOf(Axis::Role::kBatch)) {
+      const bool in_lhs = varies(product.lhs, product.producers[0], axis);
+      const bool in_rhs = varies(product.rhs, product.producers[1], axis);
+      if (in_lhs != in_rhs)
+        fusion_.axes[axis].role = in_lhs ? Axis::Role::kRow : Axis::Role::kColumn;
+    }
+  }
+
   int BuildProduct(const Node& node, const Index& index) {
     if (product_node_ != nullptr || !ReducedAxes().empty() ||
         !CoversOnce(index, node.types[0].shape, fusion_)) {
@@ -509,6 +529,7 @@ class FusionBuilder {
     };
     product.lhs = locate(0, lhs, Axis::Role::kRow);
     product.rhs = locate(1, rhs, Axis::Role::kColumn);
+    if (!context_.policy.has_tiled_layouts) ShareRepeatedMatrices(product);
     fusion_.product = std::move(product);
     fusion_.origin = node.origin;
     return Add({Term::Kind::kProduct});

@@ -41,6 +41,15 @@ TEST(Macs, AProductOfWideIntegersCountsOnce) {
   }
 }
 
+TEST(Macs, AWeightedSumOfATokensExpertsIsVectorWork) {
+  const TimedModel model("%x: tensor<512x8x1024xbf16>, %w: tensor<512x8xbf16>", R"(
+    %r = stablehlo.dot_general %x, %w, batching_dims = [0] x [0], contracting_dims = [1] x [1] : (tensor<512x8x1024xbf16>, tensor<512x8xbf16>) -> tensor<512x1024xbf16>)",
+                         "tensor<512x1024xbf16>");
+  ExpectOnVectorUnit(model, 512 * 8 * 1024);
+  // v5e sustains 487 bytes a cycle.
+  EXPECT_LT(model.At("/cycles"), 1.3 * 512 * 9 * 1024 * 2 / 487);
+}
+
 TEST(Macs, AnOuterProductCountsOnceHoweverOftenItIsUsed) {
   const auto used_by = [](const char* users, const char* type) {
     return TimedModel("%x: tensor<8xf32>, %w: tensor<8xf32>", std::string(kOuterProduct) + users,

@@ -154,5 +154,16 @@ TEST(Schedules, OnlyTheTensorsThatOverflowVmemGoToHbm) {
   EXPECT_LT(spilled, 100);
 }
 
+TEST(Schedules, BestReadsRepeatedKeyHeadsOnce) {
+  const TimedModel scores("%q: tensor<16x32x128xbf16>, %k: tensor<16x4x2048x128xbf16>", R"(
+    %copies = stablehlo.broadcast_in_dim %k, dims = [0, 1, 3, 4] : (tensor<16x4x2048x128xbf16>) -> tensor<16x4x8x2048x128xbf16>
+    %keys = stablehlo.reshape %copies : (tensor<16x4x8x2048x128xbf16>) -> tensor<16x32x2048x128xbf16>
+    %r = stablehlo.dot_general %q, %keys, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [3] : (tensor<16x32x128xbf16>, tensor<16x32x2048x128xbf16>) -> tensor<16x32x2048xbf16>)",
+                          "tensor<16x32x2048xbf16>");
+  EXPECT_EQ(scores.read_bytes(), 16 * (32 + 4 * 2048) * 128 * 2);
+  // The MXUs take each key once too: at 487 bytes a cycle, the copies are the bound.
+  EXPECT_LT(scores.At("/cycles"), 1.3 * scores.read_bytes() / 487);
+}
+
 }  // namespace
 }  // namespace tpuvp

@@ -48,6 +48,21 @@ TEST(Windows, APaddedPoolReadsEachByteOnce) {
   ExpectOnePass(pool, kImageBytes, kImageBytes / 4);
 }
 
+// Its eight axes are more than one command has.
+TEST(Windows, APoolOfVolumesIsBoundByItsBytes) {
+  const TimedModel pool("%x: tensor<32x14x14x14x128xbf16>", R"(
+    %low = stablehlo.constant dense<0xFF80> : tensor<bf16>
+    %r = "stablehlo.reduce_window"(%x, %low) <{window_dimensions = array<i64: 1, 2, 2, 2, 1>, window_strides = array<i64: 1, 2, 2, 2, 1>}> ({
+    ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+      %c = stablehlo.maximum %a, %b : tensor<bf16>
+      stablehlo.return %c : tensor<bf16>
+    }) : (tensor<32x14x14x14x128xbf16>, tensor<bf16>) -> tensor<32x7x7x7x128xbf16>)",
+                        "tensor<32x7x7x7x128xbf16>", {"hbm.bandwidth_gb_s=1500"});
+  constexpr int64_t kBytes = int64_t{32} * (14 * 14 * 14 + 7 * 7 * 7) * 128 * 2;
+  // At 1,500 MHz, HBM's peak is 1,000 bytes a cycle.
+  EXPECT_LT(pool.At("/cycles"), 1.5 * kBytes / 1000);
+}
+
 // A pointwise convolution, a depthwise one and another pointwise one, on small images.
 int64_t InvertedBottleneckCycles(const char* labels, const char* narrow, const char* wide) {
   const std::string body = fmt::format(R"(
