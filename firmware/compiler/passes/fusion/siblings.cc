@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <set>
 #include <string>
 
 #include "firmware/compiler/kernels/vector_program.h"
@@ -127,17 +129,14 @@ class SiblingJoiner {
   std::vector<int> terms_;
 };
 
-// They share the tensor of these places among the first's accesses and the second's inputs.
-std::optional<Fusion> JoinedAlong(Fusion first, size_t access, Fusion second, size_t input) {
-  const std::optional<std::vector<int>> matches =
-      AlignAxes(first, *first.Accesses()[access], second, second.inputs[input]);
-  if (!matches) return std::nullopt;
+// `matches` has the axis of the first for each axis of the second.
+std::optional<Fusion> JoinedAlong(Fusion first, Fusion second, const std::vector<int>& matches) {
   for (size_t axis = 0; axis < second.axes.size() && !second.sweeps.empty(); ++axis) {
-    Axis::Role& role = first.axes[(*matches)[axis]].role;
+    Axis::Role& role = first.axes[matches[axis]].role;
     if (!first.sweeps.empty() && role != second.axes[axis].role) return std::nullopt;
     role = second.axes[axis].role;
   }
-  RenumberAxes(second, *matches);
+  RenumberAxes(second, matches);
   if (!SiblingJoiner(first, second).Run()) return std::nullopt;
   MergeAxes(first);
   const bool fits = first.Accesses().size() <= kMaxSiblingTensors &&
@@ -146,7 +145,8 @@ std::optional<Fusion> JoinedAlong(Fusion first, size_t access, Fusion second, si
   return fits ? std::optional(std::move(first)) : std::nullopt;
 }
 
-std::optional<Fusion> Joined(const Fusion& first, const Fusion& second, int64_t least_bytes) {
+std::optional<Fusion> JoinedByTensor(const Fusion& first, const Fusion& second,
+                                     int64_t least_bytes) {
   const std::vector<const Access*> accesses = first.Accesses();
   for (size_t input = 0; input < second.inputs.size(); ++input) {
     const Access& read = second.inputs[input];
@@ -154,11 +154,31 @@ std::optional<Fusion> Joined(const Fusion& first, const Fusion& second, int64_t 
     for (size_t access = 0; access < accesses.size(); ++access) {
       if (accesses[access]->tensor == read.tensor && DenseAxes(*accesses[access], first) &&
           DenseAxes(read, second)) {
-        return JoinedAlong(first, access, second, input);
+        Fusion a = first;
+        Fusion b = second;
+        const std::optional<std::vector<int>> matches =
+            AlignAxes(a, *a.Accesses()[access], b, b.inputs[input]);
+        return matches ? JoinedAlong(std::move(a), std::move(b), *matches) : std::nullopt;
       }
     }
   }
   return std::nullopt;
+}
+
+std::optional<Fusion> JoinedByShape(const Fusion& first, const Fusion& second) {
+  if (first.Extents() != second.Extents() || first.sweeps.empty() != second.sweeps.empty())
+    return std::nullopt;
+  std::vector<int> same(first.axes.size());
+  std::iota(same.begin(), same.end(), 0);
+  return JoinedAlong(first, second, same);
+}
+
+// As for the gradient of a bias: such a kernel takes little but the latency of its copies.
+bool GivesSmallResults(const Fusion& fusion, const std::set<Value>& results, int64_t small_bytes) {
+  return ElementCount(fusion.Extents()) * sizeof(float) <= static_cast<size_t>(small_bytes) &&
+         std::all_of(fusion.outputs.begin(), fusion.outputs.end(), [&](const Output& output) {
+           return results.count(output.access.tensor) != 0;
+         });
 }
 
 // The tensors and scalars that a fusion needs.
@@ -172,14 +192,13 @@ std::vector<Value> NeedsOf(const Fusion& fusion) {
   return needs;
 }
 
-}  // namespace
-
-void JoinSiblings(Sequence& sequence, const FusionPolicy& policy) {
+// `results` are the program's.
+void Join(Sequence& sequence, const std::set<Value>& results, const FusionPolicy& policy) {
   std::vector<Step> steps;
   // The last step that gives each node's results, or loads them into registers.
   std::map<const Node*, size_t> ready_after;
   for (Step& step : sequence.steps) {
-    for (Sequence& region : step.regions) JoinSiblings(region, policy);
+    for (Sequence& region : step.regions) Join(region, results, policy);
     size_t place = steps.size();
     if (CanHaveSiblings(step)) {
       place -= std::min(place, kSiblingReach);
@@ -187,8 +206,13 @@ void JoinSiblings(Sequence& sequence, const FusionPolicy& policy) {
     }
     for (; place < steps.size(); ++place) {
       if (!CanHaveSiblings(steps[place])) continue;
-      std::optional<Fusion> joined = Joined(steps[place].fusion, step.fusion,
-                                            std::max(policy.on_chip_bytes, policy.small_bytes));
+      const Fusion& earlier = steps[place].fusion;
+      const bool are_small = GivesSmallResults(earlier, results, policy.small_bytes) &&
+                             GivesSmallResults(step.fusion, results, policy.small_bytes);
+      std::optional<Fusion> joined =
+          are_small ? JoinedByShape(earlier, step.fusion)
+                    : JoinedByTensor(earlier, step.fusion,
+                                     std::max(policy.on_chip_bytes, policy.small_bytes));
       if (!joined) continue;
       steps[place].fusion = std::move(*joined);
       break;
@@ -197,6 +221,14 @@ void JoinSiblings(Sequence& sequence, const FusionPolicy& policy) {
     if (place == steps.size()) steps.push_back(std::move(step));
   }
   sequence.steps = std::move(steps);
+}
+
+}  // namespace
+
+void JoinSiblings(Sequence& sequence, const FusionPolicy& policy) {
+  std::set<Value> results;
+  for (const Value result : sequence.region->results) results.insert(Underlying(result));
+  Join(sequence, results, policy);
 }
 
 }  // namespace tpuvp::compiler

@@ -46,6 +46,24 @@ TimedModel Layer(const std::vector<std::string>& settings) {
           "tensor<256x2048xbf16>", settings};
 }
 
+TEST(Schedules, SmallResultsOfOneShapeShareAKernel) {
+  const auto cycles = [](const char* results, const char* types) {
+    const ScratchFolder folder;
+    const std::string model = fmt::format(R"(func.func @main(%x: {0}, %y: {0}) -> ({2}) {{
+      %a = stablehlo.add %x, %x : {0}
+      %b = stablehlo.multiply %y, %y : {0}
+      %c = stablehlo.subtract %x, %y : {0}
+      return {1} : {2}
+    }})",
+                                          "tensor<64xf32>", results, types);
+    RunTpuvp({"run", folder.Write("model.mlir", model), "--out", folder.path()});
+    return boost::json::parse(ContentsOf(folder.path() / "report.json")).at("cycles").as_int64();
+  };
+  // A kernel of its own would wait over 500 cycles for its first load alone.
+  EXPECT_LT(cycles("%a, %b, %c", "tensor<64xf32>, tensor<64xf32>, tensor<64xf32>"),
+            cycles("%c", "tensor<64xf32>") + 200);
+}
+
 TEST(Schedules, AProductStoresOnlyWhatItsEpilogueGives) {
   // VMEM is too small to keep the product between kernels.
   EXPECT_EQ(Layer({"vmem.size_kib=2048"}).written_bytes(), 256 * 2048 * 2);
