@@ -1,11 +1,13 @@
 """A call of a JAX function, as StableHLO with flat lists of arguments and results."""
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import numpy as np
+from jax._src import source_info_util
 from numpy.typing import NDArray
 
 from tpuvp._device import Device
@@ -15,6 +17,9 @@ from tpuvp._partition import partitioned
 
 # What the compiler keeps of a whole pod.
 _MOST_STEERING_BYTES = 256 << 20
+
+# A function with no Python of its own, such as a `pallas_call`, then gets its caller's line.
+source_info_util.register_exclusion(os.path.dirname(__file__) + os.sep)
 
 
 class JaxCall:

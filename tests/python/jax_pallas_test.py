@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax.experimental import pallas as pl
 from jax.experimental.pallas import tpu as pltpu
@@ -85,6 +86,102 @@ class PallasTest(ScratchTest):
         first = body.__code__.co_firstlineno
         self.assertRegex(str(caught.exception), rf"pallas_test.py:{first + 3}: .* writes")
         self.assertRegex(str(caught.exception), rf"pallas_test.py:{first + 4}: .* reads")
+
+    def test_a_wait_for_one_of_two_uneven_copies_orders_neither(self) -> None:
+        def body(x: Any, y: Any, buffer: Any, semaphore: Any) -> None:
+            parts = pl.ds(0, 4), pl.ds(4, 12)
+            first, second = (pltpu.async_copy(x.at[p], buffer.at[p], semaphore) for p in parts)
+            first.wait()
+            y[...] = buffer[:4]
+            second.wait()
+
+        scratch = [pltpu.VMEM(X.shape, X.dtype), pltpu.SemaphoreType.DMA]
+        kernel = pl.pallas_call(body, like(X[:4]), in_specs=[IN_HBM], scratch_shapes=scratch)
+        with self.assertRaisesRegex(tpuvp.ProgramError, "race on VMEM"):
+            tpuvp.run(kernel, X)
+
+    def test_only_a_copy_may_reach_into_a_tile_s_padding(self) -> None:
+        def body(start: Any, x: Any, y: Any, *, copies: bool) -> None:
+            rows = x.at[pl.ds(start[0], 8)]
+            if copies:
+                pltpu.sync_copy(rows, y)
+            else:
+                y[...] = rows[...]
+
+        def run(start: int, *, copies: bool) -> Any:
+            specs = [pallas_features.IN_SMEM, pl.BlockSpec()]
+            kernel = pl.pallas_call(
+                functools.partial(body, copies=copies), like(X[:8]), in_specs=specs
+            )
+            return tpuvp.run(kernel, np.array([start], "i4"), X[:12]).outputs
+
+        np.testing.assert_array_equal(run(8, copies=True)[:4], X[8:12])
+        for start, copies in (9, True), (8, False):
+            with self.assertRaisesRegex(tpuvp.ProgramError, "out of range"):
+                run(start, copies=copies)
+
+    def test_an_accumulator_that_nothing_clears_gives_nan(self) -> None:
+        def body(x: Any, y: Any, count: Any, total: Any) -> None:
+            y[...] += x[...]
+            total[...] = jnp.minimum(total[...], 1 << 30)
+            count[...] = total[...]
+
+        whole = jax.ShapeDtypeStruct(X.shape, "i4")
+        scratch = [pltpu.VMEM(X.shape, whole.dtype)]
+        result = tpuvp.run(pl.pallas_call(body, (like(X), whole), scratch_shapes=scratch), X)
+        np.testing.assert_array_equal(result.outputs[0], np.nan)
+        np.testing.assert_array_equal(result.outputs[1], 1 << 30)
+        self.assertIn(f"pallas_test.py:{body.__code__.co_firstlineno + 1} reads", result.summary)
+
+    def test_a_block_that_is_its_whole_array_has_one_buffer(self) -> None:
+        def body(x: Any, y: Any) -> None:
+            y[...] = x[pl.ds(8 * pl.program_id(0), 8)]
+
+        limit = pltpu.CompilerParams(vmem_limit_bytes=X.nbytes + 2 * X[:8].nbytes)
+        specs = {
+            "in_specs": [pl.BlockSpec(X.shape, lambda i: (0, 0))],
+            "out_specs": pl.BlockSpec((8, 128), lambda i: (i, 0)),
+        }
+        kernel = pl.pallas_call(body, like(X), grid=(2,), compiler_params=limit, **specs)
+        np.testing.assert_array_equal(tpuvp.run(kernel, X).outputs, X)
+
+    def test_a_bare_kernel_has_the_line_that_runs_it(self) -> None:
+        with self.assertRaisesRegex(tpuvp.InputError, r"VMEM.*\(at .*pallas_test.py:\d+\)"):
+            limit = pltpu.CompilerParams(vmem_limit_bytes=1024)
+            tpuvp.run(pl.pallas_call(lambda x, y: None, like(X), compiler_params=limit), X)
+
+    def test_random_bits_are_fair_and_follow_the_seed(self) -> None:
+        def body(seeds: Any, y: Any) -> None:
+            seed = seeds[pl.program_id(0)]
+            pl.when(seed >= 0)(lambda: pltpu.prng_seed(7, seed))
+            y[...] = pltpu.prng_random_bits(y.shape)
+
+        result = jax.ShapeDtypeStruct((4, 128, 256), "i4")
+        block = pl.BlockSpec((None, 128, 256), lambda i: (i, 0, 0))
+        specs = {"in_specs": [pallas_features.IN_SMEM], "out_specs": block}
+        kernel = pl.pallas_call(body, result, grid=(4,), **specs)
+        first, unseeded, other, again = tpuvp.run(kernel, np.array([0, -1, 1, 0], "i4")).outputs
+        np.testing.assert_array_equal(again, first)
+        neighbours = (np.roll(first, 1, axis) for axis in (0, 1))
+        for words in first, *(first ^ each for each in (unseeded, other, *neighbours)):
+            shares = (words.reshape(-1, 1) >> np.arange(32) & 1).mean(0)
+            np.testing.assert_allclose(shares, 0.5, atol=5 * 0.5 / np.sqrt(words.size))
+
+    def test_stochastic_rounding_is_unbiased(self) -> None:
+        def body(x: Any, bits: Any, y: Any) -> None:
+            y[...] = pltpu.stochastic_round(x[...], bits[...], target_dtype=y.dtype)
+
+        for dtype in jnp.bfloat16, jnp.float8_e4m3fn, jnp.float8_e5m2:
+            info = jnp.finfo(dtype)
+            step, tiny = float(info.eps), max(float(info.smallest_subnormal), 2**-20)
+            # A value, and its neighbours in the narrow type.
+            rows = [(1 + step / 4, 1, 1 + step), (-2 - step, -2 - 2 * step, -2), (3, 3, 3)]
+            rows += [(np.nan,) * 3] + [(-tiny / 8, -tiny, 0)] * (dtype != jnp.bfloat16)
+            x, low, high = np.array(rows, "f4").T
+            bits = np.tile(np.arange(128, dtype="u4") << (16 - info.nmant), (len(x), 1))
+            kernel = pl.pallas_call(body, jax.ShapeDtypeStruct(bits.shape, dtype))
+            got = tpuvp.run(kernel, np.tile(x[:, None], 128), bits).outputs.astype("f4")
+            np.testing.assert_array_equal([got.min(1), got.mean(1), got.max(1)], [low, x, high])
 
     def test_a_kernel_sees_the_chip(self) -> None:
         def body(y: Any) -> None:

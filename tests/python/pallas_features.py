@@ -1,5 +1,6 @@
 """Kernels of our own, for what JAX's library does not use. NumPy gives the expected values."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -153,6 +154,15 @@ def one_wait_for_several_copies(cut: int | None) -> Case:
     return case(body, (np.array([3], "i4"), X), X, **options)
 
 
+def several_waits_for_one_copy() -> Case:
+    def body(x: Any, y: Any, semaphore: Any) -> None:
+        pltpu.make_async_copy(x, y, semaphore).start()
+        for part in pl.ds(0, 4), pl.ds(4, 12):
+            pltpu.make_async_copy(x.at[part], y.at[part], semaphore).wait()
+
+    return case(body, (X,), X, in_specs=[IN_HBM], scratch_shapes=[pltpu.SemaphoreType.DMA])
+
+
 def inner_pipeline() -> Case:
     def step(x: Any, y: Any) -> None:
         y[...] = x[...] + 1
@@ -164,6 +174,50 @@ def inner_pipeline() -> Case:
 
     x = normal(0, 40, 128, dtype=F32)
     return case(body, (x,), x + 1, in_specs=[IN_HBM], out_specs=IN_HBM)
+
+
+def inner_pipeline_edges(rows: int) -> Case:
+    def step(x: Any, y: Any) -> None:
+        y[...] = x[...] + 1
+
+    def body(x: Any, y: Any) -> None:
+        block = pl.BlockSpec((None, 8, 128), lambda *index: index)
+        grid = 2, pl.cdiv(rows, 8), 2
+        pltpu.emit_pipeline(step, grid=grid, in_specs=[block], out_specs=[block])(x, y)
+
+    x = normal(0, 2, rows, 200, dtype=F32)
+    return case(body, (x,), x + 1, in_specs=[IN_HBM], out_specs=IN_HBM)
+
+
+def revisited_output() -> Case:
+    def body(x: Any, y: Any) -> None:
+        y[...] = jnp.where(pl.program_id(0) == 0, 0, y[...]) + x[...]
+
+    x = normal(0, 24, 256, dtype=F32)
+    mode = pl.Buffered(1, revisit=pl.RevisitMode.ANY)
+    specs = {
+        "in_specs": [pl.BlockSpec((8, 128), lambda i, j: (i, j))],
+        "out_specs": pl.BlockSpec((8, 128), lambda i, j: (0, j), pipeline_mode=mode),
+    }
+    return case(body, (x,), x.reshape(3, 8, 256).sum(0), grid=(3, 2), **specs)
+
+
+def packing_elements() -> Case:
+    def function(x: Any, n: Any) -> Any:
+        halves = pltpu.pack_elementwise([x, 3 * x], packed_dtype=BF16)
+        quarters = pltpu.pack_elementwise([n, n + 1, -n, n + 3], packed_dtype=jnp.int8)
+        half = pltpu.unpack_elementwise(halves, index=1, packed_dtype=BF16, unpacked_dtype=F32)
+        quarter = pltpu.unpack_elementwise(
+            quarters, index=2, packed_dtype=jnp.int8, unpacked_dtype=jnp.int32
+        )
+        return halves, quarters, half, quarter
+
+    n = (X * 1000).astype("i4")
+    halves = np.stack([X, 3 * X], -1).astype(BF16)
+    quarters = np.stack([n, n + 1, -n, n + 3], -1).astype("i1")
+    words = (each.view("u4")[..., 0] for each in (halves, quarters))
+    expected = *words, halves[..., 1].astype(F32), quarters[..., 2].astype("i4")
+    return dataclasses.replace(of_values(function, X, n, plain=lambda *_: expected), tolerance=0)
 
 
 def batched_in_a_loop() -> Case:
@@ -196,6 +250,12 @@ def core_map_into_empty() -> Case:
     return Case(function, (X,), X + 1, 0)
 
 
+def on_four_chips(function: Callable[..., Any], x: Any, expected: Any) -> Case:
+    mesh, rows = jax.sharding.AbstractMesh((4,), ("i",)), P("i")
+    sharded = jax.shard_map(function, mesh=mesh, in_specs=rows, out_specs=rows, check_vma=False)
+    return Case(sharded, (x,), expected, 1e-5, "2x2")
+
+
 def remote_copies() -> Case:
     def send_right(x: Any, y: Any, sent: Any, received: Any) -> None:
         right = (jax.lax.axis_index("i") + 1) % 4
@@ -206,12 +266,22 @@ def remote_copies() -> Case:
         kernel = pl.pallas_call(send_right, like(x), scratch_shapes=semaphores)
         return kernel(kernel(x) + jax.lax.psum(x, "i"))
 
-    mesh = jax.sharding.AbstractMesh((4,), ("i",))
-    rows = P("i")
-    sharded = jax.shard_map(on_each_chip, mesh=mesh, in_specs=rows, out_specs=rows, check_vma=False)
     x = normal(0, 32, 128, dtype=F32)
     expected = np.roll(x, 16, 0) + np.tile(x.reshape(4, 8, 128).sum(0), (4, 1))
-    return Case(sharded, (x,), expected, 1e-5, "2x2")
+    return on_four_chips(on_each_chip, x, expected)
+
+
+def one_wait_for_uneven_remote_copies(*, varying: bool) -> Case:
+    def body(x: Any, y: Any, sent: Any, received: Any) -> None:
+        chip = jax.lax.axis_index("i")
+        first, right = chip if varying else 3, ((chip + 1) % 4,)
+        for part in pl.ds(0, first), pl.ds(first, 8 - first):
+            pltpu.async_remote_copy(x.at[part], y.at[part], sent, received, right)
+        pltpu.make_async_remote_copy(x, y, sent, received, right).wait()
+
+    x = normal(0, 32, 128, dtype=F32)
+    kernel = pl.pallas_call(body, like(x[:8]), scratch_shapes=[pltpu.SemaphoreType.DMA] * 2)
+    return on_four_chips(kernel, x, np.roll(x, 8, 0))
 
 
 CASES: dict[str, Callable[[], Case]] = {
@@ -227,8 +297,15 @@ CASES: dict[str, Callable[[], Case]] = {
     "aliasing": aliasing,
     "one_wait_for_equal_copies": functools.partial(one_wait_for_several_copies, 8),
     "one_wait_for_dynamic_copies": functools.partial(one_wait_for_several_copies, None),
+    "several_waits_for_one_copy": several_waits_for_one_copy,
     "inner_pipeline": inner_pipeline,
+    "inner_pipeline_edges": functools.partial(inner_pipeline_edges, 20),
+    "inner_pipeline_of_one_edge": functools.partial(inner_pipeline_edges, 3),
+    "revisited_output": revisited_output,
+    "packing_elements": packing_elements,
     "batched_in_a_loop": batched_in_a_loop,
     "core_map_into_empty": core_map_into_empty,
     "remote_copies": remote_copies,
+    "uneven_remote_copies": functools.partial(one_wait_for_uneven_remote_copies, varying=False),
+    "varying_remote_copies": functools.partial(one_wait_for_uneven_remote_copies, varying=True),
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "firmware/compiler/frontends/stablehlo/literals.h"
@@ -49,6 +50,16 @@ std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view k
 std::string_view WordOf(const Attributes& attributes, std::string_view key) {
   const Attribute* attribute = FindKey(attributes, key);
   return attribute != nullptr ? LastWord(*attribute) : "";
+}
+
+Segments SegmentsLike(const Op& op, std::string_view pattern, const KernelWriter& writer) {
+  std::optional<Segments> segments = SegmentsOf(op, pattern.size());
+  const auto fits = [](char wanted, const std::vector<ValueId>& segment) {
+    return wanted == '*' || segment.size() == 1 || (wanted == '?' && segment.empty());
+  };
+  writer.Require(segments && std::equal(pattern.begin(), pattern.end(), segments->begin(), fits),
+                 "its operandSegmentSizes do not suit it");
+  return std::move(*segments);
 }
 
 }  // namespace tpuvp::compiler::mosaic

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "firmware/compiler/frontends/mosaic/survey.h"
 #include "firmware/compiler/frontends/mosaic/writer.h"
 #include "firmware/compiler/frontends/stablehlo/syntax.h"
 
@@ -23,5 +24,8 @@ std::optional<int64_t> NumberOf(const Attributes& attributes, std::string_view k
                                 const KernelWriter& writer);
 // A string, a symbol or an enumeration's value. Empty if it is absent.
 std::string_view WordOf(const Attributes& attributes, std::string_view key);
+// The operands by segment. Each character stands for one: '1' has one operand, '?' at most one and
+// '*' any number.
+Segments SegmentsLike(const Op& op, std::string_view pattern, const KernelWriter& writer);
 
 }  // namespace tpuvp::compiler::mosaic

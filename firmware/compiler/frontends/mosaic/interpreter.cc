@@ -8,6 +8,7 @@
 #include "firmware/compiler/frontends/mosaic/attributes.h"
 #include "firmware/compiler/frontends/mosaic/rules/vector_rules.h"
 #include "firmware/compiler/frontends/stablehlo/literals.h"
+#include "models/arch/numerics/number_formats.h"
 
 namespace tpuvp::compiler::mosaic {
 namespace {
@@ -38,8 +39,11 @@ std::string Within(const std::string& scope, const std::string& name) {
 
 Interpreter::Interpreter(KernelWriter& writer, const Survey& survey, std::string name)
     : writer_(writer),
+      survey_(survey),
       values_(writer, survey),
       memory_(writer, survey, values_),
+      sync_(writer, survey, values_),
+      random_(writer, values_),
       scopes_{std::move(name)} {}
 
 std::vector<Expr> Interpreter::Call(const Op& function, const std::vector<Expr>& indices,
@@ -58,6 +62,26 @@ std::vector<Expr> Interpreter::Call(const Op& function, const std::vector<Expr>&
   });
   writer_.SetOrigin(caller);
   return results;
+}
+
+void Interpreter::SpoilIfReadEarly(ValueId argument, const Ref& ref) {
+  const Op* load = survey_.EarlyLoadOf(argument);
+  if (load == nullptr || ref.is_semaphore() || writer_.SpaceOf(ref) != MemorySpace::kVmem) return;
+  const Origin caller = writer_.origin();
+  Enter(*load);
+  const Origin reader = writer_.origin();
+  writer_.site().builder.AddNotice(fmt::format(
+      "{} reads memory that its kernel has not written, which holds NaN or the largest integer",
+      reader.source));
+  writer_.SetOrigin({Within(scopes_.back(), "unwritten"), "fill", reader.source, reader.line});
+  const TensorType type{ref.element,
+                        {writer_.kernel().buffers[ref.buffer].bytes / BytesOf(ref.element)}};
+  const uint32_t bits =
+      IsFloat(type.element) ? kCanonicalNanBits : (1U << (WidthInBits(type.element) - 1)) - 1;
+  ComputationBuilder fill(writer_);
+  fill.Write(Ref::Dense(ref.buffer, type), {fill.graph().Splat(type, bits), {}});
+  std::move(fill).Finish();
+  writer_.SetOrigin(caller);
 }
 
 void Interpreter::Enter(const Op& op) {
@@ -89,7 +113,7 @@ void Interpreter::Run(const Op& op) {
   if (op.name == "scf.for") return RunFor(op);
   if (op.name == "scf.while") return RunWhile(op);
   if (op.name == "tpu.region") return RunScoped(op);
-  if (memory_.Run(op) || RunSpecial(op)) return;
+  if (memory_.Run(op) || sync_.Run(op) || random_.Run(op) || RunSpecial(op)) return;
   writer_.Fail(fmt::format(
       "{} is not supported; docs/reference/pallas.md lists the operations that are", op.name));
 }

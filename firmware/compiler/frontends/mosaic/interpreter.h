@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "firmware/compiler/frontends/mosaic/memory_operations.h"
+#include "firmware/compiler/frontends/mosaic/random_state.h"
+#include "firmware/compiler/frontends/mosaic/sync_operations.h"
 
 namespace tpuvp::compiler::mosaic {
 
@@ -23,6 +25,9 @@ class Interpreter {
   // Its arguments are the indices and then the refs. Gives the scalars that it returns.
   std::vector<Expr> Call(const Op& function, const std::vector<Expr>& indices,
                          const std::vector<Ref>& refs);
+  // VMEM starts as zeros, which would give the right sum in an accumulator that nothing clears. So
+  // if the body is sure to read this argument before it writes it, its buffer is filled with NaN.
+  void SpoilIfReadEarly(ValueId argument, const Ref& ref);
 
  private:
   // Where a value passes into or out of a region: a variable for an integer, or else VMEM.
@@ -46,8 +51,11 @@ class Interpreter {
   void Bind(const std::vector<ValueId>& values, const Slots& slots);
 
   KernelWriter& writer_;
+  const Survey& survey_;
   ValueTable values_;
   MemoryOperations memory_;
+  SyncOperations sync_;
+  RandomState random_;
   std::vector<Expr> grid_;
   // The paths of the kernel and of the open named scopes.
   std::vector<std::string> scopes_;

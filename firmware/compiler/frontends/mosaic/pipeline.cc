@@ -73,6 +73,7 @@ void GridPipeline::WriteSteps(const std::vector<Expr>& begin, const std::vector<
   for (size_t i = 0; i < end.size(); ++i)
     position.push_back(end[i].Is(1) ? Expr(0) : writer_.NewVariable(begin[i]));
   for (Stream& stream : streams_) Start(stream, position);
+  SpoilUnwritten(body, scratch);
   const Variable has_next = writer_.NewVariable(1);
   Block step = writer_.Capture([&] {
     const std::vector<Expr> next_position = Held(position, writer_);
@@ -111,7 +112,19 @@ void GridPipeline::Start(Stream& stream, const std::vector<Expr>& position) {
                                   [](const Expr& index) { return !index.constant(); });
   if (varies && stream.window.slots > 1) stream.slot = writer_.NewVariable(0);
   stream.is_pending = writer_.NewVariable(stream.window.is_output ? 0 : 1);
-  if (!stream.window.is_output) CopyBlock(stream, stream.index, 0);
+  if (!stream.window.is_output) CopyBlock(stream, stream.index, 0, Direction::kLoad);
+  if (stream.window.is_reloaded) Reload(stream, stream.index);
+}
+
+// The vector unit is idle while the first blocks load.
+void GridPipeline::SpoilUnwritten(const Op& body, const std::vector<Ref>& scratch) {
+  auto argument = body.regions[0].arguments.end() - streams_.size() - scratch.size();
+  for (const Stream& stream : streams_) {
+    const ValueId id = argument++->id;
+    if (stream.window.is_output && stream.window.space && !stream.window.is_reloaded)
+      interpreter_.SpoilIfReadEarly(id, SlotOf(stream, 0));
+  }
+  for (const Ref& ref : scratch) interpreter_.SpoilIfReadEarly(argument++->id, ref);
 }
 
 void GridPipeline::LookAhead(const std::vector<Expr>& next_position, const Expr& has_next) {
@@ -131,22 +144,30 @@ void GridPipeline::FetchNextBlocks(int slots) {
   for (const Stream& stream : streams_) {
     if (stream.window.is_output || stream.changes.Is(0) || stream.window.slots != slots) continue;
     AtOriginOf(stream, [&] { writer_.FenceCopiesTo(SlotOf(stream, 0)); });
-    writer_.When(stream.changes,
-                 [&] { CopyBlock(stream, stream.next_index, stream.slot ^ (slots - 1)); });
+    writer_.When(stream.changes, [&] {
+      CopyBlock(stream, stream.next_index, stream.slot ^ (slots - 1), Direction::kLoad);
+    });
   }
 }
 
 void GridPipeline::StoreFinishedBlock(Stream& stream, const Expr& has_next) {
   if (!stream.window.is_output || !stream.window.space) return;
   writer_.When(Both(stream.window.is_stored, stream.changes | Not(has_next)), [&] {
-    CopyBlock(stream, stream.index, stream.slot);
+    CopyBlock(stream, stream.index, stream.slot, Direction::kStore);
     // The next step needs the other slot, or this one if there is no other.
     const std::optional<Variable> slot = stream.slot.variable();
     if (slot) writer_.Set(*slot, stream.slot ^ 1);
     const Expr must_wait = slot ? Expr(stream.is_pending) : stream.changes;
     AtOriginOf(stream, [&] { writer_.Await(stream.first_semaphore + stream.slot, must_wait); });
     writer_.Set(stream.is_pending, slot ? 1 : Not(stream.changes));
+    if (stream.window.is_reloaded)
+      writer_.When(stream.changes, [&] { Reload(stream, stream.next_index); });
   });
+}
+
+void GridPipeline::Reload(const Stream& stream, const std::vector<Expr>& index) {
+  CopyBlock(stream, index, 0, Direction::kLoad);
+  AtOriginOf(stream, [&] { writer_.Await(stream.first_semaphore, 1); });
 }
 
 void GridPipeline::Advance(Stream& stream) {
@@ -171,8 +192,8 @@ Ref GridPipeline::SlotOf(const Stream& stream, const Expr& slot) const {
                     slot * ElementCount(window.block));
 }
 
-void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& index,
-                             const Expr& slot) {
+void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& index, const Expr& slot,
+                             Direction direction) {
   const Window& window = stream.window;
   std::vector<Expr> starts;
   std::vector<Expr> skipped(index.size());
@@ -197,8 +218,8 @@ void GridPipeline::CopyBlock(const Stream& stream, const std::vector<Expr>& inde
   const Ref own = SlotOf(stream, slot).Sliced(skipped, sizes);
   AtOriginOf(stream, [&] {
     writer_.Assert(is_inside, "an index map gives a block outside its array");
-    writer_.StartCopy(window.is_output ? own : part, window.is_output ? part : own,
-                      {stream.first_semaphore + slot});
+    const bool stores = direction == Direction::kStore;
+    writer_.StartCopy(stores ? own : part, stores ? part : own, {stream.first_semaphore + slot});
   });
 }
 

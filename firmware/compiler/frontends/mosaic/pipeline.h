@@ -21,6 +21,8 @@ struct Window {
   // Only if the map gives elements and not blocks: how many stand before the array's first.
   std::optional<Shape> low_padding;
   int slots = 1;
+  // An output whose blocks are loaded before the body gets them, as with RevisitMode.ANY.
+  bool is_reloaded = false;
   // Whether this core stores its blocks.
   Expr is_stored = 1;
 };
@@ -44,6 +46,8 @@ class GridPipeline {
   void Write(const Grid& grid, const Op& body, const std::vector<Ref>& scratch);
 
  private:
+  enum class Direction : uint8_t { kLoad, kStore };
+
   struct Stream {
     Window window;
     BufferId buffer = 0;
@@ -62,15 +66,18 @@ class GridPipeline {
   void WriteSteps(const std::vector<Expr>& begin, const std::vector<Expr>& end, const Op& body,
                   const std::vector<Ref>& scratch);
   void Start(Stream& stream, const std::vector<Expr>& position);
+  void SpoilUnwritten(const Op& body, const std::vector<Ref>& scratch);
   void LookAhead(const std::vector<Expr>& next_position, const Expr& has_next);
   void FetchNextBlocks(int slots);
   void StoreFinishedBlock(Stream& stream, const Expr& has_next);
+  void Reload(const Stream& stream, const std::vector<Expr>& index);
   void Advance(Stream& stream);
 
   std::vector<Expr> IndexAt(const Window& window, const std::vector<Expr>& position);
   Ref SlotOf(const Stream& stream, const Expr& slot) const;
   // To or from the slot, as far as the block lies inside the array.
-  void CopyBlock(const Stream& stream, const std::vector<Expr>& index, const Expr& slot);
+  void CopyBlock(const Stream& stream, const std::vector<Expr>& index, const Expr& slot,
+                 Direction direction);
   // Runs `write` at an origin that is named after the stream.
   void AtOriginOf(const Stream& stream, const std::function<void()>& write);
 

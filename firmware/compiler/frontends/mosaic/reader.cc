@@ -218,11 +218,13 @@ class KernelReader {
       return WordOf(function.attributes, "sym_name") == WordOf(parameters, "transform_indices");
     });
     window.slots = WordOf(parameters, "pipeline_mode") == "synchronous" ? 1 : 2;
-    writer_.Require(WordOf(parameters, "revisit_mode") != "any",
-                    "RevisitMode.ANY is not supported");
+    window.is_reloaded = window.is_output && WordOf(parameters, "revisit_mode") == "any";
+    writer_.Require(!window.is_reloaded || window.slots == 1, "RevisitMode.ANY needs one buffer");
     if (FindKey(parameters, "window_kind") != nullptr) {
       Shape& padding = window.low_padding.emplace(NumbersOf(parameters, "window_kind", writer_));
       padding.resize(shape.size());
+    } else if (HasOneBlock(window)) {
+      window.slots = 1;
     }
     return window;
   }

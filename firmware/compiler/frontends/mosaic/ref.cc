@@ -3,6 +3,8 @@
 #include <string>
 #include <utility>
 
+#include "support/arithmetic.h"
+
 namespace tpuvp::compiler::mosaic {
 namespace {
 
@@ -34,6 +36,27 @@ int64_t SpanOf(const Ref& ref) {
   int64_t span = 1;
   for (const auto& [extent, stride] : RunsOf(ref.AsStored())) span += (extent - 1) * stride;
   return span;
+}
+
+// The sizes that Mosaic may give a tile along one dimension.
+struct TileSizes {
+  int64_t least;
+  int64_t most;
+};
+
+TileSizes TileSizesOf(const Ref& ref, size_t dimension) {
+  const size_t rank = ref.extents.size();
+  if (ref.is_semaphore() || ref.parts > 1 || dimension + 2 < rank) return {1, 1};
+  if (dimension + 2 == rank) return {2, 8};
+  return {128, rank == 1 ? 1024 : 128};
+}
+
+// With range checks in place of its overhangs.
+Ref WithoutPadding(Ref ref) {
+  for (const Expr& overhang : std::exchange(ref.overhangs, {})) {
+    if (!overhang.Is(0)) ref.range_checks.push_back(Not(overhang));
+  }
+  return ref;
 }
 
 }  // namespace
@@ -73,7 +96,7 @@ Ref Ref::AsStored() const {
 
 Ref Ref::Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes,
                 const Shape& steps) const {
-  Ref slice = *this;
+  Ref slice = WithoutPadding(*this);
   for (size_t i = 0; i < starts.size(); ++i) {
     const int64_t step = steps.empty() ? 1 : steps[i];
     const Expr room = extents[i] - (sizes[i] - 1) * step;
@@ -87,6 +110,24 @@ Ref Ref::Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes,
   return slice;
 }
 
+Ref Ref::SlicedIntoPadding(const std::vector<Expr>& starts, const std::vector<Expr>& sizes) const {
+  Ref padded = *this;
+  std::vector<Expr> excess(extents.size());
+  for (size_t i = 0; i < extents.size(); ++i) {
+    const TileSizes tile = TileSizesOf(*this, i);
+    const int64_t extent = extents[i].constant().value_or(0);
+    // Only a slice of whole tiles gets there, as on a TPU every one is whose size varies.
+    if (extent % tile.most == 0 || sizes[i].constant().value_or(0) % tile.least != 0) continue;
+    padded.extents[i] = RoundUp(extent, tile.most);
+    excess[i] = Max(starts[i] + sizes[i] - extent, 0);
+    const Expr starts_inside = Not(Less(extent, starts[i]));
+    if (!starts_inside.Is(1)) padded.range_checks.push_back(starts_inside);
+  }
+  Ref slice = padded.Sliced(starts, sizes);
+  slice.overhangs = std::move(excess);
+  return slice;
+}
+
 std::optional<Ref> Ref::Squeezed(const Shape& shape) const {
   Ref squeezed = *this;
   const size_t rank = shape.size();
@@ -94,6 +135,7 @@ std::optional<Ref> Ref::Squeezed(const Shape& shape) const {
     if (squeezed.extents[i].Is(1) && (i == rank || shape[i] != 1)) {
       squeezed.extents.erase(squeezed.extents.begin() + i);
       squeezed.strides.erase(squeezed.strides.begin() + i);
+      if (!overhangs.empty()) squeezed.overhangs.erase(squeezed.overhangs.begin() + i);
     } else if (i++ == rank) {
       return std::nullopt;
     }
@@ -103,7 +145,7 @@ std::optional<Ref> Ref::Squeezed(const Shape& shape) const {
 
 std::optional<Ref> Ref::Reshaped(const Shape& to) const {
   if (!shape() || ElementCount(*shape()) != ElementCount(to)) return std::nullopt;
-  Ref reshaped = *this;
+  Ref reshaped = WithoutPadding(*this);
   reshaped.extents.assign(to.begin(), to.end());
   reshaped.strides.assign(to.size(), 1);
   std::vector<std::pair<int64_t, int64_t>> runs = RunsOf(*this);
@@ -121,7 +163,7 @@ std::optional<Ref> Ref::Reshaped(const Shape& to) const {
 }
 
 std::optional<Ref> Ref::Bitcast(ElementType to) const {
-  Ref cast = *this;
+  Ref cast = WithoutPadding(*this);
   cast.element = to;
   if (WidthInBits(to) == WidthInBits(element)) return cast;
   const int stored_bits = WidthInBits(element) / parts;

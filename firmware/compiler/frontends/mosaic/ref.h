@@ -24,6 +24,8 @@ struct Ref {
   // After a bitcast to a wider type, each element is this many stored ones, a row apart.
   int parts = 1;
   int64_t part_stride = 0;
+  // Empty, or by dimension: how many of the last positions lie past the end of the array.
+  std::vector<Expr> overhangs;
 
   static Ref Dense(BufferId buffer, const TensorType& type, Expr offset = 0);
 
@@ -31,11 +33,15 @@ struct Ref {
   // Nothing if an extent is known only at run time.
   std::optional<Shape> shape() const;
   Expr bytes() const;
+  Expr Overhang(size_t dimension) const { return overhangs.empty() ? 0 : overhangs[dimension]; }
 
   // In stored elements, with a last dimension for the parts of a wider one.
   Ref AsStored() const;
   Ref Sliced(const std::vector<Expr>& starts, std::vector<Expr> sizes,
              const Shape& steps = {}) const;
+  // A TPU pads an array to whole tiles, and emit_pipeline's copies of edge blocks run on into that
+  // padding. Such a slice may only be squeezed and copied, which leaves the padding out.
+  Ref SlicedIntoPadding(const std::vector<Expr>& starts, const std::vector<Expr>& sizes) const;
   // These give nothing where no strides would describe the result.
   std::optional<Ref> Squeezed(const Shape& shape) const;
   std::optional<Ref> Reshaped(const Shape& shape) const;

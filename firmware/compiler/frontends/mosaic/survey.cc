@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
+#include <numeric>
 
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 
 namespace tpuvp::compiler::mosaic {
 
-std::optional<std::vector<std::vector<ValueId>>> SegmentsOf(const Op& op, size_t count) {
+std::optional<Segments> SegmentsOf(const Op& op, size_t count) {
   const stablehlo::Attribute* sizes = FindKey(op.attributes, "operandSegmentSizes");
   if (sizes == nullptr || sizes->items.size() != count) return std::nullopt;
-  std::vector<std::vector<ValueId>> segments;
+  Segments segments;
   auto next = op.operands.begin();
   for (const stablehlo::Attribute& item : sizes->items) {
     const std::string_view word = LastWord(item);
@@ -24,9 +25,9 @@ std::optional<std::vector<std::vector<ValueId>>> SegmentsOf(const Op& op, size_t
   return segments;
 }
 
-Survey::Survey(const Op& kernel) { Walk(kernel); }
+Survey::Survey(const Op& kernel) { Walk(kernel, /*is_conditional=*/false); }
 
-void Survey::Walk(const Op& op) {
+void Survey::Walk(const Op& op, bool is_conditional) {
   const int position = positions_.size();
   positions_[&op] = position;
   for (const ValueId operand : op.operands) last_uses_[operand] = position;
@@ -38,11 +39,18 @@ void Survey::Walk(const Op& op) {
   }
   if (boost::ends_with(op.name, "store") && op.operands.size() > 1)
     written_.insert(RootOf(op.operands[1]));
+  if (boost::ends_with(op.name, "load") && !op.operands.empty() && !is_conditional &&
+      !IsWritten(op.operands[0])) {
+    early_loads_.emplace(RootOf(op.operands[0]), &op);
+  }
   if (op.name == "tpu.enqueue_dma") NoteCopy(op);
+  if (op.name == "tpu.wait_dma2" && op.operands.size() > 2)
+    NoteSize(op.operands[0], op.operands[2], /*is_copy=*/false);
   for (const stablehlo::Block& block : op.regions) {
     for (const stablehlo::Argument& argument : block.arguments)
       types_[argument.id] = &argument.type;
-    for (const Op& inner : block.ops) Walk(inner);
+    for (const Op& inner : block.ops)
+      Walk(inner, is_conditional || op.name == "scf.if" || op.name == "scf.while");
   }
 }
 
@@ -51,16 +59,22 @@ void Survey::NoteCopy(const Op& op) {
   if (!segments || (*segments)[kTarget].empty()) return;
   const ValueId target = (*segments)[kTarget][0];
   written_.insert(RootOf(target));
-  if (TypeOf(target) == nullptr) return;
-  const TensorType& type = *TypeOf(target)->tensor;
-  const bool varies = std::count(type.shape.begin(), type.shape.end(), Type::kDynamicSize) != 0;
+  copy_targets_.insert(RootOf(target));
   for (const DmaSegment segment : {kSourceSemaphore, kTargetSemaphore}) {
-    for (const ValueId semaphore : (*segments)[segment]) {
-      Copies& copies = copies_[RootOf(semaphore)];
-      copies.bytes.insert(varies ? Type::kDynamicSize : type.bytes());
-      copies.are_local &= (*segments)[kSourceSemaphore].empty();
-    }
+    for (const ValueId semaphore : (*segments)[segment])
+      NoteSize(semaphore, target, /*is_copy=*/true);
   }
+}
+
+void Survey::NoteSize(ValueId semaphore, ValueId data, bool is_copy) {
+  if (TypeOf(data) == nullptr) return;
+  TensorType least = *TypeOf(data)->tensor;
+  std::replace(least.shape.begin(), least.shape.end(), Type::kDynamicSize, int64_t{1});
+  Sizes& sizes = sizes_[RootOf(semaphore)];
+  int64_t& divisor = least.shape == TypeOf(data)->tensor->shape ? sizes.of_fixed
+                     : is_copy                                  ? sizes.of_varying_copies
+                                                                : sizes.of_varying_waits;
+  divisor = std::gcd(divisor, least.bytes());
 }
 
 int Survey::LastUseOf(ValueId value) const {
@@ -73,9 +87,20 @@ const Type* Survey::TypeOf(ValueId value) const {
   return found == types_.end() ? nullptr : found->second;
 }
 
-Survey::Copies Survey::CopiesThatSignal(ValueId semaphore) const {
-  const auto found = copies_.find(RootOf(semaphore));
-  return found == copies_.end() ? Copies{} : found->second;
+const Op* Survey::EarlyLoadOf(ValueId ref) const {
+  if (copy_targets_.count(RootOf(ref)) != 0) return nullptr;
+  for (auto [load, end] = early_loads_.equal_range(RootOf(ref)); load != end; ++load) {
+    if (LastUseOf(load->second->first_result) >= 0) return load->second;
+  }
+  return nullptr;
+}
+
+// Fixed copies keep their own size as the unit, so that they need no further signals.
+int64_t Survey::UnitBytesOf(ValueId semaphore) const {
+  const auto found = sizes_.find(RootOf(semaphore));
+  if (found == sizes_.end()) return 1;
+  const auto [fixed, copies, waits] = found->second;
+  return copies == 0 && fixed != 0 ? fixed : std::gcd(fixed, std::gcd(copies, waits));
 }
 
 ValueId Survey::RootOf(ValueId ref) const {

@@ -13,10 +13,11 @@ namespace tpuvp::compiler::mosaic {
 using stablehlo::Op;
 using stablehlo::Type;
 using stablehlo::ValueId;
+using Segments = std::vector<std::vector<ValueId>>;
 
 // The operands in each of the `count` segments that operandSegmentSizes gives. Nothing if it does
 // not.
-std::optional<std::vector<std::vector<ValueId>>> SegmentsOf(const Op& op, size_t count);
+std::optional<Segments> SegmentsOf(const Op& op, size_t count);
 
 // The segments of tpu.enqueue_dma.
 enum DmaSegment : uint8_t {
@@ -33,13 +34,6 @@ enum DmaSegment : uint8_t {
 // What must be known of a kernel's later operations while its earlier ones are compiled.
 class Survey {
  public:
-  // Those that signal one array of semaphores.
-  struct Copies {
-    // With kDynamicSize for one whose size varies.
-    std::set<int64_t> bytes;
-    bool are_local = true;
-  };
-
   explicit Survey(const Op& kernel);
 
   // Operations are numbered in the order of the text.
@@ -49,11 +43,22 @@ class Survey {
   const Type* TypeOf(ValueId value) const;
   // These concern all the memory that the ref is a part of.
   bool IsWritten(ValueId ref) const { return written_.count(RootOf(ref)) != 0; }
-  Copies CopiesThatSignal(ValueId semaphore) const;
+  // A load that is sure to come before every store, if no copy fills the memory either; or null.
+  const Op* EarlyLoadOf(ValueId ref) const;
+  // The most bytes that divide each copy that signals the semaphore, and each wait of a fixed size.
+  int64_t UnitBytesOf(ValueId semaphore) const;
 
  private:
-  void Walk(const Op& op);
+  // The greatest common divisors, in bytes, of a semaphore's copies and waits.
+  struct Sizes {
+    int64_t of_fixed = 0;
+    int64_t of_varying_copies = 0;
+    int64_t of_varying_waits = 0;
+  };
+
+  void Walk(const Op& op, bool is_conditional);
   void NoteCopy(const Op& op);
+  void NoteSize(ValueId semaphore, ValueId data, bool is_copy);
   ValueId RootOf(ValueId ref) const;
 
   std::map<const Op*, int> positions_;
@@ -61,7 +66,9 @@ class Survey {
   std::map<ValueId, const Type*> types_;
   std::map<ValueId, ValueId> roots_;
   std::set<ValueId> written_;
-  std::map<ValueId, Copies> copies_;
+  std::set<ValueId> copy_targets_;
+  std::multimap<ValueId, const Op*> early_loads_;
+  std::map<ValueId, Sizes> sizes_;
 };
 
 }  // namespace tpuvp::compiler::mosaic

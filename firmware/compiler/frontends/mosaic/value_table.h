@@ -30,6 +30,10 @@ class ValueTable {
   void SetRef(ValueId value, Ref ref);
   // The ref must not change while the value lives.
   void SetStored(ValueId value, const Ref& home);
+  // A vector that loads nothing.
+  void SetComputed(ValueId value, const std::function<Value(ComputationBuilder&)>& build) {
+    open_[value] = {build(*computation_), {}};
+  }
   // An operation that has a rule.
   void Compute(const Op& op);
   void Load(ValueId value, const Ref& ref, bool is_constant);

@@ -225,6 +225,12 @@ void KernelWriter::StartCopy(const Ref& source, const Ref& target, const Route& 
               (!from.shape() || !to.shape() || from.shape() == to.shape()),
           "the two sides of a copy must have the same shape and type");
   Copy copy{QueueFor(to), BytesOf(to.element), to.extents, ViewOf(from), 0, ViewOf(to)};
+  for (size_t i = 0; i < copy.extents.size(); ++i) {
+    const Expr in_padding = from.Overhang(i).Is(0) ? to.Overhang(i)
+                            : to.Overhang(i).Is(0) ? from.Overhang(i)
+                                                   : Max(from.Overhang(i), to.Overhang(i));
+    if (!in_padding.Is(0)) copy.extents[i] = Keep(copy.extents[i] - in_padding);
+  }
   Require(AxesOf(copy) <= kDmaAxes, "a copy may have strides along at most four dimensions");
   copy.peer = route.peer;
   copy.done_semaphore = HardwareNumber(route.done);
@@ -241,6 +247,12 @@ void KernelWriter::Await(const Expr& semaphore, const Expr& count) {
 
 void KernelWriter::Post(const Expr& semaphore, const Expr& count, const Expr& peer) {
   AppendPart("signal", {{Signal{kVectorQueue, HardwareNumber(semaphore), peer, count}}});
+}
+
+void KernelWriter::PostAtOnce(const Expr& semaphore, const Expr& count, const Expr& peer) {
+  When(count, [&] {
+    AppendPart("copy", {{Signal{kScalarQueue, HardwareNumber(semaphore), peer, count}}});
+  });
 }
 
 Expr KernelWriter::PeerOf(const std::optional<Expr>& partition, const Expr& core) {

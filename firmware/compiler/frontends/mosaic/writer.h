@@ -78,7 +78,9 @@ class KernelWriter {
   void FenceCopiesTo(const Ref& target);
   void StartCopy(const Ref& source, const Ref& target, const Route& route);
   void Await(const Expr& semaphore, const Expr& count);
+  // The first follows the computations so far, and the second nothing.
   void Post(const Expr& semaphore, const Expr& count, const Expr& peer);
+  void PostAtOnce(const Expr& semaphore, const Expr& count, const Expr& peer);
   Expr PeerOf(const std::optional<Expr>& partition, const Expr& core);
 
  private:

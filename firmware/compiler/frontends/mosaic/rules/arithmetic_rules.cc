@@ -6,6 +6,7 @@
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "firmware/compiler/frontends/tensor/arithmetic.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
+#include "models/arch/numerics/number_formats.h"
 
 namespace tpuvp::compiler::mosaic {
 namespace {
@@ -24,7 +25,7 @@ Tensor ToResult(const Call& call, const Tensor& x) {
   return Convert(Rounded(x), call.result().element);
 }
 
-VectorRule Elementwise(std::string_view name, size_t operands,
+VectorRule Elementwise(std::string_view name, stablehlo::Count operands,
                        std::function<Tensor(const Call&)> build) {
   return {name, RuleKind::kElementwise, operands, std::move(build)};
 }
@@ -106,6 +107,61 @@ Tensor Reciprocal(const Call& call) {
   return 1 / call[0];
 }
 
+// Adds random bits below the last place that the result has, and then drops them.
+Tensor RoundStochastically(const Call& call) {
+  const ElementType element = call.result().element;
+  call.Require(call[0].element() == ElementType::kF32 && call[1].element() == ElementType::kI32 &&
+                   (element == ElementType::kBf16 || IsFp8(element)),
+               "it takes f32 and i32, and gives bf16 or fp8");
+  const auto rounded = [&](const Tensor& x, int dropped_bits) {
+    const uint32_t dropped = (1U << dropped_bits) - 1;
+    return FromF32Bits((F32Bits(x) + (Unsigned(call[1]) & dropped)) & ~dropped);
+  };
+  const Tensor& x = call[0];
+  if (element == ElementType::kBf16) return Convert(Select(x != x, x, rounded(x, 16)), element);
+  // Subnormals are spaced as the least normal numbers are, so they round among those.
+  const SmallFloat format = SmallFloatOf(element);
+  const double least_normal = std::ldexp(1, 1 - format.bias());
+  const Tensor lift = Select(Abs(x) < least_normal, Sign(x) * least_normal, 0);
+  return Convert(Select(x != x, x, rounded(x + lift, format.dropped_bits()) - lift), element);
+}
+
+ElementType PackedType(const Call& call, std::string_view attribute, ElementType unpacked) {
+  const std::optional<ElementType> packed = ElementTypeNamed(LastWord(call.Get(attribute)));
+  call.Require(packed && WidthInBits(*packed) >= 4 &&
+                   WidthInBits(*packed) < WidthInBits(unpacked) &&
+                   IsFloat(*packed) == IsFloat(unpacked),
+               "its packed type must be a narrower one of the same kind");
+  return *packed;
+}
+
+// The first operand goes in the lowest bits.
+Tensor PackElements(const Call& call) {
+  const ElementType packed = PackedType(call, "target_type", call[0].element());
+  const ElementType word = IntegerType(WidthInBits(call[0].element()), /*with_sign=*/false);
+  const int width = WidthInBits(packed);
+  call.Require(static_cast<int>(call.operands().size()) * width == WidthInBits(word),
+               "its operands must fill an element");
+  Tensor bits;
+  for (size_t i = 0; i < call.operands().size(); ++i) {
+    const Tensor part =
+        Convert(Bitcast(Convert(call[i], packed), IntegerType(width, /*with_sign=*/false)), word);
+    bits = i == 0 ? part : bits | (part << (static_cast<double>(i) * width));
+  }
+  return ToResult(call, bits);
+}
+
+Tensor UnpackElement(const Call& call) {
+  const ElementType packed = PackedType(call, "source_type", call.result().element);
+  const int width = WidthInBits(packed);
+  const int64_t index = call.Integer("index");
+  call.Require(index >= 0 && index * width < WidthInBits(call[0].element()),
+               "its index is out of range");
+  const Tensor part =
+      Convert(Unsigned(call[0]) >> (index * width), IntegerType(width, /*with_sign=*/false));
+  return ToResult(call, Bitcast(part, packed));
+}
+
 }  // namespace
 
 std::vector<VectorRule> ArithmeticRules() {
@@ -173,6 +229,9 @@ std::vector<VectorRule> ArithmeticRules() {
       Renamed("math.tanh", 1, "tanh"),
       Elementwise("math.exp2", 1, PowerOfTwo),
       Elementwise("tpu.reciprocal", 1, Reciprocal),
+      Elementwise("tpu.stochastic_convert", 2, RoundStochastically),
+      Elementwise("tpu.pack_elementwise", stablehlo::AtLeast(2), PackElements),
+      Elementwise("tpu.unpack_elementwise", 1, UnpackElement),
       Elementwise("tpu.weird", 1,
                   [](C call) { return ~call.Forward("stablehlo.is_finite", call.operands())[0]; }),
       Elementwise("tpu.assume_multiple", 1,

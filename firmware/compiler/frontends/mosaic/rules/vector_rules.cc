@@ -56,4 +56,20 @@ Value Summed(GraphBuilder& builder, Value a, Value b) {
   return (Tensor(builder, a) + Tensor(builder, b)).value();
 }
 
+// Each step is a bijection, so no two positions get the same bits.
+Value HashedPositions(GraphBuilder& builder, const Shape& shape, Value first_key,
+                      Value second_key) {
+  // Odd numbers without a pattern, from the roots of 3 and 7.
+  constexpr uint32_t kMultipliers[] = {0xbb67ae85, 0xa54ff53b};
+  const auto mixed = [](const Tensor& x, uint32_t multiplier) {
+    const Tensor product = x * static_cast<int32_t>(multiplier);
+    return product ^ (product >> 16);
+  };
+  const Shape flat = {ElementCount(shape)};
+  Tensor bits = Iota(builder, flat, 0);
+  bits = mixed(bits + Broadcast({builder, first_key}, flat), kMultipliers[0]);
+  bits = mixed(bits + Broadcast({builder, second_key}, flat), kMultipliers[1]);
+  return Reshape(mixed(bits, kMultipliers[0]), shape).value();
+}
+
 }  // namespace tpuvp::compiler::mosaic

@@ -29,5 +29,7 @@ Value ApplyRule(const stablehlo::Op& op, const stablehlo::Module& module, GraphB
 Value Reinterpreted(GraphBuilder& builder, Value value, ElementType element);
 Value Summed(GraphBuilder& builder, Value a, Value b);
 Value Selected(GraphBuilder& builder, Value condition, Value a, Value b);
+// Random i32, from two i32 scalars.
+Value HashedPositions(GraphBuilder& builder, const Shape& shape, Value first_key, Value second_key);
 
 }  // namespace tpuvp::compiler::mosaic
