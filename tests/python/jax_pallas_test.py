@@ -145,6 +145,15 @@ class PallasTest(ScratchTest):
         kernel = pl.pallas_call(body, like(X), grid=(2,), compiler_params=limit, **specs)
         np.testing.assert_array_equal(tpuvp.run(kernel, X).outputs, X)
 
+    def test_4_bit_weights_take_half_a_byte_each(self) -> None:
+        def body(w: Any, y: Any) -> None:
+            y[...] = w[...].astype("f4").sum(0, keepdims=True)
+
+        weights = jax.ShapeDtypeStruct((512, 256), jnp.int4)
+        kernel = pl.pallas_call(body, jax.ShapeDtypeStruct((1, 256), "f4"))
+        report = tpuvp.run(kernel, weights, timing_only=True).report
+        self.assertEqual(report["memories"]["hbm"]["read_bytes"], 512 * 256 // 2)
+
     def test_a_bare_kernel_has_the_line_that_runs_it(self) -> None:
         with self.assertRaisesRegex(tpuvp.InputError, r"VMEM.*\(at .*pallas_test.py:\d+\)"):
             limit = pltpu.CompilerParams(vmem_limit_bytes=1024)

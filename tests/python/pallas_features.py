@@ -79,6 +79,41 @@ def packing() -> Case:
     )
 
 
+def nibbles(rows: int) -> Case:
+    def body(x: Any, whole: Any, y: Any, wide: Any, buffer: Any) -> None:
+        pltpu.sync_copy(whole.at[1, pl.ds(2 * pl.program_id(0), rows)], buffer)
+        y[...] = (x[...].astype("i4") // 2).astype(y.dtype)
+        wide[...] = buffer[pl.ds(2, rows - 2)].astype("i4")
+
+    x = np.random.default_rng(0).integers(-8, 8, (2, 40, 128), "i4")
+    arguments = x[0].astype(jnp.int4), (x + 8).astype(jnp.uint4)
+    wide = np.stack([x[1, 2 * i + 2 : 2 * i + rows] + 8 for i in range(3)])
+    block = pl.BlockSpec((16, 128), lambda i: (i, 0))
+    options = {
+        "in_specs": [block, IN_HBM],
+        "out_specs": (block, pl.BlockSpec((None, rows - 2, 128), lambda i: (i, 0, 0))),
+        "scratch_shapes": [pltpu.VMEM((rows, 128), jnp.uint4)],
+    }
+    return case(body, arguments, ((x[0] // 2).astype(jnp.int4), wide), grid=(3,), **options)
+
+
+def splitting_words() -> Case:
+    n = np.random.default_rng(0).integers(-(2**31), 2**31, (8, 128), "i4")
+    rows = n.view("i1").reshape(8, 128, 4).swapaxes(1, 2).reshape(32, 128)
+    return of_values(lambda n: (pltpu.bitcast(n, jnp.int8),), n, plain=lambda _: (rows,))
+
+
+def words_of_nibbles() -> Case:
+    def body(x: Any, words: Any) -> None:
+        words[...] = x.bitcast(jnp.uint32)[...]
+
+    x = np.random.default_rng(0).integers(16, size=(8, 8, 128), dtype="u4")
+    words = (x << 4 * np.arange(8, dtype="u4")[:, None]).sum(1, dtype="u4")
+    return Case(
+        pl.pallas_call(body, like(words)), (x.reshape(64, 128).astype(jnp.uint4),), words, 0
+    )
+
+
 def stores_in_place() -> Case:
     def body(x: Any, y: Any, old: Any) -> None:
         y[...] = x[...]
@@ -289,6 +324,10 @@ CASES: dict[str, Callable[[], Case]] = {
     "rearranging": rearranging,
     "rolling": rolling,
     "packing": packing,
+    "nibbles": functools.partial(nibbles, 10),
+    "nibbles_in_odd_rows": functools.partial(nibbles, 11),
+    "splitting_words": splitting_words,
+    "words_of_nibbles": words_of_nibbles,
     "stores_in_place": stores_in_place,
     "loops": loops,
     "edge_blocks": functools.partial(edge_blocks, 2),

@@ -6,6 +6,7 @@
 
 #include "firmware/compiler/frontends/mosaic/attributes.h"
 #include "firmware/compiler/frontends/mosaic/operation_table.h"
+#include "firmware/compiler/frontends/mosaic/packed_refs.h"
 
 namespace tpuvp::compiler::mosaic {
 namespace {
@@ -49,6 +50,16 @@ void MemoryOperations::Alloca(const Op& op) {
   values_.SetRef(op.first_result, AllocateRef(op.result_types[0], "scoped", writer_));
 }
 
+std::vector<Expr> MemoryOperations::StartsIn(ValueId ref, const std::vector<ValueId>& indices) {
+  std::vector<Expr> starts = values_.ScalarsOf(indices);
+  if (IsPacked(values_.TypeOf(ref))) {
+    Expr& row = starts[starts.size() - 2];
+    writer_.Assert(Not(row & 1), "a slice of 4-bit elements must start at an even row");
+    row = Expr::Apply(ScalarOp::kSra, row, 1);
+  }
+  return starts;
+}
+
 void MemoryOperations::Slice(const Op& op) {
   const Segments segments = SegmentsLike(op, "1**", writer_);
   const Ref& whole = values_.RefOf(segments[0][0]);
@@ -61,7 +72,7 @@ void MemoryOperations::Slice(const Op& op) {
   auto dynamic = segments[2].begin();
   for (const int64_t size : shape)
     sizes.push_back(size == Type::kDynamicSize ? values_.ScalarOf(*dynamic++) : size);
-  Ref slice = whole.SlicedIntoPadding(values_.ScalarsOf(segments[1]), sizes);
+  Ref slice = whole.SlicedIntoPadding(StartsIn(segments[0][0], segments[1]), sizes);
   writer_.Require(slice.range_checks.size() <= kMaxRangeChecks, "a ref is sliced too many times");
   values_.SetRef(op.first_result, std::move(slice));
 }
@@ -90,8 +101,10 @@ Ref MemoryOperations::PlaceOf(const Op& op, size_t first, size_t end, const Shap
                     "a stride is out of range");
   }
   const std::vector<Expr> starts =
-      values_.ScalarsOf({op.operands.begin() + first + 1, op.operands.begin() + end});
-  return whole.Sliced(starts, {shape.begin(), shape.end()}, steps);
+      StartsIn(op.operands[first], {op.operands.begin() + first + 1, op.operands.begin() + end});
+  std::vector<Expr> sizes(shape.begin(), shape.end());
+  if (IsPacked(values_.TypeOf(op.operands[first]))) sizes[rank - 2] = shape[rank - 2] / 2;
+  return whole.Sliced(starts, std::move(sizes), steps);
 }
 
 // Its range is not checked, since kernels read past the ends of tables and then ignore the value.

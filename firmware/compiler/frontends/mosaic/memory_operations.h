@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "firmware/compiler/frontends/mosaic/value_table.h"
 
@@ -27,6 +28,8 @@ class MemoryOperations {
   void LoadVector(const Op& op);
   void StoreVector(const Op& op);
 
+  // There is an index for each dimension of the ref.
+  std::vector<Expr> StartsIn(ValueId ref, const std::vector<ValueId>& indices);
   // What an access of this shape touches. Its ref and its indices are operands from `first` to
   // `end`.
   Ref PlaceOf(const Op& op, size_t first, size_t end, const Shape& shape);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "firmware/compiler/frontends/mosaic/attributes.h"
+#include "firmware/compiler/frontends/mosaic/packed_refs.h"
 #include "firmware/compiler/frontends/mosaic/pipeline.h"
 #include "firmware/compiler/frontends/stablehlo/literals.h"
 #include "support/input_error.h"
@@ -17,10 +18,10 @@ std::string SizeText(int64_t bytes) {
                          : fmt::format("{:.2f} MiB", bytes / 1048576.0);
 }
 
-std::vector<TensorType> TensorsOf(const Values& operands, const Op& call) {
+std::vector<TensorType> TensorsOf(const Values& operands, const std::vector<TensorType>& results) {
   std::vector<TensorType> types;
   for (const Value operand : operands) types.push_back(operand.type());
-  for (const TensorType& type : LeavesOf(call.result_types)) types.push_back(type);
+  types.insert(types.end(), results.begin(), results.end());
   return types;
 }
 
@@ -29,11 +30,12 @@ std::vector<TensorType> TensorsOf(const Values& operands, const Op& call) {
 // The function takes the grid's indices, those scalars, the inputs, the outputs and the scratch.
 class KernelReader {
  public:
-  KernelReader(const Op& kernel, const CallSite& site, const Values& operands)
+  KernelReader(const Op& kernel, const CallSite& site, const Values& operands,
+               const std::vector<TensorType>& results)
       : kernel_(kernel),
         site_(site),
         operand_count_(operands.size()),
-        tensors_(TensorsOf(operands, site.call)),
+        tensors_(TensorsOf(operands, results)),
         survey_(kernel),
         writer_(site, tensors_, tensors_.size() - operand_count_) {}
 
@@ -212,7 +214,8 @@ class KernelReader {
     const bool is_whole = bounds.empty() || shape.empty();
     window.array = TakeTensor({type.element, is_whole ? type.shape : shape}, window.is_output);
     if (is_whole) return window;
-    writer_.Require(bounds == type.shape && bounds.size() == shape.size(),
+    const Type& declared = IsPacked(argument.type) ? argument.type.elements[0] : argument.type;
+    writer_.Require(bounds == declared.tensor->shape && bounds.size() == shape.size(),
                     "a block does not suit its array");
     window.index_map = FindFunction([&](const Op& function) {
       return WordOf(function.attributes, "sym_name") == WordOf(parameters, "transform_indices");
@@ -269,10 +272,11 @@ const Op& KernelOf(const CallSite& site) {
       "tpuvp.export(f, *arguments)");
 }
 
-Values CallKernel(const Op& kernel, const CallSite& site, const Values& operands) {
-  KernelReader reader(kernel, site, operands);
+Values CallKernel(const Op& kernel, const CallSite& site, const Values& operands,
+                  const std::vector<TensorType>& results) {
+  KernelReader reader(kernel, site, operands, results);
   try {
-    return site.builder.Pallas(reader.Read(), operands, LeavesOf(site.call.result_types));
+    return site.builder.Pallas(reader.Read(), operands, results);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{} (at {})", error.what(), reader.origin().source));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "firmware/compiler/frontends/stablehlo/syntax.h"
 #include "firmware/compiler/ir/graph/builder.h"
@@ -22,6 +23,7 @@ struct CallSite {
 // One of the module's kernels.
 const stablehlo::Op& KernelOf(const CallSite& site);
 // Adds the node that runs it, and gives its results.
-Values CallKernel(const stablehlo::Op& kernel, const CallSite& site, const Values& operands);
+Values CallKernel(const stablehlo::Op& kernel, const CallSite& site, const Values& operands,
+                  const std::vector<TensorType>& results);
 
 }  // namespace tpuvp::compiler::mosaic

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "firmware/compiler/frontends/mosaic/packed_refs.h"
 #include "firmware/compiler/frontends/mosaic/rules/vector_rules.h"
 
 namespace tpuvp::compiler::mosaic {
@@ -69,9 +70,20 @@ void ValueTable::SetRef(ValueId value, Ref ref) {
 
 void ValueTable::SetStored(ValueId value, const Ref& home) {
   const TensorType& type = *TypeOf(value).tensor;
-  writer_.Require(home.shape() == type.shape && home.element == type.element,
+  const TensorType stored = home.element == type.element ? type : PackedType(type);
+  writer_.Require(home.shape() == stored.shape && home.element == stored.element,
                   "a value does not have the type of its memory");
-  recipes_[value] = {[this, home] { return computation_->Read(home); }, kLoadCost};
+  recipes_[value] = {[this, home, element = type.element] {
+                       return WithElements(computation_->Read(home), element);
+                     },
+                     kLoadCost};
+}
+
+Deferred ValueTable::WithElements(const Deferred& vector, ElementType element) {
+  if (vector.value.element() == element) return vector;
+  Deferred result{RowsBitcast(computation_->graph(), vector.value, element), {}};
+  AddLoads(vector, /*keeps_positions=*/false, result);
+  return result;
 }
 
 void ValueTable::Load(ValueId value, const Ref& ref, bool is_constant) {
@@ -181,7 +193,14 @@ void ValueTable::Write(const Ref& ref, Deferred deferred, ValueId stored, int fi
 }
 
 void ValueTable::Store(ValueId value, const Ref& ref, const StoreOptions& options) {
+  constexpr ValueId kNone = -1;
   Deferred stored = VectorOf(value);
+  if (stored.value.element() != ref.element &&
+      PackedType(stored.value.type()).element == ref.element) {
+    writer_.Require(!options.mask && !options.adds,
+                    "4-bit elements can only be stored as they are");
+    return Write(ref, WithElements(stored, ref.element), kNone, position_ + 1);
+  }
   if (!options.mask && !options.adds) return Write(ref, std::move(stored), value, position_ + 1);
   const Deferred old = computation_->Read(ref);
   AddLoads(old, /*keeps_positions=*/true, stored);
@@ -191,7 +210,6 @@ void ValueTable::Store(ValueId value, const Ref& ref, const StoreOptions& option
     AddLoads(mask, /*keeps_positions=*/true, stored);
     stored.value = Selected(computation_->graph(), mask.value, stored.value, old.value);
   }
-  constexpr ValueId kNone = -1;
   Write(ref, std::move(stored), kNone, position_ + 1);
 }
 

@@ -62,6 +62,8 @@ class ValueTable {
   };
 
   Deferred Apply(const Op& op);
+  // Between 4-bit elements and the bytes of a packed ref.
+  Deferred WithElements(const Deferred& vector, ElementType element);
   void NoteRecipe(const Op& op);
   Expr Fetch(const Deferred& scalar);
   // Values from this position on are kept from the store.

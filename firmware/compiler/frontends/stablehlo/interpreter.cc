@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "firmware/compiler/frontends/mosaic/packed_refs.h"
 #include "firmware/compiler/frontends/mosaic/reader.h"
 #include "firmware/compiler/frontends/stablehlo/rules.h"
+#include "firmware/compiler/frontends/tensor/packing.h"
 #include "models/arch/program/pallas.h"
 #include "support/input_error.h"
 
@@ -319,11 +321,24 @@ Bindings Interpreter::CallPallasKernel(const Op& op, const std::string& name) {
   steps_ += OperationCount(kernel);
   Charge(op);
   const Tensors operands = Unsharded(OperandsOf(op));
-  for (const Tensor& operand : operands)
-    operand.Require(!operand.wide(), "its operands have at most 32 bits");
+  const std::vector<TensorType> types = LeavesOf(op.result_types);
+  const std::optional<Op> packed =
+      mosaic::WithPackedRefs(kernel, Concatenated(TypesOf(operands), types));
+  Values stored;
+  for (const Tensor& x : operands) {
+    x.Require(!x.wide(), "its operands have at most 32 bits");
+    stored.push_back(packed && IsPackable(x.type()) ? Pack(x, x.rank() - 2).bytes : x.value());
+  }
+  std::vector<TensorType> stored_types = types;
+  if (packed) std::transform(types.begin(), types.end(), stored_types.begin(), mosaic::PackedType);
   Tensors results;
-  for (const Value result : mosaic::CallKernel(kernel, site, PartsOf(operands)))
-    results.emplace_back(builder_, result);
+  for (const Value result :
+       mosaic::CallKernel(packed ? *packed : kernel, site, stored, stored_types)) {
+    const TensorType& type = types[results.size()];
+    const int rows = static_cast<int>(type.shape.size()) - 2;
+    results.push_back(result.element() == type.element ? Tensor(builder_, result)
+                                                       : Unpack({result, rows}, type, builder_));
+  }
   return Distribute(results, op.result_types);
 }
 

@@ -126,7 +126,7 @@ Tensor RoundStochastically(const Call& call) {
   return Convert(Select(x != x, x, rounded(x + lift, format.dropped_bits()) - lift), element);
 }
 
-ElementType PackedType(const Call& call, std::string_view attribute, ElementType unpacked) {
+ElementType NarrowTypeOf(const Call& call, std::string_view attribute, ElementType unpacked) {
   const std::optional<ElementType> packed = ElementTypeNamed(LastWord(call.Get(attribute)));
   call.Require(packed && WidthInBits(*packed) >= 4 &&
                    WidthInBits(*packed) < WidthInBits(unpacked) &&
@@ -137,7 +137,7 @@ ElementType PackedType(const Call& call, std::string_view attribute, ElementType
 
 // The first operand goes in the lowest bits.
 Tensor PackElements(const Call& call) {
-  const ElementType packed = PackedType(call, "target_type", call[0].element());
+  const ElementType packed = NarrowTypeOf(call, "target_type", call[0].element());
   const ElementType word = IntegerType(WidthInBits(call[0].element()), /*with_sign=*/false);
   const int width = WidthInBits(packed);
   call.Require(static_cast<int>(call.operands().size()) * width == WidthInBits(word),
@@ -152,7 +152,7 @@ Tensor PackElements(const Call& call) {
 }
 
 Tensor UnpackElement(const Call& call) {
-  const ElementType packed = PackedType(call, "source_type", call.result().element);
+  const ElementType packed = NarrowTypeOf(call, "source_type", call.result().element);
   const int width = WidthInBits(packed);
   const int64_t index = call.Integer("index");
   call.Require(index >= 0 && index * width < WidthInBits(call[0].element()),

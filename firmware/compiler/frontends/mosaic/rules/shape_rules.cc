@@ -123,20 +123,22 @@ Tensor GatherRule(const Call& call) {
   return MoveDimensions(Reshape({call.builder(), found}, indices.shape()), order);
 }
 
-// Narrow elements share a word with their neighbours along the second-minor dimension.
+// As a Bitcast to narrower signed integers, with the pieces of an element in a dimension before the
+// last. It takes two shifts, whose amounts are computed only once.
+Tensor SignedPieces(const Tensor& x, ElementType element) {
+  const int width = WidthInBits(element);
+  const int place = x.rank() - 1;
+  Shape shape = x.shape();
+  shape.insert(shape.begin() + place, WidthInBits(x.element()) / width);
+  const Tensor to_top = Barrier(32 - width - width * Iota(x.builder(), {shape[place]}, 0));
+  const Tensor top = Lane("v.sll", ElementType::kI32,
+                          {Broadcast(x, shape, OtherDimensions(shape.size(), {place})),
+                           Broadcast(to_top, shape, {place})});
+  return Lane("v.sra", element, {top, FullLike(top, 32 - width)});
+}
+
 Tensor BitcastRule(const Call& call) {
-  const Tensor& x = call[0];
-  const ElementType element = call.result().element;
-  const int from_bits = WidthInBits(x.element());
-  const int to_bits = WidthInBits(element);
-  if (from_bits == to_bits) return Bitcast(x, element);
-  const int rows = x.rank() - 2;
-  call.Require(rows >= 0 && x.size(rows) * from_bits % to_bits == 0,
-               "its rows do not make whole elements");
-  const Dimensions swapped = Concatenated(Range(0, rows + 1), {rows + 2, rows + 1});
-  if (from_bits > to_bits) return MergeDimensions(Transpose(Bitcast(x, element), swapped), rows);
-  return Bitcast(Transpose(SplitDimension(x, rows, x.size(rows) * from_bits / to_bits), swapped),
-                 element);
+  return {call.builder(), RowsBitcast(call.builder(), call[0].value(), call.result().element)};
 }
 
 Tensor Reduced(const Tensor& x, const Tensor& start, const Dimensions& dimensions,
@@ -212,6 +214,24 @@ Tensor MatmulRule(const Call& call) {
 }
 
 }  // namespace
+
+Value RowsBitcast(GraphBuilder& builder, Value value, ElementType element) {
+  const Tensor x(builder, value);
+  const int from_bits = WidthInBits(x.element());
+  const int to_bits = WidthInBits(element);
+  if (from_bits == to_bits) return Bitcast(x, element).value();
+  const int rows = x.rank() - 2;
+  x.Require(rows >= 0 && x.size(rows) * from_bits % to_bits == 0,
+            "its rows do not make whole elements");
+  if (from_bits > to_bits && !IsFloat(x.element()) && IsSigned(element))
+    return MergeDimensions(SignedPieces(x, element), rows).value();
+  const Dimensions swapped = Concatenated(Range(0, rows + 1), {rows + 2, rows + 1});
+  if (from_bits > to_bits)
+    return MergeDimensions(Transpose(Bitcast(x, element), swapped), rows).value();
+  return Bitcast(Transpose(SplitDimension(x, rows, x.size(rows) * from_bits / to_bits), swapped),
+                 element)
+      .value();
+}
 
 std::vector<VectorRule> ShapeRules() {
   using K = RuleKind;

@@ -27,6 +27,9 @@ Value ApplyRule(const stablehlo::Op& op, const stablehlo::Module& module, GraphB
 
 // The same bytes. A last dimension appears or goes where the types' widths differ.
 Value Reinterpreted(GraphBuilder& builder, Value value, ElementType element);
+// The same, but narrow elements share a word with their neighbours along the second-minor
+// dimension.
+Value RowsBitcast(GraphBuilder& builder, Value value, ElementType element);
 Value Summed(GraphBuilder& builder, Value a, Value b);
 Value Selected(GraphBuilder& builder, Value condition, Value a, Value b);
 // Random i32, from two i32 scalars.
