@@ -319,6 +319,24 @@ def one_wait_for_uneven_remote_copies(*, varying: bool) -> Case:
     return on_four_chips(kernel, x, np.roll(x, 8, 0))
 
 
+def ring_that_runs_ahead() -> Case:
+    def body(x: Any, y: Any, sent: Any, received: Any) -> None:
+        chip = jax.lax.axis_index("i")
+        y[chip] = x[...]
+
+        @pl.loop(0, 3)
+        def _(step: Any) -> None:
+            for i, rows in enumerate((pl.ds(0, 2), pl.ds(2, 6))):
+                part, right = y.at[(chip - step) % 4, rows], ((chip + 1) % 4,)
+                pltpu.async_remote_copy(part, part, sent.at[i], received.at[i], right).wait()
+
+    x = normal(0, 32, 128, dtype=F32)
+    gathered = x.reshape(4, 8, 128)
+    semaphores = [pltpu.SemaphoreType.DMA((2,))] * 2
+    kernel = pl.pallas_call(body, like(gathered), scratch_shapes=semaphores)
+    return on_four_chips(kernel, x, np.tile(gathered, (4, 1, 1)))
+
+
 CASES: dict[str, Callable[[], Case]] = {
     "arithmetic": arithmetic,
     "rearranging": rearranging,
@@ -345,6 +363,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "batched_in_a_loop": batched_in_a_loop,
     "core_map_into_empty": core_map_into_empty,
     "remote_copies": remote_copies,
+    "ring_that_runs_ahead": ring_that_runs_ahead,
     "uneven_remote_copies": functools.partial(one_wait_for_uneven_remote_copies, varying=False),
     "varying_remote_copies": functools.partial(one_wait_for_uneven_remote_copies, varying=True),
 }

@@ -45,7 +45,7 @@ void Survey::Walk(const Op& op, bool is_conditional) {
   }
   if (op.name == "tpu.enqueue_dma") NoteCopy(op);
   if (op.name == "tpu.wait_dma2" && op.operands.size() > 2)
-    NoteSize(op.operands[0], op.operands[2], /*is_copy=*/false);
+    NoteSize(op.operands[2], semaphores_[RootOf(op.operands[0])].waits);
   for (const stablehlo::Block& block : op.regions) {
     for (const stablehlo::Argument& argument : block.arguments)
       types_[argument.id] = &argument.type;
@@ -61,20 +61,23 @@ void Survey::NoteCopy(const Op& op) {
   written_.insert(RootOf(target));
   copy_targets_.insert(RootOf(target));
   for (const DmaSegment segment : {kSourceSemaphore, kTargetSemaphore}) {
-    for (const ValueId semaphore : (*segments)[segment])
-      NoteSize(semaphore, target, /*is_copy=*/true);
+    for (const ValueId semaphore : (*segments)[segment]) {
+      SemaphoreUses& uses = semaphores_[RootOf(semaphore)];
+      NoteSize(target, uses.copies);
+      uses.is_remote |= !(*segments)[kSourceSemaphore].empty();
+    }
   }
 }
 
-void Survey::NoteSize(ValueId semaphore, ValueId data, bool is_copy) {
+void Survey::NoteSize(ValueId data, Sizes& sizes) const {
   if (TypeOf(data) == nullptr) return;
   TensorType least = *TypeOf(data)->tensor;
   std::replace(least.shape.begin(), least.shape.end(), Type::kDynamicSize, int64_t{1});
-  Sizes& sizes = sizes_[RootOf(semaphore)];
-  int64_t& divisor = least.shape == TypeOf(data)->tensor->shape ? sizes.of_fixed
-                     : is_copy                                  ? sizes.of_varying_copies
-                                                                : sizes.of_varying_waits;
-  divisor = std::gcd(divisor, least.bytes());
+  if (least.shape == TypeOf(data)->tensor->shape) {
+    sizes.fixed.insert(least.bytes());
+  } else {
+    sizes.varying = std::gcd(sizes.varying, least.bytes());
+  }
 }
 
 int Survey::LastUseOf(ValueId value) const {
@@ -95,12 +98,19 @@ const Op* Survey::EarlyLoadOf(ValueId ref) const {
   return nullptr;
 }
 
-// Fixed copies keep their own size as the unit, so that they need no further signals.
-int64_t Survey::UnitBytesOf(ValueId semaphore) const {
-  const auto found = sizes_.find(RootOf(semaphore));
-  if (found == sizes_.end()) return 1;
-  const auto [fixed, copies, waits] = found->second;
-  return copies == 0 && fixed != 0 ? fixed : std::gcd(fixed, std::gcd(copies, waits));
+// Where it can, a copy is one unit. It then needs no early signal, which would let a sender that
+// runs ahead satisfy the wait for its previous copy.
+std::optional<int64_t> Survey::UnitBytesOf(ValueId semaphore) const {
+  const auto found = semaphores_.find(RootOf(semaphore));
+  if (found == semaphores_.end()) return 1;
+  const auto& [copies, waits, is_remote] = found->second;
+  if (is_remote && copies.varying == 0 && waits.varying == 0 && copies.fixed == waits.fixed)
+    return std::nullopt;
+  int64_t unit = copies.varying == 0 ? 0 : std::gcd(copies.varying, waits.varying);
+  for (const Sizes* sizes : {&copies, &waits}) {
+    for (const int64_t bytes : sizes->fixed) unit = std::gcd(unit, bytes);
+  }
+  return std::max<int64_t>(unit, 1);
 }
 
 ValueId Survey::RootOf(ValueId ref) const {

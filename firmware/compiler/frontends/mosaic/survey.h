@@ -46,19 +46,24 @@ class Survey {
   // A load that is sure to come before every store, if no copy fills the memory either; or null.
   const Op* EarlyLoadOf(ValueId ref) const;
   // The most bytes that divide each copy that signals the semaphore, and each wait of a fixed size.
-  int64_t UnitBytesOf(ValueId semaphore) const;
+  // Nothing if it counts copies instead: remote ones of fixed sizes, which the waits have too.
+  std::optional<int64_t> UnitBytesOf(ValueId semaphore) const;
 
  private:
-  // The greatest common divisors, in bytes, of a semaphore's copies and waits.
+  // In bytes. Of one whose size varies, a divisor.
   struct Sizes {
-    int64_t of_fixed = 0;
-    int64_t of_varying_copies = 0;
-    int64_t of_varying_waits = 0;
+    std::set<int64_t> fixed;
+    int64_t varying = 0;
+  };
+  struct SemaphoreUses {
+    Sizes copies;
+    Sizes waits;
+    bool is_remote = false;
   };
 
   void Walk(const Op& op, bool is_conditional);
   void NoteCopy(const Op& op);
-  void NoteSize(ValueId semaphore, ValueId data, bool is_copy);
+  void NoteSize(ValueId data, Sizes& sizes) const;
   ValueId RootOf(ValueId ref) const;
 
   std::map<const Op*, int> positions_;
@@ -68,7 +73,7 @@ class Survey {
   std::set<ValueId> written_;
   std::set<ValueId> copy_targets_;
   std::multimap<ValueId, const Op*> early_loads_;
-  std::map<ValueId, Sizes> sizes_;
+  std::map<ValueId, SemaphoreUses> semaphores_;
 };
 
 }  // namespace tpuvp::compiler::mosaic

@@ -43,7 +43,9 @@ std::optional<Expr> SyncOperations::PeerOf(const std::vector<ValueId>& device,
 }
 
 Expr SyncOperations::UnitsOf(const Ref& data, ValueId semaphore) {
-  const int64_t unit_bytes = survey_.UnitBytesOf(semaphore);
+  const std::optional<int64_t> unit = survey_.UnitBytesOf(semaphore);
+  if (!unit) return 1;
+  const int64_t unit_bytes = *unit;
   int64_t fixed_bytes = BytesOf(data.element);
   Expr times = 1;
   for (const Expr& extent : data.extents) {
