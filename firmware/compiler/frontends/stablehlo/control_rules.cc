@@ -4,7 +4,6 @@
 
 #include "firmware/compiler/frontends/stablehlo/rules.h"
 #include "firmware/compiler/frontends/tensor/conversion.h"
-#include "firmware/compiler/frontends/tensor/layout.h"
 #include "firmware/compiler/frontends/tensor/sort.h"
 
 namespace tpuvp::compiler::stablehlo {
@@ -46,9 +45,8 @@ Tensors ApproximateTopK(const Call& call) {
   const Dimensions along = call.DimsIn(*dimension);
   call.Require(along.size() == 1, "reduction_dim must be one number");
   RequireDimensions(call.builder(), along, call.result().shape.size());
-  Tensors sorted = Sort(call.Operands(0, call.operands().size() / 2), along[0], call.regions()[0]);
-  for (Tensor& x : sorted) x = SliceAlong(x, along[0], 0, call.result().shape[along[0]]);
-  return sorted;
+  return FirstSorted(call.Operands(0, call.operands().size() / 2), along[0],
+                     call.result().shape[along[0]], call.regions()[0]);
 }
 
 Tensors CustomCallRule(const Call& call) {

@@ -180,6 +180,25 @@ Tensors TopOfLists(const Tensor& lists, int64_t count) {
   return Network(candidates, IsGreater).Run(2, count);
 }
 
+enum class SortOrder { kFalling, kRising, kOther };
+
+// Of floats with their positions, if only the floats are compared.
+SortOrder OrderOfNumbered(const Tensors& inputs, int dimension, const TensorFunction& is_before) {
+  const auto* iota = inputs.back().low().value().node->As<op::Iota>();
+  if (inputs.size() != 2 || !IsFloat(inputs[0].element()) || inputs[0].wide() ||
+      inputs[1].element() != ElementType::kI32 || iota == nullptr || iota->dimension != dimension)
+    return SortOrder::kOther;
+  SortOrder order = SortOrder::kOther;
+  const auto compare = [&](const Tensors& x) {
+    const Value decided = Decide(is_before, x).value();
+    if (decided == (x[0] > x[1]).value()) order = SortOrder::kFalling;
+    if (decided == (x[0] < x[1]).value()) order = SortOrder::kRising;
+    return Tensors{};
+  };
+  Map(compare, {inputs[0], inputs[0], inputs[1], inputs[1]});
+  return order;
+}
+
 }  // namespace
 
 Tensors Sort(const Tensors& inputs, int dimension, const TensorFunction& is_before) {
@@ -215,6 +234,20 @@ Tensors TopK(const Tensor& input, int64_t count) {
   Tensors top = TopOfLists(Reshape(input, {ElementCount(shape) / count, input.size(last)}), count);
   for (Tensor& tensor : top) tensor = Reshape(tensor, shape);
   return top;
+}
+
+Tensors FirstSorted(const Tensors& inputs, int dimension, int64_t count,
+                    const TensorFunction& is_before) {
+  RequireSameShapes(inputs);
+  const SortOrder order = OrderOfNumbered(inputs, dimension, is_before);
+  if (order == SortOrder::kOther) {
+    return Each(Sort(inputs, dimension, is_before),
+                [&](const Tensor& x) { return SliceAlong(x, dimension, 0, count); });
+  }
+  const auto falling = [&](const Tensor& x) { return order == SortOrder::kFalling ? x : -x; };
+  const Dimensions last = Concatenated(OtherDimensions(inputs[0].rank(), {dimension}), {dimension});
+  const Tensors top = TopK(Transpose(falling(inputs[0]), last), count);
+  return {MoveDimensions(falling(top[0]), last), MoveDimensions(top[1], last)};
 }
 
 }  // namespace tpuvp::compiler

@@ -53,5 +53,19 @@ TEST(Indexing, ATopKReadsLittleMoreThanItsInput) {
   EXPECT_LT(model.read_bytes() + model.written_bytes(), 18 * kMebibyte);
 }
 
+TEST(Indexing, AnApproximateTopKReadsLittleMoreThanItsInput) {
+  const TimedModel model("%x: tensor<32x131072xf32>", R"(
+    %i = stablehlo.iota dim = 1 : tensor<32x131072xi32>
+    %none = stablehlo.constant dense<-1> : tensor<i32>
+    %low = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %v, %r = stablehlo.custom_call @ApproxTopK(%x, %i, %low, %none) {called_computations = [@greater], mhlo.backend_config = {reduction_dim = 1 : i64}} : (tensor<32x131072xf32>, tensor<32x131072xi32>, tensor<f32>, tensor<i32>) -> (tensor<32x10xf32>, tensor<32x10xi32>))",
+                         "tensor<32x10xi32>", {}, R"(
+  func.func private @greater(%a: tensor<f32>, %b: tensor<f32>, %i: tensor<i32>, %j: tensor<i32>) -> tensor<i1> {
+    %r = stablehlo.compare GT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    return %r : tensor<i1>
+  })");
+  EXPECT_LT(model.read_bytes() + model.written_bytes(), 18 * kMebibyte);
+}
+
 }  // namespace
 }  // namespace tpuvp

@@ -12,12 +12,13 @@ namespace tpuvp {
 // The report of a timing-only run.
 class TimedModel {
  public:
-  // `body` defines %r from the arguments.
+  // `body` defines %r from the arguments, and may call `functions`.
   TimedModel(const std::string& arguments, const std::string& body, const std::string& result_type,
-             const std::vector<std::string>& settings = {}) {
+             const std::vector<std::string>& settings = {}, const std::string& functions = "") {
     const ScratchFolder folder;
-    const std::string text = fmt::format(
-        "func.func @main({0}) -> {2} {{\n{1}\nreturn %r : {2}\n}}\n", arguments, body, result_type);
+    const std::string text =
+        fmt::format("func.func @main({0}) -> {2} {{\n{1}\nreturn %r : {2}\n}}\n{3}", arguments,
+                    body, result_type, functions);
     std::vector<std::string> words = {"run",
                                       folder.Write("model.mlir", text),
                                       "--timing-only",

@@ -60,6 +60,23 @@ TEST(OtherProducers, SmallestKAndIndexSelect) {
   }, kEveryBit);
 }
 
+TEST(OtherProducers, ApproximateTopKIsExactInEitherOrder) {
+  const auto top_two = [](const std::string& direction) {
+    return "%i = stablehlo.iota dim = 0 : tensor<4x2xi32>\n"
+           "%r:2 = \"stablehlo.custom_call\"(%0, %i, %1, %2) ({\n"
+           "^bb0(%a: tensor<f32>, %b: tensor<f32>, %m: tensor<i32>, %n: tensor<i32>):\n"
+           "%c = stablehlo.compare " + direction + ", %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>\n"
+           "stablehlo.return %c : tensor<i1>\n"
+           "}) {call_target_name = \"ApproxTopK\", mhlo.backend_config = {reduction_dim = 0 : i64}} : "
+           "(tensor<4x2xf32>, tensor<4x2xi32>, tensor<f32>, tensor<i32>) -> (tensor<2x2xf32>, tensor<2x2xi32>)";
+  };
+  const std::vector<std::string> arguments = {"[[3.0, -1.0], [7.0, -5.0], [-2.0, 4.0], [5.0, -1.0]] : 4x2xf32", "0.0 : f32", "-1 : i32"};
+  Check({
+      {top_two("GT"), arguments, {"[[7.0, 4.0], [5.0, -1.0]] : 2x2xf32", "[[1, 2], [3, 0]] : 2x2xi32"}},
+      {top_two("LT"), arguments, {"[[-2.0, -5.0], [3.0, -1.0]] : 2x2xf32", "[[2, 1], [0, 0]] : 2x2xi32"}},
+  }, kEveryBit);
+}
+
 TEST(OtherProducers, HighHalvesOfProducts) {
   Check({
       {"chlo.mulhi %0, %1", {"[-128, 100] : 2xi8", "[127, 100] : 2xi8"}, {"[-64, 39] : 2xi8"}},
