@@ -158,6 +158,10 @@ std::optional<Value> GraphBuilder::SimplifyLane(const VectorOpInfo& instruction,
   return Lane("v.move", type.element, moved.node->operands);
 }
 
+Value GraphBuilder::Copy(Value value) {
+  return Barrier(Add(op::Lane{FindVectorOp("v.move")}, {value}, value.type()));
+}
+
 Value GraphBuilder::Barrier(Value value) {
   const Node& node = *value.node;
   if (node.As<op::Splat>() || node.As<op::Barrier>()) return value;

@@ -68,6 +68,8 @@ class GraphBuilder {
   Value Reshape(Value source, const Shape& shape);
   Value Update(Value base, Value update, Positions positions);
   Value Barrier(Value value);
+  // The same elements in a tensor of their own.
+  Value Copy(Value value);
   // For a Dot, a Gather, a Lookup or a Collective without a region.
   Value Add(Operation operation, Values operands, const TensorType& type);
   Values Pallas(op::Pallas call, Values operands, std::vector<TensorType> types);

@@ -16,7 +16,7 @@ struct LatestFirst {
 };
 
 bool IsWide(const Node& node, const Node& narrowing) {
-  return ElementCount(node.types[0].shape) >= 2 * ElementCount(narrowing.types[0].shape);
+  return ElementCount(node.types[0].shape) > ElementCount(narrowing.types[0].shape);
 }
 
 bool Rearranges(const Node& node) { return node.As<op::View>() || node.As<op::Reshape>(); }
@@ -29,11 +29,14 @@ bool IsGenerated(const Node& node, int depth = 0) {
                      [&](Value operand) { return IsGenerated(*operand.node, depth + 1); });
 }
 
-// What only the matmul needs, latest first, back to the nearest wide matmuls.
-std::vector<const Node*> PrivateAncestors(const Node& matmul, const NodeUsers& users) {
+enum class Reach { kNearestMatmuls, kAllWideMatmuls };
+
+// What only that operand of the matmul needs, latest first.
+std::vector<const Node*> PrivateAncestors(const Node& matmul, int operand, Reach reach,
+                                          const NodeUsers& users) {
   std::vector<const Node*> ancestors;
   std::set<const Node*> inside = {&matmul};
-  std::set<const Node*, LatestFirst> pending = {matmul.operands[0].node, matmul.operands[1].node};
+  std::set<const Node*, LatestFirst> pending = {matmul.operands[operand].node};
   while (!pending.empty() && ancestors.size() < kMaxChainNodes) {
     const Node& node = *pending.extract(pending.begin()).value();
     const bool passes = Rearranges(node) || node.As<op::Lane>() || node.As<op::Reduce>();
@@ -45,13 +48,35 @@ std::vector<const Node*> PrivateAncestors(const Node& matmul, const NodeUsers& u
       continue;
     }
     inside.insert(ancestors.emplace_back(&node));
-    for (size_t i = 0; passes && i < node.operands.size(); ++i)
-      pending.insert(node.operands[i].node);
+    if (!passes && reach == Reach::kNearestMatmuls) continue;
+    for (const Value earlier : node.operands) pending.insert(earlier.node);
   }
   return ancestors;
 }
 
+Chain ChainThrough(const Node& matmul, int side, Reach reach, const NodeUsers& users) {
+  Chain chain{&matmul};
+  const std::vector<const Node*> ancestors = PrivateAncestors(matmul, side, reach, users);
+  for (auto node = ancestors.rbegin(); node != ancestors.rend(); ++node) {
+    const std::vector<Value>& operands = (*node)->operands;
+    if ((*node)->As<op::Dot>()) {
+      chain.widening.push_back(*node);
+    } else if (std::none_of(operands.begin(), operands.end(), [&](Value operand) {
+                 return chain.between.count(operand.node) != 0;
+               })) {
+      continue;
+    }
+    chain.between.insert(*node);
+  }
+  return chain;
+}
+
 }  // namespace
+
+bool Chain::Reduces() const {
+  return std::any_of(between.begin(), between.end(),
+                     [](const Node* node) { return node->As<op::Reduce>(); });
+}
 
 bool Chain::CanSlice(const Node& node, int dimension) const {
   std::map<const Node*, int, LatestFirst> pending = {{&node, dimension}};
@@ -78,22 +103,18 @@ bool Chain::Recomputes(const Node& node) const {
   return Rearranges(node) || ElementCount(node.types[0].shape) >= widest || IsGenerated(node);
 }
 
-std::optional<Chain> ChainEndingAt(const Node& matmul, const NodeUsers& users) {
-  Chain chain{&matmul};
-  const std::vector<const Node*> ancestors = PrivateAncestors(matmul, users);
-  for (auto node = ancestors.rbegin(); node != ancestors.rend(); ++node) {
-    const std::vector<Value>& operands = (*node)->operands;
-    if ((*node)->As<op::Dot>()) {
-      chain.widening.push_back(*node);
-    } else if (std::none_of(operands.begin(), operands.end(), [&](Value operand) {
-                 return chain.between.count(operand.node) != 0;
-               })) {
-      continue;
-    }
-    chain.between.insert(*node);
+std::vector<Chain> ChainsEndingAt(const Node& matmul, const NodeUsers& users) {
+  std::vector<Chain> chains;
+  for (const int side : {0, 1}) {
+    Chain nearest = ChainThrough(matmul, side, Reach::kNearestMatmuls, users);
+    if (nearest.widening.empty()) continue;
+    Chain longest = ChainThrough(matmul, side, Reach::kAllWideMatmuls, users);
+    // Attention keeps to its own two matmuls, so that its keys can be tiled.
+    if (longest.widening.size() > nearest.widening.size() && !longest.Reduces())
+      chains.push_back(std::move(longest));
+    chains.push_back(std::move(nearest));
   }
-  if (chain.widening.empty()) return std::nullopt;
-  return chain;
+  return chains;
 }
 
 }  // namespace tpuvp::compiler::groups

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <unordered_set>
 #include <vector>
 
@@ -17,6 +16,7 @@ struct Chain {
   // All from the widening matmuls on, short of the narrowing one.
   std::unordered_set<const Node*> between;
 
+  bool Reduces() const;
   // Whether slices along a dimension of one of the chain's values need only slices of all before
   // it.
   bool CanSlice(const Node& node, int dimension) const;
@@ -24,6 +24,7 @@ struct Chain {
   bool Recomputes(const Node& node) const;
 };
 
-std::optional<Chain> ChainEndingAt(const Node& matmul, const NodeUsers& users);
+// Through either operand: back to the nearest wide matmuls, and on through further hidden layers.
+std::vector<Chain> ChainsEndingAt(const Node& matmul, const NodeUsers& users);
 
 }  // namespace tpuvp::compiler::groups

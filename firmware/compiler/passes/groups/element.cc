@@ -5,6 +5,14 @@
 
 namespace tpuvp::compiler::groups {
 
+Element Element::Anywhere(Value value, const std::vector<int64_t>* axis_extents) {
+  Index index(value.shape().size());
+  for (size_t axis = 0; axis < index.size(); ++axis) {
+    if (value.shape()[axis] > 1) index[axis] = Affine::OfAxis(axis);
+  }
+  return {value, std::move(index), axis_extents};
+}
+
 Element Element::Source() const {
   const Node& node = *value.node;
   if (const auto* view = node.As<op::View>()) {

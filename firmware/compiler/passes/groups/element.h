@@ -16,6 +16,9 @@ struct Element {
   Index index;
   const std::vector<int64_t>* axis_extents = nullptr;
 
+  // With an axis along each dimension. The first `axis_extents` are the value's shape.
+  static Element Anywhere(Value value, const std::vector<int64_t>* axis_extents);
+
   // The same number where it is computed: behind views, reshapes and conversions between floats.
   Element Source() const;
   // Of an elementwise node.

@@ -11,30 +11,31 @@ namespace {
 // With this many rows to a tile, keys and values load several times faster than they are used.
 constexpr int64_t kAmpleRows = 2048;
 constexpr int64_t kMostKeys = 2048;
-// A masked tile is wasted only where it straddles the mask's edge, so there are at least this many.
+// A masked tile is wasted only where it straddles the mask's edge, so what a query sees has at
+// least this many.
 constexpr int64_t kMaskedTilesAlongAxis = 4;
 constexpr int64_t kLeastMaskedTile = 512;
 constexpr int64_t kMaxMaskedRowTiles = 1024;
+// Starting a turn takes about this share of the time of the largest tile.
+constexpr double kTurnStartShare = 0.125;
+constexpr int64_t kMostExtraTiles = 32;
 // The running sums twice, and the tile of queries.
 constexpr int64_t kBytesPerSum = 12;
 
 int64_t ElementsOf(const Node& node) { return ElementCount(node.types[0].shape); }
 
-bool Reduces(const Chain& chain) {
-  return std::any_of(chain.between.begin(), chain.between.end(),
-                     [](const Node* node) { return node->As<op::Reduce>(); });
-}
-
-// Of what the chain's kernels would hand each other.
 double WideBytes(const Chain& chain) {
   double bytes = 0;
   for (const Node* matmul : chain.widening) {
-    bytes += Reduces(chain) ? 1.0 * ElementsOf(*matmul) * sizeof(float) : matmul->types[0].bytes();
+    bytes += chain.Reduces() ? 1.0 * ElementsOf(*matmul) * sizeof(float) : matmul->types[0].bytes();
   }
-  // Without a reduction, the last one's epilogue makes the narrowing matmul's operand.
-  if (!Reduces(chain)) bytes -= chain.widening.back()->types[0].bytes();
+  const Node& last = *chain.widening.back();
   for (const Value operand : chain.narrowing->operands) {
-    if (chain.between.count(operand.node) != 0) bytes += operand.type().bytes();
+    if (chain.between.count(operand.node) == 0) continue;
+    bytes += operand.type().bytes();
+    // The last one's epilogue makes the operand, unless that is reduced or sliced on its way.
+    if (!chain.Reduces() && ElementsOf(last) == ElementsOf(*operand.node))
+      bytes -= last.types[0].bytes();
   }
   return bytes;
 }
@@ -56,17 +57,29 @@ std::vector<int> SliceableDimensions(const Chain& chain) {
   return dimensions;
 }
 
-// At most `most`. It divides the extent if some size near that does, best into a multiple of
-// `shares`.
-int64_t TileSize(int64_t extent, int64_t most, int64_t unit, int64_t shares = 1) {
+// At most `most`, and the size that keeps the busiest core least long. The extent recurs `repeats`
+// times, tiles are padded to whole units, and what whole tiles leave has a loop of its own.
+int64_t TileSize(int64_t extent, int64_t most, int64_t unit, int64_t repeats = 1, int cores = 1) {
   if (extent <= most) return extent;
+  if (most < unit) unit = 1;
+  const auto cost_of = [&](int64_t tile) {
+    const auto turn = [&](int64_t size) { return RoundUp(size, unit) + kTurnStartShare * most; };
+    return CeilDiv(extent / tile * repeats, cores) * turn(tile) +
+           (extent % tile > 0 ? CeilDiv(repeats, cores) * turn(extent % tile) : 0);
+  };
+  int64_t best = most / unit * unit;
   const int64_t fewest = CeilDiv(extent, most);
-  for (const int64_t multiple : {shares, int64_t{1}}) {
-    for (int64_t count = RoundUp(fewest, multiple); count <= 2 * fewest; count += multiple) {
-      if (extent % count == 0 && (most < unit || extent / count % unit == 0)) return extent / count;
+  for (int64_t count = std::min(extent, fewest + kMostExtraTiles); count >= fewest; --count) {
+    for (const int64_t tile : {extent / count, extent / count / unit * unit}) {
+      if (tile > 0 && cost_of(tile) <= cost_of(best)) best = tile;
     }
   }
-  return most < unit ? most : most / unit * unit;
+  return best;
+}
+
+int64_t RowsOfTile(const GroupPlan& plan, int64_t rows) {
+  for (const LoopAxis& axis : plan.axes) rows = rows / axis.extent * axis.tile;
+  return rows;
 }
 
 int64_t TurnsOf(const GroupPlan& plan) {
@@ -79,9 +92,12 @@ int64_t TurnsOf(const GroupPlan& plan) {
 void CutRows(GroupPlan& plan, const std::vector<int>& dimensions, int64_t rows,
              const Machine& machine) {
   const Shape& shape = plan.chain.narrowing->types[0].shape;
+  int64_t repeats = 1;
+  for (const int dimension : dimensions) repeats *= shape[dimension];
   for (const int dimension : dimensions) {
-    const int64_t tile =
-        TileSize(shape[dimension], std::max<int64_t>(rows, 1), machine.vector.lanes, machine.cores);
+    repeats /= shape[dimension];
+    const int64_t tile = TileSize(shape[dimension], std::max<int64_t>(rows, 1),
+                                  machine.vector.lanes, repeats, machine.cores);
     rows = tile < shape[dimension] ? 1 : rows / tile;
     if (tile == shape[dimension]) continue;
     plan.axes.push_back({shape[dimension], tile});
@@ -90,10 +106,47 @@ void CutRows(GroupPlan& plan, const std::vector<int>& dimensions, int64_t rows,
   plan.cut.push_back(kUnused);
 }
 
+// What a chain without a softmax keeps in VMEM beside its wide tensors.
+struct ReusedBytes {
+  // Of tensors that several of a turn's kernels read a tile of.
+  double tiled = 0;
+  double weights = 0;
+};
+
+ReusedBytes ReusedBy(const Chain& chain, int row_dimension) {
+  ReusedBytes bytes;
+  for (const auto& [request, readers] :
+       SourcesOf({{chain.narrowing->result(), {row_dimension}}},
+                 [&](const Node& node) { return chain.Recomputes(node); })) {
+    const auto& [value, cut] = request;
+    if (cut[0] == kUnused) {
+      bytes.weights += value.type().bytes();
+    } else if (readers > 1) {
+      bytes.tiled += value.type().bytes();
+    }
+  }
+  return bytes;
+}
+
+// By the first, the middle and the last query, to within a tile.
+int64_t MostKeysSeen(const PositionMask& mask, int64_t queries, int64_t keys) {
+  const int64_t tile = std::max(kLeastMaskedTile, keys / kMaxMaskedRowTiles);
+  int64_t most = 0;
+  for (const int64_t query : {int64_t{0}, queries / 2, queries - 1}) {
+    int64_t seen = 0;
+    for (int64_t key = 0; key < keys; key += tile) {
+      if (mask.MayShow({query, query}, {key, std::min(key + tile, keys) - 1})) seen += tile;
+    }
+    most = std::max(most, seen);
+  }
+  return most;
+}
+
 void FindVisibleKeys(GroupPlan& plan, const std::optional<PositionMask>& mask) {
   const int64_t rows = plan.axes[0].extent;
   const int64_t row_tile = plan.axes[0].tile;
-  const int64_t key_tiles = plan.softmax->key_count() / plan.key_tile;
+  const int64_t keys = plan.softmax->key_count();
+  const int64_t key_tiles = CeilDiv(keys, plan.key_tile);
   if (!mask || rows / row_tile > kMaxMaskedRowTiles) {
     plan.first_key_tiles = {0};
     plan.end_key_tiles = {key_tiles};
@@ -102,13 +155,23 @@ void FindVisibleKeys(GroupPlan& plan, const std::optional<PositionMask>& mask) {
   for (int64_t row = 0; row < rows; row += row_tile) {
     const auto is_hidden = [&](int64_t tile) {
       return !mask->MayShow({row, std::min(row + row_tile, rows) - 1},
-                            {tile * plan.key_tile, (tile + 1) * plan.key_tile - 1});
+                            {tile * plan.key_tile, std::min((tile + 1) * plan.key_tile, keys) - 1});
     };
     int64_t& first = plan.first_key_tiles.emplace_back(0);
     int64_t& end = plan.end_key_tiles.emplace_back(key_tiles);
     while (first < end && is_hidden(first)) ++first;
     while (first < end && is_hidden(end - 1)) --end;
   }
+}
+
+// Of the key tiles, over all tiles of rows.
+double VisibleShare(const GroupPlan& plan) {
+  if (plan.key_tile == 0) return 1;
+  double visible = 0;
+  for (size_t i = 0; i < plan.first_key_tiles.size(); ++i)
+    visible += plan.end_key_tiles[i] - plan.first_key_tiles[i];
+  const int64_t key_tiles = CeilDiv(plan.softmax->key_count(), plan.key_tile);
+  return visible / plan.first_key_tiles.size() / key_tiles;
 }
 
 double MacsOf(const Node& matmul) {
@@ -129,7 +192,7 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
   const double wide_bytes = WideBytes(chain);
   const std::vector<int> dimensions = SliceableDimensions(chain);
   if (wide_bytes <= machine.OnChipBytes() || dimensions.empty()) return std::nullopt;
-  GroupPlan plan{std::move(chain)};
+  GroupPlan plan{std::move(chain), wide_bytes};
   plan.softmax = SoftmaxSum::Of(plan.chain);
   const Node& matmul = *plan.chain.narrowing;
   const Shape& shape = matmul.types[0].shape;
@@ -142,9 +205,12 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
     if (dimension >= batch_rank) sharing_rows *= shape[longest = dimension];
   }
 
-  const double room_bytes = machine.group_room_bytes;
+  const ReusedBytes reused = plan.softmax ? ReusedBytes{} : ReusedBy(plan.chain, longest);
+  double room_bytes = machine.group_room_bytes;
+  if (reused.weights <= room_bytes / 2)
+    room_bytes = std::min(room_bytes, machine.vmem_tensor_room_bytes - reused.weights);
   const double sum_bytes = plan.softmax ? 1.0 * kBytesPerSum * ElementsOf(matmul) / rows : 0;
-  double row_bytes = wide_bytes / rows + sum_bytes;
+  double row_bytes = (wide_bytes + reused.tiled) / rows + sum_bytes;
   int64_t most_rows = CeilDiv(rows, machine.cores);
   std::optional<PositionMask> mask;
   if (plan.softmax) {
@@ -158,8 +224,10 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
                room_bytes)
       most_keys /= 2;
     if (shape[longest] > kLeastMaskedTile && (mask = plan.softmax->MaskAlong(longest))) {
-      const auto masked_tile = [](int64_t extent) {
-        return std::max(kLeastMaskedTile, extent / kMaskedTilesAlongAxis);
+      const int64_t seen = MostKeysSeen(*mask, shape[longest], keys);
+      const auto masked_tile = [&](int64_t extent) {
+        return std::max(kLeastMaskedTile,
+                        (seen < keys ? std::min(extent, seen) : extent) / kMaskedTilesAlongAxis);
       };
       most_keys = std::min(most_keys, masked_tile(keys));
       most_rows = std::min(most_rows, sharing_rows / shape[longest] * masked_tile(shape[longest]));
@@ -175,16 +243,18 @@ std::optional<GroupPlan> PlanGroup(Chain chain, const Machine& machine) {
     plan.axes = {{shape[longest], shape[longest]}};
     plan.cut = {longest, kUnused};
   }
-  plan.spare_bytes = machine.vmem_tensor_room_bytes - row_bytes * rows / TurnsOf(plan);
+  plan.spare_bytes = machine.vmem_tensor_room_bytes - row_bytes * RowsOfTile(plan, rows);
   if (plan.key_tile > 0) FindVisibleKeys(plan, plan.cut[0] == longest ? mask : std::nullopt);
   return plan;
 }
 
 // In cycles,
 //
-//   gain = hbm(2 wide - repeated) - hidden - starts
+//   gain = hbm(2 wide - visible repeated) + (1 - visible) matmuls - hidden - visible starts
 //
 //   wide     = the bytes that would be written to HBM between the kernels, and read again
+//   visible  = the share of the scores that no mask hides
+//   matmuls  = the MXUs' time for the whole chain
 //   repeated = the bytes that are read by more than one turn, for each further one
 //   hidden   = the copies that the MXUs' work would have covered: half of its time, and nothing
 //              if a reduction stands between the matmuls
@@ -206,12 +276,16 @@ bool SavesTime(const GroupPlan& plan, const Machine& machine) {
   const ArrayFormat format =
       ArrayFormatOf(chain.widening[0]->operands[0].element()).value_or(ArrayFormat::kBf16);
   const double peak = PeakMacsPerCycle(machine.mxu, format) * machine.mxu.count * machine.cores;
-  const double hidden = Reduces(chain) ? 0 : macs / peak / 2;
+  const double matmuls = macs / peak;
+  const double hidden = chain.Reduces() ? 0 : matmuls / 2;
+  const double visible = VisibleShare(plan);
   const double key_tiles =
       plan.key_tile > 0 ? CeilDiv(plan.softmax->key_count(), plan.key_tile) : 1;
   const double starts = CeilDiv(TurnsOf(plan), machine.cores) * key_tiles *
                         (chain.widening.size() + 2) * machine.copy_latency_cycles;
-  return machine.HbmCycles(2 * WideBytes(chain) - repeated_bytes) - hidden - starts > 0;
+  return machine.HbmCycles(2 * plan.wide_bytes - visible * repeated_bytes) +
+             (1 - visible) * matmuls >
+         hidden + visible * starts;
 }
 
 }  // namespace tpuvp::compiler::groups

@@ -13,6 +13,8 @@ namespace tpuvp::compiler::groups {
 // How a chain runs under one tile loop.
 struct GroupPlan {
   Chain chain;
+  // Of what the chain's kernels would hand each other.
+  double wide_bytes = 0;
   // The first axis is the chain's rows.
   std::vector<LoopAxis> axes;
   // Of the narrowing matmul's result. It has one axis more, for the keys.

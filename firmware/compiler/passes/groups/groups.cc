@@ -4,6 +4,7 @@
 #include <map>
 
 #include "firmware/compiler/passes/groups/group_plan.h"
+#include "firmware/compiler/passes/groups/late_division.h"
 
 namespace tpuvp::compiler {
 namespace groups {
@@ -47,25 +48,45 @@ Group WithEpilogue(GroupPlan plan, const NodeUsers& users,
   return group;
 }
 
-// By the node whose value each gives. The latest chains choose first.
+// Those that the schedule allows and that pay, the widest first.
+std::vector<GroupPlan> PlansOf(const Graph& graph, const NodeUsers& users, const Machine& machine) {
+  std::vector<GroupPlan> plans;
+  for (auto matmul = users.nodes().rbegin(); matmul != users.nodes().rend(); ++matmul) {
+    if (!(*matmul)->As<op::Dot>()) continue;
+    for (Chain& chain : ChainsEndingAt(**matmul, users)) {
+      std::optional<GroupPlan> plan = PlanGroup(std::move(chain), machine);
+      if (!plan) continue;
+      const bool is_asked_for = graph.fuses_attention && plan->softmax;
+      if ((is_asked_for || machine.FusesMatmuls()) &&
+          (SavesTime(*plan, machine) || (is_asked_for && plan->key_tile > 0)))
+        plans.push_back(std::move(*plan));
+    }
+  }
+  std::stable_sort(plans.begin(), plans.end(), [](const GroupPlan& a, const GroupPlan& b) {
+    return a.wide_bytes > b.wide_bytes;
+  });
+  return plans;
+}
+
+// By the node whose value each gives. Of chains that share a matmul, as attention does with its
+// output projection, the wider one gets it.
 std::map<const Node*, Group> ChooseGroups(const Graph& graph, const Machine& machine) {
   const NodeUsers users(graph.body);
-  std::map<const Node*, Group> groups;
+  std::vector<GroupPlan> chosen;
   std::unordered_set<const Node*> taken;
-  for (auto matmul = users.nodes().rbegin(); matmul != users.nodes().rend(); ++matmul) {
-    if (!(*matmul)->As<op::Dot>() || taken.count(*matmul) != 0) continue;
-    std::optional<Chain> chain = ChainEndingAt(**matmul, users);
-    std::optional<GroupPlan> plan = chain ? PlanGroup(std::move(*chain), machine) : std::nullopt;
-    if (!plan || std::any_of(plan->chain.between.begin(), plan->chain.between.end(),
-                             [&](const Node* node) { return taken.count(node) != 0; }))
+  const auto is_taken = [&](const Node* node) { return taken.count(node) != 0; };
+  for (GroupPlan& plan : PlansOf(graph, users, machine)) {
+    const Chain& chain = plan.chain;
+    if (is_taken(chain.narrowing) ||
+        std::any_of(chain.between.begin(), chain.between.end(), is_taken))
       continue;
-    const bool is_asked_for = graph.fuses_attention && plan->softmax;
-    if (!(is_asked_for || machine.FusesMatmuls()) ||
-        !(SavesTime(*plan, machine) || (is_asked_for && plan->key_tile > 0)))
-      continue;
-    Group group = WithEpilogue(std::move(*plan), users, taken);
-    taken.insert(*matmul);
-    taken.insert(group.plan.chain.between.begin(), group.plan.chain.between.end());
+    taken.insert(chain.narrowing);
+    taken.insert(chain.between.begin(), chain.between.end());
+    chosen.push_back(std::move(plan));
+  }
+  std::map<const Node*, Group> groups;
+  for (GroupPlan& plan : chosen) {
+    Group group = WithEpilogue(std::move(plan), users, taken);
     taken.insert(group.epilogue.begin(), group.epilogue.end());
     groups.emplace(group.result.first.node, std::move(group));
   }
@@ -106,12 +127,7 @@ class GroupWriter {
     return std::all_of(cut.begin(), cut.end(), [](int dimension) { return dimension == kUnused; });
   }
 
-  // Placement keeps such a copy in VMEM, since a loop reads it.
-  Value CopyOf(Value value) const {
-    return builder_.Barrier(builder_.Add(op::Lane{FindVectorOp("v.move")}, {value}, value.type()));
-  }
-
-  // Weights that are small enough load once, before the loop.
+  // Weights that are small enough load once, before the loop. Placement keeps such copies in VMEM.
   std::vector<std::pair<Slicer::Request, Value>> HoldInvariants(
       const std::vector<TileSource>& sources) const {
     std::vector<std::pair<Slicer::Request, Value>> held;
@@ -121,7 +137,7 @@ class GroupWriter {
       const Value value = source.request.first;
       if (!IsTurnInvariant(source.request.second) || value.type().bytes() > spare_bytes) continue;
       spare_bytes -= value.type().bytes();
-      held.emplace_back(source.request, CopyOf(value));
+      held.emplace_back(source.request, builder_.Copy(value));
     }
     return held;
   }
@@ -154,6 +170,7 @@ class GroupWriter {
 
 Graph FormGroups(Graph graph, const Machine& machine) {
   if (graph.separate_origins || !(machine.FusesMatmuls() || graph.fuses_attention)) return graph;
+  graph = groups::DivideBeforeSumming(std::move(graph), machine.OnChipBytes());
   const auto chosen = groups::ChooseGroups(graph, machine);
   if (chosen.empty()) return graph;
   return GraphBuilder::Rewrite(

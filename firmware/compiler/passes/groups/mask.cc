@@ -4,12 +4,15 @@
 #include <array>
 
 #include "firmware/compiler/ir/graph/builder.h"
+#include "firmware/compiler/ir/graph/folding.h"
+#include "support/arithmetic.h"
 
 namespace tpuvp::compiler::groups {
 namespace {
 
 constexpr size_t kMaxMaskTerms = 64;
 constexpr Interval kAnyWord = {INT32_MIN, INT32_MAX};
+constexpr Interval kAnyTruth = {0, 1};
 
 // What leaves 32 bits wraps, and so may be anything.
 Interval Wrapped(Interval x) { return x.low < INT32_MIN || x.high > INT32_MAX ? kAnyWord : x; }
@@ -38,6 +41,8 @@ Interval Differ(Interval a, Interval b) { return Most(Below(a, b), Below(b, a));
 std::optional<Interval> Evaluate(uint8_t code, Interval a, Interval b, Interval c) {
   const bool are_natural = a.low >= 0 && b.low >= 0;
   const bool are_truths = are_natural && a.high <= 1 && b.high <= 1;
+  // The bits of such floats compare as the floats do.
+  const bool are_numbers = are_natural && std::max(a.high, b.high) <= BitCast<int32_t>(1.0F);
   // clang-format off
   switch (code) {
     case VectorCode("v.add"): return Wrapped({a.low + b.low, a.high + b.high});
@@ -56,6 +61,9 @@ std::optional<Interval> Evaluate(uint8_t code, Interval a, Interval b, Interval 
     case VectorCode("v.eq"): return Negated(Differ(a, b));
     case VectorCode("v.lt"): return Below(a, b);
     case VectorCode("v.le"): return Negated(Below(b, a));
+    case VectorCode("v.fne"): return are_numbers ? Differ(a, b) : kAnyTruth;
+    case VectorCode("v.feq"): return are_numbers ? Negated(Differ(a, b)) : kAnyTruth;
+    case VectorCode("v.flt"): return are_numbers ? Below(a, b) : kAnyTruth;
     case VectorCode("v.ltu"): return Below(AsUnsigned(a), AsUnsigned(b));
     case VectorCode("v.leu"): return Negated(Below(AsUnsigned(b), AsUnsigned(a)));
     case VectorCode("v.select"):
@@ -66,27 +74,57 @@ std::optional<Interval> Evaluate(uint8_t code, Interval a, Interval b, Interval 
   // clang-format on
 }
 
-bool IsHidden(const Element& score) { return score.Constant().value_or(0) <= kHiddenScoreBound; }
+struct HidingSelect {
+  Element condition;
+  bool hides_where_true;
+};
 
-// The select that hides scores, or that makes a bias which does.
-std::optional<Element> HidingSelect(const Element& scores) {
+// The select that hides scores, or that makes a bias which does. They are scaled afterwards.
+std::optional<HidingSelect> HidingSelectOf(const Element& scores, float scale = 1) {
   const Element source = scores.Source();
   if (source.Is("v.fadd")) {
-    const std::optional<Element> select = HidingSelect(source.Operand(1));
-    return select ? select : HidingSelect(source.Operand(0));
+    const std::optional<HidingSelect> select = HidingSelectOf(source.Operand(1), scale);
+    return select ? select : HidingSelectOf(source.Operand(0), scale);
   }
-  const bool hides =
-      source.Is("v.select") && IsHidden(source.Operand(1)) != IsHidden(source.Operand(2));
-  return hides ? std::optional(source) : std::nullopt;
+  if (source.Is("v.fmul") || source.Is("v.fdiv")) {
+    const float number = source.Operand(1).Constant().value_or(0);
+    if (number <= 0) return std::nullopt;
+    return HidingSelectOf(source.Operand(0), source.Is("v.fmul") ? scale * number : scale / number);
+  }
+  const auto hides = [&](int operand) {
+    return scale * source.Operand(operand).Constant().value_or(0) <= kHiddenScoreBound;
+  };
+  if (!source.Is("v.select") || hides(1) == hides(2)) return std::nullopt;
+  return HidingSelect{source.Operand(0), hides(1)};
+}
+
+// Of an iota, or of a constant that counts as one does.
+std::optional<Affine> CountOf(const Element& element) {
+  const Node& node = *element.value.node;
+  if (const auto* iota = node.As<op::Iota>()) return element.index[iota->dimension];
+  const auto* constant = node.As<op::Constant>();
+  if (constant == nullptr || constant->weights || element.value.element() != ElementType::kI32)
+    return std::nullopt;
+  for (int64_t i = 0; i < ElementCount(element.value.shape()); ++i) {
+    if (LaneBitsAt(ElementType::kI32, constant->bytes, i) != i) return std::nullopt;
+  }
+  return Flatten(element.index, element.value.shape());
+}
+
+// Floats are followed as their bits, and only while they are 0 or 1, which no conversion rounds.
+bool IsFollowed(const Element& element) {
+  if (!IsFloat(element.value.element()) || element.Is("v.select")) return true;
+  const std::optional<uint32_t> bits = SplatBits(element.value);
+  return bits == 0U || bits == BitCast<uint32_t>(1.0F);
 }
 
 }  // namespace
 
 std::optional<PositionMask> PositionMask::Of(const Element& scores, int query_axis, int key_axis) {
-  const std::optional<Element> select = HidingSelect(scores);
+  const std::optional<HidingSelect> select = HidingSelectOf(scores);
   PositionMask mask;
-  if (!select || !mask.Add(select->Operand(0), query_axis, key_axis)) return std::nullopt;
-  mask.shows_where_true_ = IsHidden(select->Operand(2));
+  if (!select || !mask.Add(select->condition, query_axis, key_axis)) return std::nullopt;
+  mask.shows_where_true_ = !select->hides_where_true;
   // A query that sees no key weighs them all alike, so none could be skipped.
   const std::vector<int64_t>& extents = *scores.axis_extents;
   for (int64_t query = 0; query < extents[query_axis]; ++query) {
@@ -98,12 +136,12 @@ std::optional<PositionMask> PositionMask::Of(const Element& scores, int query_ax
 std::optional<int> PositionMask::Add(const Element& element, int query_axis, int key_axis) {
   const Element source = element.Source();
   const Node& node = *source.value.node;
-  if (IsFloat(source.value.element())) return std::nullopt;
+  if (!IsFollowed(source)) return std::nullopt;
   Term term{VectorCode("v.iota")};
   if (const std::optional<uint32_t> bits = SplatBits(source.value)) {
     term.constant = static_cast<int32_t>(*bits);
-  } else if (const auto* iota = node.As<op::Iota>()) {
-    Affine position = source.index[iota->dimension];
+  } else if (std::optional<Affine> count = CountOf(source)) {
+    Affine& position = *count;
     term = {
         term.code, {}, position.constant, position.StepOf(query_axis), position.StepOf(key_axis)};
     position.steps.erase(query_axis);

@@ -44,9 +44,7 @@ std::optional<Element> ScoresOf(const Element& weight, int axis) {
   const std::optional<Element> sum = DivisorOf(weight);
   if (!sum) return std::nullopt;
   const Element power = weight.Operand(0).Source();
-  if (!power.Is("v.exp") ||
-      !(Reduced(*sum, "v.fadd", axis, [](float start) { return start == 0; }) == power))
-    return std::nullopt;
+  if (!power.Is("v.exp") || !(SummedAlong(*sum, axis) == power)) return std::nullopt;
   const Element shifted = power.Operand(0).Source();
   if (!shifted.Is("v.fsub")) return std::nullopt;
   const auto is_low = [](float start) { return start <= kHiddenScoreBound; };
@@ -97,10 +95,28 @@ Value ReduceAlong(GraphBuilder& builder, Value x, int dimension, std::string_vie
       [&](const Values& pair) { return Values{builder.Lane(mnemonic, kF32, pair)}; })[0];
 }
 
+Value SpreadAlong(GraphBuilder& builder, Value reduced, const Shape& shape, int dimension) {
+  Positions positions = SamePositions(shape.size());
+  positions.erase(positions.begin() + dimension);
+  return builder.View(reduced, shape, positions);
+}
+
 // Finite, so that a tile of hidden scores gives no infinity minus infinity.
 constexpr float kLowestPeak = std::numeric_limits<float>::lowest();
 
 }  // namespace
+
+std::optional<Element> SummedAlong(const Element& total, int axis) {
+  return Reduced(total, "v.fadd", axis, [](float start) { return start == 0; });
+}
+
+Value DividedBySum(GraphBuilder& builder, Value x, int dimension) {
+  const Value total = ReduceAlong(builder, x, dimension, "v.fadd", 0);
+  return RoundedTo(builder, x.element(),
+                   builder.Lane("v.fdiv", kF32,
+                                {builder.Lane("v.move", kF32, {x}),
+                                 SpreadAlong(builder, total, x.shape(), dimension)}));
+}
 
 std::optional<SoftmaxSum> SoftmaxSum::Of(const Chain& chain) {
   SoftmaxSum sum;
@@ -117,12 +133,7 @@ std::optional<SoftmaxSum> SoftmaxSum::Of(const Chain& chain) {
   sum.key_dimension_ = summed[sum.weights_operand_];
   sum.values_key_dimension_ = summed[1 - sum.weights_operand_];
 
-  const Shape& extents = sum.weights().shape();
-  Element weight{sum.weights(), Index(extents.size()), &extents};
-  for (size_t axis = 0; axis < extents.size(); ++axis) {
-    if (extents[axis] > 1) weight.index[axis] = Affine::OfAxis(axis);
-  }
-  weight = weight.Source();
+  const Element weight = Element::Anywhere(sum.weights(), &sum.weights().shape()).Source();
   const std::optional<Element> scores = ScoresOf(weight, sum.key_dimension_);
   if (!scores || sum.key_count() == 1 || !IsPermutation(*scores) ||
       chain.between.count(scores->value.node) == 0)
@@ -184,10 +195,8 @@ Values SoftmaxSum::Step(GraphBuilder& builder, Slicer slicer, const Cut& cut,
   builder.ResumeOrigin(softmax_origin_);
   const Value new_peak =
       apply("v.fmax", {peak, ReduceAlong(builder, scores, keys, "v.fmax", kLowestPeak)});
-  Positions along_rows = SamePositions(scores.shape().size());
-  along_rows.erase(along_rows.begin() + keys);
   const Value shifted = apply(
-      "v.fsub", {apply("v.move", {scores}), builder.View(new_peak, scores.shape(), along_rows)});
+      "v.fsub", {apply("v.move", {scores}), SpreadAlong(builder, new_peak, scores.shape(), keys)});
   const Value powers =
       builder.Barrier(RoundedTo(builder, weights().element(), apply("v.exp", {shifted})));
   const Value kept = apply("v.exp", {apply("v.fsub", {peak, new_peak})});
@@ -220,18 +229,18 @@ Value SoftmaxSum::Emit(GraphBuilder& builder, const Slicer& slicer, const Cut& c
   builder.ResumeOrigin(softmax_origin_);
   Values state = {FloatSplat(builder, rows, kLowestPeak), FloatSplat(builder, rows, 0),
                   FloatSplat(builder, shape, 0)};
-  state = CountedLoop(
-      builder, {}, tiles.first, tiles.end, state, [&](Value tile, const Values& carried) {
-        return Step(
-            builder,
-            slicer.With(key_axis, {WithConstant(builder, "v.mul", tile, tiles.size), tiles.size}),
-            cut, carried);
-      });
-  if (const int64_t rest = key_count() % tiles.size; rest > 0) {
-    state =
-        Step(builder, slicer.With(key_axis, {ScalarConstant(builder, key_count() - rest), rest}),
-             cut, state);
-  }
+  const auto add_tiles = [&](Value first, Value end, int64_t size) {
+    state = CountedLoop(builder, {}, first, end, state, [&](Value tile, const Values& carried) {
+      const Window keys{WithConstant(builder, "v.mul", tile, tiles.size), size};
+      return Step(builder, slicer.With(key_axis, keys), cut, carried);
+    });
+  };
+  const int64_t whole_tiles = key_count() / tiles.size;
+  const int64_t rest = key_count() % tiles.size;
+  add_tiles(tiles.first,
+            rest > 0 ? WithConstant(builder, "v.min", tiles.end, whole_tiles) : tiles.end,
+            tiles.size);
+  if (rest > 0) add_tiles(ScalarConstant(builder, whole_tiles), tiles.end, rest);
   builder.ResumeOrigin(matmul_->origin);
   const Value mean =
       builder.Lane("v.fdiv", kF32, {state[2], AlongResult(builder, state[1], shape)});

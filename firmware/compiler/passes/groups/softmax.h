@@ -9,6 +9,10 @@
 
 namespace tpuvp::compiler::groups {
 
+// What a plain sum takes along the axis, if that is what `total` is.
+std::optional<Element> SummedAlong(const Element& total, int axis);
+Value DividedBySum(GraphBuilder& builder, Value x, int dimension);
+
 // A chain whose narrowing matmul sums values, weighted by a softmax along the summed dimension.
 // That can take the keys a tile at a time, by rescaling what it has as the maximum grows.
 class SoftmaxSum {
@@ -23,7 +27,7 @@ class SoftmaxSum {
   // result does not use, runs along the keys.
   std::vector<Slicer::Request> Requests(const Cut& cut) const;
 
-  // Key tiles from `first` up to `end`, and then any keys past the last whole tile.
+  // Key tiles from `first` up to `end`. The last of all may be short.
   struct KeyTiles {
     int64_t size = 0;
     Value first;

@@ -25,7 +25,9 @@ Value LookUp(GraphBuilder& builder, const std::vector<int64_t>& table, Value ind
 
 Values CountedLoop(GraphBuilder& builder, op::While kind, Value first, Value end, Values carried,
                    const std::function<Values(Value, const Values&)>& turn) {
-  if (SplatBits(first) && SplatBits(end) == *SplatBits(first) + 1) return turn(first, carried);
+  if (kind.turns == op::While::Turns::kInOrder && SplatBits(first) &&
+      SplatBits(end) == *SplatBits(first) + 1)
+    return turn(first, carried);
   carried.insert(carried.begin(), first);
   const Values results = builder.While(
       carried,
@@ -67,8 +69,11 @@ Value TileLoop(GraphBuilder& builder, const TensorType& type, const Cut& cut,
       for (size_t i = 0; i < axes.size(); ++i) positions[cut[i]].dynamic = windows[i].start;
       return Values{builder.Update(carried[0], tile, positions)};
     };
-    whole = CountedLoop(builder, {op::While::Turns::kIndependent}, ScalarConstant(builder, 0),
-                        ScalarConstant(builder, turns), {whole}, turn)[0];
+    // The cores share the kernels of an only turn. Any other stays in one core's VMEM.
+    const bool is_only_turn = turns == 1 && size == axes[0].extent;
+    whole = CountedLoop(
+        builder, {is_only_turn ? op::While::Turns::kInOrder : op::While::Turns::kIndependent},
+        ScalarConstant(builder, 0), ScalarConstant(builder, turns), {whole}, turn)[0];
   };
   const auto [extent, tile] = axes[0];
   add_loop(0, tile, extent / tile);

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "platform/run/tensors/npy.h"
+#include "tests/firmware/compiler/passes/timed_model.h"
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
 
@@ -43,6 +44,8 @@ class ModelFile {
       : path_(folder_.Write("model.mlir", text)), chip_(std::move(chip)) {}
 
   std::string Groups() const { return Call({"compile", path_, "--print", "groups"}); }
+
+  void Time() const { Call({"run", path_, "--out", folder_.path() / "out", "--timing-only"}); }
 
   // With the race checker, and jitter.
   void ExpectResult(const std::vector<Tensor>& arguments, const Shape& shape,
@@ -82,14 +85,26 @@ class ModelFile {
 // A key is visible if it is from `youngest` to `oldest` places before its query.
 struct Attention {
   int64_t heads, queries, keys, youngest, oldest;
+  // With positions from a constant, a mask of floats, a scale after the mask and the division last.
+  bool by_hand = false;
   static constexpr int64_t kDepth = 4;
   static constexpr double kHidden = -1e30;
 
   std::string Text() const {
-    return fmt::format(R"(
+    const auto either = [this](std::string plain, std::string other) {
+      return by_hand ? other : plain;
+    };
+    std::vector<int> positions(queries);
+    std::iota(positions.begin(), positions.end(), 0);
+    const std::string text = R"(
 func.func @main(%q: {q}, %k: {k}, %v: {k}) -> {q} {{
   %s = stablehlo.dot_general %q, %k, batching_dims = [0] x [0], contracting_dims = [2] x [2] : ({q}, {k}) -> {s}f32>
-  %row = stablehlo.iota dim = 1 : {s}i32>
+  %positions = stablehlo.constant dense<[{positions}]> : tensor<{queries}xi32>
+  )" +
+                             either("%row = stablehlo.iota dim = 1 : {s}i32>",
+                                    "%row = stablehlo.broadcast_in_dim %positions, dims = [1] : "
+                                    "(tensor<{queries}xi32>) -> {s}i32>") +
+                             R"(
   %column = stablehlo.iota dim = 2 : {s}i32>
   %age = stablehlo.subtract %row, %column : {s}i32>
   %youngest = stablehlo.constant dense<{youngest}> : {s}i32>
@@ -98,7 +113,15 @@ func.func @main(%q: {q}, %k: {k}, %v: {k}) -> {q} {{
   %early = stablehlo.compare LE, %age, %oldest : ({s}i32>, {s}i32>) -> {s}i1>
   %visible = stablehlo.and %late, %early : {s}i1>
   %hidden = stablehlo.constant dense<-1.0e30> : {s}f32>
-  %x = stablehlo.select %visible, %s, %hidden : {s}i1>, {s}f32>
+  )" + either("%x = stablehlo.select %visible, %s, %hidden : {s}i1>, {s}f32>", R"(
+  %ones = stablehlo.constant dense<1.0> : {s}f32>
+  %zeros = stablehlo.constant dense<0.0> : {s}f32>
+  %mask = stablehlo.select %visible, %ones, %zeros : {s}i1>, {s}f32>
+  %hides = stablehlo.compare EQ, %mask, %zeros : ({s}f32>, {s}f32>) -> {s}i1>
+  %masked = stablehlo.select %hides, %hidden, %s : {s}i1>, {s}f32>
+  %two = stablehlo.constant dense<2.0> : {s}f32>
+  %x = stablehlo.divide %masked, %two : {s}f32>)") +
+                             R"(
   %lowest = stablehlo.constant dense<0xFF800000> : tensor<f32>
   %max = stablehlo.reduce(%x init: %lowest) applies stablehlo.maximum across dimensions = [2] : ({s}f32>, tensor<f32>) -> {r}
   %wide_max = stablehlo.broadcast_in_dim %max, dims = [0, 1] : ({r}) -> {s}f32>
@@ -106,12 +129,21 @@ func.func @main(%q: {q}, %k: {k}, %v: {k}) -> {q} {{
   %e = stablehlo.exponential %shifted : {s}f32>
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
   %sum = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [2] : ({s}f32>, tensor<f32>) -> {r}
+  )" +
+                             either(R"(
   %wide_sum = stablehlo.broadcast_in_dim %sum, dims = [0, 1] : ({r}) -> {s}f32>
   %p = stablehlo.divide %e, %wide_sum : {s}f32>
-  %t = stablehlo.dot_general %v, %p, batching_dims = [0] x [0], contracting_dims = [1] x [2] : ({k}, {s}f32>) -> {t}
+  %t = stablehlo.dot_general %v, %p, batching_dims = [0] x [0], contracting_dims = [1] x [2] : ({k}, {s}f32>) -> {t})",
+                                    R"(
+  %u = stablehlo.dot_general %v, %e, batching_dims = [0] x [0], contracting_dims = [1] x [2] : ({k}, {s}f32>) -> {t}
+  %wide_sum = stablehlo.broadcast_in_dim %sum, dims = [0, 2] : ({r}) -> {t}
+  %t = stablehlo.divide %u, %wide_sum : {t})") +
+                             R"(
   %o = stablehlo.transpose %t, dims = [0, 2, 1] : ({t}) -> {q}
   return %o : {q}
-}})",
+}})";
+    return fmt::format(fmt::runtime(text), fmt::arg("queries", queries),
+                       fmt::arg("positions", fmt::format("{}", fmt::join(positions, ", "))),
                        fmt::arg("q", fmt::format("tensor<{}x{}x{}xf32>", heads, queries, kDepth)),
                        fmt::arg("t", fmt::format("tensor<{}x{}x{}xf32>", heads, kDepth, queries)),
                        fmt::arg("k", fmt::format("tensor<{}x{}x{}xf32>", heads, keys, kDepth)),
@@ -134,7 +166,8 @@ func.func @main(%q: {q}, %k: {k}, %v: {k}) -> {q} {{
       for (int64_t key = 0; key < keys; ++key) {
         if (const int64_t age = row % queries - key; age < youngest || age > oldest) continue;
         scores[key] = std::inner_product(&qs[row * kDepth], &qs[row * kDepth] + kDepth,
-                                         &ks[(first_key + key) * kDepth], 0.0);
+                                         &ks[(first_key + key) * kDepth], 0.0) /
+                      (by_hand ? 2 : 1);
       }
       const double peak = *std::max_element(scores.begin(), scores.end());
       double total = 0;
@@ -177,11 +210,60 @@ TEST(Groups, AttentionOfAnySizeKeepsItsValuesAndItsScoresOnChip) {
 TEST(Groups, AttentionSkipsWhatAMaskHides) {
   std::mt19937_64 random(1);
   for (const auto& [window, share] : {std::pair(10000, 0.85), std::pair(40, 0.7)}) {
-    const Attention attention{1, 1031, 1031, 0, window};
-    const ModelFile model(attention.Text(), SmallChip(1));
-    attention.Check(model, random);
-    EXPECT_LT(model.Reported("/macs"), share * attention.Macs());
+    for (const bool by_hand : {false, true}) {
+      const Attention attention{1, 1031, 1031, 0, window, by_hand};
+      const ModelFile model(attention.Text(), SmallChip(1));
+      attention.Check(model, random);
+      EXPECT_LT(model.Reported("/macs"), share * attention.Macs());
+    }
   }
+}
+
+TEST(Groups, AShortLastTileOfKeysIsSkippedToo) {
+  const Attention attention{1, 10007, 10007, 0, 20000};
+  const ModelFile model(attention.Text(), {"--chip=v5p", "--set=compiler.schedule=best"});
+  model.Time();
+  // Tiles of at most a quarter of each side add about an eighth to the causal half.
+  EXPECT_LE(model.Reported("/macs"), attention.Macs() * 2 / 3);
+}
+
+TEST(Groups, ANarrowWindowIsSkippedHoweverFastHbmIs) {
+  const Attention attention{1, 16384, 16384, 0, 500};
+  const ModelFile model(attention.Text(), {"--chip=v5p", "--set=compiler.schedule=best",
+                                           "--set=hbm.bandwidth_gb_s=100000"});
+  model.Time();
+  // Each tile of 512 queries meets two of the 32 tiles of keys.
+  EXPECT_LE(model.Reported("/macs"), attention.Macs() / 16);
+}
+
+// The values come from a matmul that is wider than the result too.
+TEST(Groups, AProjectionOfTheValuesStaysOutsideTheChain) {
+  const TimedModel model(
+      "%q: tensor<4096x64xbf16>, %k: tensor<32768x64xbf16>, %w: tensor<64x64xbf16>", R"(
+  %v = stablehlo.dot_general %k, %w, contracting_dims = [1] x [0] : (tensor<32768x64xbf16>, tensor<64x64xbf16>) -> tensor<32768x64xbf16>
+  %s = stablehlo.dot_general %q, %k, contracting_dims = [1] x [1] : (tensor<4096x64xbf16>, tensor<32768x64xbf16>) -> tensor<4096x32768xbf16>
+  %p = stablehlo.abs %s : tensor<4096x32768xbf16>
+  %r = stablehlo.dot_general %p, %v, contracting_dims = [1] x [0] : (tensor<4096x32768xbf16>, tensor<32768x64xbf16>) -> tensor<4096x64xbf16>)",
+      "tensor<4096x64xbf16>");
+  // The scores are 256 MiB.
+  EXPECT_LT(model.written_bytes(), 8 << 20);
+}
+
+TEST(Groups, HiddenLayersStayOnChipThoughThereAreTwoAndOneIsSliced) {
+  const TimedModel model(
+      "%x: tensor<262147x64xbf16>, %a: tensor<64x256xbf16>, %b: tensor<256x512xbf16>, "
+      "%c: tensor<256x16xbf16>",
+      R"(
+  %h = stablehlo.dot_general %x, %a, contracting_dims = [1] x [0] : (tensor<262147x64xbf16>, tensor<64x256xbf16>) -> tensor<262147x256xbf16>
+  %i = stablehlo.dot_general %h, %b, contracting_dims = [1] x [0] : (tensor<262147x256xbf16>, tensor<256x512xbf16>) -> tensor<262147x512xbf16>
+  %g = stablehlo.slice %i [0:262147, 0:256] : (tensor<262147x512xbf16>) -> tensor<262147x256xbf16>
+  %u = stablehlo.slice %i [0:262147, 256:512] : (tensor<262147x512xbf16>) -> tensor<262147x256xbf16>
+  %p = stablehlo.multiply %g, %u : tensor<262147x256xbf16>
+  %r = stablehlo.dot_general %p, %c, contracting_dims = [1] x [0] : (tensor<262147x256xbf16>, tensor<256x16xbf16>) -> tensor<262147x16xbf16>)",
+      "tensor<262147x16xbf16>", {"core.count=2"});
+  EXPECT_EQ(model.written_bytes(), 262147 * 16 * 2);
+  // Each core reads the 296 KiB of weights once.
+  EXPECT_EQ(model.read_bytes(), 262147 * 64 * 2 + 2 * (296 << 10));
 }
 
 TEST(Groups, AQueryThatSeesNoKeyStillWeighsThemAll) {
