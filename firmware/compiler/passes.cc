@@ -16,6 +16,7 @@
 #include "firmware/compiler/passes/layout/layouts.h"
 #include "firmware/compiler/passes/order/order.h"
 #include "firmware/compiler/passes/placement/storage.h"
+#include "firmware/compiler/passes/rewrites/interleaved_results.h"
 #include "firmware/compiler/passes/rewrites/reduce_scatter.h"
 #include "firmware/compiler/passes/tiles/lower.h"
 #include "models/arch/chip/chip_config.h"
@@ -38,7 +39,9 @@ struct Compilation {
   OrderGoal order_goal = OrderGoal::kOverlap;
 };
 
-void RunRewrites(Compilation& c) { c.graph = ScatterSlicedReductions(std::move(c.graph)); }
+void RunRewrites(Compilation& c) {
+  c.graph = AssembleInterleavedResults(ScatterSlicedReductions(std::move(c.graph)));
+}
 void RunGroups(Compilation& c) { c.graph = FormGroups(std::move(c.graph), c.target.machine); }
 void RunFusions(Compilation& c) {
   c.scalars.emplace(c.graph.body);

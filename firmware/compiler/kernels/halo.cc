@@ -14,13 +14,6 @@ constexpr int64_t kClosePitchBytes = 32;
 
 }  // namespace
 
-template <typename Size>
-Size Halo::Dimension::Length(const std::vector<Size>& extents) const {
-  Size length = 1;
-  for (const auto& [axis, step] : terms) length = length + (extents[axis] - 1) * step;
-  return length;
-}
-
 // To a stride that divides its own.
 void Halo::Dimension::Rescale(int64_t stride) {
   for (Term& term : terms) term.step *= stride_bytes / stride;
@@ -99,13 +92,25 @@ Layout Halo::Axes() const {
   return axes;
 }
 
-bool Halo::OverlapsAlong(int axis) const {
-  for (const Dimension& dimension : dimensions_) {
-    for (const Dimension::Term& term : dimension.terms) {
-      if (term.axis == axis) return dimension.terms.size() > 1;
+std::optional<int> Halo::DimensionOf(int axis) const {
+  for (size_t i = 0; i < dimensions_.size(); ++i) {
+    for (const Dimension::Term& term : dimensions_[i].terms) {
+      if (term.axis == axis) return i;
     }
   }
-  return false;
+  return std::nullopt;
+}
+
+bool Halo::OverlapsAlong(int axis) const {
+  const std::optional<int> dimension = DimensionOf(axis);
+  return dimension && dimensions_[*dimension].terms.size() > 1;
+}
+
+Halo Halo::WithMinor(int dimension) const {
+  Halo halo = *this;
+  const auto first = halo.dimensions_.begin();
+  std::rotate(first, first + dimension, first + dimension + 1);
+  return halo;
 }
 
 int64_t Halo::TileBytes(const std::vector<int64_t>& tile) const {

@@ -24,6 +24,17 @@ class Halo {
   // Whether tiles that are neighbours along an axis share elements.
   bool OverlapsAlong(int axis) const;
 
+  // The box's dimensions count from the minor one.
+  std::optional<int> DimensionOf(int axis) const;
+  template <typename Size>
+  std::vector<Size> Lengths(const std::vector<Size>& tile) const {
+    std::vector<Size> lengths;
+    lengths.reserve(dimensions_.size());
+    for (const Dimension& dimension : dimensions_) lengths.push_back(dimension.Length(tile));
+    return lengths;
+  }
+  Halo WithMinor(int dimension) const;
+
   int64_t TileBytes(const std::vector<int64_t>& tile) const;
   // With the second slot that it needs if it ever changes.
   int64_t RingBytes(const TileGrid& grid) const;
@@ -48,7 +59,11 @@ class Halo {
     int64_t origin = 0;
 
     template <typename Size>
-    Size Length(const std::vector<Size>& extents) const;
+    Size Length(const std::vector<Size>& extents) const {
+      Size length = 1;
+      for (const auto& [axis, step] : terms) length = length + (extents[axis] - 1) * step;
+      return length;
+    }
     void Rescale(int64_t stride);
   };
 

@@ -57,7 +57,8 @@ int64_t Remoteness(const Strided& tensor, int axis) {
 
 // An operand as the axes would run through it if it were stored. One that a producer makes has the
 // order of its largest input. An axis along which that stays the same, as between the halves of a
-// packed byte, is minor among those of its role, so that one tile has all that a byte gives.
+// packed byte, is minor among those of its role, so that one tile has all that a byte gives. But
+// the input's own minor axis keeps the lanes, if the role has another.
 Strided FactorOf(const Fusion& fusion, int operand, const Emitter& emitter) {
   const Product& product = *fusion.product;
   Strided factor = emitter.Bind(operand == 0 ? product.lhs : product.rhs, fusion.axes.size());
@@ -67,10 +68,12 @@ Strided FactorOf(const Fusion& fusion, int operand, const Emitter& emitter) {
   std::vector<int64_t>& strides = factor.view.strides;
   for (int64_t& stride : strides) stride = 2 * std::abs(stride);
   for (size_t axis = 0; axis < strides.size(); ++axis) {
-    const auto sibling = std::find_if(minor_first.begin(), minor_first.end(), [&](int other) {
-      return fusion.axes[other].role == fusion.axes[axis].role;
-    });
-    if (strides[axis] == 0 && sibling != minor_first.end()) strides[axis] = strides[*sibling] - 1;
+    if (strides[axis] != 0) continue;
+    for (const int other : minor_first) {
+      if (fusion.axes[other].role != fusion.axes[axis].role) continue;
+      strides[axis] = strides[other] - 1;
+      if (other != minor_first[0]) break;
+    }
   }
   return factor;
 }

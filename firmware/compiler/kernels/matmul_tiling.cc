@@ -249,6 +249,8 @@ class TilingSearch {
     double period = 1;
     double copy = 0;
     double conversion = 0;
+    // The part of that which is a copy within VMEM.
+    double unfolding = 0;
   };
 
   Supply SupplyOf(const MatmulTensor& operand, int first, int second, int64_t steps,
@@ -272,7 +274,7 @@ class TilingSearch {
     supply.copy = fraction * operand.halo->CopyCycles(machine_, grid_.tile, busy_cores);
     // A copy that unfolds the halo has the stage that a conversion would.
     if (!operand.is_converted()) {
-      supply.conversion =
+      supply.conversion = supply.unfolding =
           fraction * grid_.CopyCycles(machine_, operand.halo->InVmem(grid_.tile), layout, 1);
     }
     return supply;
@@ -297,7 +299,8 @@ class TilingSearch {
   //   step(loaded) = max(compute, traffic, issue, round_trip / 2)
   //     compute    = the MXUs' time on a tile, and the conversion of what is loaded
   //     traffic    = the copies of what is loaded, and the step's share of the output's
-  //     round_trip = a copy's latency + traffic + compute, which two slots hide once in two steps
+  //     round_trip = a copy's latency + traffic + compute, which two slots hide once in two steps;
+  //                  or likewise for the copy that unfolds a halo
   //
   //   fill              = the first tiles' copies and conversions, which nothing overlaps
   //   exposed_epilogues = what the vector unit cannot fit into its idle part of a step
@@ -329,8 +332,10 @@ class TilingSearch {
       const double traffic = loaded.copy + output_traffic / chain;
       const double round_trip =
           loaded.copy > 0 ? machine_.copy_latency_cycles + traffic + compute : 0;
+      const double unfolding_trip =
+          loaded.unfolding > 0 ? machine_.copy_latency_cycles + loaded.unfolding + mxu : 0;
       return std::max({compute, traffic, machine_.matmul_iteration_cycles,
-                       round_trip * kRoundTripShare}) +
+                       std::max(round_trip, unfolding_trip) * kRoundTripShare}) +
              traffic * kTrafficPenalty;
     };
     Supply inner = SupplyOf(problem_.lhs, kM, kK, steps, busy_cores);
@@ -338,7 +343,8 @@ class TilingSearch {
     if (std::tie(inner.period, inner.copy) > std::tie(outer.period, outer.copy))
       std::swap(inner, outer);
     const Supply inner_and_outer = {outer.period, inner.copy + outer.copy,
-                                    inner.conversion + outer.conversion};
+                                    inner.conversion + outer.conversion,
+                                    inner.unfolding + outer.unfolding};
     const double outer_steps = steps / outer.period - 1;
     const double inner_steps = steps / inner.period - 1 - outer_steps;
     const double reuse_steps = steps - 1 - outer_steps - inner_steps;

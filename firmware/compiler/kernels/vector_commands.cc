@@ -6,6 +6,20 @@
 #include "models/arch/timing/vector_timing.h"
 
 namespace tpuvp::compiler {
+namespace {
+
+std::vector<int> AxesLongerThanOne(const Fusion& fusion) {
+  std::vector<int> axes;
+  for (size_t axis = 0; axis < fusion.axes.size(); ++axis) {
+    if (fusion.axes[axis].extent > 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+}  // namespace
+
+VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine)
+    : VectorCommands(fusion, machine, AxesLongerThanOne(fusion)) {}
 
 VectorCommands::VectorCommands(const Fusion& fusion, const Machine& machine,
                                const std::vector<int>& axes)
@@ -116,7 +130,7 @@ Block VectorCommands::Emit(Emitter& emitter, const std::vector<int64_t>& tile,
     loops.push_back({For::Kind::kIndependent, emitter.NewVariable(), 0, place.extent[axis], {}});
     shift[axis] = loops.back().variable;
   }
-  Block block = CommandsOf(mapping, emitter, tile, place, operands, std::move(shift));
+  Block block = InnerCommands(mapping, emitter, tile, place, operands, std::move(shift));
   for (For& loop : loops) {
     loop.body = std::move(block);
     block = {{std::move(loop)}};
@@ -125,10 +139,10 @@ Block VectorCommands::Emit(Emitter& emitter, const std::vector<int64_t>& tile,
 }
 
 // For the part of the tile that starts `shift` into it.
-Block VectorCommands::CommandsOf(const Mapping& mapping, const Emitter& emitter,
-                                 const std::vector<int64_t>& tile, const Pipeline::Tile& place,
-                                 const std::vector<Vector::Operand>& operands,
-                                 std::vector<Expr> shift) const {
+Block VectorCommands::InnerCommands(const Mapping& mapping, const Emitter& emitter,
+                                    const std::vector<int64_t>& tile, const Pipeline::Tile& place,
+                                    const std::vector<Vector::Operand>& operands,
+                                    std::vector<Expr> shift) const {
   const int lane_axis = mapping.axes[kLaneAxis].axis;
   // `skipped` positions along the lanes' axis belong to another command.
   const auto command = [&](const Expr& lanes, const Expr& sublanes, const Expr& skipped) {
@@ -162,6 +176,18 @@ Block VectorCommands::CommandsOf(const Mapping& mapping, const Emitter& emitter,
     AppendIf(rest, {command(rest, 1, length - rest)}, block);
   }
   return block;
+}
+
+Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
+                 const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
+                 Emitter& emitter) {
+  Fusion ragged = fusion;
+  for (size_t axis = 0; axis < fusion.axes.size(); ++axis) {
+    // An odd extent allows for one that ends anywhere in a vector.
+    if (!extents[axis].constant()) ragged.axes[axis].extent |= 1;
+  }
+  return VectorCommands(ragged, emitter.machine())
+      .Emit(emitter, fusion.Extents(), {0, start, extents}, operands);
 }
 
 double CyclesPerElement(const Fusion& fusion, const Machine& machine) {

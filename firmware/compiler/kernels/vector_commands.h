@@ -15,6 +15,8 @@ class VectorCommands {
   // The tile has an extent of 1 along every axis but `axes`. Those that a command has no room for
   // become loops.
   VectorCommands(const Fusion& fusion, const Machine& machine, const std::vector<int>& axes);
+  // For a tile that is the whole fusion.
+  VectorCommands(const Fusion& fusion, const Machine& machine);
 
   int64_t Cycles(const std::vector<int64_t>& tile,
                  const std::vector<Vector::Operand>& operands) const;
@@ -38,15 +40,21 @@ class VectorCommands {
   const Mapping& Quickest(const std::vector<int64_t>& tile,
                           const std::vector<Vector::Operand>& operands) const;
 
-  Block CommandsOf(const Mapping& mapping, const Emitter& emitter, const std::vector<int64_t>& tile,
-                   const Pipeline::Tile& place, const std::vector<Vector::Operand>& operands,
-                   std::vector<Expr> shift) const;
+  Block InnerCommands(const Mapping& mapping, const Emitter& emitter,
+                      const std::vector<int64_t>& tile, const Pipeline::Tile& place,
+                      const std::vector<Vector::Operand>& operands, std::vector<Expr> shift) const;
 
   const Fusion& fusion_;
   const VectorConfig& unit_;
   int64_t loop_cycles_;
   std::vector<Mapping> mappings_;
 };
+
+// The commands that run a fusion over `extents`, which are at most those of its axes. `start` is
+// where its integers are taken.
+Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
+                 const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
+                 Emitter& emitter);
 
 // Of a large tile whose rows lie across the lanes.
 double CyclesPerElement(const Fusion& fusion, const Machine& machine);

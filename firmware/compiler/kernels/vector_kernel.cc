@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "firmware/compiler/kernels/kernels.h"
+#include "firmware/compiler/kernels/transposed_halo.h"
 #include "firmware/compiler/kernels/vector_commands.h"
 #include "models/arch/isa/commands/vector.h"
 #include "support/arithmetic.h"
@@ -16,6 +18,8 @@ constexpr int kComputeStage = 1;
 constexpr int64_t kWantedRunBytes = 512;
 // Breaks near ties toward smaller halos, whose bytes cost energy even where they cost no time.
 constexpr double kHaloPenalty = 0.1;
+// The estimates are rough, so transposing the inputs must bring the time below this share.
+constexpr double kTransposingSaving = 0.9;
 // Well below the most that one command may execute.
 constexpr int64_t kMaxCommandCycles = 1 << 24;
 
@@ -33,8 +37,7 @@ class VectorTiler {
       tensors_.push_back(emitter.Bind(output.access, rank));
     cores_ = CoresFor(tensors_.back().space, emitter.machine());
     grid_.extents = grid_.tile = fusion.Extents();
-    for (size_t i = 0; i < tensors_.size(); ++i)
-      halos_.push_back(IsOutput(i) ? std::nullopt : Halo::IfNeeded(tensors_[i], grid_.extents));
+    TransposeTo(std::nullopt);
     OrderAxes();
   }
 
@@ -42,13 +45,17 @@ class VectorTiler {
     std::vector<int> command_axes = fusion_.AxesOf(Axis::Role::kReduced);
     command_axes.insert(command_axes.end(), growing_.begin(), growing_.end());
     const VectorCommands commands(fusion_, emitter_.machine(), command_axes);
-    if (!ChooseTile(commands)) return std::nullopt;
+    if (!ChooseLanesAndTile(commands)) return std::nullopt;
 
     Pipeline pipeline(emitter_, grid_, cores_, 1);
     std::vector<Vector::Operand> operands;
     for (size_t i = 0; i < tensors_.size(); ++i) {
-      operands.push_back(IsOutput(i) ? pipeline.Write(tensors_[i], kComputeStage, 1)
-                                     : pipeline.Read(tensors_[i], kComputeStage));
+      if (const std::optional<TransposedHalo>& transposed = transposed_[i]) {
+        operands.push_back(transposed->Read(pipeline, emitter_, grid_.tile, kComputeStage));
+      } else {
+        operands.push_back(IsOutput(i) ? pipeline.Write(tensors_[i], kComputeStage, 1)
+                                       : pipeline.Read(tensors_[i], kComputeStage));
+      }
     }
     pipeline.Add(kComputeStage, Pipeline::Unit::kVector, 1,
                  commands.Emit(emitter_, grid_.tile, pipeline.TileAt(kComputeStage), operands));
@@ -61,6 +68,23 @@ class VectorTiler {
 
  private:
   bool IsOutput(size_t tensor) const { return tensor >= fusion_.inputs.size(); }
+
+  // Without an axis, the inputs are read as they lie.
+  void TransposeTo(std::optional<int> lane_axis) {
+    lane_axis_ = lane_axis;
+    halos_.assign(tensors_.size(), std::nullopt);
+    transposed_.assign(tensors_.size(), std::nullopt);
+    for (size_t i = 0; !IsOutput(i); ++i) {
+      std::optional<TransposedHalo>& transposed = transposed_[i];
+      if (lane_axis) transposed = TransposedHalo::IfNeeded(tensors_[i], grid_.extents, *lane_axis);
+      halos_[i] = transposed ? transposed->halo() : Halo::IfNeeded(tensors_[i], grid_.extents);
+    }
+  }
+
+  bool HasWindows() const {
+    return std::any_of(grid_.order.begin(), grid_.order.end(),
+                       [this](int axis) { return OverlapsAlong(axis); });
+  }
 
   // Each tensor's minor axis comes first, then the others in the largest tensor's order.
   void OrderAxes() {
@@ -105,6 +129,9 @@ class VectorTiler {
         if (CanGrow(axis)) return axis;
       }
     }
+    if (lane_axis_ && CanGrow(*lane_axis_) &&
+        grid_.tile[*lane_axis_] < emitter_.machine().vector.lanes * 3 / 4)
+      return lane_axis_;
     // A square tile has the smallest halo.
     std::optional<int> shortest;
     for (const int axis : growing_) {
@@ -127,6 +154,7 @@ class VectorTiler {
     double load = 0;
     double halo_load = 0;
     double store = 0;
+    double transposing = 0;
     int64_t ring_bytes = 0;
     std::vector<Vector::Operand> operands;
     for (size_t i = 0; i < tensors_.size(); ++i) {
@@ -139,6 +167,11 @@ class VectorTiler {
         first_load += cycles;
         load += cycles / grid_.Period(halo->Axes());
         halo_load += cycles / grid_.Period(halo->Axes());
+        if (const std::optional<TransposedHalo>& transposed = transposed_[i]) {
+          operands.back().view = transposed->InVmem(grid_.tile);
+          ring_bytes += halo->TileBytes(grid_.tile);
+          transposing += 1.0 * transposed->Cycles(machine, grid_.tile) / grid_.Period(halo->Axes());
+        }
         continue;
       }
       if (tensor.space == MemorySpace::kVmem) continue;
@@ -150,7 +183,7 @@ class VectorTiler {
       if (!IsOutput(i)) load += cycles / grid_.Period(layout);
     }
     if (ring_bytes > machine.tile_room_bytes) return std::nullopt;
-    const double compute = commands.Cycles(grid_.tile, operands);
+    const double compute = transposing + commands.Cycles(grid_.tile, operands);
     if (compute > kMaxCommandCycles &&
         grid_.Tiles() < ElementCount(grid_.extents) / ReducedElements()) {
       return std::nullopt;
@@ -180,14 +213,20 @@ class VectorTiler {
     return elements;
   }
 
-  bool ChooseTile(const VectorCommands& commands) {
+  // Gives the kernel's cycles, which are infinite if no tile fits.
+  double ChooseTile(const VectorCommands& commands) {
+    for (const int axis : growing_) grid_.tile[axis] = 1;
     const VectorConfig& unit = emitter_.machine().vector;
     std::vector<int64_t> targets(grid_.tile.size(), 1);
     std::optional<std::vector<int64_t>> best;
     double fewest = std::numeric_limits<double>::infinity();
+    double best_cycles = fewest;
     while (const std::optional<double> cycles = EstimateCycles(commands)) {
       // Larger tiles win near ties: they take fewer commands.
-      if (*cycles <= fewest * 1.002) best = grid_.tile;
+      if (*cycles <= fewest * 1.002) {
+        best = grid_.tile;
+        best_cycles = *cycles;
+      }
       if (CopiedBytes() >= emitter_.machine().least_tiles_bytes || grid_.Tiles() <= cores_)
         fewest = std::min(fewest, *cycles);
       const std::optional<int> axis = AxisToGrow();
@@ -201,13 +240,35 @@ class VectorTiler {
       grid_.tile[*axis] = BalancedTile(extent, CeilDiv(extent, target), multiple);
     }
     if (best) grid_.tile = *best;
-    return best.has_value();
+    return best_cycles;
+  }
+
+  bool ChooseLanesAndTile(const VectorCommands& commands) {
+    double fewest = ChooseTile(commands) * kTransposingSaving;
+    // Only windows read an element often enough for transposing to pay.
+    if (!HasWindows() || !fusion_.AxesOf(Axis::Role::kIndexed).empty())
+      return std::isfinite(fewest);
+    std::optional<int> best_axis;
+    std::vector<int64_t> best_tile = grid_.tile;
+    for (const int axis : growing_) {
+      TransposeTo(axis);
+      if (const double cycles = ChooseTile(commands); cycles < fewest) {
+        fewest = cycles;
+        best_axis = axis;
+        best_tile = grid_.tile;
+      }
+    }
+    TransposeTo(best_axis);
+    grid_.tile = best_tile;
+    return std::isfinite(fewest);
   }
 
   const Fusion& fusion_;
   Emitter& emitter_;
-  std::vector<Strided> tensors_;            // Inputs, then outputs.
-  std::vector<std::optional<Halo>> halos_;  // Likewise.
+  std::vector<Strided> tensors_;                           // Inputs, then outputs.
+  std::vector<std::optional<Halo>> halos_;                 // Likewise.
+  std::vector<std::optional<TransposedHalo>> transposed_;  // Likewise.
+  std::optional<int> lane_axis_;
   std::vector<const Strided*> largest_first_;
   int cores_;
   TileGrid grid_;

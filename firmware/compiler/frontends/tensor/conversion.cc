@@ -35,6 +35,7 @@ Tensor WithStickyByte(const Tensor& x) {
 }
 
 Tensor ToFloat(const Tensor& x, E element) {
+  if (IsTinyFloat(x.element()) && element == E::kBf16) return Relabel(x, element);
   if (IsFloat(x.element())) return RoundTo(x, element);
   if (x.wide()) {
     const auto [leading, scale] = wide::LeadingBits(x);

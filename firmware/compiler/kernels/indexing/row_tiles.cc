@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "firmware/compiler/kernels/vector_commands.h"
 #include "support/arithmetic.h"
 
 namespace tpuvp::compiler {
@@ -36,20 +35,6 @@ View NewTile(std::string name, const TensorType& type, Emitter& emitter) {
 Statement Zeros(const View& view, const TensorType& type) {
   return {
       Copy{kLoadQueue, BytesOf(type.element), {type.shape.begin(), type.shape.end()}, {}, 0, view}};
-}
-
-Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
-                 const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
-                 Emitter& emitter) {
-  Fusion ragged = fusion;
-  std::vector<int> axes;
-  for (size_t axis = 0; axis < fusion.axes.size(); ++axis) {
-    if (fusion.axes[axis].extent > 1) axes.push_back(axis);
-    // An odd extent allows for one that ends anywhere in a vector.
-    if (!extents[axis].constant()) ragged.axes[axis].extent |= 1;
-  }
-  return VectorCommands(ragged, emitter.machine(), axes)
-      .Emit(emitter, fusion.Extents(), {0, start, extents}, operands);
 }
 
 }  // namespace tpuvp::compiler

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "firmware/compiler/ir/fusion/fusion.h"
 #include "firmware/compiler/kernels/emitter.h"
 
 // What the indexing kernels share: loops whose turns each bring a tile to VMEM, finish it there and
@@ -37,11 +36,5 @@ View WholeView(Value value, const std::vector<Expr>& start, const Emitter& emitt
 // A new row-major buffer in VMEM.
 View NewTile(std::string name, const TensorType& type, Emitter& emitter);
 Statement Zeros(const View& view, const TensorType& type);
-
-// The commands that run a fusion over `extents`, which are at most those of its axes. `start` is
-// where its integers are taken.
-Block CommandsOf(const Fusion& fusion, const std::vector<Expr>& start,
-                 const std::vector<Expr>& extents, const std::vector<Vector::Operand>& operands,
-                 Emitter& emitter);
 
 }  // namespace tpuvp::compiler

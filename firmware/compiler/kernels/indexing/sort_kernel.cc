@@ -6,7 +6,7 @@
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
 #include "firmware/compiler/kernels/indexing/row_tiles.h"
 #include "firmware/compiler/kernels/kernels.h"
-#include "firmware/compiler/kernels/vector_program.h"
+#include "firmware/compiler/kernels/vector_commands.h"
 #include "support/arithmetic.h"
 
 namespace tpuvp::compiler {

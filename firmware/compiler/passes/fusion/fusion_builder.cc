@@ -19,6 +19,10 @@ constexpr size_t kMaxInputs = 12;
 constexpr size_t kMaxNodes = 300;
 // Up to this many instructions are repeated along a broadcast, however long it is.
 constexpr int kRepeatableInstructions = 4;
+// A matmul's operand has at least this many elements for each of its scales and zero points.
+constexpr int64_t kLeastScaledElements = 16;
+// A shorter row leaves nearly all lanes idle.
+constexpr int64_t kLeastRowElements = 8;
 
 // A store of this type rounds anyway.
 int WithoutRounding(const Fusion& fusion, int term, ElementType type) {
@@ -114,34 +118,23 @@ class FusionBuilder {
   bool IsReduced(int axis) const { return fusion_.axes[axis].role == Axis::Role::kReduced; }
   std::vector<int> ReducedAxes() const { return fusion_.AxesOf(Axis::Role::kReduced); }
 
-  int Add(Term term) {
-    fusion_.terms.push_back(std::move(term));
-    return fusion_.terms.size() - 1;
-  }
+  int Add(Term term) { return AddTerm(std::move(term), fusion_); }
 
   int AddApply(const VectorOpInfo* instruction, std::vector<int> operands) {
     if (instruction->code == VectorCode("v.move")) return operands[0];
     return Add({Term::Kind::kApply, 0, instruction, std::move(operands)});
   }
 
-  int AddInteger(Affine integer) {
-    fusion_.integers.push_back(std::move(integer));
-    return Add({Term::Kind::kInteger, static_cast<uint32_t>(fusion_.integers.size() - 1)});
-  }
-
   int AddScalar(Value value) {
     if (const auto* splat = value.node->As<op::Splat>()) {
       return Add({Term::Kind::kConstant, splat->lane_bits});
     }
-    return AddInteger({0, {}, {{value, 1}}});
+    return AddIntegerTerm({0, {}, {{value, 1}}}, fusion_);
   }
 
   int AddInput(Access access) {
     const auto [entry, is_new] = input_terms_.try_emplace(access);
-    if (is_new) {
-      entry->second = Add({Term::Kind::kInput, static_cast<uint32_t>(fusion_.inputs.size())});
-      fusion_.inputs.push_back(std::move(access));
-    }
+    if (is_new) entry->second = AddInputTerm(std::move(access), fusion_);
     return entry->second;
   }
 
@@ -184,7 +177,13 @@ class FusionBuilder {
         Stop(node.result());
       return Follow(node, view->coordinates, index);
     }
-    return ReindexOrStop(index, node.types[0].shape, node.operands[0].shape(), node.operands[0]);
+    // Small inputs, such as packed zero points, must not cut up the rows of a matmul's operand.
+    const Shape& inner = node.operands[0].shape();
+    if (node.As<op::Reshape>() && !inner.empty() && inner.back() > 1 &&
+        inner.back() < std::min(kLeastRowElements, node.types[0].shape.back()) &&
+        ElementCount(inner) <= produced_elements_ / kLeastScaledElements)
+      Stop(node.operands[0]);
+    return ReindexOrStop(index, node.types[0].shape, inner, node.operands[0]);
   }
 
   // For what is read straight from memory.
@@ -300,7 +299,8 @@ class FusionBuilder {
   int Expand(Value value, const Index& index) {
     const Node& node = *value.node;
     if (node.As<op::Splat>()) return AddScalar(value);
-    if (const auto* iota = node.As<op::Iota>()) return AddInteger(index[iota->dimension]);
+    if (const auto* iota = node.As<op::Iota>())
+      return AddIntegerTerm(index[iota->dimension], fusion_);
     if (lookup_node_ != nullptr && (node.As<op::Dot>() || node.As<op::Reduce>()))
       return Stop(value);
     if (node.As<op::Pad>()) {
@@ -457,7 +457,9 @@ class FusionBuilder {
     const auto outer_built = std::exchange(built_, {});
     const auto outer_inputs = std::exchange(input_terms_, {});
     const auto outer_inlined = inlined_;
+    produced_elements_ = ElementCount(value.shape());
     const int result = Expand(value, index);
+    produced_elements_ = 0;
     std::swap(own, fusion_);
     built_ = outer_built;
     input_terms_ = outer_inputs;
@@ -543,6 +545,8 @@ class FusionBuilder {
   std::set<Value> inlined_;
   std::set<Value> multiplied_;
   size_t visits_ = 0;
+  // Of the operand whose producer is being built.
+  int64_t produced_elements_ = 0;
   const Node* root_ = nullptr;
   const Node* product_node_ = nullptr;
   const Node* lookup_node_ = nullptr;

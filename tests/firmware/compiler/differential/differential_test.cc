@@ -2,12 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <random>
 
 #include "platform/run/tensors/npy.h"
 #include "tests/firmware/compiler/differential/ragged.h"
 #include "tests/firmware/compiler/differential/random_indexing.h"
 #include "tests/firmware/compiler/differential/random_model.h"
 #include "tests/firmware/compiler/differential/random_network.h"
+#include "tests/firmware/compiler/differential/windows.h"
 #include "tests/harness/files.h"
 #include "tests/harness/process.h"
 
@@ -115,6 +117,39 @@ TEST_P(RandomGraphs, OfInt4GiveWhatANaiveEvaluatorDoes) {
 
 TEST(RandomGraphsOnOtherMxus, GiveWhatANaiveEvaluatorDoes) {
   for (uint64_t seed = 0; seed < 45; ++seed) CheckModel(seed, OtherMxuFor(seed));
+}
+
+// A pool and a depthwise convolution along short rows, which no tile divides.
+Model ChannelsFirstWindows(uint64_t seed) {
+  std::mt19937_64 random(seed);
+  ModelWriter model;
+  const auto argument = [&](const Dims& shape) {
+    Data data(Count(shape));
+    for (int64_t& number : data) number = static_cast<int64_t>(random() % 7) - 3;
+    return model.Argument("f32", shape, data, 3, /*donated=*/false);
+  };
+  constexpr int64_t kChannels = 131;
+  const Array x = argument({2, kChannels, 23, 9});
+  const Array kernel = argument({kChannels, 1, 5, 5});
+  const Window window{5, 2, 2, 1};
+  const std::vector<Array> results = {
+      ReduceWindow(model, "maximum", x, {{}, {}, {5, 1, 2, 1}, {5, 1, 2, 1}}),
+      Convolution(model, x, kernel,
+                  {{0, 2, 3, 1}, {2, 3, 1, 0}, {0, 2, 3, 1}, {window, window}, kChannels}, "f32")};
+  return {model.Finish(results), model.arguments(), results};
+}
+
+TEST(TransposedHalos, GiveWhatANaiveEvaluatorDoes) {
+  for (uint64_t seed = 0; seed < 2; ++seed) {
+    const ScratchFolder folder;
+    Flags target = {"--chip", seed == 0 ? "v5e" : "v5p", "--set=vmem.size_kib=512"};
+    Flags command = {"compile", folder.Write("model.mlir", ChannelsFirstWindows(seed).text),
+                     "--print=tiles"};
+    command.insert(command.end(), target.begin(), target.end());
+    EXPECT_NE(RunTpuvp(command).out.find("transposed"), std::string::npos) << seed;
+    target.push_back("--jitter=1");
+    CheckModel(seed, target, ChannelsFirstWindows);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, RandomGraphs, testing::Range(0, 8));

@@ -63,6 +63,53 @@ TEST(Windows, APoolOfVolumesIsBoundByItsBytes) {
   EXPECT_LT(pool.At("/cycles"), 1.5 * kBytes / 1000);
 }
 
+// On v5e, HBM takes 1.83 cycles for each 1,000 bytes.
+double HbmCyclesFor(int64_t bytes) { return 1.83e-3 * bytes; }
+
+TEST(Windows, AChannelsFirstPoolKeepsUpWithHbm) {
+  const TimedModel pool("%x: tensor<8x128x112x112xbf16>", R"(
+    %low = stablehlo.constant dense<0xFF80> : tensor<bf16>
+    %r = "stablehlo.reduce_window"(%x, %low) <{padding = dense<[[0, 0], [0, 0], [0, 1], [0, 1]]> : tensor<4x2xi64>, window_dimensions = array<i64: 1, 1, 3, 3>, window_strides = array<i64: 1, 1, 2, 2>}> ({
+    ^bb0(%a: tensor<bf16>, %b: tensor<bf16>):
+      %c = stablehlo.maximum %a, %b : tensor<bf16>
+      stablehlo.return %c : tensor<bf16>
+    }) : (tensor<8x128x112x112xbf16>, tensor<bf16>) -> tensor<8x128x56x56xbf16>)",
+                        "tensor<8x128x56x56xbf16>");
+  // Gathering each tap's 56 x 8 elements would take 7,168 x 9 x 4 cycles, or 4.4 times HBM's.
+  EXPECT_LT(pool.At("/cycles"), 2 * HbmCyclesFor(int64_t{8} * 128 * 5 * 56 * 56 * 2));
+}
+
+TEST(Layouts, AResultThatIsInterleavedGoesToHbmInLongRows) {
+  const TimedModel model("%x: tensor<2048x2048x1xbf16>, %y: tensor<2048x2048x1xbf16>", R"(
+    %r = stablehlo.concatenate %x, %y, dim = 2 : (tensor<2048x2048x1xbf16>, tensor<2048x2048x1xbf16>) -> tensor<2048x2048x2xbf16>)",
+                         "tensor<2048x2048x2xbf16>");
+  // A row for each element would keep the DMA engine's 16 rows a cycle busy for 524,288 cycles.
+  EXPECT_LT(model.At("/cycles"), 200'000);
+}
+
+// The weights are 16 MiB when packed. As bf16 they would take four times as long to read.
+TEST(Layouts, PackedWeightsBeatBf16WhicheverWayTheirGroupsLie) {
+  const TimedModel transposed(
+      "%x: tensor<16x4096xbf16>, %w: tensor<8192x32x128xi4>, %s: tensor<8192x32xbf16>", R"(
+    %a = stablehlo.convert %w : (tensor<8192x32x128xi4>) -> tensor<8192x32x128xbf16>
+    %b = stablehlo.broadcast_in_dim %s, dims = [0, 1] : (tensor<8192x32xbf16>) -> tensor<8192x32x128xbf16>
+    %c = stablehlo.multiply %a, %b : tensor<8192x32x128xbf16>
+    %d = stablehlo.reshape %c : (tensor<8192x32x128xbf16>) -> tensor<8192x4096xbf16>
+    %r = stablehlo.dot_general %x, %d, contracting_dims = [1] x [1] : (tensor<16x4096xbf16>, tensor<8192x4096xbf16>) -> tensor<16x8192xbf16>)",
+      "tensor<16x8192xbf16>");
+  const TimedModel with_zero_points(
+      "%x: tensor<16x4096xbf16>, %w: tensor<32x128x8192xui4>, %z: tensor<32x1x8192xui4>", R"(
+    %a = stablehlo.convert %w : (tensor<32x128x8192xui4>) -> tensor<32x128x8192xbf16>
+    %y = stablehlo.convert %z : (tensor<32x1x8192xui4>) -> tensor<32x1x8192xbf16>
+    %b = stablehlo.broadcast_in_dim %y, dims = [0, 1, 2] : (tensor<32x1x8192xbf16>) -> tensor<32x128x8192xbf16>
+    %c = stablehlo.subtract %a, %b : tensor<32x128x8192xbf16>
+    %d = stablehlo.reshape %c : (tensor<32x128x8192xbf16>) -> tensor<4096x8192xbf16>
+    %r = stablehlo.dot_general %x, %d, contracting_dims = [1] x [0] : (tensor<16x4096xbf16>, tensor<4096x8192xbf16>) -> tensor<16x8192xbf16>)",
+      "tensor<16x8192xbf16>");
+  EXPECT_LT(transposed.At("/cycles"), 3 * HbmCyclesFor(16 << 20));
+  EXPECT_LT(with_zero_points.At("/cycles"), 3 * HbmCyclesFor(16 << 20));
+}
+
 // A pointwise convolution, a depthwise one and another pointwise one, on small images.
 int64_t InvertedBottleneckCycles(const char* labels, const char* narrow, const char* wide) {
   const std::string body = fmt::format(R"(
