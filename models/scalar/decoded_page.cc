@@ -50,6 +50,7 @@ bool MovesStack(const ScalarInstruction& in) {
 uint8_t RoutineOf(const ScalarInstruction& in) {
   constexpr uint8_t kFirstForTheCore = ScalarCode("ecall");
   const ScalarForm form = kScalarOps[in.code].form;
+  if ((kScalarOps[in.code].match & kOpcodeMask) == kTpuOpcode) return kTpuRoutine;
   if (in.code >= kFirstForTheCore || IsAtomic(form)) return kCoreRoutine;
   if (IsFromTo<ScalarCode("fmadd.s"), ScalarCode("fmv.d.x")>(in.code)) return kFloatRoutine;
   if (MovesStack(in)) return kMoveStackRoutine;
@@ -66,7 +67,8 @@ Op OpForTheCore(uint8_t code, uint64_t pc, int bytes) {
 }
 
 bool EndsRun(const Op& op) {
-  return op.routine == kCoreRoutine || IsFromTo<ScalarCode("jal"), ScalarCode("jalr")>(op.code);
+  return op.routine == kCoreRoutine || op.routine == kTpuRoutine ||
+         IsFromTo<ScalarCode("jal"), ScalarCode("jalr")>(op.code);
 }
 
 }  // namespace

@@ -23,7 +23,8 @@ inline constexpr uint8_t kRunEndRoutine = kIllegalCode + 3;
 inline constexpr uint8_t kFloatRoutine = kIllegalCode + 4;
 inline constexpr uint8_t kMoveStackRoutine = kIllegalCode + 5;  // Adds to sp or subtracts from it.
 inline constexpr uint8_t kSumRoutine = kIllegalCode + 6;  // rs1 + rs2 + immediate: add, addi, lui.
-inline constexpr int kRoutines = kSumRoutine + 1;
+inline constexpr uint8_t kTpuRoutine = kIllegalCode + 7;  // For the core, or for a Rehearser.
+inline constexpr int kRoutines = kTpuRoutine + 1;
 
 // A decoded instruction. A *run* is a row of them that follow each other in memory, and the
 // interpreter counts time only where it enters and leaves one.

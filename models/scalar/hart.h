@@ -23,6 +23,17 @@ struct DataAccess {
   }
 };
 
+// Takes TPU instructions in place of the core, so that the interpreter need not stop for them.
+class Rehearser {
+ public:
+  // The hart stands at the instruction, which takes a cycle. It must change no register or memory.
+  // Returns false to stop the hart there.
+  virtual bool PassOver(const Op& op) = 0;
+
+ protected:
+  ~Rehearser() = default;
+};
+
 // The RV64GC interpreter. It needs no kernel, since it executes only what touches nothing but the
 // core's own registers and memory.
 class Hart {
@@ -32,7 +43,7 @@ class Hart {
   // Executes until the next instruction is one for the core: a system, atomic or TPU instruction, a
   // fault, or an access without a shortcut. It starts none at or after `horizon`, and may stop up
   // to a run short of that.
-  void Run(Cycle horizon);
+  void Run(Cycle horizon, Rehearser* rehearser = nullptr);
 
   // The instruction at pc, which must be even and lie wholly in memory.
   Op Fetch() { return OpAt(registers.pc); }
@@ -74,9 +85,9 @@ class Hart {
   // Of the last jump to another page or through a register, to blame if there is no code there.
   uint64_t jump_pc = 0;
   uint64_t jump_target = ~uint64_t{0};
-  // Of a core with Twins: Run also stops at what uses one of these registers, or a byte that is not
-  // 0 here, counting from the memory's base.
-  uint64_t differing_registers = 0;
+  // Of a core with Twins: Run also stops at what uses a register or a byte that is not 0 here.
+  // Bytes count from the memory's base.
+  const uint32_t* differing_registers = nullptr;
   const uint8_t* differing_bytes = nullptr;
 
  private:
@@ -90,7 +101,7 @@ class Hart {
 
   // Starts with `first` if that is not null, which is the instruction at pc as a run of its own.
   template <bool kHasTwins>
-  void Interpret(Op* first, Cycle horizon);
+  void Interpret(Op* first, Cycle horizon, Rehearser* rehearser);
   uint32_t BitsAt(uint64_t pc) const;
 
   const ScalarConfig& config_;

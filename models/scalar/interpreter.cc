@@ -114,8 +114,7 @@ struct Cursor {
   uint64_t immediate() const { return int64_t{op->immediate}; }
   uint64_t address() const { return a() + immediate(); }
   bool MeetsTwins() const {
-    return kHasTwins && differing != 0 &&
-           ((differing >> op->rs1 | differing >> op->rs2 | differing >> op->rd) & 1) != 0;
+    return kHasTwins && (differing[op->rs1] | differing[op->rs2] | differing[op->rd]) != 0;
   }
 
   void LeaveByJump() {
@@ -158,7 +157,7 @@ struct Cursor {
   const int64_t taken_cycles;
   const void* const* const routines;
   const void* const link_routine;
-  const uint64_t differing;
+  const uint32_t* const differing;
 };
 
 }  // namespace
@@ -168,7 +167,7 @@ struct Cursor {
 //
 // Entering a run pays for all the rest of it, and leaving early gets back what was not executed.
 template <bool kHasTwins>
-[[gnu::flatten]] void Hart::Interpret(Op* first, Cycle horizon) {
+[[gnu::flatten]] void Hart::Interpret(Op* first, Cycle horizon, Rehearser* rehearser) {
   // clang-format off
   static const Routines kRoutineOf = RoutinesOf({
       {"auipc", &&auipc}, {"beq", &&beq}, {"bne", &&bne}, {"blt", &&blt},
@@ -190,7 +189,7 @@ template <bool kHasTwins>
       // A store drops the decoded form of what it overwrites, so fence.i has nothing to do.
       {"fence", &&fence}, {"fence.i", &&fence}}, {
       {kCoreRoutine, &&stop}, {kRunEndRoutine, &&run_end}, {kFloatRoutine, &&floating_point},
-      {kMoveStackRoutine, &&move_stack}});
+      {kMoveStackRoutine, &&move_stack}, {kTpuRoutine, &&tpu}});
   // clang-format on
   constexpr uint8_t kSub = ScalarCode("sub");
   constexpr Cycle kLongestCycles = Cycle{1} << 62;
@@ -287,6 +286,14 @@ move_stack:
   at.d() = target;
 fence:
   goto* at.Next();
+tpu:
+  if (rehearser == nullptr) goto stop;
+  registers.pc = at.pc();
+  cycle = horizon - at.budget - at.op->cycles_left;
+  instructions = at.executed - at.op->instructions_left;
+  if (!rehearser->PassOver(*at.op)) goto stop;
+  ++at.op;
+  goto* at.FollowLink();
 
 jalr:
   target = at.address() & ~uint64_t{1};
@@ -327,15 +334,15 @@ finish:
   instructions = at.executed;
 }
 
-void Hart::Run(Cycle horizon) {
-  differing_bytes != nullptr ? Interpret<true>(nullptr, horizon)
-                             : Interpret<false>(nullptr, horizon);
+void Hart::Run(Cycle horizon, Rehearser* rehearser) {
+  differing_bytes != nullptr ? Interpret<true>(nullptr, horizon, rehearser)
+                             : Interpret<false>(nullptr, horizon, rehearser);
 }
 
 bool Hart::Compute(const Op& op) {
   const uint64_t before = instructions;
   Op run[] = {op, RunEndAfter(op)};
-  Interpret</*kHasTwins=*/false>(run, cycle + op.cycles_left);
+  Interpret</*kHasTwins=*/false>(run, cycle + op.cycles_left, nullptr);
   return instructions != before;
 }
 

@@ -114,7 +114,8 @@ void ScalarMemory::DropCode(uint64_t index) {
 void ScalarMemory::Read(uint64_t address, void* data, uint64_t bytes) const {
   ForEachPiece(
       address - base(), bytes, [&](uint64_t index, uint64_t offset, uint64_t done, uint64_t piece) {
-        std::memcpy(static_cast<uint8_t*>(data) + done, &PageAt(index).bytes[offset], piece);
+        // GCC makes a memcpy of at most a page a string instruction, which is slow to start.
+        std::memmove(static_cast<uint8_t*>(data) + done, &PageAt(index).bytes[offset], piece);
       });
 }
 

@@ -36,7 +36,7 @@ struct CorePeriod {
 
 // What a scalar core does besides in a --fast run: it follows its twins, keeps a hash of what it
 // issues, and *rehearses* periods of a loop, which is to execute them without issuing anything.
-class FastCore {
+class FastCore final : private Rehearser {
  public:
   FastCore(ScalarCore& core, Shortcuts& shortcuts);
 
@@ -97,6 +97,7 @@ class FastCore {
   // In rehearsal.cc.
   bool RehearseInstructions(uint64_t count);
   bool RehearseNext();
+  bool PassOver(const Op& op) override;
   // The address of the count that a tpu.matmul_repeat at pc keeps, if there is one.
   std::optional<uint64_t> RepeatCountAddress();
   void ReturnToCheckpointTime();
@@ -109,6 +110,8 @@ class FastCore {
   CommandImage image_;
   State state_;
   bool is_rehearsing_ = false;
+  // The rehearsal has met a TPU instruction that only the core can execute.
+  bool is_refused_ = false;
   // The core's sequence number when it began its last TPU instruction.
   uint64_t noted_sequence_ = 0;
   // By semaphore: the stream's count at its last wait.

@@ -30,6 +30,7 @@ bool FastCore::Rehearse(const CorePeriod& period) {
   hart_.trail.TakeBackTo(hart_.cycle, kNever);
   const int copies_in_flight = std::exchange(core_.copies_in_flight_, 0);
   is_rehearsing_ = true;
+  is_refused_ = false;
 
   bool is_alike = false;
   try {
@@ -57,8 +58,8 @@ bool FastCore::RehearseInstructions(uint64_t count) {
   const uint64_t last = hart_.instructions + count;
   while (hart_.instructions < last) {
     // Every instruction takes a cycle or more.
-    hart_.Run(hart_.cycle + (last - hart_.instructions));
-    if (hart_.instructions < last && !RehearseNext()) return false;
+    hart_.Run(hart_.cycle + (last - hart_.instructions), this);
+    if (is_refused_ || (hart_.instructions < last && !RehearseNext())) return false;
   }
   if (hart_.instructions != last || hart_.registers.pc != checkpoint_.registers.pc) return false;
   if (!had_begun) return true;
@@ -74,6 +75,12 @@ std::optional<uint64_t> FastCore::RepeatCountAddress() {
   return hart_.memory.Holds(address, sizeof(uint32_t)) ? std::optional(address) : std::nullopt;
 }
 
+bool FastCore::PassOver(const Op& op) {
+  is_refused_ = EntryKindOf(kScalarOps[op.code].match) >= EntryKind::kRead || !Note(op);
+  state_.resumed_cycle = hart_.cycle + 1;
+  return !is_refused_;
+}
+
 bool FastCore::RehearseNext() {
   constexpr uint8_t kFirstSystemCode = ScalarCode("ecall");
   // The core is ahead of this cycle, so it declines all that it would have to catch up for.
@@ -83,9 +90,8 @@ bool FastCore::RehearseNext() {
   if (op.code >= kIllegalCode) return false;
   const ScalarOpInfo& info = kScalarOps[op.code];
   if ((info.match & kOpcodeMask) == kTpuOpcode) {
-    if (EntryKindOf(info.match) >= EntryKind::kRead || !Note(op)) return false;
+    if (!PassOver(op)) return false;
     hart_.Complete(1);
-    OnTpuInstructionDone();
     return true;
   }
   const bool is_csr = info.form == ScalarForm::kCsr || info.form == ScalarForm::kCsrImmediate;

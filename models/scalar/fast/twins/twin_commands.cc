@@ -44,6 +44,7 @@ void Twins::CheckOperands(const Op& op) {
     RequireSame(spreads_.BitField(operand, 0, (1 << kPeerShift) - 1), "a semaphore");
     peer.spread = spreads_.BitField(operand, kPeerShift, ~uint64_t{0});
   }
+  if (peer.value == kThisCore && peer.spread == kSameOnAll) return;
   const auto& x = hart_.registers.x;
   const uint64_t message =
       Digest().Add(x[op.rs1]).Add(static_cast<SemaphoreId>(operand.value)).Add(x[op.rs3()]).value();
@@ -53,7 +54,6 @@ void Twins::CheckOperands(const Op& op) {
 }
 
 bool Twins::Visit(Varied peer, uint64_t message) {
-  if (peer.value == kThisCore && peer.spread == kSameOnAll) return true;
   const Fold& fold = spreads_.fold();
   const RunContext& run = *place_.run;
   const auto seen_from = [&](const Coordinates& twin, uint64_t named, uint64_t own, uint64_t) {

@@ -40,6 +40,7 @@ Twins::Twins(Hart& hart, const Place& place, const ChipConfig& chip, Shortcuts& 
       spreads_(shortcuts.spreads),
       calculator_(chip.scalar, hart.memory.image()),
       memory_(hart.memory, spreads_) {
+  hart.differing_registers = state_.registers.data();
   hart.differing_bytes = memory_.marks();
 }
 
@@ -49,9 +50,6 @@ void Twins::BeginUndo() {
 }
 
 void Twins::Undo() {
-  for (int number = 0; number < kScalarRegisters; ++number) {
-    SetSpread(number, saved_.registers[number]);
-  }
   state_ = saved_;
   memory_.Undo();
 }
@@ -60,8 +58,6 @@ void Twins::SetSpread(int number, SpreadId spread) {
   if (number == kDiscardRegister) return;
   if (spreads_.is_full()) RequireSame(spread, "too many of their values");
   state_.registers[number] = spread;
-  hart_.differing_registers &= ~(uint64_t{1} << number);
-  hart_.differing_registers |= uint64_t{spread != kSameOnAll} << number;
 }
 
 void Twins::RequireSameAlong(AxisSet differing, const char* what) const {
