@@ -1,7 +1,6 @@
 #include "platform/system/fast/period_skipper.h"
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include "platform/system/fast/tally.h"
@@ -10,7 +9,8 @@ namespace tpuvp {
 namespace {
 
 constexpr size_t kMostTrialsOfAScale = 32;
-constexpr auto kSkippingTime = std::chrono::milliseconds(25);
+// Not a time, since sums of energy round by where skipping has paused.
+constexpr uint64_t kInstructionsBetweenPauses = 1 << 22;
 
 // A stall that is under way at a mark has no reason yet, so it gets the queue's most common one.
 void BlameUnfinishedStalls(const QueueCounters& skipped, QueueCounters& whole) {
@@ -129,10 +129,11 @@ void PeriodSkipper::ChargeWaitingChips(Period& period) const {
 
 // It returns now and then, so that the run can be interrupted.
 void PeriodSkipper::SkipSome() {
-  const auto deadline = std::chrono::steady_clock::now() + kSkippingTime;
+  uint64_t instructions = 0;
+  for (const CoreStride& stride : period_->strides) instructions += stride.period.instructions;
   uint64_t count = 0;
   bool goes_on = true;
-  while (goes_on && (count == 0 || std::chrono::steady_clock::now() < deadline)) {
+  while (goes_on && count * instructions < kInstructionsBetweenPauses) {
     goes_on = SkipOne(*period_, count);
     count += goes_on ? 1 : 0;
   }
