@@ -21,12 +21,12 @@ CopyMover::CopyMover(Block& engine, MemorySystem& memories, MemoryLink& scalar_m
       moved_(engine) {
   const bool moves_bytes = !engine.run().timing_only || hbm_is_external_;
   for (int core = 0; moves_bytes && core < engine.run().cores_per_chip; ++core) {
-    vmem_.at(core)
-        .emplace(core == 0 ? "vmem0" : "vmem1")
-        .bind(memories.AddSocket(MemorySpace::kVmem, core));
+    vmem_.at(core) = std::make_unique<MemoryLink>(core == 0 ? "vmem0" : "vmem1");
+    vmem_[core]->bind(memories.AddSocket(MemorySpace::kVmem, core));
   }
   if (moves_bytes && memories.ports().SizeOf(MemorySpace::kCmem) != 0) {
-    cmem_.emplace("cmem").bind(memories.AddSocket(MemorySpace::kCmem));
+    cmem_ = std::make_unique<MemoryLink>("cmem");
+    cmem_->bind(memories.AddSocket(MemorySpace::kCmem));
   }
   hbm_.bind(memories.AddSocket(MemorySpace::kHbm));
 }

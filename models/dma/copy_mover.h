@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "models/dma/copy_plan.h"
@@ -71,8 +71,8 @@ class CopyMover {
   const MemorySizes& sizes_;
   MemoryLink& scalar_memory_;
   FaultHandler on_fault_;
-  std::array<std::optional<MemoryLink>, 2> vmem_;
-  std::optional<MemoryLink> cmem_;
+  std::array<std::unique_ptr<MemoryLink>, 2> vmem_;
+  std::unique_ptr<MemoryLink> cmem_;
   MemoryLink hbm_{"hbm"};
   ExternalMemory* const pipelined_hbm_;  // May be null.
   const bool hbm_is_external_;

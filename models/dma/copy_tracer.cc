@@ -38,8 +38,9 @@ TracedAccesses CopyTracer::OfGranule(const CopyPlan& plan, const Granule& granul
   const CopyEnd& end = reads ? plan.source : plan.destination;
   if (end.empty()) return nullptr;
   Transaction transaction{reads ? Transaction::Direction::kRead : Transaction::Direction::kWrite};
-  VisitRows(granule.descriptor, {static_cast<int64_t>(granule.part.offset), granule.part.bytes},
-            reads, [&](uint64_t address, uint64_t bytes) {
+  VisitRows(granule.contents->descriptor,
+            {static_cast<int64_t>(granule.part.offset), granule.part.bytes}, reads,
+            [&](uint64_t address, uint64_t bytes) {
               if (transaction.length_bytes == 0) transaction.address = address;
               transaction.length_bytes += bytes;
             });

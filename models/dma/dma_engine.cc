@@ -50,9 +50,17 @@ void DmaEngine::OnReset() {
   in_flight_ = {};
   pipelined_parts_.clear();
   incoming_granules_ = 0;
-  sending_.clear();
+  sending_ = {};
   passing_ = {};
+  passing_lists_ = {};
   arrived_bytes_.clear();
+}
+
+void DmaEngine::ListMemory(WorkingSet& set) const {
+  QueueUnit::ListMemory(set);
+  set.Add(*this);
+  sending_.ListMemory(set);
+  passing_.ListMemory(set);
 }
 
 Cycle DmaEngine::Start(Command& command, Cycle now) try {

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <list>
 #include <map>
 #include <memory>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "models/dma/host_copy.h"
 #include "models/dma/live_copies.h"
 #include "models/ici/messages.h"
+#include "models/kernel/pool.h"
 #include "models/kernel/queue_unit.h"
 #include "models/memory/bandwidth_arbiter.h"
 #include "models/memory/memory_link.h"
@@ -45,26 +45,12 @@ class DmaEngine final : public QueueUnit {
   // The granules of remote copies have two streams, after those of the queues.
   enum Stream : StreamId { kOutgoing = kMaxDmaQueues, kIncoming };
 
-  // A copy to another chip, until its last byte has left.
-  struct Sending {
-    Command* command;
-    Endpoints ends;
-    CopyPlan plan;  // Only the source.
-    int64_t bytes;
-    PortDemands demands;
-  };
-  // A granule that is being read or written.
-  struct Passing {
-    Granule granule;
-    CopyPlan plan;  // Only the end on this chip.
-  };
-  using PassingList = std::list<Passing>;
-
   Cycle Start(Command& command, Cycle now) override;
   void End(Command& command, Cycle now) override;
   Cycle Advance(Cycle now) override;
   bool HasRoom(QueueId queue) const override;
   void OnReset() override;
+  void ListMemory(WorkingSet& set) const override;
 
   void StartCopy(Command& command, Cycle now);
   CopyPlan CheckedPlan(const DmaDescriptor& descriptor) const;
@@ -93,14 +79,18 @@ class DmaEngine final : public QueueUnit {
 
   // In remote_copies.cc.
   void Offer(Command& command, const CopyPlan& plan, Cycle now);
+  Endpoints EndsTo(Peer peer) const;
+  Command& BeingSent(uint64_t copy_id) const;
   void Handle(const ReadRequest& request, Cycle now);
   void Handle(const CopySent& sent, Cycle now);
   void Handle(Granule& granule, Cycle now);
-  void Pass(Stream stream, Passing passing, const PortDemands& copy_demands, Cycle now);
+  // The end of the copy that is on this chip.
+  CopyPlan PlanOn(Stream stream, const DmaDescriptor& descriptor) const;
+  void Pass(Stream stream, Granule granule, const CopyPlan& plan, Cycle now);
   void FinishPassing(Stream stream, Cycle now);
-  void MoveBytes(Stream stream, Passing& passing);
+  void MoveBytes(Stream stream, Granule& granule);
   void Deliver(Stream stream, Granule& granule, Cycle now);
-  PassingList& PassingOn(Stream stream) { return passing_[stream - kOutgoing]; }
+  Pool<Granule>::List& PassingOn(Stream stream) { return passing_lists_[stream - kOutgoing]; }
 
   const MemorySizes& sizes_;
   HbmFlips* const flips_;
@@ -117,8 +107,11 @@ class DmaEngine final : public QueueUnit {
   // A copy takes its ports and a pipelined HBM side by side. How many of the two are unfinished.
   std::map<const Command*, int> pipelined_parts_;
   int incoming_granules_ = 0;
-  std::map<uint64_t, Sending> sending_;  // By copy id.
-  std::array<PassingList, 2> passing_;
+  // Copies to other chips, until their last byte has left.
+  Pool<Command*> sending_;
+  // Granules that are being read or written.
+  Pool<Granule> passing_;
+  std::array<Pool<Granule>::List, 2> passing_lists_;
   // The bytes so far of copies that have partly arrived, by sender and copy id.
   std::map<std::pair<Peer, uint64_t>, uint64_t> arrived_bytes_;
 };

@@ -8,8 +8,8 @@
 #include "models/arch/chip/tables/ici.h"
 #include "models/arch/chip/topology.h"
 #include "models/ici/messages.h"
-#include "models/ici/pool.h"
 #include "models/kernel/cycle.h"
+#include "models/kernel/pool.h"
 
 namespace tpuvp {
 
@@ -32,6 +32,12 @@ class Injector {
   const Route& RouteOf(const ReadRequest& part) const { return streams_[part.ticket].route; }
   // The granule has its turn on the link. For a copy's last one, returns when all will have left.
   std::optional<Cycle> OnDeparture(const ReadRequest& part, Cycle tail_cycle);
+
+  void ListMemory(WorkingSet& set) const {
+    set.Add(*this);
+    copies_.ListMemory(set);
+    streams_.ListMemory(set);
+  }
 
  private:
   struct Copy {

@@ -22,8 +22,8 @@ Link::Link(const IciConfig& config, double bytes_per_cycle, TraceScope scope)
 }
 
 void Link::Enqueue(Waiting granule) {
-  const int lane = granule.packet.detour.empty()
-                       ? granule.input * 2 + (granule.packet.channel == kHighChannel ? 1 : 0)
+  const int lane = granule.packet->detour.empty()
+                       ? granule.input * 2 + (granule.packet->channel == kHighChannel ? 1 : 0)
                        : kDetourLane;
   waiting_probe_.Add(granule.since, granule.bytes());
   waiting_.Push(lanes_[lane], waiting_.Add(std::move(granule)));
@@ -79,7 +79,7 @@ int Link::FirstInTurnOf(uint32_t lanes) const {
     const Waiting& head = HeadOf(lane);
     const bool is_last = head.source() == last_source_;
     const bool has_turn_left = run_bytes_ + head.bytes() <= granule_bytes_;
-    return std::pair(is_last ? (has_turn_left ? 0 : 2) : 1, head.packet.injection_cycle);
+    return std::pair(is_last ? (has_turn_left ? 0 : 2) : 1, head.packet->injection_cycle);
   };
   int best = __builtin_ctz(lanes);
   for (lanes &= lanes - 1; lanes != 0; lanes &= lanes - 1) {
@@ -114,7 +114,7 @@ Link::Departure Link::Start(int lane, int channel, Cycle now) {
 
   // Cut-through: the tail cannot leave before it has come, as from a slower link.
   const Cycle tail_cycle =
-      std::max(Occupy(wire_bytes, now), granule.since + granule.packet.tail_cycles);
+      std::max(Occupy(wire_bytes, now), granule.since + granule.packet->tail_cycles);
   if (granule.channels != kNoChannel && credit_bytes_[channel] < 0) {
     counters_.overdrawn_cycles += free_cycle_ - busy_cycle_;
   }

@@ -7,8 +7,8 @@
 
 #include "models/arch/chip/tables/ici.h"
 #include "models/ici/packet.h"
-#include "models/ici/pool.h"
 #include "models/kernel/activity.h"
+#include "models/kernel/pool.h"
 #include "traces/probe.h"
 
 namespace tpuvp {
@@ -39,14 +39,14 @@ class Link {
  public:
   // A granule in one of the router's buffers.
   struct Waiting {
-    Packet packet;
+    BoxedPacket packet;
     Cycle since = 0;
     uint8_t input = 0;
     ChannelSet channels = kNoChannel;  // That it may take.
 
-    uint32_t bytes() const { return std::get<Granule>(packet.cargo).part.bytes; }
+    uint32_t bytes() const { return std::get<Granule>(packet->cargo).part.bytes; }
     uint32_t source() const {
-      const Endpoints& ends = std::get<Granule>(packet.cargo).ends;
+      const Endpoints& ends = std::get<Granule>(packet->cargo).ends;
       return ends.source_chip * kMaxCoresPerChip + ends.source_core;
     }
   };
@@ -92,6 +92,7 @@ class Link {
   uint64_t last_retries() const { return last_retries_; }
   // For a run that ended at `end`.
   LinkCounters CountersAt(Cycle end) const;
+  void ListMemory(WorkingSet& set) const { waiting_.ListMemory(set); }
 
  private:
   // A first-in, first-out queue for each buffer that feeds the link, of which an input has up to

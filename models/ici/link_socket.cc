@@ -6,7 +6,7 @@ namespace tpuvp {
 namespace {
 
 uint64_t DestinationOf(const Granule& granule) {
-  const DmaDescriptor& copy = granule.descriptor;
+  const DmaDescriptor& copy = granule.contents->descriptor;
   if (granule.part.offset == 0) return copy.destination;
   uint64_t address = copy.destination + granule.part.offset % copy.row_bytes;
   uint64_t row = granule.part.offset / copy.row_bytes;

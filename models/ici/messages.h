@@ -6,6 +6,7 @@
 
 #include "models/arch/isa/commands/dma.h"
 #include "models/kernel/messages.h"
+#include "support/boxed.h"
 
 // What a DMA engine exchanges with its chip's router. All of it is plain data.
 //
@@ -43,14 +44,19 @@ struct CopySent {
   uint64_t copy_id = 0;
 };
 
-// The router reads `ends` and `part`, and only carries the rest.
-struct Granule {
-  Endpoints ends;
-  ReadRequest part;  // The request that this answers, unchanged.
+// What routers only carry of a granule.
+struct GranuleContents {
   uint64_t copy_bytes = 0;
   DmaDescriptor descriptor = {};
   SyncRequest arrival;        // Also names the entry and the instruction behind the copy.
   std::vector<uint8_t> data;  // In a timing-only run, a marked stream of LiveCopies.
+};
+
+struct Granule {
+  Endpoints ends;
+  ReadRequest part;  // The request that this answers, unchanged.
+  // Out of line, since an inbox holds offers and requests in slots with room for a granule.
+  Boxed<GranuleContents> contents;
 };
 
 struct ToRouter : std::variant<CopyOffer, Granule> {

@@ -37,6 +37,9 @@ struct Packet {
   uint64_t sender() const { return direction; }
 };
 
+// A packet waits in one queue after another, and each has room for the most that it has held.
+using BoxedPacket = Boxed<Packet>;
+
 // Frees part of a channel's buffer.
 struct LinkCredit {
   uint32_t bytes = 0;

@@ -33,7 +33,7 @@ Route AfterHop(Route route, Direction direction) {
 // Names the entry and the instruction behind a packet.
 const SyncRequest& OriginOf(const Packet& packet) {
   const auto* granule = std::get_if<Granule>(&packet.cargo);
-  return granule ? granule->arrival : std::get<SyncRequest>(packet.cargo);
+  return granule ? granule->contents->arrival : std::get<SyncRequest>(packet.cargo);
 }
 
 // Along a folded axis a packet comes back to the chip that it left, which now stands for the next.
@@ -46,7 +46,7 @@ void Recentre(Packet& packet, const RunContext& run) {
     core = PeerOf(run.fold.Moved(run.ChipOf(core), steps), run.CoreOf(core), run.cores_per_chip);
   };
   auto* granule = std::get_if<Granule>(&packet.cargo);
-  SyncRequest& signal = granule ? granule->arrival : std::get<SyncRequest>(packet.cargo);
+  SyncRequest& signal = granule ? granule->contents->arrival : std::get<SyncRequest>(packet.cargo);
   move(signal.origin.core);
   move(signal.peer);
   if (granule == nullptr) return;
@@ -104,8 +104,8 @@ Cycle Router::Step(Cycle now) {
     links_[credit.direction]->AddCredit(credit);
   }
   while (from_links.inbox().HasDue(now)) {
-    Packet packet = from_links.inbox().Pop();
-    const int input = packet.direction;
+    BoxedPacket packet = from_links.inbox().Pop();
+    const int input = packet->direction;
     Forward(std::move(packet), input, now);
   }
   while (from_sync.inbox().HasDue(now)) Inject(from_sync.inbox().Pop(), now);
@@ -138,6 +138,19 @@ void Router::OnReset() {
   }
 }
 
+void Router::ListMemory(WorkingSet& set) const {
+  Block::ListMemory(set);
+  set.Add(*this);
+  for (const Injector& injector : injectors_) injector.ListMemory(set);
+  for (const std::optional<Link>& link : links_) {
+    if (link) link->ListMemory(set);
+  }
+  for (int neighbour = 0; neighbour < to_links.size(); ++neighbour) {
+    const auto* inbox = dynamic_cast<const InboxBase*>(to_links[neighbour]);
+    if (inbox != nullptr) inbox->ListMemoryOfSending(set);
+  }
+}
+
 void Router::TakeFaults(Cycle now) {
   while (faults_->next_cycle() <= now) {
     const auto [fault, direction] = faults_->TakeNext();
@@ -164,52 +177,53 @@ void Router::Inject(ToRouter message, Cycle now) {
   auto& granule = std::get<Granule>(message);
   const int core = granule.ends.source_core;
   const Route route = injectors_[core].RouteOf(granule.part);
-  Forward({std::move(granule), route, 0, 0, now}, kDirections + core, now);
+  Forward(BoxedPacket(Packet{std::move(granule), route, 0, 0, now}), kDirections + core, now);
 }
 
 void Router::Inject(const SyncRequest& signal, Cycle now) {
   topology_.ShortestRoutes(place().chip, run().ChipOf(signal.peer), routes_);
-  Forward({signal, routes_.front()}, kDirections, now);
+  Forward(BoxedPacket(Packet{signal, routes_.front()}), kDirections, now);
 }
 
-void Router::Forward(Packet packet, int input, Cycle now) {
-  const std::optional<Direction> output = packet.detour.empty()
-                                              ? NextHop(packet.route)
-                                              : std::optional<Direction>(packet.detour.back());
+void Router::Forward(BoxedPacket packet, int input, Cycle now) {
+  const std::optional<Direction> output = packet->detour.empty()
+                                              ? NextHop(packet->route)
+                                              : std::optional<Direction>(packet->detour.back());
   if (!output) return Deliver(std::move(packet), now);
   if (faults_ && faults_->IsDead(*output)) return Reroute(std::move(packet), input, *output, now);
   Link& link = *links_[*output];
-  if (std::holds_alternative<SyncRequest>(packet.cargo)) {
+  if (std::holds_alternative<SyncRequest>(packet->cargo)) {
     return Transmit(std::move(packet), *output, link.SendSignal(now));
   }
   const ChannelSet channels =
-      packet.detour.empty() ? ChannelsFor(packet, input, *output) : kNoChannel;
+      packet->detour.empty() ? ChannelsFor(*packet, input, *output) : kNoChannel;
   link.Enqueue({std::move(packet), now, static_cast<uint8_t>(input), channels});
 }
 
 // A detour breaks the order of the axes, but waits for no buffer, so it cannot close a cycle of
 // them.
-void Router::Reroute(Packet packet, int input, Direction dead, Cycle now) {
-  const SyncRequest origin = OriginOf(packet);
-  const auto* granule = std::get_if<Granule>(&packet.cargo);
+void Router::Reroute(BoxedPacket packet, int input, Direction dead, Cycle now) {
+  const SyncRequest origin = OriginOf(*packet);
+  const auto* granule = std::get_if<Granule>(&packet->cargo);
   const int destination = granule ? granule->ends.destination_chip : run().ChipOf(origin.peer);
-  packet.route = {};
-  packet.detour = faults_->Detour(dead, destination, {now, origin.pc});
-  if (!packet.detour.empty()) return Forward(std::move(packet), input, now);
+  packet->route = {};
+  packet->detour = faults_->Detour(dead, destination, {now, origin.pc});
+  if (!packet->detour.empty()) return Forward(std::move(packet), input, now);
   Fail(origin.origin, origin.pc,
        fmt::format("dead links isolate chip {}: a {} has no way from chip {} to chip {}",
                    faults_->IsolatedOf(destination), granule ? "copy" : "signal", place().chip,
                    destination));
 }
 
-void Router::Deliver(Packet packet, Cycle now) {
-  const Cycle cycle = now + packet.tail_cycles + interface_cycles_ +
+void Router::Deliver(BoxedPacket packet, Cycle now) {
+  const Cycle cycle = now + packet->tail_cycles + interface_cycles_ +
                       run().jitter.CyclesFor(~uint64_t{place().peer()}, deliveries_++);
-  if (const auto* signal = std::get_if<SyncRequest>(&packet.cargo)) {
+  if (const auto* signal = std::get_if<SyncRequest>(&packet->cargo)) {
     return to_sync.Send(*signal, cycle, run().CoreOf(signal->peer));
   }
-  auto& granule = std::get<Granule>(packet.cargo);
+  auto& granule = std::get<Granule>(packet->cargo);
   const int core = granule.ends.destination_core;
+  WorkingSet::PrefetchBytes(&*granule.contents, sizeof(GranuleContents));
   to_dma.Send(std::move(granule), cycle, core);
 }
 
@@ -233,47 +247,48 @@ ChannelSet Router::ChannelsFor(const Packet& packet, int input, Direction output
 
 void Router::Depart(Link::Departure departure, Direction output, Cycle now) {
   ReleaseBuffer(departure, now);
-  Packet& packet = departure.granule.packet;
-  packet.channel = packet.detour.empty() ? departure.channel : kDetourChannel;
+  BoxedPacket& packet = departure.granule.packet;
+  packet->channel = packet->detour.empty() ? departure.channel : kDetourChannel;
   Transmit(std::move(packet), output, {now, departure.tail_cycle});
 }
 
 void Router::ReleaseBuffer(const Link::Departure& departure, Cycle now) {
-  const Packet& packet = departure.granule.packet;
-  const ReadRequest& part = std::get<Granule>(packet.cargo).part;
+  const BoxedPacket& packet = departure.granule.packet;
+  const ReadRequest& part = std::get<Granule>(packet->cargo).part;
   if (const int core = departure.granule.input - kDirections; core >= 0) {
     const std::optional<Cycle> sent = injectors_[core].OnDeparture(part, departure.tail_cycle);
     if (sent) to_dma.Send(CopySent{part.copy_id}, std::max(*sent, now + 1), core);
     return;
   }
-  if (packet.channel == kDetourChannel) return;
+  if (packet->channel == kDetourChannel) return;
   // One credit stands for those of all the granule's packets. It leaves as soon as a sender that
   // went on at the rate the granule came in could not overtake them.
-  const Cycle cycle = std::max(now + packet.tail_cycles, departure.tail_cycle) - packet.tail_cycles;
-  from_links.Send({part.bytes, packet.direction, packet.channel}, cycle + hop_cycles_,
-                  binding_[Opposite(packet.direction)]);
+  const Cycle cycle =
+      std::max(now + packet->tail_cycles, departure.tail_cycle) - packet->tail_cycles;
+  from_links.Send({part.bytes, packet->direction, packet->channel}, cycle + hop_cycles_,
+                  binding_[Opposite(packet->direction)]);
 }
 
-void Router::Transmit(Packet packet, Direction output, Link::Span span) {
+void Router::Transmit(BoxedPacket packet, Direction output, Link::Span span) {
   if (Observer* observer = run().observer) {
-    const auto* granule = std::get_if<Granule>(&packet.cargo);
+    const auto* granule = std::get_if<Granule>(&packet->cargo);
     const auto [start, end] = links_[output]->last_busy();
     observer->OnLinkBusy(place().chip, output, granule ? granule->part.bytes : 0, start, end);
   }
   if (!sockets_.empty() && sockets_[output]) {
-    sockets_[output].OnSent(packet, run().cores_per_chip, links_[output]->last_busy(),
+    sockets_[output].OnSent(*packet, run().cores_per_chip, links_[output]->last_busy(),
                             span.tail_cycle + hop_cycles_);
   }
   if (faults_)
-    faults_->OnSent(output, links_[output]->last_retries(), {now(), OriginOf(packet).pc});
-  if (packet.detour.empty()) {
-    packet.route = AfterHop(packet.route, output);
+    faults_->OnSent(output, links_[output]->last_retries(), {now(), OriginOf(*packet).pc});
+  if (packet->detour.empty()) {
+    packet->route = AfterHop(packet->route, output);
   } else {
-    packet.detour.pop_back();
+    packet->detour.pop_back();
   }
-  packet.direction = output;
-  if (run().fold.Folds(AxisOf(output))) Recentre(packet, run());
-  packet.tail_cycles = span.tail_cycle - span.head_cycle;
+  packet->direction = output;
+  if (run().fold.Folds(AxisOf(output))) Recentre(*packet, run());
+  packet->tail_cycles = span.tail_cycle - span.head_cycle;
   to_links.Send(std::move(packet), span.head_cycle + hop_cycles_, binding_[output]);
 }
 

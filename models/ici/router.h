@@ -30,8 +30,8 @@ class Router : public Block {
   Target<SyncRequest> from_sync{"from_sync", *this};
   Initiator<SyncRequest> to_sync{"to_sync", *this};
   // Bind each of these to every chip of neighbours(), in order.
-  Initiator<Packet, LinkCredit> to_links{"to_links", *this};
-  Target<Packet, LinkCredit> from_links{"from_links", *this};
+  Initiator<BoxedPacket, LinkCredit> to_links{"to_links", *this};
+  Target<BoxedPacket, LinkCredit> from_links{"from_links", *this};
 
   // `config` must outlive the router.
   Router(const sc_core::sc_module_name& name, const Place& place, const IciConfig& config,
@@ -53,16 +53,17 @@ class Router : public Block {
   Cycle Step(Cycle now) override;
   // Only all routers of a torus together, since each holds credits of its neighbours.
   void OnReset() override;
+  void ListMemory(WorkingSet& set) const override;
   void TakeFaults(Cycle now);
   void Inject(ToRouter message, Cycle now);
   void Inject(const SyncRequest& signal, Cycle now);
-  void Forward(Packet packet, int input, Cycle now);
-  void Reroute(Packet packet, int input, Direction dead, Cycle now);
-  void Deliver(Packet packet, Cycle now);
+  void Forward(BoxedPacket packet, int input, Cycle now);
+  void Reroute(BoxedPacket packet, int input, Direction dead, Cycle now);
+  void Deliver(BoxedPacket packet, Cycle now);
   ChannelSet ChannelsFor(const Packet& packet, int input, Direction output) const;
   void Depart(Link::Departure departure, Direction output, Cycle now);
   void ReleaseBuffer(const Link::Departure& departure, Cycle now);
-  void Transmit(Packet packet, Direction output, Link::Span span);
+  void Transmit(BoxedPacket packet, Direction output, Link::Span span);
   void RequestReads(Cycle now);
 
   const IciConfig& config_;

@@ -11,7 +11,7 @@ namespace tpuvp {
 struct CutTraffic {
   int from_chip = 0;
   int to_chip = 0;
-  std::vector<std::pair<Cycle, Packet>> packets;
+  std::vector<std::pair<Cycle, BoxedPacket>> packets;
   std::vector<std::pair<Cycle, LinkCredit>> credits;
 
   Cycle first_cycle() const {
@@ -24,8 +24,8 @@ struct CutTraffic {
 // for someone to carry across within a link's latency.
 class Cut final : public Block {
  public:
-  Target<Packet, LinkCredit> from_near{"from_near", *this};
-  Initiator<Packet, LinkCredit> to_near{"to_near", *this};
+  Target<BoxedPacket, LinkCredit> from_near{"from_near", *this};
+  Initiator<BoxedPacket, LinkCredit> to_near{"to_near", *this};
 
   Cut(const sc_core::sc_module_name& name, const Place& near, int far_chip);
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/kernel/cycle.h"
+#include "models/kernel/working_set.h"
 
 namespace tpuvp {
 
@@ -15,6 +16,8 @@ class Block;
 struct RunAhead {
   Cycle window_cycles = 1;
   Cycle limit = 0;
+  // Between two windows of a chip, the others push it out of the host's caches.
+  bool outgrows_caches = false;
 };
 
 // Steps the blocks of one chip from one SC_METHOD, a window at a time. In a pod that is several
@@ -23,7 +26,7 @@ class Agenda final : public sc_core::sc_module {
  public:
   Agenda(const sc_core::sc_module_name& name, const Clock& clock, const RunAhead& run_ahead);
 
-  // Returns the block's slot.
+  // Returns the block's slot. Every Step looks at all slots, so a block asks only once it has work.
   int Add(Block& block);
   // Replaces the slot's next cycle, which may be kNever.
   void Set(int slot, Cycle cycle) {
@@ -31,6 +34,8 @@ class Agenda final : public sc_core::sc_module {
     if (now_ == kNever && cycle < armed_cycle_) Arm(cycle);
   }
   Cycle now() const { return now_ == kNever ? clock_.Now() : now_; }
+  // What Set uses.
+  void ListMemory(WorkingSet& set) const;
 
  private:
   static constexpr int kSlotBits = 6;
@@ -43,6 +48,7 @@ class Agenda final : public sc_core::sc_module {
   int EarliestSlot() const;
   void Arm(Cycle cycle);
   void RunWindow();
+  void ReviseWorkingSet();
 
   const Clock& clock_;
   const RunAhead& run_ahead_;
@@ -54,6 +60,11 @@ class Agenda final : public sc_core::sc_module {
   Cycle now_ = kNever;
   Cycle armed_cycle_ = kNever;
   sc_core::sc_event wake_;
+
+  WorkingSet working_set_;
+  // Since that was revised.
+  int windows_ = 0;
+  std::vector<uint32_t> steps_;  // By slot.
 };
 
 }  // namespace tpuvp

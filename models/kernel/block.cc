@@ -26,18 +26,25 @@ void NotifyAt(sc_core::sc_event& event, uint64_t ticks) {
 InboxBase::InboxBase(Block& owner)
     : owner_(owner), next_inbox_(std::exchange(owner.inboxes_, this)) {}
 
+void InboxBase::ListMemoryOfSending(WorkingSet& set) const {
+  set.Add(*this);
+  ListLetters(set);
+  set.Add(owner_);
+  if (owner_.agenda_ != nullptr) owner_.agenda_->ListMemory(set);
+}
+
 Block::Block(const sc_core::sc_module_name& name, const Place& place)
     : sc_module(name), place_(place) {
   if (!run().agendas.empty()) {
     agenda_ = run().agendas[place.chip];
-    slot_ = agenda_->Add(*this);
     return;
   }
 #if SC_VERSION_MAJOR < 3
   SC_HAS_PROCESS(Block);
 #endif
+  wake_ = std::make_unique<sc_core::sc_event>();
   SC_METHOD(OnWake);
-  sensitive << wake_;
+  sensitive << *wake_;
   dont_initialize();
 }
 
@@ -52,7 +59,7 @@ void Block::Fail(const EntryId& entry, uint64_t pc, std::string cause) const {
 void Block::Reset() {
   halted_from_ = kNever;
   wake_cycle_ = kNever;
-  wake_.cancel();
+  if (wake_) wake_->cancel();
   for (InboxBase* inbox = inboxes_; inbox != nullptr; inbox = inbox->next_inbox_) inbox->Clear();
   OnReset();
 }
@@ -66,11 +73,18 @@ void Block::BeginJob(Cycle origin) {
   OnBeginJob(origin);
 }
 
+void Block::ListMemory(WorkingSet& set) const {
+  for (const InboxBase* inbox = inboxes_; inbox != nullptr; inbox = inbox->next_inbox_) {
+    inbox->ListLetters(set);
+  }
+}
+
 void Block::Arm(Cycle cycle) {
   wake_cycle_ = cycle;
   if (stepping_) return;
-  if (agenda_ != nullptr) return agenda_->Set(slot_, cycle);
-  NotifyAt(wake_, clock().TicksAt(cycle));
+  if (agenda_ == nullptr) return NotifyAt(*wake_, clock().TicksAt(cycle));
+  if (slot_ == kNoSlot) slot_ = agenda_->Add(*this);
+  agenda_->Set(slot_, cycle);
 }
 
 void Block::OnWake() {

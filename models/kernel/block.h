@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <systemc>
 
@@ -21,6 +22,8 @@ class InboxBase {
   Cycle next_cycle() const { return next_cycle_; }
   // While false, messages pile up without waking the block, which saves an event for each.
   void set_wakes(bool wakes) { wakes_ = wakes; }
+  // What a sender uses, of this inbox and of its block.
+  void ListMemoryOfSending(WorkingSet& set) const;
 
  protected:
   explicit InboxBase(Block& owner);
@@ -28,6 +31,7 @@ class InboxBase {
 
   virtual void Clear() = 0;
   virtual void Renumber(Cycle origin) = 0;
+  virtual void ListLetters(WorkingSet& set) const = 0;
 
   Block& owner_;
   Cycle next_cycle_ = kNever;
@@ -75,6 +79,8 @@ class Block : public sc_core::sc_module {
   virtual void OnReset() {}
   // Zeroes the counters, and renumbers or forgets every cycle that the block remembers.
   virtual void OnBeginJob(Cycle /*origin*/) {}
+  // Adds what its Steps use. This adds the messages in its inboxes.
+  virtual void ListMemory(WorkingSet& set) const;
 
   // Reports a fault at the current cycle, against the instruction that issued an entry.
   void Fail(const EntryId& entry, uint64_t pc, std::string cause) const;
@@ -85,17 +91,19 @@ class Block : public sc_core::sc_module {
   friend class Agenda;
   friend class InboxBase;
 
+  static constexpr int kNoSlot = -1;
+
   void Arm(Cycle cycle);
   void OnWake();
 
   Place place_;
   Agenda* agenda_ = nullptr;
-  int slot_ = 0;
+  int slot_ = kNoSlot;
   Cycle wake_cycle_ = kNever;
   Cycle halted_from_ = kNever;
   bool stepping_ = false;
   InboxBase* inboxes_ = nullptr;
-  sc_core::sc_event wake_;
+  std::unique_ptr<sc_core::sc_event> wake_;  // Null with an Agenda.
 };
 
 }  // namespace tpuvp

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/kernel/block.h"
+#include "support/boxed.h"
 
 namespace tpuvp {
 
@@ -43,6 +44,7 @@ class Inbox : public InboxBase {
       taken_ = 0;
     }
     next_cycle_ = letters_.empty() ? kNever : letters_[taken_].cycle;
+    if (!letters_.empty()) Prefetch(letters_[taken_].message);
     return message;
   }
 
@@ -65,9 +67,25 @@ class Inbox : public InboxBase {
     next_cycle_ = Renumbered(next_cycle_, origin);
   }
 
+  void ListLetters(WorkingSet& set) const final { set.AddElements(letters_); }
+
   static bool Follows(const Letter& letter, Cycle cycle, const Message& message) {
     if (letter.cycle != cycle) return letter.cycle > cycle;
-    return letter.message.sender() > message.sender();
+    return SenderOf(letter.message) > SenderOf(message);
+  }
+  template <typename Body>
+  static uint64_t SenderOf(const Body& body) {
+    return body.sender();
+  }
+  template <typename Body>
+  static uint64_t SenderOf(const Boxed<Body>& box) {
+    return box->sender();
+  }
+  template <typename Body>
+  static void Prefetch(const Body& /*body*/) {}
+  template <typename Body>
+  static void Prefetch(const Boxed<Body>& box) {
+    WorkingSet::PrefetchBytes(&*box, sizeof(Body));
   }
 
   std::vector<Letter> letters_;

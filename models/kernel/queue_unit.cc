@@ -128,7 +128,20 @@ const Entry* QueueUnit::BlockingWaitOf(QueueId queue) const {
   return state != nullptr && state->waiting ? state->At(state->started) : nullptr;
 }
 
+void QueueUnit::ListMemory(WorkingSet& set) const {
+  Block::ListMemory(set);
+  set.Add(*this);
+  set.Add(ledger_);
+  set.AddElements(queues_);
+  for (uint32_t left = occupied_; left != 0; left &= left - 1) {
+    const Queue& queue = *queues_[__builtin_ctz(left)];
+    set.Add(queue);
+    set.AddElements(queue.ring);
+  }
+}
+
 Cycle QueueUnit::Step(Cycle now) {
+  current_ = nullptr;
   try {
     while (commands.inbox().HasDue(now)) {
       const Issue issue = commands.inbox().Pop();

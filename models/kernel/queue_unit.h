@@ -54,6 +54,7 @@ class QueueUnit : public Block {
   // A unit that remembers anything from one command to the next overrides these, and calls them.
   void OnReset() override;
   void OnBeginJob(Cycle origin) override;
+  void ListMemory(WorkingSet& set) const override;
 
   // From Start the cycle must lie ahead; from Advance it may be now. Commands of an MXU or the
   // vector unit never end before an earlier one.

@@ -11,8 +11,9 @@
 // response type is a protocol of its own, with one phase each way: nb_transport hands a message
 // over with its latency as the annotated delay, and returns TLM_COMPLETED.
 //
-// A message is any movable type with `uint64_t sender() const`. A socket is the inbox of what it
-// receives. It may be bound to any number of others, or none; Send counts them in binding order.
+// A message is any movable type with `uint64_t sender() const`, or a Boxed one. A socket is the
+// inbox of what it receives. It may be bound to any number of others, or none; Send counts them in
+// binding order.
 
 namespace tpuvp {
 

@@ -32,7 +32,7 @@ uint8_t BandwidthArbiter::Attach(Client& client) {
 Cycle BandwidthArbiter::Step(Cycle now) {
   ended_.clear();
   shares_.RemoveEnded(now, ended_);
-  for (const uint64_t stream : ended_) Finish(*streams_[stream], now);
+  for (const uint64_t stream : ended_) Finish(streams_[stream], now);
   while (transfers_.inbox().HasDue(now)) Accept(transfers_.inbox().Pop(), now);
   for (const PortProbe& probe : probes_) {
     probe.busy_percent.Set(now, std::lround(100 * shares_.Load(probe.port)));
@@ -41,6 +41,7 @@ Cycle BandwidthArbiter::Step(Cycle now) {
 }
 
 void BandwidthArbiter::OnReset() {
+  queued_ = {};
   streams_.clear();
   shares_ = {};
   if (sockets_) sockets_->Abandon(now());
@@ -52,15 +53,23 @@ void BandwidthArbiter::OnBeginJob(Cycle origin) {
   if (sockets_) sockets_->Restart();
 }
 
+void BandwidthArbiter::ListMemory(WorkingSet& set) const {
+  Block::ListMemory(set);
+  set.Add(*this);
+  set.AddElements(streams_);
+  set.AddElements(ended_);
+  queued_.ListMemory(set);
+  shares_.ListMemory(set);
+}
+
 void BandwidthArbiter::Accept(Transfer transfer, Cycle now) {
   if (streams_.size() <= transfer.stream) streams_.resize(transfer.stream + 1);
-  std::unique_ptr<Stream>& stream = streams_[transfer.stream];
-  if (!stream) stream = std::make_unique<Stream>();
+  Stream& stream = streams_[transfer.stream];
   if (transfer.traced) {
     for (const TracedAccess& access : *transfer.traced) access.socket->Issue(now);
   }
-  if (stream->empty()) Begin(transfer, now);
-  stream->push_back(std::move(transfer));
+  if (stream.empty()) Begin(transfer, now);
+  queued_.Push(stream, queued_.Add(std::move(transfer)));
 }
 
 void BandwidthArbiter::Begin(const Transfer& transfer, Cycle now) {
@@ -71,7 +80,8 @@ void BandwidthArbiter::Begin(const Transfer& transfer, Cycle now) {
 }
 
 void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
-  const Transfer& transfer = stream.front();
+  const auto index = queued_.Pop(stream);
+  const Transfer& transfer = queued_[index];
   for (const auto& demand : transfer.demands) {
     if (demand.port == MemoryPorts::kHbm) hbm_busy_cycles_ += demand.cycles;
   }
@@ -83,8 +93,8 @@ void BandwidthArbiter::Finish(Stream& stream, Cycle now) {
       access.socket->Complete(now + transfer.latency_cycles);
     }
   }
-  stream.pop_front();
-  if (!stream.empty()) Begin(stream.front(), now);
+  queued_.Remove(index);
+  if (!stream.empty()) Begin(queued_[stream.front], now);
 }
 
 }  // namespace tpuvp

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <vector>
 
 #include "models/kernel/block.h"
+#include "models/kernel/pool.h"
 #include "models/kernel/socket.h"
 #include "models/memory/bandwidth_shares.h"
 #include "models/memory/memory_sockets.h"
@@ -59,7 +59,7 @@ class BandwidthArbiter : public Block {
   MemorySockets* sockets() const { return sockets_.get(); }
 
  private:
-  using Stream = std::deque<Transfer>;
+  using Stream = Pool<Transfer>::List;
   struct PortProbe {
     PortId port;
     NumberProbe busy_percent;
@@ -68,13 +68,15 @@ class BandwidthArbiter : public Block {
   Cycle Step(Cycle now) override;
   void OnReset() override;
   void OnBeginJob(Cycle origin) override;
+  void ListMemory(WorkingSet& set) const override;
   void Accept(Transfer transfer, Cycle now);
   void Begin(const Transfer& transfer, Cycle now);
   void Finish(Stream& stream, Cycle now);
 
   Target<Transfer, TransferDone> transfers_{"transfers", *this};
   uint8_t client_count_ = 0;
-  std::vector<std::unique_ptr<Stream>> streams_;  // Made at first use.
+  Pool<Transfer> queued_;
+  std::vector<Stream> streams_;  // As far as the highest one in use.
   BandwidthShares shares_;
   std::vector<uint64_t> ended_;
   double hbm_busy_cycles_ = 0;

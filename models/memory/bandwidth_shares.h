@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "models/kernel/working_set.h"
+
 namespace tpuvp {
 
 using PortId = uint8_t;
@@ -54,6 +56,7 @@ class BandwidthShares {
   uint64_t NextEndCycle();
   // The share of a port's time that is in use, from 0 to 1.
   double Load(PortId port);
+  void ListMemory(WorkingSet& set) const { set.AddElements(transfers_); }
 
  private:
   struct Transfer {

@@ -51,7 +51,7 @@ Mxu::Mxu(const sc_core::sc_module_name& name, const Place& place, const ChipConf
       design_(DesignOf(chip.mxu)),
       vmem_bytes_(chip.vmem.size_kib * 1024),
       stuck_cells_(place, chip.mxu, index) {
-  if (!run().timing_only) vmem.emplace("vmem");
+  if (!run().timing_only) vmem = std::make_unique<MemoryLink>("vmem");
 }
 
 MatmulTiming Mxu::Admit(Command& command) {

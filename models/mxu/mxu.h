@@ -2,7 +2,6 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "models/arch/chip/chip_config.h"
 #include "models/arch/timing/mxu_design.h"
@@ -18,7 +17,7 @@ namespace tpuvp {
 class Mxu : public QueueUnit {
  public:
   // A timing-only run has none, since sockets are much of a pod's memory.
-  std::optional<MemoryLink> vmem;
+  std::unique_ptr<MemoryLink> vmem;
   LiveWork live;
 
   // `chip` must outlive the unit.

@@ -121,6 +121,12 @@ void ScalarCore::OnBeginJob(Cycle /*origin*/) {
   if (probes_) probes_->Restart();
 }
 
+void ScalarCore::ListMemory(WorkingSet& set) const {
+  Block::ListMemory(set);
+  set.Add(*this);
+  sync_pool_.ListMemory(set);
+}
+
 std::optional<QueueId> ScalarCore::full_queue() const {
   return state_ == State::kQueueFull ? std::optional(full_queue_) : std::nullopt;
 }
@@ -293,6 +299,9 @@ void ScalarCore::FinishExit(Cycle now) {
     observer->OnCoreResumed(place().peer(), StallReason::kDraining, now);
   state_ = State::kOff;
   exit_cycle_ = now;
+  // A pod's outcome and report then need no more memory than its run did.
+  sync_pool_ = {};
+  command_pool_ = {};
   if (on_exit) on_exit();
 }
 

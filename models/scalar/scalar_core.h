@@ -103,6 +103,7 @@ class ScalarCore : public Block {
   Cycle Step(Cycle now) override;
   void OnReset() override;
   void OnBeginJob(Cycle origin) override;
+  void ListMemory(WorkingSet& set) const override;
   Cycle RunToHorizon(Cycle now);
   // These return false if the core has to sleep, until `sleep_until_` or a message.
   bool Resume(Cycle now);

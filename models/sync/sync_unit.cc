@@ -63,6 +63,13 @@ Cycle SyncUnit::Step(Cycle now) {
   return kNever;
 }
 
+void SyncUnit::ListMemory(WorkingSet& set) const {
+  Block::ListMemory(set);
+  set.Add(*this);
+  set.AddElements(semaphores_);
+  set.AddElements(waits_);
+}
+
 void SyncUnit::Take(const SyncRequest& request, Cycle now) {
   if (request.peer != kHostPeer &&
       (request.semaphore == kNoSemaphore || request.semaphore > config_.semaphores)) {

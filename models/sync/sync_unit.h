@@ -49,6 +49,7 @@ class SyncUnit : public Block {
 
   Cycle Step(Cycle now) override;
   void OnReset() override;
+  void ListMemory(WorkingSet& set) const override;
   void Take(const SyncRequest& request, Cycle now);
   void Forward(const SyncRequest& signal, Cycle now);
   void Add(const SyncRequest& signal, Cycle now);

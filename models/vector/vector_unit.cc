@@ -13,7 +13,7 @@ VectorUnit::VectorUnit(const sc_core::sc_module_name& name, const Place& place,
       config_(chip.vector),
       vmem_bytes_(chip.vmem.size_kib * 1024),
       errors_(place, chip.vector) {
-  if (!run().timing_only) vmem.emplace("vmem");
+  if (!run().timing_only) vmem = std::make_unique<MemoryLink>("vmem");
 }
 
 Cycle VectorUnit::Start(Command& command, Cycle now) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "models/arch/chip/chip_config.h"
 #include "models/kernel/queue_unit.h"
@@ -15,7 +15,7 @@ namespace tpuvp {
 class VectorUnit final : public QueueUnit {
  public:
   // A timing-only run has none, since sockets are much of a pod's memory.
-  std::optional<MemoryLink> vmem;
+  std::unique_ptr<MemoryLink> vmem;
   LiveWork live;
 
   // `chip` must outlive the unit.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/arch/program/core_programs.h"
+#include "platform/system/huge_heap.h"
 
 namespace tpuvp {
 namespace {
@@ -15,7 +16,10 @@ constexpr auto kSliceTime = std::chrono::milliseconds(25);
 // Nothing comes to a lone chip from outside, so only its caller's polling bounds this.
 constexpr Cycle kLoneWindowCycles = 1 << 16;
 // A core keeps a trail of what it has done ahead, and a pod has thousands of cores.
-constexpr Cycle kMostPodQuantumCycles = 2048;
+constexpr Cycle kMostPodQuantumCycles = 1024;
+constexpr size_t kMostChipsInCache = 256;
+// About what a busy chip takes of the heap.
+constexpr size_t kChipHeapBytes = 256 << 10;
 constexpr Cycle kMaxSliceCycles = Cycle{1} << 22;
 
 // SystemC turns what a process throws into a report of its own, E549, which keeps only the text.
@@ -95,6 +99,8 @@ void LocalPod::Pause() {
 }
 
 void LocalPod::BuildAgendas() {
+  run_ahead_.outgrows_caches = chip_ids_.size() > kMostChipsInCache;
+  if (run_ahead_.outgrows_caches) GrowHeapInHugePages(chip_ids_.size() * kChipHeapBytes);
   run_.agendas.resize(chip_ids_.back() + 1);
   for (const int chip : chip_ids_) {
     const std::string name = fmt::format("agenda{}", chip);

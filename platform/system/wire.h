@@ -17,6 +17,7 @@
 #include <type_traits>
 
 #include "models/kernel/energy.h"
+#include "support/boxed.h"
 
 // Turns our plain data into bytes and back. Both processes run the same program, so the bytes are
 // no format: a struct goes field by field, and a new field needs no code here.
@@ -30,6 +31,11 @@ std::enable_if_t<std::is_aggregate_v<Struct>> Serialize(Archive& archive, Struct
   } else {
     boost::pfr::for_each_field(value, [&archive](auto& field) { archive(field); });
   }
+}
+
+template <typename Archive, typename Value>
+void Serialize(Archive& archive, Boxed<Value>& box) {
+  archive(*box);
 }
 
 // Never read: the receiver has its own.

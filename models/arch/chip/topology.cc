@@ -175,10 +175,18 @@ void Topology::ShortestRoutes(int from, int to, std::vector<Route>& routes) cons
     fewest_hops = std::min(fewest_hops, hops);
     if (hops == fewest_hops) routes.push_back(route);
   };
-  const Coordinates most = {wraps_[0], wraps_[1], wraps_[2]};
-  for (int x = -most[0]; x <= most[0]; ++x) {
-    for (int y = -most[1]; y <= most[1]; ++y) {
-      for (int z = -most[2]; z <= most[2]; ++z) consider({x, y, z});
+  // Without a twist, a wrap link is of use only to go at least half way round.
+  Coordinates least = {};
+  Coordinates most = {};
+  for (int axis = 0; axis < kTorusAxes; ++axis) {
+    if (!wraps_[axis]) continue;
+    const int twice_the_way = 2 * (target[axis] - source[axis]);
+    if (twisted() || twice_the_way >= lengths_[axis]) least[axis] = -1;
+    if (twisted() || -twice_the_way >= lengths_[axis]) most[axis] = 1;
+  }
+  for (int x = least[0]; x <= most[0]; ++x) {
+    for (int y = least[1]; y <= most[1]; ++y) {
+      for (int z = least[2]; z <= most[2]; ++z) consider({x, y, z});
     }
   }
 }

@@ -13,14 +13,14 @@
 namespace tpuvp {
 namespace {
 
-using LinkProtocol = Protocol<Packet, LinkCredit>;
+using LinkProtocol = Protocol<BoxedPacket, LinkCredit>;
 
 // The length of a transaction that has no data, which the base protocol does not allow.
 constexpr uint32_t kBareBytes = 4;
 
-Granule* GranuleIn(std::variant<Packet, LinkCredit>& cargo) {
-  auto* packet = std::get_if<Packet>(&cargo);
-  return packet == nullptr ? nullptr : std::get_if<Granule>(&packet->cargo);
+Granule* GranuleIn(std::variant<BoxedPacket, LinkCredit>& cargo) {
+  auto* packet = std::get_if<BoxedPacket>(&cargo);
+  return packet == nullptr ? nullptr : std::get_if<Granule>(&(*packet)->cargo);
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ struct IciPorts::Message final : tlm::tlm_extension<Message> {
     *this = static_cast<const Message&>(other);
   }
 
-  std::variant<Packet, LinkCredit> cargo;
+  std::variant<BoxedPacket, LinkCredit> cargo;
   const HostedSlice* slice = nullptr;
   int job = 0;
   // Of the sender.
@@ -52,7 +52,7 @@ class IciPorts::Neighbour final : private LinkProtocol::Forward, private LinkPro
     to_router_.bind(router.from_links);
   }
 
-  void Deliver(Packet& packet, sc_core::sc_time delay) {
+  void Deliver(BoxedPacket& packet, sc_core::sc_time delay) {
     tlm::tlm_phase phase = tlm::BEGIN_REQ;
     to_router_->nb_transport_fw(packet, phase, delay);
   }
@@ -62,9 +62,9 @@ class IciPorts::Neighbour final : private LinkProtocol::Forward, private LinkPro
   }
 
  private:
-  tlm::tlm_sync_enum nb_transport_fw(Packet& packet, tlm::tlm_phase& /*phase*/,
+  tlm::tlm_sync_enum nb_transport_fw(BoxedPacket& packet, tlm::tlm_phase& /*phase*/,
                                      sc_core::sc_time& delay) override {
-    const Direction side = packet.direction;
+    const Direction side = packet->direction;
     ports_.Depart(side, std::move(packet), delay);
     return tlm::TLM_COMPLETED;
   }
@@ -102,7 +102,7 @@ IciPorts::IciPorts(HostedChip& chip) : chip_(chip) {
 
 IciPorts::~IciPorts() = default;
 
-void IciPorts::Depart(Direction side, std::variant<Packet, LinkCredit> cargo,
+void IciPorts::Depart(Direction side, std::variant<BoxedPacket, LinkCredit> cargo,
                       const sc_core::sc_time& delay) {
   HostedSlice& slice = chip_.slice();
   auto message = std::make_unique<Message>();
@@ -126,12 +126,12 @@ void IciPorts::SendDue() {
     Granule* const granule = GranuleIn(message->cargo);
     const bool has_data = granule != nullptr && granule->part.bytes > 0;
     const uint64_t bare_address =
-        std::holds_alternative<Packet>(message->cargo) ? kIciSignal : kIciCredit;
+        std::holds_alternative<BoxedPacket>(message->cargo) ? kIciSignal : kIciCredit;
     HeapPayload::Hold payload =
         HeapPayload::Make(MemoryAccess::kWrite, has_data ? kIciData : bare_address,
                           has_data ? granule->part.bytes : kBareBytes);
     if (has_data && !slice.run().timing_only) {
-      const std::vector<uint8_t> data = std::exchange(granule->data, {});
+      const std::vector<uint8_t> data = std::exchange(granule->contents->data, {});
       std::copy(data.begin(), data.end(), payload->get_data_ptr());
     }
     const auto check = [this, side = message->side,
@@ -161,10 +161,10 @@ bool IciPorts::Arrive(Direction side, const PortAccess& access) {
   // That of a job that was cut off.
   if (message->job != slice.job_number()) return true;
 
-  std::variant<Packet, LinkCredit> cargo = message->cargo;
+  std::variant<BoxedPacket, LinkCredit> cargo = message->cargo;
   if (Granule* granule = GranuleIn(cargo); granule != nullptr && !slice.run().timing_only) {
     if (access.bytes < granule->part.bytes) return false;
-    granule->data.assign(access.data, access.data + granule->part.bytes);
+    granule->contents->data.assign(access.data, access.data + granule->part.bytes);
   }
   const auto delay = access.delay + sc_core::sc_time::from_value(slice.run().clock.period_ticks());
   std::visit([&](auto& body) { neighbours_.at(far)->Deliver(body, delay); }, cargo);

@@ -38,7 +38,7 @@ class IciPorts {
   struct Message;
   class Neighbour;
 
-  void Depart(Direction side, std::variant<Packet, LinkCredit> cargo,
+  void Depart(Direction side, std::variant<BoxedPacket, LinkCredit> cargo,
               const sc_core::sc_time& delay);
   void SendDue();
   bool Arrive(Direction side, const PortAccess& access);

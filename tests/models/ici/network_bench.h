@@ -79,7 +79,7 @@ class FakeCore : public Block {
   void Handle(const ToDmaEngine& message, Cycle now) {
     if (const auto* read = std::get_if<ReadRequest>(&message)) {
       Granule granule = {copies_[read->copy_id].ends, *read};
-      if (with_data) granule.data = DataOf(*read);
+      if (with_data) granule.contents->data = DataOf(*read);
       to_router.Send(std::move(granule), now + 1);
     } else if (const auto* sent = std::get_if<CopySent>(&message)) {
       EXPECT_EQ(std::exchange(copies_[sent->copy_id].sent_cycle, now), kNever);
@@ -93,7 +93,7 @@ class FakeCore : public Block {
     TestCopy& copy = copies_[granule.part.copy_id];
     EXPECT_EQ(copy.ends.destination_chip, place().chip);
     EXPECT_EQ(copy.ends.destination_core, place().core);
-    EXPECT_TRUE(!with_data || granule.data == DataOf(granule.part));
+    EXPECT_TRUE(!with_data || granule.contents->data == DataOf(granule.part));
     copy.landed_ranges.emplace_back(granule.part.offset, granule.part.bytes);
     copy.landed_bytes += granule.part.bytes;
     if (copy.landed_bytes == copy.bytes) copy.landed_cycle = now;

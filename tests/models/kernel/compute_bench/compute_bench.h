@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -22,7 +22,7 @@ class ComputeBench : public sc_core::sc_module, private Observer {
   ComputeBench(const sc_core::sc_module_name& name, ChipConfig config);
 
   Place place() { return {&run}; }
-  void Connect(std::optional<MemoryLink>& unit) { unit.value().bind(unit_socket_); }
+  void Connect(const std::unique_ptr<MemoryLink>& unit) { unit->bind(unit_socket_); }
   // Runs until all is still, and gives the cause of the fault, if any.
   std::string Run();
   // The byte at kVmemBase. It is there once the run has begun.

@@ -94,6 +94,12 @@ TEST_F(Fast, FoldsAndSkipsARingOfAnySize) {
   }
 }
 
+// The whole run has enough chips to prefetch their state.
+TEST_F(Fast, FoldsAPodThatOutgrowsTheHostsCaches) {
+  const Report fast = Agreeing(Ring({"TURNS=40"}, "18x16"), /*tolerance=*/1e-6);
+  EXPECT_EQ(fast.At("/fast/simulated_chips"), 1);
+}
+
 TEST_F(Fast, SkipsPeriodsOfAMeshThatItCannotFold) {
   const Report fast = Agreeing(Ring({"TURNS=2000"}, "1x3") + Words{"--set", "ici.wrap=never"});
   EXPECT_EQ(fast.At("/fast/simulated_chips"), 3);

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "models/kernel/working_set.h"
+
 namespace tpuvp {
 
 // Values with stable indices, which can stand in first-in, first-out lists. An empty pool or list
@@ -24,16 +26,21 @@ class Pool {
   const Value& operator[](Index index) const { return slots_[index].value; }
 
   Index Add(Value value) {
-    if (free_.empty()) {
+    if (free_ == kNone) {
       slots_.push_back({std::move(value)});
       return static_cast<Index>(slots_.size() - 1);
     }
-    const Index index = Pop(free_);
+    const Index index = std::exchange(free_, slots_[free_].next);
     slots_[index].value = std::move(value);
     return index;
   }
-  // The value must be in no list.
-  void Remove(Index index) { Push(free_, index); }
+  // The value must be in no list. Its slot is the next to be used, while the host's cache has it.
+  void Remove(Index index) { slots_[index].next = std::exchange(free_, index); }
+  // Every index so far is below this.
+  size_t slot_count() const { return slots_.size(); }
+  void ListMemory(WorkingSet& set) const {
+    set.AddBytes(slots_.data(), slots_.size() * sizeof(Slot));
+  }
 
   void Push(List& list, Index index) {
     slots_[index].next = kNone;
@@ -49,7 +56,7 @@ class Pool {
   };
 
   std::vector<Slot> slots_;
-  List free_;
+  Index free_ = kNone;
 };
 
 }  // namespace tpuvp
