@@ -157,6 +157,12 @@ Cycle Link::Occupy(uint64_t wire_bytes, Cycle now) {
   return free_cycle_;
 }
 
+void Link::PrefetchHeads() const {
+  for (uint32_t lanes = occupied_lanes_; lanes != 0; lanes &= lanes - 1) {
+    WorkingSet::PrefetchObject(*HeadOf(__builtin_ctz(lanes)).packet);
+  }
+}
+
 LinkCounters Link::CountersAt(Cycle end) const {
   LinkCounters counters = counters_;
   if (free_cycle_ > end) counters.busy_cycles -= std::min(free_cycle_ - end, counters.busy_cycles);

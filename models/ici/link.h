@@ -93,6 +93,7 @@ class Link {
   // For a run that ended at `end`.
   LinkCounters CountersAt(Cycle end) const;
   void ListMemory(WorkingSet& set) const { waiting_.ListMemory(set); }
+  void PrefetchHeads() const;
 
  private:
   // A first-in, first-out queue for each buffer that feeds the link, of which an input has up to

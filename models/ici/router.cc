@@ -151,6 +151,14 @@ void Router::ListMemory(WorkingSet& set) const {
   }
 }
 
+void Router::PrefetchUpTo(Cycle last) const {
+  from_links.inbox().ForEachDue(
+      last, [](const BoxedPacket& packet) { WorkingSet::PrefetchObject(*packet); });
+  for (const std::optional<Link>& link : links_) {
+    if (link && link->next_cycle() <= last) link->PrefetchHeads();
+  }
+}
+
 void Router::TakeFaults(Cycle now) {
   while (faults_->next_cycle() <= now) {
     const auto [fault, direction] = faults_->TakeNext();
@@ -223,7 +231,7 @@ void Router::Deliver(BoxedPacket packet, Cycle now) {
   }
   auto& granule = std::get<Granule>(packet->cargo);
   const int core = granule.ends.destination_core;
-  WorkingSet::PrefetchBytes(&*granule.contents, sizeof(GranuleContents));
+  WorkingSet::PrefetchObject(*granule.contents);
   to_dma.Send(std::move(granule), cycle, core);
 }
 

@@ -54,6 +54,7 @@ class Router : public Block {
   // Only all routers of a torus together, since each holds credits of its neighbours.
   void OnReset() override;
   void ListMemory(WorkingSet& set) const override;
+  void PrefetchUpTo(Cycle last) const override;
   void TakeFaults(Cycle now);
   void Inject(ToRouter message, Cycle now);
   void Inject(const SyncRequest& signal, Cycle now);

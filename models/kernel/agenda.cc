@@ -57,19 +57,23 @@ void Agenda::ListMemory(WorkingSet& set) const {
 void Agenda::ReviseWorkingSet() {
   windows_ = 0;
   working_set_.Clear();
+  busy_blocks_.clear();
   ListMemory(working_set_);
   working_set_.AddElements(blocks_);
   working_set_.AddElements(steps_);
   for (size_t slot = 0; slot < blocks_.size(); ++slot) {
     if (std::exchange(steps_[slot], 0) < kLeastStepsToPrefetch) continue;
     blocks_[slot]->ListMemory(working_set_);
+    busy_blocks_.push_back(blocks_[slot]);
   }
+  working_set_.AddElements(busy_blocks_);
 }
 
 void Agenda::RunWindow() {
   working_set_.Prefetch();
   const Cycle start = clock_.Now();
   const Cycle window_end = start - start % run_ahead_.window_cycles + run_ahead_.window_cycles - 1;
+  for (const Block* block : busy_blocks_) block->PrefetchUpTo(window_end);
   // A Step may lower the limit.
   const auto last = [&] { return std::max(start, std::min(window_end, run_ahead_.limit)); };
   now_ = start;

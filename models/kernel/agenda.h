@@ -62,7 +62,8 @@ class Agenda final : public sc_core::sc_module {
   sc_core::sc_event wake_;
 
   WorkingSet working_set_;
-  // Since that was revised.
+  std::vector<const Block*> busy_blocks_;
+  // Since those were revised.
   int windows_ = 0;
   std::vector<uint32_t> steps_;  // By slot.
 };

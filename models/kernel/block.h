@@ -81,6 +81,8 @@ class Block : public sc_core::sc_module {
   virtual void OnBeginJob(Cycle /*origin*/) {}
   // Adds what its Steps use. This adds the messages in its inboxes.
   virtual void ListMemory(WorkingSet& set) const;
+  // Fetches what else its Steps up to this cycle will use, which differs from window to window.
+  virtual void PrefetchUpTo(Cycle /*last*/) const {}
 
   // Reports a fault at the current cycle, against the instruction that issued an entry.
   void Fail(const EntryId& entry, uint64_t pc, std::string cause) const;

@@ -33,6 +33,13 @@ class Inbox : public InboxBase {
   bool HasDue(Cycle now) const { return next_cycle_ <= now; }
   size_t size() const { return letters_.size() - taken_; }
 
+  template <typename Visit>
+  void ForEachDue(Cycle cycle, Visit visit) const {
+    for (size_t i = taken_; i < letters_.size() && letters_[i].cycle <= cycle; ++i) {
+      visit(letters_[i].message);
+    }
+  }
+
   // Takes the first message, which was due at next_cycle().
   Message Pop() {
     Message message = std::move(letters_[taken_++].message);
@@ -44,7 +51,6 @@ class Inbox : public InboxBase {
       taken_ = 0;
     }
     next_cycle_ = letters_.empty() ? kNever : letters_[taken_].cycle;
-    if (!letters_.empty()) Prefetch(letters_[taken_].message);
     return message;
   }
 
@@ -80,12 +86,6 @@ class Inbox : public InboxBase {
   template <typename Body>
   static uint64_t SenderOf(const Boxed<Body>& box) {
     return box->sender();
-  }
-  template <typename Body>
-  static void Prefetch(const Body& /*body*/) {}
-  template <typename Body>
-  static void Prefetch(const Boxed<Body>& box) {
-    WorkingSet::PrefetchBytes(&*box, sizeof(Body));
   }
 
   std::vector<Letter> letters_;

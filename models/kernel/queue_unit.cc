@@ -11,6 +11,9 @@
 namespace tpuvp {
 namespace {
 
+// About as many as a busy queue starts or retires in a window.
+constexpr uint64_t kPrefetchedEntries = 4;
+
 // What a copy names of the core that issued it: semaphores, and scalar memory where that has it.
 void CheckAgainstItsCore(const Command& command, const RunContext& run) {
   const auto copy = command.Read<DmaDescriptor>();
@@ -138,6 +141,32 @@ void QueueUnit::ListMemory(WorkingSet& set) const {
     set.Add(queue);
     set.AddElements(queue.ring);
   }
+}
+
+void QueueUnit::PrefetchUpTo(Cycle last) const {
+  const auto for_each_near_an_end = [this](auto visit) {
+    for (uint32_t left = occupied_; left != 0; left &= left - 1) {
+      Queue& queue = *queues_[__builtin_ctz(left)];
+      const auto visit_first = [&](uint64_t first, uint64_t end) {
+        for (uint64_t i = first; i < std::min(end, first + kPrefetchedEntries); ++i)
+          visit(*queue.At(i));
+      };
+      visit_first(queue.retired, queue.started);
+      visit_first(queue.started, queue.arrived);
+    }
+  };
+  commands.inbox().ForEachDue(last,
+                              [](const Issue& issue) { WorkingSet::PrefetchObject(*issue.entry); });
+  // In two rounds, so that the misses of each overlap.
+  for_each_near_an_end([](const Entry& entry) {
+    WorkingSet::PrefetchBytes(&entry, sizeof(Entry) + sizeof(CommandOperands));
+  });
+  for_each_near_an_end([](const Entry& entry) {
+    if (!entry.is_command()) return;
+    const Command& command = entry.command();
+    WorkingSet::PrefetchObject(command);
+    WorkingSet::PrefetchBytes(command.descriptor.data(), command.descriptor.size());
+  });
 }
 
 Cycle QueueUnit::Step(Cycle now) {

@@ -55,6 +55,7 @@ class QueueUnit : public Block {
   void OnReset() override;
   void OnBeginJob(Cycle origin) override;
   void ListMemory(WorkingSet& set) const override;
+  void PrefetchUpTo(Cycle last) const override;
 
   // From Start the cycle must lie ahead; from Advance it may be now. Commands of an MXU or the
   // vector unit never end before an earlier one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -18,14 +19,20 @@ class WorkingSet {
   void Add(const Object& object) {
     AddBytes(&object, sizeof object);
   }
+  // With room for a few more.
   template <typename Element>
   void AddElements(const std::vector<Element>& elements) {
-    AddBytes(elements.data(), elements.capacity() * sizeof(Element));
+    const size_t count = std::min(elements.capacity(), elements.size() + kSpareElements);
+    AddBytes(elements.data(), count * sizeof(Element));  // NOLINT(bugprone-sizeof-expression)
   }
   void Clear() { spans_.clear(); }
 
   void Prefetch() const {
     for (const Span& span : spans_) PrefetchBytes(span.first, span.bytes);
+  }
+  template <typename Object>
+  static void PrefetchObject(const Object& object) {
+    PrefetchBytes(&object, sizeof object);
   }
   static void PrefetchBytes(const void* first, size_t bytes) {
     const size_t skew = reinterpret_cast<uintptr_t>(first) % kLineBytes;
@@ -39,6 +46,7 @@ class WorkingSet {
 
  private:
   static constexpr size_t kLineBytes = 64;
+  static constexpr size_t kSpareElements = 4;
   // One window uses little of anything longer.
   static constexpr size_t kMaxSpanBytes = 8192;
 
