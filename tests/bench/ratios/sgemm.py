@@ -11,6 +11,9 @@ NO_TRANSPOSE = 111
 
 
 def main() -> None:
+    # A setting that names an older kernel would flatter every ratio.
+    for name in [name for name in os.environ if name.startswith("OPENBLAS_")]:
+        del os.environ[name]
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     blas = ctypes.CDLL("libopenblas.so.0")
     blas.openblas_get_corename.restype = ctypes.c_char_p
