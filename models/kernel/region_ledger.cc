@@ -12,8 +12,6 @@ namespace {
 constexpr int kMaxChainLength = 128;
 // A wait that need not wait still takes this long to reach its semaphore and come back.
 constexpr Cycle kWaitRoundTripCycles = 3;
-// Puts an offer behind those of every lane.
-constexpr int kLastResortRank = 2 * kQueueIdLimit;
 // The time that the host keeps the chip waiting is no region's.
 constexpr uint64_t kHostsTime = UINT64_MAX;
 
@@ -84,6 +82,25 @@ bool RegionLedger::Deactivate(uint64_t region) {
   return is_collective;
 }
 
+void RegionLedger::Issue(const Entry& command) {
+  std::vector<Issued>& issued = issued_[CoreOf(command.id)];
+  if (!issued.empty() && issued.back().region == command.region) issued.pop_back();
+  if (issued.size() == kMaxChainLength)
+    issued.erase(issued.begin(), issued.begin() + kMaxChainLength / 2);
+  issued.push_back({command.region, command.issue_cycle});
+}
+
+RegionLedger::Chain RegionLedger::ChainToIssue(const Entry& entry) const {
+  Chain chain = scalars_[CoreOf(entry.id)];
+  const std::vector<Issued>& issued = issued_[CoreOf(entry.id)];
+  const Cycle known = std::max(chain.end, charged_until_);
+  auto next = std::partition_point(issued.begin(), issued.end(),
+                                   [known](const Issued& each) { return each.cycle <= known; });
+  for (; next != issued.end() && next->cycle < entry.issue_cycle; ++next)
+    chain.Extend(next->region, next->cycle);
+  return chain;
+}
+
 void RegionLedger::Start(const Entry& entry, Cycle now) {
   if (!run_->collective_regions.empty() && IsDmaQueue(entry.id.queue) && Sends(entry)) {
     LaneOf(entry.id).sends = true;
@@ -95,22 +112,14 @@ void RegionLedger::Start(const Entry& entry, Cycle now) {
   ++running_;
   Lane& lane = LaneOf(entry.id);
   lane.region = entry.region;
-  const bool goes_on = lane.running++ > 0 || lane.chain.end == now;
-  const Chain& scalar = scalars_[CoreOf(entry.id)];
-  Heir& next_scalar = next_scalars_[CoreOf(entry.id)];
-  if (!goes_on && entry.issue_cycle >= latest_.end) {
-    lane.chain = scalar;
-    lane.chain.Extend(entry.region, now);
-    next_scalar.Offer(lane.chain, lane.rank);
+  if (lane.running++ > 0 || lane.chain.end == now) return;
+  if (entry.issue_cycle < latest_.end) {
+    lane.chain = latest_;
     return;
   }
-  if (!goes_on) lane.chain = latest_;
-  // A later command may follow from its issue, and must not be charged for issuing this one.
-  if (entry.issue_cycle > std::max(charged_until_, scalar.end) && scalar.length < kMaxChainLength) {
-    Chain issuing = scalar;
-    issuing.Extend(entry.region, entry.issue_cycle);
-    next_scalar.Offer(issuing, kLastResortRank + lane.rank);
-  }
+  lane.chain = ChainToIssue(entry);
+  lane.chain.Extend(entry.region, now);
+  next_scalars_[CoreOf(entry.id)].Offer(lane.chain, lane.rank);
 }
 
 void RegionLedger::End(const Entry& entry, Cycle now) {
@@ -213,6 +222,7 @@ void RegionLedger::Close() {
   for (const ActiveRegion& region : std::exchange(active_, {})) AddActive(region);
   for (Lane& lane : lanes_) lane.running = 0;
   running_ = 0;
+  issued_ = {};
   charged_until_ = kNever;
 }
 

@@ -22,7 +22,8 @@ struct RunContext;
 // A collective is under way while one of its commands runs, or one of its waits holds a DMA queue
 // that sends to other chips. It is charged while no other region's command runs.
 //
-// Cycles must not fall from one call to the next. The order of a cycle's calls does not matter.
+// Cycles must not fall from one call to the next, but Issue may run ahead. The order of a cycle's
+// calls does not matter.
 class RegionLedger {
  public:
   using SpanFunction = std::function<void(uint64_t region, Cycle start, Cycle end)>;
@@ -30,6 +31,7 @@ class RegionLedger {
   // Adds to the own and the active cycles in `regions`.
   RegionLedger(const RunContext& run, RegionTable& regions) : run_(&run), regions_(&regions) {}
 
+  void Issue(const Entry& command);
   // Of any entry of a unit's queue.
   void Start(const Entry& entry, Cycle now);
   void End(const Entry& entry, Cycle now);
@@ -73,6 +75,11 @@ class RegionLedger {
     uint64_t region = 0;  // Of the last command to start.
     Chain chain;
   };
+  // The last of the commands of one region that a scalar core issued in a row.
+  struct Issued {
+    uint64_t region;
+    Cycle cycle;
+  };
   struct ActiveRegion {
     uint64_t id;
     bool is_collective;
@@ -85,6 +92,8 @@ class RegionLedger {
   Lane& LaneOf(const EntryId& id);
   bool Sends(const Entry& entry) const;
   bool IsCollectiveWait(const Entry& entry);
+  // The chain of the entry's scalar core, with what it has issued since, up to that entry.
+  Chain ChainToIssue(const Entry& entry) const;
   // Each returns whether the region is a collective.
   bool Activate(uint64_t region);
   bool Deactivate(uint64_t region);
@@ -112,6 +121,7 @@ class RegionLedger {
   Heir next_latest_;
   std::array<Chain, 2> scalars_;
   std::array<Heir, 2> next_scalars_;
+  std::array<std::vector<Issued>, 2> issued_;
   int longest_ = 0;
   bool collective_advanced_ = false;
 };

@@ -263,6 +263,7 @@ void ScalarCore::Stamp(Entry& entry, EntryKind kind, QueueId queue) {
   entry.region = region_;
   entry.pc = static_cast<uint32_t>(hart_.registers.pc);
   if (!entry.is_command()) return;
+  ledger_.Issue(entry);
   Command& command = entry.command();
   command.is_recoverable = (traps_.waking_interrupts() & BitOf(Interrupt::kUnitFault)) != 0;
   command.scalar_base = static_cast<uint32_t>(hart_.memory.base());

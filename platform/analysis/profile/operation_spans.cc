@@ -44,7 +44,10 @@ OperationSpans::Core* OperationSpans::CoreAt(Peer peer) {
 }
 
 void OperationSpans::OnIssue(const Entry& entry) {
-  if (Core* core = CoreAt(entry.id.core)) core->region = entry.region;
+  Core* core = CoreAt(entry.id.core);
+  if (core == nullptr) return;
+  core->region = entry.region;
+  if (entry.is_command()) core->ledger->Issue(entry);
 }
 
 void OperationSpans::OnStart(const Entry& entry, Cycle cycle) {

@@ -60,6 +60,32 @@ TEST(RegionLedger, WorkBesideTheLongestChainCostsNothing) {
   EXPECT_EQ(regions[3].own_cycles, 0);
 }
 
+TEST(RegionLedger, IssuingACommandThatStartsLateCostsItsOwnRegion) {
+  RunContext run(/*clock_mhz=*/1000);
+  RegionLedger& ledger = run.LedgerOf(0);
+  const auto issued = [&ledger](uint64_t region, QueueId queue, Cycle cycle) {
+    Command command{};
+    command.id = {0, 1, queue};
+    command.kind = kVectorCommand.kind;
+    command.issue_cycle = cycle;
+    command.region = region;
+    ledger.Issue(command);
+    return command;
+  };
+  const Command first = issued(1, kFirstMxuQueue, 9);
+  const Command held_back = issued(2, kVectorQueue, 500);
+  const Command last = issued(3, kFirstMxuQueue, 600);
+  ledger.Start(first, 10);
+  ledger.End(first, 20);
+  ledger.Start(last, 601);
+  ledger.Start(held_back, 610);
+  ledger.End(held_back, 620);
+  ledger.End(last, 700);
+  RegionTable regions = run.RegionsSoFar();
+  EXPECT_EQ(regions[2].own_cycles, 500 - 10);
+  EXPECT_EQ(regions[3].own_cycles, 700 - 500);
+}
+
 TEST(RegionLedger, BothCoresWaitForACollectiveAtItsCost) {
   RegionTable regions = Charged({{1, 1, kFirstMxuQueue, 10, 110},
                                  {1, 2, kFirstMxuQueue, 10, 110},
