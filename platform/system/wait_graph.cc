@@ -9,6 +9,7 @@
 
 #include "models/arch/isa/commands/dma.h"
 #include "models/arch/isa/csrs.h"
+#include "models/arch/program/semaphore_names.h"
 #include "platform/system/core.h"
 
 namespace tpuvp {
@@ -113,29 +114,42 @@ class WaitGraph {
   }
   std::string LineOf(QueueKey queue) const {
     const Waiter& waiter = waiters_.at(queue);
-    return fmt::format("\n  {}: {} {}", program_.On(queue.first).SourceOf(waiter.pc), NameOf(queue),
-                       waiter.text);
+    return fmt::format("\n  {}: {} {}{}", program_.On(queue.first).SourceOf(waiter.pc),
+                       NameOf(queue), waiter.text, waiter.semaphore ? SignallerText(queue) : "");
   }
+  std::string SignallerText(QueueKey queue) const;
 
   const RunContext& run_;
   const ProgramImage& program_;
   std::map<QueueKey, Waiter> waiters_;
+  std::map<std::pair<Peer, SemaphoreId>, Waits::Signaller> signallers_;
 };
 
 WaitGraph::WaitGraph(Waits waits, const RunContext& run, const ProgramImage& program)
-    : run_(run), program_(program), waiters_(std::move(waits.waiters)) {
+    : run_(run),
+      program_(program),
+      waiters_(std::move(waits.waiters)),
+      signallers_(std::move(waits.signallers)) {
   for (auto& [queue, waiter] : waiters_) {
     if (!waiter.semaphore) continue;
-    const auto found = waits.signallers.find({queue.first, *waiter.semaphore});
-    if (found != waits.signallers.end()) {
-      waiter.blocker = found->second.queue;
-      waiter.text += fmt::format("; {} would signal it at {}", NameOf(found->second.queue),
-                                 program_.On(found->second.queue.first).SourceOf(found->second.pc));
-    } else {
-      waiter.text += waiter.blocker ? "; the scalar core has issued no signal to it, and is blocked"
-                                    : "; nothing in any queue signals it";
-    }
+    const auto found = signallers_.find({queue.first, *waiter.semaphore});
+    if (found != signallers_.end()) waiter.blocker = found->second.queue;
   }
+}
+
+std::string WaitGraph::SignallerText(QueueKey queue) const {
+  const Waiter& waiter = waiters_.at(queue);
+  std::map<SemaphoreId, std::string> names = SemaphoreNamesOf(program_.On(queue.first));
+  const std::string& name = names.try_emplace(*waiter.semaphore, "it").first->second;
+  const auto found = signallers_.find({queue.first, *waiter.semaphore});
+  if (found != signallers_.end()) {
+    const auto& [signaller, pc] = found->second;
+    return fmt::format("; {} would signal {} at {}", NameOf(signaller), name,
+                       program_.On(signaller.first).SourceOf(pc));
+  }
+  return waiter.blocker
+             ? fmt::format("; the scalar core has issued no signal to {}, and is blocked", name)
+             : "; nothing in any queue signals " + name;
 }
 
 std::vector<QueueKey> WaitGraph::FindCycle() const {

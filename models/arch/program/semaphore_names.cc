@@ -19,4 +19,11 @@ std::map<SemaphoreId, std::string> SemaphoreNamesOf(const ProgramImage& program)
   return names;
 }
 
+std::string NumberAndNameOf(SemaphoreId semaphore, const ProgramImage& program) {
+  const std::map<SemaphoreId, std::string> names = SemaphoreNamesOf(program);
+  const auto name = names.find(semaphore);
+  return name == names.end() ? std::to_string(semaphore)
+                             : fmt::format("{} ({})", semaphore, name->second);
+}
+
 }  // namespace tpuvp

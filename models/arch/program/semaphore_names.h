@@ -18,5 +18,7 @@ inline bool NamesSemaphores(std::string_view symbol) {
 
 // "done", or "loaded[1]" for one of several.
 std::map<SemaphoreId, std::string> SemaphoreNamesOf(const ProgramImage& program);
+// For a message: "3 (done)", or "3" if it has no name.
+std::string NumberAndNameOf(SemaphoreId semaphore, const ProgramImage& program);
 
 }  // namespace tpuvp

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/arch/program/pallas.h"
+#include "models/arch/program/semaphore_names.h"
 
 namespace tpuvp {
 namespace {
@@ -186,8 +187,8 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
         FailureAt(wait.origin, wait.pc, cycle,
                   fmt::format("race on semaphore {}: a later copy has overtaken the one that this "
                               "waits for; give each its own semaphore\n  {}: {} sent that one",
-                              wait.semaphore, program_.On(copy->id.core).SourceOf(copy->pc),
-                              NameOf(copy->id))));
+                              NumberAndNameOf(wait.semaphore, program_.On(wait.origin.core)),
+                              program_.On(copy->id.core).SourceOf(copy->pc), NameOf(copy->id))));
   }
   if (!rival) return;
   found_race_ = true;
@@ -196,8 +197,8 @@ void Checker::OnWaitGranted(const SyncRequest& wait, Cycle cycle) {
       fmt::format(
           "race on semaphore {}: nothing orders two queues' waits, so either could take the "
           "other's count\n  {}: {} waits too",
-          wait.semaphore, program_.On(rival->origin.core).SourceOf(rival->pc),
-          NameOf(rival->origin))));
+          NumberAndNameOf(wait.semaphore, program_.On(wait.origin.core)),
+          program_.On(rival->origin.core).SourceOf(rival->pc), NameOf(rival->origin))));
 }
 
 void Checker::OnSemaphoreSeen(const SyncRequest& request, Cycle cycle) {
@@ -233,7 +234,8 @@ void Checker::FindLeftoverSignals(Cycle cycle) {
       leftovers_.Report(
           FailureAt({0, core, kScalarQueue}, signal.pc, cycle,
                     fmt::format("semaphore {} is left at {} at exit; its last signal came from {}",
-                                id, semaphore.value, NameOf(signal.origin))));
+                                NumberAndNameOf(id, program_.On(core)), semaphore.value,
+                                NameOf(signal.origin))));
       return;
     }
   }
@@ -289,7 +291,8 @@ void Checker::ReportRival(const SentSignal& rival, const TakenSignal& relied_on)
       is_doorbell  ? "a doorbell"
       : rival.copy ? "this copy's signal"
                    : "this signal",
-      wait.semaphore, program_.On(wait.origin.core).SourceOf(wait.pc));
+      NumberAndNameOf(wait.semaphore, program_.On(wait.origin.core)),
+      program_.On(wait.origin.core).SourceOf(wait.pc));
   found_race_ = true;
   run_.failures.Report(FailureAt(is_doorbell ? wait.origin : rival.origin,
                                  is_doorbell ? wait.pc : rival.pc, rival.cycle + is_doorbell,

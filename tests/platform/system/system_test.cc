@@ -198,6 +198,7 @@ TEST(System, FailuresNameChipCoreAndLine) {
       {"copy QUEUE_DMA0, source=HBM_BASE-8, destination=VMEM_BASE, row_bytes=64", "dma0", "0x"},
       {"1: j 1b", "scalar", "limit of 50000 cycles"},
       {"wait 0, 7, 2", "scalar", "waits for 2 on semaphore 7, which has 0"},
+      {".tpu.semaphore ready, 7; wait 0, ready", "scalar", "nothing in any queue signals ready"},
   };
   for (const auto& each : cases) {
     const std::string message = InChildProcess([&] {

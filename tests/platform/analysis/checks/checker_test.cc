@@ -223,6 +223,8 @@ TEST(Checks, AssemblyMayCopyAdjacentTensorsOnlyWhole) {
 TEST(Checks, LeftoversAtExit) {
   EXPECT_THAT(Check("nop\nsignal VECTOR, 7, 3"),
               AllOf(StartsWith("test.s:2:"), HasSubstr("semaphore 7 is left at 3")));
+  EXPECT_THAT(Check(".tpu.semaphore ready, 7\nsignal VECTOR, ready, 3"),
+              HasSubstr("semaphore 7 (ready) is left at 3"));
   EXPECT_THAT(Check("nop\nfill DMA, A, fill=0\npause"),
               AllOf(StartsWith("test.s:2: chip 0 core 0 dma0"), HasSubstr("in flight at exit")));
 }
