@@ -146,6 +146,18 @@ void PrintFront(const SweepPlan& plan, std::vector<SweepPoint> front) {
   if (front.size() > kMaxRows) fmt::print("  and {} slower ones\n", front.size() - kMaxRows);
 }
 
+// The commonest first, since a note that describes its point is no news.
+void PrintNotices(const std::vector<SweepPoint>& points) {
+  constexpr size_t kMaxRows = 4;
+  const std::map<std::string, size_t> counts = NoticesOf(points);
+  std::vector<std::pair<std::string, size_t>> rows(counts.begin(), counts.end());
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  for (size_t row = 0; row < std::min(rows.size(), kMaxRows); ++row)
+    fmt::print("Note, on {} of {} points: {}\n", rows[row].second, points.size(), rows[row].first);
+  if (rows.size() > kMaxRows) fmt::print("  and {} more in sweep.csv\n", rows.size() - kMaxRows);
+}
+
 int RunSweep(const CommandLine& line) {
   const SweepPlan plan = PlanOf(line);
   OutputFolder folder = HoldFolder(OutOption(line), "sweep", InputsOf(line));
@@ -170,13 +182,12 @@ int RunSweep(const CommandLine& line) {
   fmt::print("{} point{}, {} failed, {} on the time / energy Pareto front\n", points.size(),
              points.size() == 1 ? "" : "s", failed, front.size());
   PrintFront(plan, std::move(front));
-  for (const auto& [notice, count] : NoticesOf(points)) {
-    fmt::print("Note, on {} of {} points: {}\n", count, points.size(), notice);
-  }
+  PrintNotices(points);
   fmt::print("Wrote {}\n", fmt::join(files, " and "));
   if (failed > 0)
     fmt::print(stderr, "The first failure: {}\n",
                std::find_if(points.begin(), points.end(), has_failed)->error);
+  if (failed > 1) fmt::print(stderr, "sweep.csv and the page give the cause of each.\n");
   return failed == points.size() ? kProgramFailed : kSuccess;
 }
 
