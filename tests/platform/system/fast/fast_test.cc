@@ -129,6 +129,14 @@ TEST_F(Fast, SkipsLoopsWithinLoops) {
   EXPECT_GT(fast.SkippedShare(), 0.7);
 }
 
+// Skipping so many turns pauses several times, and each pause rounds a sum.
+TEST_F(Fast, GivesTheSameEnergyHoweverQuickTheHostIs) {
+  const Words words = Ring({"ROUNDS=1000"}, "1x2") + Words{"--fast"};
+  const Report first = Run(words);
+  EXPECT_GT(first.SkippedShare(), 0.95);
+  EXPECT_EQ(Run(words).TextAt("/energy"), first.TextAt("/energy"));
+}
+
 TEST_F(Fast, MeetsAnyTurnThatIsUnlikeTheRest) {
   std::mt19937 random(1);
   for (const char* oddity :
