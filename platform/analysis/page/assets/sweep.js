@@ -1,7 +1,7 @@
 'use strict';
 
 const FIRST_DESIGNS = 100;
-const LISTED_CAUSES = 5;
+const LISTED_NOTICES = 4;
 // An axis spans at least this share of its values, so that near-equal designs look it.
 const LEAST_AXIS_SHARE = 0.1;
 
@@ -65,11 +65,17 @@ function tally(texts) {
 
 /** @param {SweepPoint[]} points */
 function listNotices(points) {
-  /** @param {string} style @param {[string, number][]} counts */
-  const list = (style, counts) => byId('notices').append(...counts.map(
-    ([text, count]) => element('li', style, `On ${count} of ${points.length} points: ${text}`)));
-  list('bad', tally(points.map(({error}) => error).filter(Boolean)).slice(0, LISTED_CAUSES));
-  list('', tally(points.flatMap(({notices}) => notices)));
+  /** @param {string} style @param {string[]} texts */
+  const list = (style, texts) => {
+    const lines = tally(texts).map(
+      ([text, count]) => `On ${count} of ${points.length} points: ${text}`);
+    const unlisted = lines.splice(LISTED_NOTICES).length;
+    if (unlisted > 0) lines.push(`And ${unlisted} more in sweep.csv`);
+    byId('notices').append(...lines.map((line) => element('li', style, line)));
+  };
+  // Otherwise the designs that ran come first, and the table gives each cause.
+  if (points.every(({error}) => error)) list('bad', points.map(({error}) => error));
+  list('', points.flatMap(({notices}) => notices));
 }
 
 /** @param {SweepData} sweep */

@@ -162,6 +162,15 @@ TEST_F(Page, OfASweepListsEveryDesignAndSaysWhyAllFailed) {
               testing::AllOf(HasSubstr("All 3 designs failed"), HasSubstr("limit of 5 cycles")));
 }
 
+TEST_F(Page, OfASweepHasAShortHeadingWhenEachPointHasItsOwnNote) {
+  const ToolResult run = RunTpuvp({"sweep", SourceFolder() / "scenarios/transformers/tiny.json",
+                                   "--out", out(), "-Dbatch=1,2,3,4,5,6,7", "-Dfsdp=1,2"});
+  EXPECT_THAT(run.out, HasSubstr("and 3 more in sweep.csv"));
+  EXPECT_THAT(Browse("sweep.js", "sweep.html").at("heading").as_string().c_str(),
+              testing::AllOf(HasSubstr("7 more failed"), HasSubstr("And 3 more in sweep.csv"),
+                             testing::Not(HasSubstr("number of chips"))));
+}
+
 TEST_F(Page, OfASweepFitsATabletWithLongKeysAndFailures) {
   RunTpuvp({"sweep", folder_.Write("p.s", std::string("_start:\n") + kExit), "--out", out(),
             "--set=mxu.dataflow=ws", "--set=hbm.bandwidth_gb_s=800",
