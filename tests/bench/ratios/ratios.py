@@ -188,7 +188,7 @@ SCALING: Cases = {
                         lambda m: workloads.matmul_with_values(m, 2048), False),
     "operations": scaling("dense layers, unrolled", 100, workloads.unrolled_layers, False),
     # From more chips than the host's cache holds, or the factor would measure that.
-    "chips": scaling("chips, all-reducing in fours", 384,
+    "chips": scaling("chips, all-reducing in fours", 768,
                      lambda chips: workloads.all_reduce(4, (8, chips // 32, 4), 4), False),
 }
 
