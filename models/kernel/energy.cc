@@ -63,6 +63,15 @@ Energy EnergyPrices::Of(const Work& work) const {
   return energy;
 }
 
+int PowerMeter::WindowBitsToReach(Cycle end) {
+  const Cycle last = std::max<Cycle>(end, 1) - 1;
+  return std::max(kFirstWindowBits, 64 - __builtin_clzll(last / kMaxWindows | 1));
+}
+
+void PowerMeter::WidenToReach(Cycle end) {
+  while (window_bits_ < WindowBitsToReach(end)) Widen();
+}
+
 void PowerMeter::Widen() {
   std::vector<uint64_t> wider((windows_.size() + 1) / 2);
   for (size_t i = 0; i < windows_.size(); ++i) wider[i / 2] += windows_[i];
@@ -82,8 +91,8 @@ void PowerMeter::AddSkipped(Cycle now, Cycle cycles, double picojoules) {
 void PowerMeter::Spread(double picojoules, Cycle start, Cycle end) {
   if (end <= start) return;
   // Rounding by the windows of the cycle `end` keeps it the same whatever has run ahead.
-  const int bits = std::max(kFirstWindowBits, 64 - __builtin_clzll((end - 1) / kMaxWindows | 1));
-  while (window_bits_ < bits) Widen();
+  const int bits = WindowBitsToReach(end);
+  WidenToReach(end);
   windows_.resize(std::max<size_t>(windows_.size(), ((end - 1) >> window_bits_) + 1));
   const double per_cycle = picojoules / (end - start);
   while (start < end) {

@@ -51,6 +51,8 @@ class PowerMeter {
   void Add(const Work& work, Cycle start, Cycle end);
   // Time that is not simulated passes in the cycle `now`, and all later commands come after it.
   void AddSkipped(Cycle now, Cycle cycles, double picojoules);
+  // A run may go on long after its last command.
+  void WidenToReach(Cycle end);
   PowerMeter& operator+=(PowerMeter other);
   PowerMeter& operator*=(uint64_t factor);
 
@@ -66,6 +68,7 @@ class PowerMeter {
  private:
   static constexpr int kFirstWindowBits = 10;
 
+  static int WindowBitsToReach(Cycle end);
   void Widen();
   void Spread(double picojoules, Cycle start, Cycle end);
 

@@ -160,6 +160,7 @@ Outcome System::Impl::outcome() const {
   const std::optional<Failure>& failure = run_.failures.first();
   const Cycle end = state.first_running ? state.now : state.last_exit;
   Outcome outcome = pod_->OutcomeAt(failure ? std::max(end, failure->cycle) : end);
+  outcome.power.WidenToReach(outcome.cycles);
   outcome.failure = failure;
   if (failure) {
     const Peer core = PeerOf(failure->chip, failure->core, run_.cores_per_chip);

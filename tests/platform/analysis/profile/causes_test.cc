@@ -184,6 +184,13 @@ TEST_F(Causes, TheSummarysRateIsOneChips) {
   EXPECT_THAT(summary, HasSubstr(fmt::format(" {:.4g} Tops/s of useful work a chip", tops)));
 }
 
+// Three million cycles need windows of 4,096 to have at most 1,024 of them.
+TEST_F(Causes, PowerHasFewWindowsInALongRunWithoutCommands) {
+  const std::string loop = "_start: li t0, 1000000\n1: addi t0, t0, -1\nbnez t0, 1b\n";
+  Simulate({folder_.Write("p.s", loop + kExit), "--set", "core.clock_mhz=1000"});
+  EXPECT_DOUBLE_EQ(RealAt("/energy/peak_window_us"), 4.096);
+}
+
 TEST_F(Causes, HandWrittenFirmwareHasThePagesThatItTouched) {
   Simulate({folder_.Write("p.s", std::string(R"(
   .tpu.region id=1, name="load"
