@@ -30,7 +30,7 @@ def case(body: Callable[..., None], arguments: Any, expected: Any, **options: An
 def of_values(function: Callable[..., Any], *arguments: Any, plain: Any = None) -> Case:
     def body(*refs: Any) -> None:
         results = function(*(ref[...] for ref in refs[: len(arguments)]))
-        for ref, result in zip(refs[len(arguments) :], results, strict=True):
+        for ref, result in zip(refs[len(arguments):], results, strict=True):
             ref[...] = result
 
     return case(body, arguments, tuple(jax.jit(plain or function)(*arguments)))
@@ -87,7 +87,7 @@ def nibbles(rows: int) -> Case:
 
     x = np.random.default_rng(0).integers(-8, 8, (2, 40, 128), "i4")
     arguments = x[0].astype(jnp.int4), (x + 8).astype(jnp.uint4)
-    wide = np.stack([x[1, 2 * i + 2 : 2 * i + rows] + 8 for i in range(3)])
+    wide = np.stack([x[1, 2 * i + 2:2 * i + rows] + 8 for i in range(3)])
     block = pl.BlockSpec((16, 128), lambda i: (i, 0))
     options = {
         "in_specs": [block, IN_HBM],
