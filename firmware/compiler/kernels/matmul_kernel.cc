@@ -16,14 +16,29 @@ constexpr int kMxuStage = 2;  // After loading and converting.
 // The estimates are rough, so a transposing epilogue must bring the time below this share.
 constexpr double kSwapSaving = 0.9;
 
-// The MXU writes rows, so the output's minor axis had better be one of rhs.
-bool HasMinorAxisInRows(const Fusion& fusion) {
+const Axis& MinorAxisOfOutput(const Fusion& fusion) {
   const std::map<int, int64_t>& steps = fusion.outputs[0].access.element.steps;
   const auto minor = std::min_element(steps.begin(), steps.end(), [](const auto& a, const auto& b) {
     return std::abs(a.second) < std::abs(b.second);
   });
+  return fusion.axes[minor->first];
+}
+
+// The MXU writes rows, so the output's minor axis had better be one of rhs.
+bool HasMinorAxisInRows(const Fusion& fusion) {
   return !fusion.AxesOf(Axis::Role::kColumn).empty() &&
-         fusion.axes[minor->first].role == Axis::Role::kRow;
+         MinorAxisOfOutput(fusion).role == Axis::Role::kRow;
+}
+
+// Such an epilogue lays the output's minor axis across the lanes, or that of the sums.
+double TransposingCyclesPerElement(const Fusion& fusion, int column_axis,
+                                   const VectorConfig& unit) {
+  const auto lanes_used = [&](const Axis& axis) {
+    return 1.0 * axis.extent / CeilDiv(axis.extent, unit.lanes);
+  };
+  const double lanes =
+      std::max(lanes_used(MinorAxisOfOutput(fusion)), lanes_used(fusion.axes[column_axis]));
+  return unit.cross_lane_cycles / (lanes * unit.sublanes);
 }
 
 Fusion WithOperandsSwapped(Fusion fusion) {
@@ -110,8 +125,7 @@ class MatmulLowering {
     if (HasMinorAxisInRows(fusion)) {
       problem_.epilogue_cycles_per_element =
           std::max(problem_.epilogue_cycles_per_element,
-                   1.0 * machine.vector.cross_lane_cycles /
-                       (machine.vector.lanes * machine.vector.sublanes));
+                   TransposingCyclesPerElement(fusion, problem_.axes[kN][0], machine.vector));
     }
     const bool has_f16 = lhs.type == ElementType::kF16 || rhs.type == ElementType::kF16;
     problem_.overlaps_units =

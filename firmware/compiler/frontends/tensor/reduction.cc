@@ -16,6 +16,9 @@ constexpr size_t kMaxReducedDimensions = 3;
 constexpr int64_t kLongSweep = 512;
 // A kernel holds this many times Limits::reduce_elements when it keeps the minor dimension.
 constexpr int64_t kColumnAllowance = 8;
+// But only this many, however large VMEM is, if it sweeps all the major dimensions, as the gradient
+// of a bias does. Partial sums by the first of them let tiles overlap, and cores keep their halves.
+constexpr int64_t kMostColumnElements = int64_t{1} << 19;
 
 Tensors SliceEach(const Tensors& tensors, int dimension, int64_t start, int64_t count) {
   return Each(tensors, [&](const Tensor& x) { return SliceAlong(x, dimension, start, count); });
@@ -109,9 +112,11 @@ class Stages {
     const Limits& limits = builder_.limits();
     int64_t limit = limits.reduce_elements;
     const int64_t columns = ElementCount({shape.begin() + swept.back() + 1, shape.end()});
-    limit = std::min(limit, kColumnAllowance * limit / std::min(columns, limits.lanes));
     const int64_t length = ElementCount(SizesOf(shape, swept));
     const int64_t rows = ElementCount(shape) / length;
+    int64_t held = kColumnAllowance * limit;
+    if (rows == columns && swept.size() > 1) held = std::min(held, kMostColumnElements);
+    limit = std::min(limit, held / std::min(columns, limits.lanes));
     if (!crosses_lanes && length > kLongSweep && rows < limits.lanes) {
       limit = std::min(limit, static_cast<int64_t>(std::sqrt(length)));
     }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "firmware/compiler/ir/tile/walk.h"
 #include "firmware/compiler/kernels/indexing/indexing_kernels.h"
@@ -11,6 +13,13 @@
 
 namespace tpuvp::compiler {
 namespace {
+
+// Eight to an octave, powers of two among them.
+int64_t NextRoundNumber(int64_t number) {
+  int64_t step = 1;
+  while (16 * step <= number) step *= 2;
+  return number + step;
+}
 
 // A bitonic network over a tile of lists in VMEM.
 //
@@ -29,12 +38,13 @@ class SortWriter {
     while (padded_ < length_) padded_ = int64_t{1} << ++levels_;
     for (const Value operand : node.operands) elements_.push_back(operand.element());
     if (sort_.kind == op::Sort::Kind::kNumbering) elements_.push_back(ElementType::kI32);
-    ChooseTile();
+    first_level_ = sort_.kind == op::Sort::Kind::kMerging ? levels_ : 1;
   }
 
   std::optional<Kernel> Write() {
-    if (!FitsOneCommand(PairFusion({{2}, {2}, {2}, {}}, {0, {{0, 2}, {2, 2}}, {}})))
-      return std::nullopt;
+    const Fusion any_pair = PairFusion({{2}, {2}, {2}, {}}, {0, {{0, 2}, {2, 2}}, {}});
+    if (!FitsOneCommand(any_pair)) return std::nullopt;
+    ChooseTile(any_pair);
     Kernel kernel;
     kernel.sharing_cores = cores_;
     kernel.comment = fmt::format("sort {} lists of {}, {} at a time", lists_, length_, tile_lists_);
@@ -73,15 +83,45 @@ class SortWriter {
     int64_t stride = 0;  // In elements.
   };
 
-  void ChooseTile() {
-    int64_t list_bytes = 0;
-    for (const ElementType element : elements_) list_bytes += 2 * padded_ * BytesOf(element);
-    tile_lists_ = EvenPiece(lists_, emitter_.machine().tile_room_bytes / list_bytes, cores_);
+  void SetTile(int64_t most_lists) {
+    tile_lists_ = EvenPiece(lists_, most_lists, cores_);
     const int64_t lanes = emitter_.machine().vector.lanes;
     runs_ = tile_lists_;
     run_length_ = padded_;
     // Until three quarters of the lanes are in use.
     for (; run_length_ > 1 && 4 * runs_ < 3 * RoundUp(runs_, lanes); runs_ *= 2) run_length_ /= 2;
+  }
+
+  double NetworkCycles(double pair_cycles) const {
+    const VectorConfig& unit = emitter_.machine().vector;
+    const double within_runs = pair_cycles * RoundUp(runs_, unit.lanes) / runs_;
+    // Each load and store of a pair transposes.
+    const double across_runs = std::max(
+        pair_cycles, 4.0 * elements_.size() * unit.cross_lane_cycles / unit.lanes / unit.sublanes);
+    const int64_t pairs = tile_lists_ * padded_ / 2;
+    double cycles = 0;
+    for (int bit = 0; bit < levels_; ++bit) {
+      const double each = int64_t{1} << bit < run_length_ ? within_runs : across_runs;
+      cycles += (levels_ - std::max(bit, first_level_ - 1)) * (unit.latency_cycles + pairs * each);
+    }
+    return cycles * CeilDiv(CeilDiv(lists_, tile_lists_), cores_);
+  }
+
+  // The largest tile is not always the quickest: it may leave lanes idle, or a last tile part
+  // empty. More VMEM only adds candidates.
+  void ChooseTile(const Fusion& pair) {
+    int64_t list_bytes = 0;
+    for (const ElementType element : elements_) list_bytes += 2 * padded_ * BytesOf(element);
+    const double pair_cycles = CyclesPerElement(
+        pair, std::vector(4 * elements_.size(), ElementType::kF32), emitter_.machine());
+    std::pair<double, int64_t> quickest = {std::numeric_limits<double>::infinity(), 1};
+    for (int64_t most = 1; most < 2 * lists_; most = NextRoundNumber(most)) {
+      SetTile(most);
+      if (tile_lists_ * list_bytes > emitter_.machine().tile_room_bytes) break;
+      const double cycles = NetworkCycles(pair_cycles);
+      if (cycles <= quickest.first) quickest = {cycles, most};
+    }
+    SetTile(quickest.second);
   }
 
   void AddBuffers(Block& block) {
@@ -141,12 +181,11 @@ class SortWriter {
 
   // Level l merges blocks of 2^l elements, which rise and fall by turns, until the last level.
   Statement Network() {
-    const int first_level = sort_.kind == op::Sort::Kind::kMerging ? levels_ : 1;
-    For loop{For::Kind::kSerial, emitter_.NewVariable(), first_level, levels_ + 1, {}};
+    For loop{For::Kind::kSerial, emitter_.NewVariable(), first_level_, levels_ + 1, {}};
     const Expr block_length = Expr::Apply(ScalarOp::kSll, 1, loop.variable);
     const Expr falling_bit = emitter_.Keep(block_length & (padded_ - 1), loop.body);
     for (int bit = levels_ - 1; bit >= 0; --bit) {
-      AppendIf(bit < first_level ? 1 : Less(bit, loop.variable),
+      AppendIf(bit < first_level_ ? 1 : Less(bit, loop.variable),
                Stage(int64_t{1} << bit, falling_bit), loop.body);
     }
     return {std::move(loop)};
@@ -210,6 +249,7 @@ class SortWriter {
   const int64_t length_;
   const int cores_;
   int levels_ = 0;
+  int first_level_ = 1;
   int64_t padded_ = 1;
   int64_t tile_lists_ = 1;
   int64_t runs_ = 1;

@@ -12,6 +12,9 @@ namespace {
 constexpr size_t kPrefetchReach = 64;
 // Copies share HBM equally, so a kernel that needs more of it than this would be slowed.
 constexpr double kMostHbmShare = 0.5;
+// A staged copy starts no further ahead than this many times its length. Earlier, it would only
+// take HBM from kernels that are waiting for it, and leave the last ones nothing to overlap.
+constexpr double kMostStagingLead = 3;
 
 // The part of its tensor that an operand lies in, such as one layer of stacked weights.
 Prefetch PrefetchOf(const Step& user, const Access& operand) {
@@ -34,6 +37,8 @@ struct PrefetchPlanner::Progress {
   const Sequence& sequence;
   // For each step so far, the time that it leaves HBM to copies for later ones.
   std::vector<double> idle_cycles;
+  // For each step so far and the next, the cycles that earlier ones compute for.
+  std::vector<double> computed_before = {0};
   // The copies share a queue, so they start in the order of their users.
   size_t earliest_start = 0;
   // For the scalars of this sequence, the first step before which each can be known.
@@ -45,8 +50,9 @@ struct PrefetchPlanner::Progress {
   }
 
   // What the scalar core computes can move up with a copy; what it loads cannot.
-  void Pass(const Step& step, double idle) {
+  void Pass(const Step& step, double computing, double idle) {
     idle_cycles.push_back(idle);
+    computed_before.push_back(computed_before.back() + computing);
     if (step.kind == Step::Kind::kFusion) return;
     size_t first = step.kind == Step::Kind::kComputeScalar ? 0 : idle_cycles.size();
     for (const Value operand : step.node().operands) first = std::max(first, KnownFrom(operand));
@@ -93,7 +99,8 @@ void PrefetchPlanner::ReserveStaged() {
   }
 }
 
-double PrefetchPlanner::IdleHbmCycles(const Step& step, const StoragePlan& plan) const {
+double PrefetchPlanner::IdleHbmCycles(const Step& step, double cycles,
+                                      const StoragePlan& plan) const {
   // A group works in VMEM for long.
   if (HasIndependentTurns(step.node())) return std::numeric_limits<double>::max();
   if (step.kind != Step::Kind::kFusion) return 0;
@@ -107,7 +114,6 @@ double PrefetchPlanner::IdleHbmCycles(const Step& step, const StoragePlan& plan)
     if (!has_come && plan.StorageOf(access->tensor).space == MemorySpace::kHbm)
       busy += HbmCycles(*access, fusion, machine_);
   }
-  const double cycles = ComputeCycles(fusion, machine_);
   return busy <= kMostHbmShare * cycles ? cycles - busy : 0;
 }
 
@@ -134,10 +140,12 @@ void PrefetchPlanner::PlanOperand(const Step& user, const Access& operand, Progr
   for (const auto& [scalar, factor] : operand.element.dynamic)
     earliest = std::max(earliest, progress.KnownFrom(scalar));
   double uncovered = machine_.HbmCycles(prefetch.bytes) * (suits_vmem ? machine_.cores : 1);
+  const double most_lead = kMostStagingLead * uncovered;
   size_t start = now;
   while (start > earliest && uncovered > 0) {
     if (is_staged &&
-        !memory.TryToTake(timeline_.SpanOf(steps[start - 1]), prefetch.bytes, room_bytes))
+        (progress.computed_before[now] - progress.computed_before[start] > most_lead ||
+         !memory.TryToTake(timeline_.SpanOf(steps[start - 1]), prefetch.bytes, room_bytes)))
       break;
     uncovered -= progress.idle_cycles[--start];
   }
@@ -161,7 +169,9 @@ void PrefetchPlanner::Plan(StoragePlan& plan) {
         for (const Access* operand : {&product->lhs, &product->rhs})
           PlanOperand(step, *operand, progress, plan);
       }
-      progress.Pass(step, IdleHbmCycles(step, plan));
+      const double cycles =
+          step.kind == Step::Kind::kFusion ? ComputeCycles(step.fusion, machine_) : 0;
+      progress.Pass(step, cycles, IdleHbmCycles(step, cycles, plan));
     }
   }
 }

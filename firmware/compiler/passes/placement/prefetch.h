@@ -31,7 +31,7 @@ class PrefetchPlanner {
   bool IsWeight(Value tensor) const;
   const Access* OperandToStage(const Fusion& fusion) const;
   void PlanOperand(const Step& user, const Access& operand, Progress& progress, StoragePlan& plan);
-  double IdleHbmCycles(const Step& step, const StoragePlan& plan) const;
+  double IdleHbmCycles(const Step& step, double cycles, const StoragePlan& plan) const;
 
   const Graph& graph_;
   const Timeline& timeline_;

@@ -12,7 +12,8 @@ namespace tpuvp {
 // The report of a timing-only run.
 class TimedModel {
  public:
-  // `body` defines %r from the arguments, and may call `functions`.
+  // `body` defines %r from the arguments, and may call `functions`. A setting is KEY=VALUE, or an
+  // option.
   TimedModel(const std::string& arguments, const std::string& body, const std::string& result_type,
              const std::vector<std::string>& settings = {}, const std::string& functions = "") {
     const ScratchFolder folder;
@@ -25,7 +26,8 @@ class TimedModel {
                                       "--out",
                                       folder.path() / "out",
                                       "--set=compiler.schedule=best"};
-    for (const std::string& setting : settings) words.insert(words.end(), {"--set", setting});
+    for (const std::string& setting : settings)
+      words.push_back(setting[0] == '-' ? setting : "--set=" + setting);
     const ToolResult run = RunTpuvp(words);
     if (run.status != 0) throw std::runtime_error(run.err);
     report_ = boost::json::parse(ContentsOf(folder.path() / "out/report.json"));
